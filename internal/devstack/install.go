@@ -1,0 +1,90 @@
+package devstack
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// packages are the conda-forge packages that hold the servers. A change gets a new installation.
+var packages = []string{
+	"postgresql=18.6",
+	"mongodb=8.3.7",
+	"redis-server=8.8.0",
+	"opensearch=3.5.0",
+	"openjdk=25.0.2",
+}
+
+// installedMarker is written last: an installation without it was interrupted.
+const installedMarker = ".installed"
+
+// Install puts the servers into the shared cache unless they are there, and returns their prefix.
+// Any number of processes may call it at once. Progress may be nil.
+func Install(ctx context.Context, progress io.Writer) (string, error) {
+	cache, err := CacheDir()
+	if err != nil {
+		return "", err
+	}
+	pins := strings.Join(packages, " ")
+	digest := sha256.Sum256([]byte(pins))
+	prefix := filepath.Join(cache, fmt.Sprintf("servers-%x", digest[:4]))
+	if installed(prefix) {
+		return prefix, nil
+	}
+	tool, err := findCondaTool()
+	if err != nil {
+		return "", err
+	}
+
+	newProgress(progress)("installing %s into %s (only once; it can take a few minutes)", pins, prefix)
+	unlock, err := lockFile(ctx, prefix+".lock")
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if installed(prefix) {
+		return prefix, nil
+	}
+	return prefix, install(ctx, tool, prefix)
+}
+
+func install(ctx context.Context, tool, prefix string) error {
+	installer := child{name: filepath.Base(tool), record: prefix + ".json", log: prefix + ".log"}
+	// The installer of a process that was killed may still be writing.
+	if err := installer.stop(syscall.SIGKILL); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(prefix); err != nil {
+		return err
+	}
+	installer.rotateLog()
+	argv := []string{tool, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+	if err := installer.run(ctx, command{Argv: append(argv, packages...)}); err != nil {
+		return fmt.Errorf("install the servers: %w", err)
+	}
+	return writePrivate(filepath.Join(prefix, installedMarker), nil)
+}
+
+// installed looks for the programs too, since a cleaner of old files may have been through the cache.
+func installed(prefix string) bool {
+	needed := []string{installedMarker, "bin/postgres", "bin/mongod", "bin/redis-server", "bin/opensearch", "bin/java"}
+	return !slices.ContainsFunc(needed, func(file string) bool { return !exists(filepath.Join(prefix, file)) })
+}
+
+func findCondaTool() (string, error) {
+	// Their shell set-up often leaves only a function on the path, and names the program in a variable.
+	for _, name := range []string{"micromamba", "mamba", os.Getenv("MAMBA_EXE"), "conda", os.Getenv("CONDA_EXE")} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("the local servers come from conda-forge: install micromamba, mamba or conda, and put it on your PATH")
+}

@@ -1,0 +1,106 @@
+package devstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+var search = server{
+	name:    "search",
+	derived: true,
+	setting: "REFRACT_SEARCH_URL",
+	value:   searchURL,
+	prepare: prepareSearch,
+	command: searchCommand,
+	ping:    pingSearch,
+	quit:    syscall.SIGTERM,
+}
+
+// searchModules are the only ones loaded, for a quicker start.
+var searchModules = []string{"analysis-common", "lang-painless", "mapper-extras", "reindex", "transport-netty4"}
+
+const searchConfig = `cluster.name: refract
+node.name: refract
+discovery.type: single-node
+network.host: 127.0.0.1
+http.port: %s
+transport.port: 0
+path.data: %q
+# A nearly full disk would otherwise make every index read-only.
+cluster.routing.allocation.disk.threshold_enabled: false
+cluster.max_shards_per_node: 10000
+`
+
+const searchLogging = `appender.console.type = Console
+appender.console.name = console
+appender.console.layout.type = PatternLayout
+appender.console.layout.pattern = [%d{ISO8601}][%-5p][%c{1.}] %m%n
+rootLogger.level = info
+rootLogger.appenderRef.console.ref = console
+`
+
+func searchURL(in instance) string { return "http://" + in.addr() }
+
+func searchInstall(in instance, elem ...string) string {
+	return filepath.Join(in.Prefix, "libexec", "opensearch", filepath.Join(elem...))
+}
+
+// prepareSearch makes the scratch folder a home for OpenSearch, which writes into its home and
+// so cannot run from the shared installation.
+func prepareSearch(in instance) error {
+	var errs []error
+	for _, dir := range []string{"config", "logs", "modules", "plugins"} {
+		errs = append(errs, os.Mkdir(in.scratch(dir), 0o700))
+	}
+	for _, dir := range []string{"bin", "lib"} {
+		errs = append(errs, os.Symlink(searchInstall(in, dir), in.scratch(dir)))
+	}
+	for _, module := range searchModules {
+		errs = append(errs, os.Symlink(searchInstall(in, "modules", module), in.scratch("modules", module)))
+	}
+	return errors.Join(append(errs,
+		os.WriteFile(in.scratch("config", "opensearch.yml"), fmt.Appendf(nil, searchConfig, in.port(), in.data()), 0o600),
+		os.WriteFile(in.scratch("config", "log4j2.properties"), []byte(searchLogging), 0o600),
+	)...)
+}
+
+// searchCommand runs Java directly: the stock script starts three other JVMs first.
+func searchCommand(in instance) command {
+	return in.program("java",
+		"-Xms512m", "-Xmx512m", "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError",
+		// The quick compiler and the simple collector give up peak speed for a short start and a quiet idle.
+		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+		"-javaagent:"+searchInstall(in, "agent", "opensearch-agent.jar"),
+		"--enable-native-access=ALL-UNNAMED",
+		"-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Djava.locale.providers=SPI,CLDR",
+		"-Djava.io.tmpdir="+in.scratch(), "-Djna.nosys=true",
+		"-Dio.netty.noUnsafe=true", "-Dio.netty.noKeySetOptimization=true",
+		"-Dio.netty.recycler.maxCapacityPerThread=0", "-Dio.netty.allocator.numDirectArenas=0",
+		"-Dlog4j.shutdownHookEnabled=false", "-Dlog4j2.disable.jmx=true",
+		"-Dopensearch.path.home="+in.scratch(), "-Dopensearch.path.conf="+in.scratch("config"),
+		"-Dopensearch.distribution.type=tar", "-Dopensearch.bundled_jdk=false",
+		"-cp", searchInstall(in, "lib", "*"), "org.opensearch.bootstrap.OpenSearch")
+}
+
+// pingSearch waits for yellow, which means that every index's primary shards are open.
+func pingSearch(ctx context.Context, in instance) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, searchURL(in)+"/_cluster/health?wait_for_status=yellow&timeout=1s", http.NoBody)
+	if err != nil {
+		return err
+	}
+	req.Close = true
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return err
+	}
+	defer res.Body.Close()
+	if res.StatusCode != http.StatusOK {
+		return fmt.Errorf("its health check answers %s", res.Status)
+	}
+	return nil
+}

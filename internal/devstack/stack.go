@@ -1,0 +1,196 @@
+// Package devstack installs and runs Refract's stores as private servers on loopback.
+//
+// A stack lives in one folder, and everything needed to control it is written there. That lets
+// another process run a drill on it, and lets the next start clean up after a crash.
+package devstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+)
+
+// Options say where and how to run a stack.
+type Options struct {
+	// Dir holds the data and the logs. It is created if need be.
+	Dir string
+	// Progress, if set, receives short lines for a person to read.
+	Progress io.Writer
+	// Broker is a command that calls RunBroker. It is given "--dir D --port N".
+	Broker []string
+	// Only names the servers to run. Empty means all of them.
+	Only []string
+	// Disposable trades durability for speed: nothing is synced, and no data outlives the stack.
+	Disposable bool
+}
+
+// A Stack is a running set of servers.
+type Stack struct {
+	folder  folder
+	lock    *flock.Flock
+	plan    plan
+	secrets secrets
+	ports   []*Port
+
+	stopOnce sync.Once
+	stopErr  error
+}
+
+// Start installs the servers if need be, starts them side by side and returns when all answer.
+// The context bounds the start only: the servers run until Stop.
+func Start(ctx context.Context, opts Options) (*Stack, error) {
+	chosen, err := choose(opts.Only)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := createFolder(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Stack{folder: dir, lock: flock.New(dir.path(stackLock))}
+	if locked, err := s.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("lock the stack's folder: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("a local stack is already running in %s: stop it, or choose another folder", dir)
+	}
+	if err := s.start(ctx, opts, chosen); err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+// InUse reports whether a stack is starting, running or stopping in dir. It tries the folder's
+// lock, so a Start at that very moment may be refused.
+func InUse(dir string) bool {
+	lock := flock.New(folder(dir).path(stackLock))
+	defer lock.Close()
+	free, err := lock.TryLock()
+	return err == nil && !free
+}
+
+func (s *Stack) start(ctx context.Context, opts Options, chosen []server) error {
+	say := newProgress(opts.Progress)
+	s.plan.Disposable = opts.Disposable
+	if slices.ContainsFunc(childNames(), func(name string) bool { return s.folder.child(name).running() }) {
+		say("stopping what an earlier run left behind")
+	}
+	if err := s.clear(); err != nil {
+		return err
+	}
+	if err := s.makePlan(ctx, opts, chosen); err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	for _, srv := range chosen {
+		group.Go(func() error {
+			began := time.Now()
+			say("starting %s", srv.name)
+			s.folder.child(srv.name).rotateLog()
+			if err := srv.start(ctx, s.instance(srv.name)); err != nil {
+				return err
+			}
+			say("%s is ready (%.1f s)", srv.name, time.Since(began).Seconds())
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return s.folder.writePlan(s.plan)
+}
+
+func (s *Stack) makePlan(ctx context.Context, opts Options, chosen []server) (err error) {
+	if s.plan.Prefix, err = Install(ctx, opts.Progress); err != nil {
+		return err
+	}
+	if s.secrets, err = s.folder.secrets(); err != nil {
+		return err
+	}
+	if s.plan.Owner, err = identify(os.Getpid()); err != nil {
+		return err
+	}
+	if s.plan.Broker, err = resolveCommand(opts.Broker); err != nil {
+		return err
+	}
+	s.plan.Password = s.secrets.Postgres
+	s.plan.Ports = map[string]int{}
+	for _, srv := range chosen {
+		port, err := ReservePort()
+		if err != nil {
+			return err
+		}
+		s.ports = append(s.ports, port)
+		s.plan.Ports[srv.name] = port.Number
+	}
+	return nil
+}
+
+func (s *Stack) instance(name string) instance {
+	return instance{plan: s.plan, folder: s.folder, name: name}
+}
+
+// Stop ends every child, including those that a drill froze or restarted, and waits for them.
+// It may be called more than once.
+func (s *Stack) Stop() error {
+	s.stopOnce.Do(func() {
+		s.stopErr = s.clear()
+		for _, port := range s.ports {
+			port.Release()
+		}
+		s.stopErr = errors.Join(s.stopErr, s.lock.Unlock())
+	})
+	return s.stopErr
+}
+
+// clear leaves the folder with nothing running in it, whoever started it.
+func (s *Stack) clear() error {
+	// Without this lock, a drill under way could start a server behind our back.
+	unlock, err := lockFile(context.Background(), s.folder.path(drillLock))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	errs := []error{removeIfPresent(s.folder.path(envFile)), removeIfPresent(s.folder.path(planFile))}
+	// The workers go first and with every store thawed, so that they can finish what they hold.
+	for _, srv := range servers {
+		errs = append(errs, s.folder.child(srv.name).thaw())
+	}
+	errs = append(errs, stopWorkers(s.folder))
+
+	var group errgroup.Group
+	for _, srv := range servers {
+		group.Go(func() error { return srv.stop(s.folder) })
+	}
+	if err := errors.Join(append(errs, group.Wait())...); err != nil || !s.plan.Disposable {
+		return err
+	}
+	for _, srv := range servers {
+		if err := os.RemoveAll(s.instance(srv.name).data()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// newProgress returns a printer of whole lines that goroutines can share.
+func newProgress(w io.Writer) func(format string, args ...any) {
+	if w == nil {
+		w = io.Discard
+	}
+	var mu sync.Mutex
+	return func(format string, args ...any) {
+		mu.Lock()
+		defer mu.Unlock()
+		_, _ = fmt.Fprintf(w, format+"\n", args...)
+	}
+}

@@ -1,0 +1,78 @@
+// Package storetest leaves a mark in a store and looks for it, through the store's real client.
+// The tests of devstack and testenv use it to tell kept data from lost, and up from down.
+package storetest
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Names are all the stores, and Derived those that can be wiped.
+var (
+	Names   = []string{"postgres", "bills-1", "bills-2", "mongo", "redis", "search", "kafka"}
+	Derived = Names[3:]
+)
+
+// A visit reports whether a store holds the mark, after writing it if asked to.
+type visit func(ctx context.Context, address, namespace string, write bool) (bool, error)
+
+var stores = map[string]struct {
+	setting string
+	visit   visit
+}{
+	"postgres": {"REFRACT_DATABASE_URL", visitPostgres},
+	"bills-1":  {"REFRACT_BILL_DATABASES", visitPostgres},
+	"bills-2":  {"REFRACT_BILL_DATABASES", visitPostgres},
+	"mongo":    {"REFRACT_MONGO_URL", visitMongo},
+	"redis":    {"REFRACT_REDIS_URL", visitRedis},
+	"search":   {"REFRACT_SEARCH_URL", visitSearch},
+	"kafka":    {"REFRACT_KAFKA_BROKERS", visitKafka},
+}
+
+// Address returns where settings say that a store is.
+func Address(settings map[string]string, name string) string {
+	value := settings[stores[name].setting]
+	for entry := range strings.FieldsSeq(value) {
+		if url, ok := strings.CutPrefix(entry, name+"="); ok {
+			return url
+		}
+	}
+	return value
+}
+
+func call(settings map[string]string, name string, write bool, limit time.Duration) (bool, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	return stores[name].visit(ctx, Address(settings, name), cmp.Or(settings["REFRACT_NAMESPACE"], "refract"), write)
+}
+
+// Mark writes the mark to a store that does not have it.
+func Mark(t testing.TB, settings map[string]string, name string) {
+	t.Helper()
+	if _, err := call(settings, name, true, time.Minute); err != nil {
+		t.Fatalf("write to %s: %v", name, err)
+	}
+}
+
+// Expect fails the test unless the store answers, with or without the mark.
+func Expect(t testing.TB, settings map[string]string, name string, marked bool) {
+	t.Helper()
+	if got, err := call(settings, name, false, time.Minute); err != nil {
+		t.Fatalf("read from %s: %v", name, err)
+	} else if got != marked {
+		t.Errorf("%s holds the mark: %t, want %t", name, got, marked)
+	}
+}
+
+// ExpectSilence fails the test unless a read from the store hangs until its deadline.
+func ExpectSilence(t testing.TB, settings map[string]string, name string) {
+	t.Helper()
+	const limit = 300 * time.Millisecond
+	began := time.Now()
+	if _, err := call(settings, name, false, limit); err == nil || time.Since(began) < limit/2 {
+		t.Errorf("%s should hang, but returned %v after %v", name, err, time.Since(began))
+	}
+}

@@ -1,0 +1,132 @@
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	toxiproxy "github.com/Shopify/toxiproxy/v2"
+	"github.com/Shopify/toxiproxy/v2/toxics"
+	"github.com/cenkalti/backoff/v5"
+	"github.com/rs/zerolog"
+
+	"github.com/refract/refract/internal/devstack"
+)
+
+// A proxy stands between one test and one store.
+type proxy struct {
+	port   *devstack.Port
+	frozen atomic.Bool
+	closed chan struct{}
+
+	mu    sync.Mutex
+	inner *toxiproxy.Proxy
+}
+
+func newProxy(name, upstream string) (*proxy, error) {
+	port, err := devstack.ReservePort()
+	if err != nil {
+		return nil, err
+	}
+	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	p := &proxy{port: port, closed: make(chan struct{}), inner: toxiproxy.NewProxy(owner, name, port.Addr(), upstream)}
+	for _, stream := range []string{"upstream", "downstream"} {
+		added, err := p.inner.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": "valve", "stream": %q}`, stream)))
+		if err != nil {
+			p.close()
+			return nil, err
+		}
+		added.Toxic.(*valve).proxy = p
+	}
+	if err := p.listen(); err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *proxy) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inner.Stop()
+}
+
+func (p *proxy) freeze() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.frozen.Store(true)
+	return p.listen()
+}
+
+func (p *proxy) restore() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.frozen.Load() {
+		p.inner.Stop()
+		p.frozen.Store(false)
+	}
+	return p.listen()
+}
+
+// cut closes the open connections and changes nothing else.
+func (p *proxy) cut() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.inner.Enabled {
+		return nil
+	}
+	p.inner.Stop()
+	return p.listen()
+}
+
+func (p *proxy) close() {
+	p.stop()
+	close(p.closed)
+	p.port.Release()
+}
+
+func (p *proxy) listen() error {
+	if p.inner.Enabled {
+		return nil
+	}
+	return retryBind(p.inner.Start)
+}
+
+// retryBind waits out a port that we have just closed: a child process that another test is
+// starting holds a copy of the old listener until its exec.
+func retryBind(listen func() error) error {
+	_, err := backoff.Retry(context.Background(), func() (struct{}, error) {
+		err := listen()
+		if err != nil && !errors.Is(err, syscall.EADDRINUSE) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(10*time.Millisecond)), backoff.WithMaxElapsedTime(5*time.Second))
+	return err
+}
+
+// A valve is a toxic that drops data while its proxy is frozen. It stays in place for good:
+// adding toxiproxy's own timeout toxic blocks on any connection whose reader has stalled or gone.
+type valve struct {
+	proxy *proxy
+}
+
+func init() { toxics.Register("valve", new(valve)) }
+
+func (v *valve) Pipe(stub *toxics.ToxicStub) {
+	defer stub.Close()
+	for chunk := range stub.Input {
+		if v.proxy.frozen.Load() {
+			continue
+		}
+		select {
+		case stub.Output <- chunk:
+		case <-v.proxy.closed:
+		}
+	}
+}
