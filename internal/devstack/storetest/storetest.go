@@ -67,12 +67,14 @@ func Expect(t testing.TB, settings map[string]string, name string, marked bool) 
 	}
 }
 
+// Patience is how long a store must stay silent to count as frozen.
+const Patience = 300 * time.Millisecond
+
 // ExpectSilence fails the test unless a read from the store hangs until its deadline.
 func ExpectSilence(t testing.TB, settings map[string]string, name string) {
 	t.Helper()
-	const limit = 300 * time.Millisecond
 	began := time.Now()
-	if _, err := call(settings, name, false, limit); err == nil || time.Since(began) < limit/2 {
+	if _, err := call(settings, name, false, Patience); err == nil || time.Since(began) < Patience/2 {
 		t.Errorf("%s should hang, but returned %v after %v", name, err, time.Since(began))
 	}
 }
