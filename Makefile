@@ -1,0 +1,41 @@
+# Build tools stay out of go.mod. Each is installed on first use, in a folder named for its version.
+SQLC_VERSION   := v1.31.1
+GQLGEN_VERSION := v0.17.98
+LINT_VERSION   := v2.15.0
+
+SQLC   := .tools/sqlc-$(SQLC_VERSION)/sqlc
+GQLGEN := .tools/gqlgen-$(GQLGEN_VERSION)/gqlgen
+LINT   := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: build dev test servers generate lint
+
+build:
+	go build -o bin/refract ./cmd/refract
+
+# With exec, no shell stands between Ctrl-C and the program. Flags go in ARGS: make dev ARGS=--no-demo
+dev: build
+	@exec bin/refract dev $(ARGS)
+
+# RACE=1 turns on the race detector, which needs a C compiler.
+test: servers
+	go test $(if $(filter 1,$(RACE)),-race) ./...
+
+# A step of its own, so that the first download does not count against go test's time limit.
+servers:
+	go run ./internal/testenv/install
+
+generate: $(SQLC) $(GQLGEN)
+	$(SQLC) generate
+	$(GQLGEN) generate
+
+lint: $(LINT)
+	$(LINT) run
+
+$(SQLC):
+	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+
+$(GQLGEN):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/99designs/gqlgen@$(GQLGEN_VERSION)
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
