@@ -1,0 +1,152 @@
+package billing
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/text"
+)
+
+type Kind string
+
+// Kinds are in the order that summaries list them.
+var Kinds = []Kind{"PAYMENT", "REFUND", "CHARGEBACK", "FEE", "PAYOUT", "ADJUSTMENT"}
+
+type Status string
+
+const Succeeded Status = "SUCCEEDED"
+
+var statuses = []Status{"PENDING", Succeeded, "FAILED", "CANCELED"}
+
+const (
+	maxIDBytes      = 128
+	maxCounterparty = 200
+	maxDescription  = 1000
+)
+
+// Key identifies a bill. It names no shard, so it outlasts a move.
+type Key struct {
+	MerchantID MerchantID `json:"merchant"`
+	TradeID    string     `json:"tradeId"`
+}
+
+// GlobalID encodes the trade id, which can hold any character.
+func (k Key) GlobalID() string {
+	_, merchant := ident.Split(ident.Merchant.Format(k.MerchantID))
+	return ident.Bill.Join(merchant + "_" + base64.RawURLEncoding.EncodeToString([]byte(k.TradeID)))
+}
+
+// ParseKey undoes GlobalID. A malformed id gives the zero Key, which no bill has.
+func ParseKey(id string) Key {
+	_, rest := ident.Split(id)
+	merchant, encoded, _ := strings.Cut(rest, "_")
+	trade, _ := base64.RawURLEncoding.DecodeString(encoded)
+	key := Key{ident.Merchant.Parse(ident.Merchant.Join(merchant)), string(trade)}
+	if key.GlobalID() != id || CheckID("id", key.TradeID) != nil {
+		return Key{}
+	}
+	return key
+}
+
+func (k Key) Compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.MerchantID, other.MerchantID), cmp.Compare(k.TradeID, other.TradeID))
+}
+
+// Bill is one revision of one movement of money. Two equal bills compare equal
+// with ==. Its JSON form is how the search index keeps it.
+type Bill struct {
+	Key
+	Revision int      `json:"revision"`
+	OrderID  string   `json:"orderId"`
+	Kind     Kind     `json:"kind"`
+	Status   Status   `json:"status"`
+	Currency Currency `json:"currency"`
+	// Gross and Fee are in minor units, signed as the merchant sees them.
+	Gross int64 `json:"gross"`
+	Fee   int64 `json:"fee"`
+	// TradeMillis is in milliseconds since 1970.
+	TradeMillis  int64  `json:"tradeMillis"`
+	Counterparty string `json:"counterparty"`
+	Description  string `json:"description"`
+}
+
+func (b Bill) TradeTime() time.Time { return time.UnixMilli(b.TradeMillis).UTC() }
+
+// Input is a bill as its sender wrote it.
+type Input struct {
+	MerchantID       string
+	TradeID          string
+	Revision         int
+	OrderID          *string
+	Kind             Kind
+	Status           Status
+	Gross            Decimal
+	Fee              *Decimal
+	Currency         string
+	TradeTime        time.Time
+	CounterpartyName *string
+	Description      *string
+}
+
+// Parse checks an input. The error says what is wrong with it.
+func (in Input) Parse() (bill Bill, err error) {
+	bill = Bill{
+		Key: Key{ident.Merchant.Parse(in.MerchantID), in.TradeID}, Revision: in.Revision, Kind: in.Kind, Status: in.Status,
+		TradeMillis: in.TradeTime.UnixMilli(), OrderID: optional.Or(in.OrderID, ""),
+		Counterparty: optional.Or(in.CounterpartyName, ""), Description: optional.Or(in.Description, ""),
+	}
+	switch year := in.TradeTime.UTC().Year(); {
+	case in.Revision < 0 || in.Revision > math.MaxInt32:
+		return bill, fault.BadInput("revision", "revision must be from 0 to %d", math.MaxInt32)
+	case !slices.Contains(Kinds, in.Kind):
+		return bill, fault.BadInput("kind", "kind must be one of %v", Kinds)
+	case !slices.Contains(statuses, in.Status):
+		return bill, fault.BadInput("status", "status must be one of %v", statuses)
+	case year < 1970 || year > 2999:
+		return bill, fault.BadInput("tradeTime", "tradeTime must lie in the years 1970 to 2999")
+	}
+	if bill.Currency, err = ParseCurrency("currency", in.Currency); err != nil {
+		return bill, err
+	}
+	if bill.Gross, err = bill.Currency.ParseAmount("gross", in.Gross); err != nil {
+		return bill, err
+	}
+	if in.Fee != nil {
+		if bill.Fee, err = bill.Currency.ParseAmount("fee", *in.Fee); err != nil {
+			return bill, err
+		}
+	}
+	if bill.OrderID != "" {
+		err = CheckID("orderId", bill.OrderID)
+	}
+	return bill, cmp.Or(CheckID("tradeId", bill.TradeID), err,
+		text.Check("counterpartyName", bill.Counterparty, maxCounterparty), text.Check("description", bill.Description, maxDescription))
+}
+
+// CheckID checks a trade's or an order's id.
+func CheckID(field, id string) error {
+	if len(id) > maxIDBytes {
+		return fault.BadInput(field, "%s is longer than %d bytes", field, maxIDBytes)
+	}
+	return text.CheckName(field, id, maxIDBytes)
+}
+
+// Replaces decides between a recorded bill and another delivery of its trade:
+// the higher revision wins. The error says why the two cannot both be true.
+func (b Bill) Replaces(recorded Bill) (bool, error) {
+	switch {
+	case b.TradeMillis != recorded.TradeMillis:
+		return false, errors.New("tradeTime differs from the recorded " + recorded.TradeTime().Format(time.RFC3339Nano))
+	case b.Revision == recorded.Revision && b != recorded:
+		return false, errors.New("this revision is already recorded with other content")
+	}
+	return b.Revision > recorded.Revision, nil
+}

@@ -1,0 +1,116 @@
+package billing
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/text"
+)
+
+const maxFilterText = 200
+
+// FilterInput is a filter as a client wrote it.
+type FilterInput struct {
+	From, To           *time.Time
+	Currency           *string
+	MinGross, MaxGross *Decimal
+	Statuses           []Status
+	Kinds              []Kind
+	TradeID, OrderID   *string
+	Counterparty, Text *string
+}
+
+// Filter means the same to the index, the shards and Matches. An empty string or list chooses everything.
+type Filter struct {
+	// FromMillis is inclusive and ToMillis exclusive.
+	FromMillis, ToMillis int64
+	Currency             Currency
+	// MinGross and MaxGross are inclusive.
+	MinGross, MaxGross int64
+	Statuses           []Status
+	Kinds              []Kind
+	TradeID, OrderID   string
+	// Counterparty and each of Parts are folded, and match anywhere in the folded text.
+	Counterparty string
+	Parts        []string
+}
+
+// EndOfTime is later than any trade, and still a time that every store can hold.
+var EndOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+
+// Parse checks a filter, which may be nil.
+func (in *FilterInput) Parse() (filter Filter, err error) {
+	filter = Filter{ToMillis: EndOfTime, MinGross: math.MinInt64, MaxGross: math.MaxInt64}
+	if in == nil {
+		return filter, nil
+	}
+	if in.From != nil {
+		filter.FromMillis = millisAtOrAfter(*in.From)
+	}
+	if in.To != nil {
+		filter.ToMillis = millisAtOrAfter(*in.To)
+	}
+	if in.From != nil && in.To != nil && in.To.Before(*in.From) {
+		return filter, fault.BadInput("to", "to is before from")
+	}
+	if err := in.parseAmounts(&filter); err != nil {
+		return filter, err
+	}
+	filter.Statuses, filter.Kinds = distinct(in.Statuses), distinct(in.Kinds)
+	filter.TradeID, filter.OrderID = optional.Or(in.TradeID, ""), optional.Or(in.OrderID, "")
+	if err := cmp.Or(text.Check("tradeId", filter.TradeID, maxIDBytes), text.Check("orderId", filter.OrderID, maxIDBytes),
+		text.Check("counterparty", optional.Or(in.Counterparty, ""), maxFilterText), text.Check("text", optional.Or(in.Text, ""), maxFilterText),
+	); err != nil {
+		return filter, err
+	}
+	filter.Counterparty = strings.TrimSpace(text.Fold(optional.Or(in.Counterparty, "")))
+	filter.Parts = strings.Fields(text.Fold(optional.Or(in.Text, "")))
+	return filter, nil
+}
+
+func (in *FilterInput) parseAmounts(filter *Filter) (err error) {
+	if in.Currency == nil {
+		if in.MinGross != nil || in.MaxGross != nil {
+			return fault.BadInput("currency", "minGross and maxGross need a currency")
+		}
+		return nil
+	}
+	if filter.Currency, err = ParseCurrency("currency", *in.Currency); err == nil && in.MinGross != nil {
+		filter.MinGross, err = filter.Currency.ParseAmount("minGross", *in.MinGross)
+	}
+	if err == nil && in.MaxGross != nil {
+		filter.MaxGross, err = filter.Currency.ParseAmount("maxGross", *in.MaxGross)
+	}
+	return err
+}
+
+// millisAtOrAfter keeps a bound exact against trade times, which are whole milliseconds.
+func millisAtOrAfter(t time.Time) int64 {
+	return t.Add(time.Millisecond - time.Nanosecond).UnixMilli()
+}
+
+func distinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
+
+// Matches is the filter's definition.
+func (f Filter) Matches(b Bill) bool {
+	return f.FromMillis <= b.TradeMillis && b.TradeMillis < f.ToMillis &&
+		f.MinGross <= b.Gross && b.Gross <= f.MaxGross &&
+		(f.Currency == "" || f.Currency == b.Currency) &&
+		(len(f.Statuses) == 0 || slices.Contains(f.Statuses, b.Status)) &&
+		(len(f.Kinds) == 0 || slices.Contains(f.Kinds, b.Kind)) &&
+		(f.TradeID == "" || f.TradeID == b.TradeID) &&
+		(f.OrderID == "" || f.OrderID == b.OrderID) &&
+		holdsAll(b.Counterparty, f.Counterparty) && holdsAll(b.Description, f.Parts...)
+}
+
+func holdsAll(value string, parts ...string) bool {
+	folded := text.Fold(value)
+	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(folded, part) })
+}

@@ -1,0 +1,45 @@
+package billing
+
+import (
+	"strings"
+	"time"
+	_ "time/tzdata" // every node must agree on a merchant's days, whatever its system has installed
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/text"
+)
+
+type MerchantID = int64
+
+type Role string
+
+const (
+	Owner   Role = "OWNER"
+	Finance Role = "FINANCE"
+	Viewer  Role = "VIEWER"
+)
+
+const maxMerchantName = 100
+
+// Merchant is what is said of a merchant when it is created.
+type Merchant struct {
+	Name     string
+	TimeZone string
+}
+
+func (m Merchant) Check() error {
+	if err := text.CheckName("name", m.Name, maxMerchantName); err != nil {
+		return err
+	}
+	_, err := m.Zone()
+	return err
+}
+
+// Zone is where the merchant's days begin.
+func (m Merchant) Zone() (*time.Location, error) {
+	zone, err := time.LoadLocation(m.TimeZone)
+	if err != nil || m.TimeZone == "" || strings.EqualFold(m.TimeZone, "Local") || m.TimeZone == "localtime" {
+		return nil, fault.BadInput("timeZone", "timeZone must be an IANA name, such as Asia/Shanghai")
+	}
+	return zone, nil
+}

@@ -1,0 +1,71 @@
+// Package billing holds the plain types and pure rules of merchants and bills.
+// An amount is a whole number of minor units from the moment that it is read: no float ever holds one.
+package billing
+
+import (
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/bojanz/currency"
+
+	"github.com/refract/refract/internal/fault"
+)
+
+// MaxAmount is the largest amount either way, in minor units.
+const MaxAmount = 1_000_000_000_000_000
+
+// Decimal is an exact number as text, such as "-12.50".
+type Decimal string
+
+// Currency is an ISO 4217 code.
+type Currency string
+
+// ParseCurrency takes a code in any case.
+func ParseCurrency(field, code string) (Currency, error) {
+	code = strings.ToUpper(code)
+	if _, known := currency.GetDigits(code); !known {
+		return "", fault.BadInput(field, "%s is not an ISO 4217 code", field)
+	}
+	return Currency(code), nil
+}
+
+func (c Currency) decimals() int {
+	digits, _ := currency.GetDigits(string(c))
+	return int(digits)
+}
+
+var decimalPattern = regexp.MustCompile(`^([+-]?\d+)(?:\.(\d+))?$`)
+
+// ParseAmount converts to minor units. It refuses what it would have to round.
+func (c Currency) ParseAmount(field string, amount Decimal) (int64, error) {
+	parts := decimalPattern.FindStringSubmatch(string(amount))
+	if parts == nil {
+		return 0, fault.BadInput(field, `%s is not a decimal number such as "-12.50"`, field)
+	}
+	whole, fraction := parts[1], parts[2]
+	if len(fraction) > c.decimals() {
+		return 0, fault.BadInput(field, "%s has more decimals than the %d of %s", field, c.decimals(), c)
+	}
+	minor, err := strconv.ParseInt(whole+fraction+strings.Repeat("0", c.decimals()-len(fraction)), 10, 64)
+	if err != nil || minor > MaxAmount || minor < -MaxAmount {
+		return 0, fault.BadInput(field, "%s is beyond 10^15 minor units", field)
+	}
+	return minor, nil
+}
+
+// Money is an amount as it is shown.
+type Money struct {
+	Amount   Decimal
+	Currency Currency
+}
+
+// Money shows minor units with as many decimals as the currency has.
+func (c Currency) Money(minor int64) Money { return c.Total(big.NewInt(minor)) }
+
+// Total is Money for a sum, which can outgrow 64 bits.
+func (c Currency) Total(minor *big.Int) Money {
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(c.decimals())), nil)
+	return Money{Decimal(new(big.Rat).SetFrac(minor, unit).FloatString(c.decimals())), c}
+}

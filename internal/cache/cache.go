@@ -1,0 +1,96 @@
+// Package cache is Redis, which only speeds things up. When it fails, a read
+// misses, a write is dropped and a claim is granted, so callers have no errors to handle.
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/refract/refract/internal/guard"
+)
+
+// The client would log each failed dial, which floods the log during an outage.
+func init() { logging.Disable() }
+
+// Cache keeps its keys and channels under one namespace.
+type Cache struct {
+	client *redis.Client
+	prefix string
+	guard  *guard.Guard
+}
+
+// Open does not connect.
+func Open(url, namespace string, timeout time.Duration) (*Cache, error) {
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		return nil, fmt.Errorf("address of redis: %w", err)
+	}
+	options.ContextTimeoutEnabled = true
+	// Going without is quicker than trying again.
+	options.MaxRetries, options.DialerRetries = -1, 1
+	return &Cache{
+		client: redis.NewClient(options),
+		prefix: namespace + ":",
+		guard:  &guard.Guard{Store: "redis", Timeout: timeout, IsOutage: func(error) bool { return true }},
+	}, nil
+}
+
+func (c *Cache) Close() { _ = c.client.Close() }
+
+// Get returns a value for each key, nil for a miss.
+func (c *Cache) Get(ctx context.Context, keys ...string) [][]byte {
+	replies, _ := c.pipeline(ctx, func(p redis.Pipeliner) {
+		for _, key := range keys {
+			p.Get(ctx, c.prefix+key)
+		}
+	})
+	values := make([][]byte, len(keys))
+	for i, reply := range replies {
+		if value, err := reply.(*redis.StringCmd).Bytes(); err == nil {
+			values[i] = value
+		}
+	}
+	return values
+}
+
+// Set stores values for a while.
+func (c *Cache) Set(ctx context.Context, ttl time.Duration, values map[string][]byte) {
+	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) {
+		for key, value := range values {
+			p.Set(ctx, c.prefix+key, value, ttl)
+		}
+	})
+}
+
+// Delete reports a failure, since the values then live on until they expire.
+func (c *Cache) Delete(ctx context.Context, keys ...string) error {
+	_, err := c.pipeline(ctx, func(p redis.Pipeliner) {
+		for _, key := range keys {
+			p.Del(ctx, c.prefix+key)
+		}
+	})
+	return err
+}
+
+// pipeline sends commands in one round trip. Each names one key, as Redis Cluster requires.
+func (c *Cache) pipeline(ctx context.Context, queue func(redis.Pipeliner)) (replies []redis.Cmder, err error) {
+	p := c.client.Pipeline()
+	if queue(p); p.Len() == 0 {
+		return nil, nil
+	}
+	err = c.guard.Do(ctx, func(ctx context.Context) error {
+		if replies, err = p.Exec(ctx); errors.Is(err, redis.Nil) {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return replies, nil
+}

@@ -1,0 +1,27 @@
+package cache
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Channel carries hints between processes. Any message may be lost.
+type Channel string
+
+// InboxWakeUps names, by id, each person whose inbox has just changed.
+const InboxWakeUps Channel = "inbox"
+
+// Publish sends a message to every listener.
+func (c *Cache) Publish(ctx context.Context, channel Channel, message string) {
+	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) { p.Publish(ctx, c.prefix+string(channel), message) })
+}
+
+// Listen hands each message to receive until ctx ends. The client reconnects by itself.
+func (c *Cache) Listen(ctx context.Context, channel Channel, receive func(message string)) {
+	subscription := c.client.Subscribe(ctx, c.prefix+string(channel))
+	context.AfterFunc(ctx, func() { _ = subscription.Close() })
+	for message := range subscription.Channel() {
+		receive(message.Payload)
+	}
+}

@@ -1,0 +1,56 @@
+// Package docstore keeps versioned documents in MongoDB and Elasticsearch.
+// Every write passes the version gate: it applies only if the document is
+// absent or no newer, so writers may repeat and overtake each other freely.
+package docstore
+
+import (
+	"context"
+	"errors"
+)
+
+// Doc is one document at one version of its aggregate.
+type Doc struct {
+	ID      string
+	Version int64
+	// Route, if set, keeps the documents that are read together on one shard.
+	Route string
+	// Body is nil for a tombstone. A plain delete would forget the version, and
+	// let a late write bring the document back.
+	Body any
+}
+
+// Outcome is what the version gate did with a document.
+type Outcome string
+
+const (
+	Applied        Outcome = "APPLIED"
+	StaleIgnored   Outcome = "STALE_IGNORED"
+	NotFoundDelete Outcome = "NOT_FOUND_DELETE"
+)
+
+func (d Doc) accepted() Outcome {
+	if d.Body == nil {
+		return NotFoundDelete
+	}
+	return Applied
+}
+
+// Table is a MongoDB collection or an Elasticsearch index.
+type Table interface {
+	Name() string
+	// Create makes the table, not yet ready, unless it exists.
+	Create(ctx context.Context) error
+	// Put writes through the version gate, and returns an outcome for each document.
+	Put(ctx context.Context, docs []Doc) ([]Outcome, error)
+	// MarkReady records that the table is complete. The marker lives in the table,
+	// so a wipe takes it along, and the table then counts as down, not as empty.
+	MarkReady(ctx context.Context) error
+	Ready(ctx context.Context) (bool, error)
+}
+
+// ErrRejected marks a request that the store understood and will never accept.
+var ErrRejected = errors.New("rejected by the store")
+
+var errNotReady = errors.New("the table is missing or still being filled")
+
+func isOutage(err error) bool { return !errors.Is(err, ErrRejected) }

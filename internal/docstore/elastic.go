@@ -1,0 +1,94 @@
+package docstore
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/elastic/elastic-transport-go/v8/elastictransport"
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+
+	"github.com/refract/refract/internal/guard"
+)
+
+// Elastic is an Elasticsearch or OpenSearch cluster. It uses esapi over a bare
+// transport, since the full client refuses to talk to OpenSearch.
+type Elastic struct {
+	transport *elastictransport.Client
+	http      *http.Transport
+	prefix    string
+	guard     *guard.Guard
+}
+
+// Object is a JSON object in a request.
+type Object = map[string]any
+
+// OpenElastic does not connect. The namespace starts the name of each index.
+func OpenElastic(address, namespace string, timeout time.Duration) (*Elastic, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return nil, errors.New("address of search: not a URL")
+	}
+	connections := http.DefaultTransport.(*http.Transport).Clone()
+	connections.MaxIdleConnsPerHost = 32
+	transport, err := elastictransport.NewClient(
+		elastictransport.WithURLs(parsed), elastictransport.WithTransport(connections), elastictransport.WithDisableRetry())
+	if err != nil {
+		return nil, fmt.Errorf("open search: %w", err)
+	}
+	return &Elastic{transport, connections, namespace + "-", &guard.Guard{Store: "search", Timeout: timeout, IsOutage: isOutage}}, nil
+}
+
+func (e *Elastic) Close() { e.http.CloseIdleConnections() }
+
+// refusal is an error reply. It leaves out the engine's reason, which can quote users' text.
+type refusal struct {
+	Status int `json:"status"`
+	Cause  struct {
+		Type string `json:"type"`
+	} `json:"error"`
+}
+
+func (r *refusal) Error() string { return fmt.Sprintf("status %d %s", r.Status, r.Cause.Type) }
+
+func (r *refusal) Is(target error) bool {
+	return target == ErrRejected && r.Status == http.StatusBadRequest && r.Cause.Type != "index_closed_exception"
+}
+
+// do sends a request, and decodes a successful reply unless reply is nil.
+func (e *Elastic) do(ctx context.Context, request esapi.Request, reply any) error {
+	return e.guard.Do(ctx, func(ctx context.Context) error {
+		response, err := request.Do(ctx, e.transport)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = response.Body.Close() }()
+		decoder := json.NewDecoder(response.Body)
+		if response.IsError() {
+			refused := &refusal{Status: response.StatusCode}
+			_ = decoder.Decode(refused) // the status is enough when the body is not the engine's
+			return refused
+		}
+		if reply == nil {
+			reply = &struct{}{}
+		}
+		return decoder.Decode(reply)
+	})
+}
+
+// jsonLines encodes each value on a line of its own.
+func jsonLines(values ...any) (*bytes.Buffer, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return nil, err
+		}
+	}
+	return &body, nil
+}

@@ -1,0 +1,132 @@
+package docstore
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+)
+
+// Index is a Table in Elasticsearch. It is written through one alias, because a
+// write to a missing index would create one without its mappings, and read
+// through another, which is its ready marker. A tombstone is an empty document.
+type Index struct {
+	engine     *Elastic
+	name       string
+	definition Object
+}
+
+// Index takes the "settings" and "mappings" that the index is created with.
+func (e *Elastic) Index(name string, definition Object) *Index {
+	return &Index{e, name, definition}
+}
+
+func (x *Index) Name() string       { return x.name }
+func (x *Index) fullName() string   { return x.engine.prefix + x.name }
+func (x *Index) writeAlias() string { return x.fullName() + "-write" }
+func (x *Index) readyAlias() string { return x.fullName() + "-ready" }
+
+func (x *Index) Create(ctx context.Context) error {
+	definition := maps.Clone(x.definition)
+	definition["aliases"] = Object{x.writeAlias(): Object{}}
+	body, err := jsonLines(definition)
+	if err != nil {
+		return err
+	}
+	err = x.engine.do(ctx, esapi.IndicesCreateRequest{Index: x.fullName(), Body: body}, nil)
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.Cause.Type == "resource_already_exists_exception" {
+		return nil
+	}
+	return err
+}
+
+func (x *Index) MarkReady(ctx context.Context) error {
+	// What was put must be searchable before the first search is let in.
+	if err := x.engine.do(ctx, esapi.IndicesRefreshRequest{Index: []string{x.fullName()}}, nil); err != nil {
+		return err
+	}
+	return x.engine.do(ctx, esapi.IndicesPutAliasRequest{Index: []string{x.fullName()}, Name: x.readyAlias()}, nil)
+}
+
+func (x *Index) Ready(ctx context.Context) (bool, error) {
+	err := x.engine.do(ctx, esapi.IndicesGetAliasRequest{Index: []string{x.fullName()}, Name: []string{x.readyAlias()}}, nil)
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusNotFound {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+type indexAction struct {
+	ID          string `json:"_id"`
+	Routing     string `json:"routing,omitempty"`
+	Version     int64  `json:"version"`
+	VersionType string `json:"version_type"`
+}
+
+func (x *Index) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
+	lines := make([]any, 0, 2*len(docs))
+	for _, doc := range docs {
+		source := doc.Body
+		if source == nil {
+			source = Object{}
+		}
+		lines = append(lines, Object{"index": indexAction{doc.ID, doc.Route, doc.Version, "external_gte"}}, source)
+	}
+	body, err := jsonLines(lines...)
+	if err != nil {
+		return nil, err
+	}
+	var reply struct {
+		Items []struct{ Index refusal }
+	}
+	if err := x.engine.do(ctx, esapi.BulkRequest{Index: x.writeAlias(), RequireAlias: new(true), Body: body}, &reply); err != nil {
+		return nil, err
+	}
+	// The reply is a success even when its items are not.
+	outcomes := make([]Outcome, len(docs))
+	for i, item := range reply.Items {
+		switch status := item.Index.Status; {
+		case status == http.StatusConflict:
+			outcomes[i] = StaleIgnored
+		case status < http.StatusMultipleChoices:
+			outcomes[i] = docs[i].accepted()
+		default:
+			return nil, x.engine.guard.Classify(fmt.Errorf("index %s: %w", docs[i].ID, &item.Index))
+		}
+	}
+	return outcomes, nil
+}
+
+// Hits is the answer to a search.
+type Hits[T any] struct {
+	Total struct{ Value int }
+	Hits  []Hit[T]
+}
+
+// Hit is one document found.
+type Hit[T any] struct {
+	ID      string `json:"_id"`
+	Version int64  `json:"_version"`
+	Source  T      `json:"_source"`
+	// Sort is passed back as search_after. It stays raw, since a float would round large integers.
+	Sort []json.RawMessage `json:"sort"`
+}
+
+// Search runs a request on the shards of the routes, or on all. It answers in
+// full or is UNAVAILABLE: by default the engine leaves a failed shard out.
+func Search[T any](ctx context.Context, x *Index, request Object, routes ...string) (Hits[T], error) {
+	var reply struct{ Hits Hits[T] }
+	body, err := jsonLines(request)
+	if err != nil {
+		return reply.Hits, err
+	}
+	err = x.engine.do(ctx, esapi.SearchRequest{
+		Index: []string{x.readyAlias()}, Routing: routes, Body: body,
+		Version: new(true), AllowPartialSearchResults: new(false),
+	}, &reply)
+	return reply.Hits, err
+}

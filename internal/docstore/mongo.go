@@ -1,0 +1,129 @@
+package docstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/refract/refract/internal/guard"
+)
+
+// Mongo is one MongoDB database.
+type Mongo struct {
+	db    *mongo.Database
+	guard *guard.Guard
+}
+
+// OpenMongo does not wait for a connection. The namespace names the database.
+func OpenMongo(url, namespace string, timeout time.Duration) (*Mongo, error) {
+	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).ApplyURI(url))
+	if err != nil {
+		return nil, fmt.Errorf("address of mongo: %w", err)
+	}
+	return &Mongo{client.Database(namespace), &guard.Guard{Store: "mongo", Timeout: timeout, IsOutage: isOutage}}, nil
+}
+
+func (m *Mongo) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = m.db.Client().Disconnect(ctx)
+}
+
+// Collection is a Table in MongoDB. A document's body is stored under "doc",
+// so filters and indexes name its fields as "doc.field".
+type Collection struct {
+	coll    *mongo.Collection
+	indexes []mongo.IndexModel
+	guard   *guard.Guard
+}
+
+func (m *Mongo) Collection(name string, indexes ...mongo.IndexModel) *Collection {
+	return &Collection{m.db.Collection(name), indexes, m.guard}
+}
+
+type stored struct {
+	ID      string `bson:"_id"`
+	Version int64  `bson:"version"`
+	Route   string `bson:"route,omitempty"`
+	Body    any    `bson:"doc,omitempty"`
+}
+
+const markerID = "marker"
+
+func (c *Collection) Name() string { return c.coll.Name() }
+
+func (c *Collection) Create(ctx context.Context) error {
+	return c.guard.Do(ctx, func(ctx context.Context) error {
+		_, err := c.coll.UpdateByID(ctx, markerID, bson.M{"$setOnInsert": bson.M{"ready": false}}, options.UpdateOne().SetUpsert(true))
+		if err == nil && len(c.indexes) > 0 {
+			_, err = c.coll.Indexes().CreateMany(ctx, c.indexes)
+		}
+		return err
+	})
+}
+
+func (c *Collection) MarkReady(ctx context.Context) error {
+	return c.guard.Do(ctx, func(ctx context.Context) error {
+		result, err := c.coll.UpdateByID(ctx, markerID, bson.M{"$set": bson.M{"ready": true}})
+		if err == nil && result.MatchedCount == 0 {
+			return errNotReady // wiped since Create
+		}
+		return err
+	})
+}
+
+func (c *Collection) Ready(ctx context.Context) (bool, error) {
+	_, ready, err := Get[struct{}](ctx, c)
+	return ready, err
+}
+
+func (c *Collection) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(docs))
+	pending := make([]int, len(docs))
+	for i, doc := range docs {
+		outcomes[i], pending[i] = doc.accepted(), i
+	}
+	// A newer document fails the filter, and the upsert then collides with its id.
+	// Two first inserts collide in the same way, so only a second collision means stale.
+	for attempt := 0; attempt < 2 && len(pending) > 0; attempt++ {
+		var err error
+		if pending, err = c.replace(ctx, docs, pending); err != nil {
+			return nil, err
+		}
+	}
+	for _, i := range pending {
+		outcomes[i] = StaleIgnored
+	}
+	return outcomes, nil
+}
+
+// replace upserts the chosen documents, and returns those that collided.
+func (c *Collection) replace(ctx context.Context, docs []Doc, chosen []int) (collided []int, err error) {
+	writes := make([]mongo.WriteModel, len(chosen))
+	for n, i := range chosen {
+		doc := docs[i]
+		writes[n] = mongo.NewReplaceOneModel().SetUpsert(true).
+			SetFilter(bson.M{"_id": doc.ID, "version": bson.M{"$lte": doc.Version}}).
+			SetReplacement(stored(doc))
+	}
+	err = c.guard.Do(ctx, func(ctx context.Context) error {
+		_, err := c.coll.BulkWrite(ctx, writes, options.BulkWrite().SetOrdered(false))
+		failures, ok := errors.AsType[mongo.BulkWriteException](err)
+		if !ok || failures.WriteConcernError != nil {
+			return err
+		}
+		for _, failure := range failures.WriteErrors {
+			if !mongo.IsDuplicateKeyError(failure.WriteError) {
+				return failure
+			}
+			collided = append(collided, chosen[failure.Index])
+		}
+		return nil
+	})
+	return collided, err
+}

@@ -1,0 +1,79 @@
+package event
+
+// Topic is a Kafka topic's name, less the namespace.
+type Topic string
+
+const (
+	Users     Topic = "users"
+	Relations Topic = "relations"
+	Posts     Topic = "posts"
+	Reactions Topic = "reactions"
+	Favorites Topic = "favorites"
+	Inboxes   Topic = "inboxes"
+	Merchants Topic = "merchants"
+	Bills     Topic = "bills"
+)
+
+// Topics lists every topic.
+var Topics = []Topic{Users, Relations, Posts, Reactions, Favorites, Inboxes, Merchants, Bills}
+
+// Name says what happened.
+type Name string
+
+// On Users, at the profile's version.
+const (
+	UserCreated Name = "UserCreated"
+	UserUpdated Name = "UserUpdated"
+)
+
+// On Relations. The aggregate is the person who follows, blocks or mutes, at
+// their feed revision; the data names the other.
+const (
+	FollowStarted   Name = "FollowStarted"
+	FollowRequested Name = "FollowRequested"
+	FollowAccepted  Name = "FollowAccepted"
+	FollowEnded     Name = "FollowEnded"
+	BlockStarted    Name = "BlockStarted"
+	BlockEnded      Name = "BlockEnded"
+	MuteStarted     Name = "MuteStarted"
+	MuteEnded       Name = "MuteEnded"
+)
+
+// On Posts, at the post's version.
+const (
+	PostDrafted   Name = "PostDrafted"
+	PostPublished Name = "PostPublished"
+	PostUpdated   Name = "PostUpdated"
+	PostDeleted   Name = "PostDeleted"
+	PostRestored  Name = "PostRestored"
+)
+
+// On Reactions. The aggregate is the post, whose version a reaction leaves
+// alone; the data names who reacted.
+const (
+	PostLiked   Name = "PostLiked"
+	PostUnliked Name = "PostUnliked"
+)
+
+// On Favorites and Inboxes. The aggregate is the list's owner, at the list's revision.
+const (
+	FavoritesChanged Name = "FavoritesChanged"
+	InboxChanged     Name = "InboxChanged"
+)
+
+// On Merchants and Bills. The aggregate is the merchant.
+const (
+	MerchantCreated        Name = "MerchantCreated"
+	MerchantMembersChanged Name = "MerchantMembersChanged"
+	BillsRecorded          Name = "BillsRecorded"
+)
+
+// Trades is the data of BillsRecorded. Each bill has its own revision, so the event's version is 0.
+type Trades struct {
+	Trades []Trade `json:"trades"`
+}
+
+type Trade struct {
+	ID       string `json:"tradeId"`
+	Revision int    `json:"revision"`
+}

@@ -1,0 +1,114 @@
+// Package event defines the envelope that carries a change from the outbox to
+// its consumers. An event says that something changed, never what it now is:
+// its data holds ids only, and consumers reread the owner.
+package event
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/refract/refract/internal/ident"
+)
+
+// PayloadVersion rises only when a field is removed or changes its meaning.
+const PayloadVersion = 1
+
+// Event is the envelope.
+type Event struct {
+	ID               string          `json:"eventId"`
+	Name             Name            `json:"eventName"`
+	AggregateID      string          `json:"aggregateId"`
+	AggregateVersion int64           `json:"aggregateVersion"`
+	OccurredAt       time.Time       `json:"occurredAt"`
+	TraceID          string          `json:"traceId"`
+	PayloadVersion   int             `json:"payloadVersion"`
+	Data             json.RawMessage `json:"data"`
+	Topic            Topic           `json:"-"`
+}
+
+// New makes an event without data.
+func (t Topic) New(name Name, aggregateID string, version int64) Event {
+	return Event{
+		ID:               uuid.NewString(),
+		Name:             name,
+		AggregateID:      aggregateID,
+		AggregateVersion: version,
+		OccurredAt:       time.Now().UTC(),
+		PayloadVersion:   PayloadVersion,
+		Data:             json.RawMessage("{}"),
+		Topic:            t,
+	}
+}
+
+// With sets the event's data, which must be plain enough to encode.
+func (e Event) With(data any) Event {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		panic(fmt.Sprintf("data of %s: %v", e.Name, err))
+	}
+	e.Data = encoded
+	return e
+}
+
+// ErrBad marks an event that no retry can help. Its consumer parks it and moves on.
+var ErrBad = errors.New("bad event")
+
+// Bad makes an error that wraps ErrBad.
+func Bad(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrBad, fmt.Errorf(format, args...))
+}
+
+// Parse reads an envelope.
+func Parse(topic Topic, message []byte) (Event, error) {
+	e := Event{Topic: topic}
+	if err := json.Unmarshal(message, &e); err != nil {
+		return e, Bad("%w", err)
+	}
+	switch {
+	case e.PayloadVersion != PayloadVersion:
+		return e, Bad("payloadVersion %d is unknown", e.PayloadVersion)
+	case e.ID == "" || e.Name == "" || e.AggregateID == "" || e.OccurredAt.IsZero():
+		return e, Bad("eventId, eventName, aggregateId and occurredAt are required")
+	}
+	return e, nil
+}
+
+// Decode reads the event's data.
+func (e Event) Decode(data any) error {
+	if err := json.Unmarshal(e.Data, data); err != nil {
+		return Bad("data: %w", err)
+	}
+	return nil
+}
+
+// Aggregate returns the row that the event is about.
+func (e Event) Aggregate(kind ident.Kind) (int64, error) {
+	return row(kind, "aggregateId", e.AggregateID)
+}
+
+type withUser struct {
+	UserID string `json:"userId"`
+}
+
+// WithUser names the person who is party to the event beside its aggregate.
+func (e Event) WithUser(user int64) Event { return e.With(withUser{ident.User.Format(user)}) }
+
+// User returns the person that WithUser named.
+func (e Event) User() (int64, error) {
+	var data withUser
+	if err := e.Decode(&data); err != nil {
+		return 0, err
+	}
+	return row(ident.User, "data.userId", data.UserID)
+}
+
+func row(kind ident.Kind, field, id string) (int64, error) {
+	if row := kind.Parse(id); row != 0 {
+		return row, nil
+	}
+	return 0, Bad("%s is not the id of a %s", field, kind)
+}

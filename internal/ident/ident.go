@@ -1,0 +1,47 @@
+// Package ident spells the ids of the API and of events: a kind and a key, as in post_42.
+package ident
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Kind is the prefix that says what an id names.
+type Kind string
+
+const (
+	User         Kind = "user"
+	Post         Kind = "post"
+	Placeholder  Kind = "unavailable"
+	Notification Kind = "notification"
+	Badge        Kind = "badge"
+	Favorite     Kind = "favorite"
+	Merchant     Kind = "merchant"
+	Bill         Kind = "bill"
+)
+
+// Node is anything that has an id in the API.
+type Node interface{ GlobalID() string }
+
+// Join makes an id from a key of any shape.
+func (k Kind) Join(key string) string { return string(k) + "_" + key }
+
+// Split undoes Join.
+func Split(id string) (Kind, string) {
+	kind, key, _ := strings.Cut(id, "_")
+	return Kind(kind), key
+}
+
+// Format makes the id of a row.
+func (k Kind) Format(row int64) string { return k.Join(strconv.FormatInt(row, 10)) }
+
+// Parse returns the row that an id names. For anything but an id of this kind
+// it returns 0, which no row has, so a malformed id behaves as an unknown one.
+func (k Kind) Parse(id string) int64 {
+	_, key := Split(id)
+	row, err := strconv.ParseInt(key, 10, 64)
+	if err != nil || row < 0 || k.Format(row) != id {
+		return 0
+	}
+	return row
+}

@@ -1,0 +1,63 @@
+// Package load batches the single reads that GraphQL fields make side by side.
+// Loaders live in a scope: one query, one mutation field or one subscription
+// event. Nothing that they have learnt about permissions outlasts it.
+package load
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/graph-gophers/dataloader/v7"
+)
+
+// gatherFor is how long a batch waits for more keys. The library's default, 16 ms, would dwarf a page's own time.
+const gatherFor = time.Millisecond
+
+type scopeKey struct{}
+
+// NewScope starts with empty loaders.
+func NewScope(ctx context.Context) context.Context {
+	return context.WithValue(ctx, scopeKey{}, &sync.Map{})
+}
+
+// inScope returns the scope's value for a key, made on first use.
+func inScope[T any](ctx context.Context, key any, create func() T) T {
+	scope := ctx.Value(scopeKey{}).(*sync.Map)
+	value, ok := scope.Load(key)
+	if !ok {
+		value, _ = scope.LoadOrStore(key, create())
+	}
+	return value.(T)
+}
+
+// Once computes one value for each scope and key.
+func Once[T any](ctx context.Context, key any, compute func() (T, error)) (T, error) {
+	return inScope(ctx, key, func() func() (T, error) { return sync.OnceValues(compute) })()
+}
+
+// Loader reads by key, in batches.
+type Loader[K comparable, V any] struct {
+	fetch func(context.Context, []K) (map[K]V, error)
+}
+
+// New takes the function that reads many keys. A key that it leaves out loads as the zero value.
+func New[K comparable, V any](fetch func(context.Context, []K) (map[K]V, error)) *Loader[K, V] {
+	return &Loader[K, V]{fetch}
+}
+
+// Load waits for the batch that the key joins.
+func (l *Loader[K, V]) Load(ctx context.Context, key K) (V, error) {
+	return inScope(ctx, l, func() *dataloader.Loader[K, V] {
+		return dataloader.NewBatchedLoader(l.batch, dataloader.WithWait[K, V](gatherFor), dataloader.WithInputCapacity[K, V](64))
+	}).Load(ctx, key)()
+}
+
+func (l *Loader[K, V]) batch(ctx context.Context, keys []K) []*dataloader.Result[V] {
+	values, err := l.fetch(ctx, keys)
+	results := make([]*dataloader.Result[V], len(keys))
+	for i, key := range keys {
+		results[i] = &dataloader.Result[V]{Data: values[key], Error: err}
+	}
+	return results
+}

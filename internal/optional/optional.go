@@ -1,0 +1,19 @@
+// Package optional reads values that may be absent.
+package optional
+
+// Or returns the value, or the fallback if there is none.
+func Or[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}
+
+// UnlessZero is absent for the zero value.
+func UnlessZero[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

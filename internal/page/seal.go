@@ -1,0 +1,73 @@
+package page
+
+import (
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"golang.org/x/crypto/chacha20poly1305"
+)
+
+// Sealer encrypts and signs cursors. A scan can stop on a hidden post, so a
+// cursor must not be readable. Every node that has the secret opens the same ones.
+type Sealer struct {
+	cipher   cipher.AEAD
+	nonceKey []byte
+}
+
+func NewSealer(secret string) *Sealer {
+	aead, err := chacha20poly1305.New(keyedHash([]byte(secret), []byte("cursor cipher")))
+	if err != nil {
+		panic(err) // only a key of another length fails
+	}
+	return &Sealer{aead, keyedHash([]byte(secret), []byte("cursor nonce"))}
+}
+
+// Scope makes and opens the cursors of one list.
+type Scope struct {
+	sealer *Sealer
+	digest [sha256.Size]byte
+}
+
+// Scope ties cursors to a list's name, its viewer and its arguments.
+func (s *Sealer) Scope(parts ...any) Scope {
+	return Scope{s, sha256.Sum256(encode(parts))}
+}
+
+// Seal makes a cursor of a value. The nonce is derived from the value, so a
+// position always has the same cursor, which is how clients recognise an edge.
+func (s Scope) Seal(value any) string {
+	plain := encode(value)
+	nonce := slices.Clip(keyedHash(s.sealer.nonceKey, s.digest[:], plain)[:chacha20poly1305.NonceSize])
+	return base64.RawURLEncoding.EncodeToString(s.sealer.cipher.Seal(nonce, nonce, plain, s.digest[:]))
+}
+
+// Open reads a cursor into value, and reports whether it was sealed for this scope.
+func (s Scope) Open(cursor string, value any) bool {
+	sealed, err := base64.RawURLEncoding.Strict().DecodeString(cursor)
+	if err != nil || len(sealed) < chacha20poly1305.NonceSize {
+		return false
+	}
+	plain, err := s.sealer.cipher.Open(nil, sealed[:chacha20poly1305.NonceSize], sealed[chacha20poly1305.NonceSize:], s.digest[:])
+	return err == nil && json.Unmarshal(plain, value) == nil
+}
+
+func keyedHash(key []byte, parts ...[]byte) []byte {
+	hash := hmac.New(sha256.New, key)
+	for _, part := range parts {
+		hash.Write(part)
+	}
+	return hash.Sum(nil)
+}
+
+func encode(value any) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("a cursor cannot hold a %T: %v", value, err))
+	}
+	return encoded
+}

@@ -1,0 +1,62 @@
+package pg
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/refract/refract/internal/guard"
+)
+
+// Conn runs statements, on the pool or in a transaction. It is what sqlc's queries take.
+type Conn struct {
+	on interface {
+		Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	}
+	guard *guard.Guard
+}
+
+func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
+	err = c.guard.Do(ctx, func(ctx context.Context) error {
+		tag, err = c.on.Exec(ctx, sql, args...)
+		return err
+	})
+	return tag, err
+}
+
+func (c Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	ctx, cancel := c.guard.Begin(ctx)
+	rows, err := c.on.Query(ctx, sql, args...)
+	if err != nil {
+		cancel()
+		return nil, c.guard.Classify(err)
+	}
+	return guardedRows{rows, c.guard, cancel}, nil
+}
+
+func (c Conn) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return scanFunc(func(dest ...any) error {
+		return c.guard.Do(ctx, func(ctx context.Context) error { return c.on.QueryRow(ctx, sql, args...).Scan(dest...) })
+	})
+}
+
+type scanFunc func(dest ...any) error
+
+func (f scanFunc) Scan(dest ...any) error { return f(dest...) }
+
+// guardedRows keeps the time-out running until the last row is read.
+type guardedRows struct {
+	pgx.Rows
+	guard  *guard.Guard
+	cancel context.CancelFunc
+}
+
+func (r guardedRows) Err() error { return r.guard.Classify(r.Rows.Err()) }
+
+func (r guardedRows) Close() {
+	r.Rows.Close()
+	r.cancel()
+}

@@ -1,0 +1,91 @@
+// Package pg connects to PostgreSQL. Every statement has a time-out, and an
+// outage comes back as UNAVAILABLE.
+package pg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/refract/refract/internal/guard"
+)
+
+const (
+	defaultConnections = 16
+	deadlockAttempts   = 5
+)
+
+// DB is a pool of connections to one database.
+type DB struct {
+	Conn
+	pool *pgxpool.Pool
+}
+
+// Open does not connect, so a process can start while the database is down.
+// The name is what errors call it.
+func Open(name, url string, timeout time.Duration) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("address of %s: %w", name, err)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultConnections
+	}
+	// The pool goes on connecting after its caller has given up.
+	config.ConnConfig.ConnectTimeout = timeout
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", name, err)
+	}
+	return &DB{Conn: Conn{pool, &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage}}, pool: pool}, nil
+}
+
+func (db *DB) Name() string { return db.guard.Store }
+
+func (db *DB) Close() { db.pool.Close() }
+
+func (db *DB) Ping(ctx context.Context) error { return db.guard.Do(ctx, db.pool.Ping) }
+
+// Transact commits what work does, or nothing. The loser of a deadlock is run
+// again, so work must have no effect outside the transaction.
+func (db *DB) Transact(ctx context.Context, work func(Conn) error) (err error) {
+	for range deadlockAttempts {
+		if err = db.transact(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, work); !isDeadlock(err) {
+			break
+		}
+	}
+	return err
+}
+
+// Snapshot lets several reads see the same moment.
+func (db *DB) Snapshot(ctx context.Context, read func(Conn) error) error {
+	return db.transact(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, read)
+}
+
+func (db *DB) transact(ctx context.Context, options pgx.TxOptions, work func(Conn) error) error {
+	var tx pgx.Tx
+	if err := db.guard.Do(ctx, func(ctx context.Context) (err error) {
+		tx, err = db.pool.BeginTx(ctx, options)
+		return err
+	}); err != nil {
+		return err
+	}
+	defer func() {
+		// After a commit this does nothing. If it fails, pgx drops the connection, which rolls back too.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), db.guard.Timeout)
+		defer cancel()
+		_ = tx.Rollback(ctx)
+	}()
+	if err := work(Conn{tx, db.guard}); err != nil {
+		return err
+	}
+	return db.guard.Do(ctx, tx.Commit)
+}
+
+// NoRows reports whether a query for one row found none.
+func NoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }

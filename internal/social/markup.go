@@ -1,0 +1,94 @@
+package social
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	// MaxMentions is how many people one post can mention. Further handles stay plain text.
+	MaxMentions = 50
+	maxHashtags = 50
+	maxHashtag  = 100
+)
+
+// Range is half-open, in UTF-16 code units.
+type Range struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+}
+
+// Mention ties a stretch of text to whoever held the handle when it was written.
+type Mention struct {
+	Range  Range  `json:"range"`
+	Handle string `json:"handle"`
+	UserID UserID `json:"userId"`
+}
+
+// MentionList is a post's mentions, as its row holds them.
+type MentionList = []Mention
+
+// Links are matched so that an @ or # inside one is passed over.
+var markup = regexp.MustCompile(`(?i:https?)://[!-~]+|[@＠]\w+|[#＃][\p{L}\p{M}\p{N}_]+`)
+
+// ReadMarkup finds a text's mentions, as yet without their users, and its distinct hashtags.
+func ReadMarkup(text string) (mentions []Mention, hashtags []string) {
+	hashtags = []string{}
+	offset, units := 0, 0
+	for _, match := range markup.FindAllStringIndex(text, -1) {
+		start, end := match[0], match[1]
+		before, _ := utf8.DecodeLastRuneInString(text[:start])
+		after, _ := utf8.DecodeRuneInString(text[end:])
+		sign, width := utf8.DecodeRuneInString(text[start:])
+		word := text[start+width : end]
+		if continuesWord(before) {
+			continue // as in a@b.com or C#7
+		}
+		switch sign {
+		case '@', '＠':
+			if handle := FoldHandle(word); handle != "" && !continuesWord(after) && after != '@' {
+				units, offset = units+UTF16Length(text[offset:start]), start
+				mentions = append(mentions, Mention{Range: Range{units, units + 1 + len(word)}, Handle: handle})
+			}
+		case '#', '＃':
+			if tag := FoldHashtag(word); isHashtag(tag) && len(hashtags) < maxHashtags && !slices.Contains(hashtags, tag) {
+				hashtags = append(hashtags, tag)
+			}
+		}
+	}
+	return mentions, hashtags
+}
+
+// FoldHashtag returns the form in which hashtags are kept and compared.
+func FoldHashtag(tag string) string { return strings.ToLower(norm.NFKC.String(tag)) }
+
+// isHashtag rules out #1, and the keycap emoji, which is a # followed by marks.
+func isHashtag(tag string) bool {
+	first, _ := utf8.DecodeRuneInString(tag)
+	return !unicode.IsMark(first) && strings.ContainsFunc(tag, unicode.IsLetter) && utf8.RuneCountInString(tag) <= maxHashtag
+}
+
+// continuesWord is false for scripts without spaces, where markup follows a letter directly.
+func continuesWord(r rune) bool {
+	return r == '_' || (unicode.IsLetter(r) || unicode.IsDigit(r)) && !IsUnspaced(r)
+}
+
+// IsUnspaced reports whether a letter belongs to a script that does not mark where each word ends.
+func IsUnspaced(r rune) bool {
+	return r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+}
+
+// UTF16Length measures text as JavaScript does.
+func UTF16Length(text string) (units int) {
+	for _, r := range text {
+		units += utf16.RuneLen(r)
+	}
+	return units
+}

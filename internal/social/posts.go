@@ -1,0 +1,86 @@
+package social
+
+import (
+	"math"
+	"strings"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/text"
+)
+
+type PostID = int64
+
+type PostStatus string
+
+const (
+	Draft     PostStatus = "DRAFT"
+	Published PostStatus = "PUBLISHED"
+	Trashed   PostStatus = "TRASHED"
+)
+
+type Visibility string
+
+const (
+	Public    Visibility = "PUBLIC"
+	Followers Visibility = "FOLLOWERS"
+	Private   Visibility = "PRIVATE"
+)
+
+const (
+	maxPostText = 5000
+	maxMedia    = 9
+	maxAltText  = 1000
+)
+
+type MediaKind string
+
+// Media is a file kept elsewhere.
+type Media struct {
+	Kind    MediaKind `json:"kind"`
+	URL     string    `json:"url"`
+	AltText *string   `json:"altText,omitempty"`
+	Width   *int      `json:"width,omitempty"`
+	Height  *int      `json:"height,omitempty"`
+}
+
+// MediaList is a post's media, as its row holds them.
+type MediaList = []Media
+
+// Content is what an author writes.
+type Content struct {
+	Text  string
+	Media []Media
+}
+
+// Check names the first field that is not acceptable.
+func (c Content) Check() error {
+	if err := text.Check("text", c.Text, maxPostText); err != nil {
+		return err
+	}
+	if strings.TrimSpace(c.Text) == "" && len(c.Media) == 0 {
+		return fault.BadInput("text", "a post needs text or media")
+	}
+	if len(c.Media) > maxMedia {
+		return fault.BadInput("media", "a post has at most %d media", maxMedia)
+	}
+	for _, media := range c.Media {
+		if err := media.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m Media) check() error {
+	for _, side := range []*int{m.Width, m.Height} {
+		if side != nil && (*side < 1 || *side > math.MaxInt32) {
+			return fault.BadInput("media", "the width and height of media must be positive")
+		}
+	}
+	if m.AltText != nil {
+		if err := text.Check("altText", *m.AltText, maxAltText); err != nil {
+			return err
+		}
+	}
+	return text.CheckURL("media", m.URL)
+}

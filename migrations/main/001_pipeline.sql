@@ -1,0 +1,13 @@
+-- +goose Up
+
+-- A message stands once, however many consumers refuse it and however often it is delivered.
+CREATE TABLE dead_letters (
+    id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    fingerprint bytea NOT NULL UNIQUE,
+    topic       text NOT NULL,
+    key         bytea,
+    message     bytea,
+    consumers   text[] NOT NULL,
+    reason      text NOT NULL,
+    parked_at   timestamptz NOT NULL DEFAULT now()
+);

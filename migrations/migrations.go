@@ -1,0 +1,67 @@
+// Package migrations holds the SQL schema of the main database and of the bill
+// databases. One database may play both roles.
+package migrations
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+//go:embed */*.sql
+var files embed.FS
+
+// Main brings the main database up to date.
+func Main(ctx context.Context, url string) error { return apply(ctx, url, "outbox", "main") }
+
+// Bills brings one bill database up to date.
+func Bills(ctx context.Context, url string) error { return apply(ctx, url, "outbox", "bills") }
+
+// apply runs each folder's migrations, with a version table for each folder.
+func apply(ctx context.Context, url string, folders ...string) error {
+	// The URL may hold the pool's settings, which only the pool's parser keeps from the server.
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return err
+	}
+	db := stdlib.OpenDB(*config.ConnConfig)
+	defer func() { _ = db.Close() }()
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	if err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		scripts, err := fs.Sub(files, folder)
+		if err != nil {
+			return err
+		}
+		provider, err := goose.NewProvider(goose.DialectPostgres, db, scripts,
+			goose.WithTableName("migrations_"+folder), goose.WithSessionLocker(locker))
+		if err == nil {
+			_, err = provider.Up(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("apply the %s migrations: %w", folder, err)
+		}
+	}
+	return nil
+}
+
+// Fingerprint changes whenever any migration does.
+func Fingerprint() string {
+	hash := sha256.New()
+	names, _ := fs.Glob(files, "*/*.sql")
+	for _, name := range names {
+		script, _ := files.ReadFile(name)
+		hash.Write(script)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}

@@ -1,0 +1,50 @@
+version: "2"
+
+overrides:
+  go:
+    rename:
+      avatar_url: AvatarURL
+      latest_actor_ids: LatestActorIDs
+      notification_ids: NotificationIDs
+    overrides:
+      - {db_type: timestamptz, go_type: time.Time}
+      - {db_type: pg_catalog.timestamptz, go_type: time.Time}
+      - {db_type: timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
+      - {db_type: pg_catalog.timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
+      - {db_type: integer, go_type: {type: int}}
+      - {db_type: pg_catalog.int4, go_type: {type: int}}
+      - {db_type: user_status, go_type: github.com/refract/refract/internal/social.UserStatus}
+      - {db_type: post_status, go_type: github.com/refract/refract/internal/social.PostStatus}
+      - {db_type: visibility, go_type: github.com/refract/refract/internal/social.Visibility}
+      - {db_type: notification_kind, go_type: github.com/refract/refract/internal/social.NotificationKind}
+      - {db_type: inbox_change_kind, go_type: github.com/refract/refract/internal/social.InboxChangeKind}
+      - {db_type: merchant_role, go_type: github.com/refract/refract/internal/billing.Role}
+      - {column: posts.media, go_type: github.com/refract/refract/internal/social.MediaList}
+      - {column: posts.mentions, go_type: github.com/refract/refract/internal/social.MentionList}
+
+# Each package's queries sit beside it, and compile into its db folder.
+sql:
+  - &package
+    engine: postgresql
+    schema: [migrations/outbox, migrations/main, migrations/bills]
+    queries: relay
+    gen:
+      go: &go
+        out: relay/db
+        package: db
+        sql_package: pgx/v5
+        emit_pointers_for_null_types: true
+        omit_unused_structs: true
+        query_parameter_limit: 3
+  - {<<: *package, queries: writers/txn, gen: {go: {<<: *go, out: writers/txn/db}}}
+  - {<<: *package, queries: writers, gen: {go: {<<: *go, out: writers/db}}}
+  - {<<: *package, queries: writers/notify, gen: {go: {<<: *go, out: writers/notify/db}}}
+  - {<<: *package, queries: readers, gen: {go: {<<: *go, out: readers/db}}}
+  - {<<: *package, queries: projections/cards, gen: {go: {<<: *go, out: projections/cards/db}}}
+  - {<<: *package, queries: projections/favorites, gen: {go: {<<: *go, out: projections/favorites/db}}}
+  - {<<: *package, queries: projections/feed, gen: {go: {<<: *go, out: projections/feed/db}}}
+  - {<<: *package, queries: projections/inbox, gen: {go: {<<: *go, out: projections/inbox/db}}}
+  - {<<: *package, queries: projections/billindex, gen: {go: {<<: *go, out: projections/billindex/db}}}
+  - {<<: *package, queries: internal/shard, gen: {go: {<<: *go, out: internal/shard/db}}}
+  - {<<: *package, queries: writers/ledger, gen: {go: {<<: *go, out: writers/ledger/db}}}
+  - {<<: *package, queries: readers/bills, gen: {go: {<<: *go, out: readers/bills/db}}}
