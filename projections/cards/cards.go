@@ -1,0 +1,65 @@
+// Package cards projects what is shown of a post or a person, whoever looks.
+// A card holds only its own aggregate's fields, so its version covers all of
+// it, and a copy at the right version can be served from anywhere.
+package cards
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/projections"
+)
+
+// Key names a card at one version.
+type Key struct {
+	ID      int64
+	Version int64
+}
+
+// CardKey lets generic code reach the embedded key.
+func (k Key) CardKey() Key { return k }
+
+// Card is a post's or a person's.
+type Card interface {
+	CardKey() Key
+	// projected is false for what only its owner may open. It gets a tombstone.
+	projected() bool
+	// bytes estimates the memory that the card holds.
+	bytes() int
+}
+
+// Source is the owner of one kind of card.
+type Source[C Card] struct {
+	Kind  ident.Kind
+	Topic event.Topic
+	scan  func(ctx context.Context, conn pg.Conn, after int64, limit int) ([]int64, error)
+	// Build is the one build function: for events, backfill and the read path's fallback.
+	Build func(ctx context.Context, conn pg.Conn, ids []int64) ([]C, error)
+}
+
+// Into projects each card into a table, in a shape of the caller's choice.
+func (s Source[C]) Into(table docstore.Table, main *pg.DB, shape func(C) any) projections.Projection[int64] {
+	return projections.Projection[int64]{
+		Table: table, Topics: []event.Topic{s.Topic}, Affected: projections.ByAggregate(s.Kind),
+		Scan: func(ctx context.Context, after int64, limit int) ([]int64, error) {
+			return s.scan(ctx, main.Conn, after, limit)
+		},
+		Build: func(ctx context.Context, ids []int64, put projections.Put) error {
+			cards, err := s.Build(ctx, main.Conn, ids)
+			if err != nil {
+				return err
+			}
+			return put(each.To(cards, func(card C) docstore.Doc {
+				doc := docstore.Doc{ID: s.Kind.Format(card.CardKey().ID), Version: card.CardKey().Version}
+				if card.projected() {
+					doc.Body = shape(card)
+				}
+				return doc
+			}))
+		},
+	}
+}

@@ -1,0 +1,59 @@
+package cards
+
+import (
+	"context"
+	"time"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections/cards/db"
+)
+
+// Post is shared between requests, and never changed.
+type Post struct {
+	Key         `bson:",inline"`
+	AuthorID    social.UserID
+	Status      social.PostStatus
+	Visibility  social.Visibility
+	Text        string
+	Media       []social.Media
+	Mentions    []social.Mention
+	Hashtags    []string
+	CreatedAt   time.Time
+	PublishedAt *time.Time
+	EditedAt    *time.Time
+	TrashedAt   *time.Time
+}
+
+func (p *Post) projected() bool { return p.Status == social.Published }
+
+func (p *Post) bytes() int {
+	size := 400 + 2*len(p.Text) // hashtags and mentions repeat parts of it
+	for _, media := range p.Media {
+		if size += 100 + len(media.URL); media.AltText != nil {
+			size += len(*media.AltText)
+		}
+	}
+	return size
+}
+
+// Posts builds post cards.
+var Posts = Source[*Post]{
+	Kind: ident.Post, Topic: event.Posts,
+	scan: func(ctx context.Context, conn pg.Conn, after int64, limit int) ([]int64, error) {
+		return db.New(conn).PostIDs(ctx, after, limit)
+	},
+	Build: func(ctx context.Context, conn pg.Conn, ids []int64) ([]*Post, error) {
+		rows, err := db.New(conn).PostsByID(ctx, ids)
+		return each.To(rows, func(row db.Post) *Post {
+			return &Post{
+				Key: Key{row.ID, row.Version}, AuthorID: row.AuthorID, Status: row.Status, Visibility: row.Visibility,
+				Text: row.Text, Media: row.Media, Mentions: row.Mentions, Hashtags: row.Hashtags,
+				CreatedAt: row.CreatedAt, PublishedAt: row.PublishedAt, EditedAt: row.EditedAt, TrashedAt: row.TrashedAt,
+			}
+		}), err
+	},
+}

@@ -1,0 +1,12 @@
+-- name: PostsByID :many
+SELECT * FROM posts WHERE id = ANY (@ids::bigint[]);
+
+-- name: PostIDs :many
+SELECT id FROM posts WHERE id > @after ORDER BY id LIMIT @most;
+
+-- name: UsersByID :many
+SELECT id, version, status, handle, display_name, bio, avatar_url, is_private, created_at
+FROM users WHERE id = ANY (@ids::bigint[]);
+
+-- name: UserIDs :many
+SELECT id FROM users WHERE id > @after ORDER BY id LIMIT @most;

@@ -1,0 +1,44 @@
+package cards
+
+import (
+	"context"
+	"time"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections/cards/db"
+)
+
+// User is shared between requests, and never changed.
+type User struct {
+	Key            `bson:",inline"`
+	social.Profile `bson:",inline"`
+	Status         social.UserStatus
+	CreatedAt      time.Time
+}
+
+func (u *User) projected() bool { return u.Status != social.Deleted }
+
+func (u *User) bytes() int { return 500 + len(u.DisplayName) + len(u.Bio) }
+
+// Users builds user cards.
+var Users = Source[*User]{
+	Kind: ident.User, Topic: event.Users,
+	scan: func(ctx context.Context, conn pg.Conn, after int64, limit int) ([]int64, error) {
+		return db.New(conn).UserIDs(ctx, after, limit)
+	},
+	Build: func(ctx context.Context, conn pg.Conn, ids []int64) ([]*User, error) {
+		rows, err := db.New(conn).UsersByID(ctx, ids)
+		return each.To(rows, func(row db.UsersByIDRow) *User {
+			return &User{
+				Key: Key{row.ID, row.Version}, Status: row.Status, CreatedAt: row.CreatedAt,
+				Profile: social.Profile{
+					Handle: row.Handle, DisplayName: row.DisplayName, Bio: row.Bio, AvatarURL: row.AvatarURL, IsPrivate: row.IsPrivate,
+				},
+			}
+		}), err
+	},
+}

@@ -1,0 +1,20 @@
+-- name: ListOwners :many
+SELECT user_id FROM favorite_lists WHERE user_id > @after AND revision > 0 ORDER BY user_id LIMIT @most;
+
+-- name: Revisions :many
+SELECT user_id, revision FROM favorite_lists WHERE user_id = ANY (@users::bigint[]);
+
+-- name: ChangedSince :many
+SELECT f.* FROM (SELECT unnest(@users::bigint[]) AS user_id, unnest(@since::bigint[]) AS revision) list
+JOIN favorites f ON f.user_id = list.user_id AND f.revision > list.revision;
+
+-- name: NewestSaved :many
+SELECT * FROM favorites
+WHERE user_id = @user_id AND removed_at IS NULL AND (saved_at, post_id) < (@at::timestamptz, @post_id::bigint)
+ORDER BY saved_at DESC, post_id DESC LIMIT @most;
+
+-- name: ByID :many
+SELECT * FROM favorites WHERE user_id = @user_id AND id = ANY (@ids::bigint[]) AND removed_at IS NULL;
+
+-- name: ByPost :many
+SELECT * FROM favorites WHERE user_id = @user_id AND post_id = ANY (@posts::bigint[]) AND removed_at IS NULL;

@@ -1,0 +1,105 @@
+// Package feed keeps pools: for each reader, an immutable list of feed candidates
+// in MongoDB, built from one snapshot of the owner. PostgreSQL points at the
+// current version. Nothing is pushed to followers, so a post costs the same
+// however many there are, and a pool is built only when its reader wants one.
+package feed
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections"
+)
+
+const (
+	poolSize = 800
+	// poolTTL is long enough to page through a version that has been replaced.
+	poolTTL  = time.Hour
+	sliceTTL = 2 * time.Minute
+)
+
+// Kind is one of the feeds.
+type Kind string
+
+const Following Kind = "FOLLOWING"
+
+// Ref names one version of a pool.
+type Ref struct {
+	User    social.UserID
+	Kind    Kind
+	Version int64
+}
+
+func (r Ref) String() string { return fmt.Sprintf("%d:%s:%d", r.User, r.Kind, r.Version) }
+
+// pool's entries are in descending order. Each marks a post by its time and its id.
+type pool struct {
+	Entries   []byte    `bson:"entries"`
+	ExpiresAt time.Time `bson:"expiresAt"`
+}
+
+// Pools reads and rebuilds pools.
+type Pools struct {
+	main       *pg.DB
+	cache      *cache.Cache
+	collection *docstore.Collection
+}
+
+func New(stores projections.Stores) *Pools {
+	expiry := docstore.Ascending("doc.expiresAt")
+	expiry.Options = options.Index().SetExpireAfterSeconds(0)
+	return &Pools{stores.Main, stores.Cache, stores.Mongo.Collection(projections.Generation("feed_pools"), expiry)}
+}
+
+// Projection only keeps the collection there. Pools are filled on demand, by Rebuild.
+func (p *Pools) Projection() projections.Runner {
+	return projections.Projection[int64]{Table: p.collection}
+}
+
+// End closes a pool that holds the whole feed. Without it, older posts may follow the last entry.
+var End = page.Mark{}
+
+// Slice returns a pool's next entries, as many as one round of paging can want.
+// It reports false if the pool has expired or cannot be reached.
+func (p *Pools) Slice(ctx context.Context, ref Ref, after page.Mark) ([]page.Mark, bool) {
+	key := fmt.Sprintf("feed:%s:%d.%d", ref, after.Key, after.ID)
+	if cached := p.cache.Get(ctx, key)[0]; cached != nil {
+		return unpack(cached), true
+	}
+	pools, _, _ := docstore.Get[pool](ctx, p.collection, ref.String())
+	if len(pools) == 0 {
+		return nil, false
+	}
+	entries := slices.DeleteFunc(unpack(pools[0].Entries), func(entry page.Mark) bool { return !entry.Less(after) })
+	entries = entries[:min(len(entries), page.MaxBatch)]
+	p.cache.Set(ctx, sliceTTL, map[string][]byte{key: pack(entries)})
+	return entries, true
+}
+
+func (p *Pools) save(ctx context.Context, ref Ref, entries []page.Mark) error {
+	_, err := p.collection.Put(ctx, []docstore.Doc{{
+		ID: ref.String(), Version: ref.Version, Body: pool{pack(entries), time.Now().Add(poolTTL)},
+	}})
+	return err
+}
+
+func pack(entries []page.Mark) []byte {
+	packed, _ := binary.Append(nil, binary.BigEndian, entries) // a Mark has a fixed size
+	return packed
+}
+
+func unpack(packed []byte) []page.Mark {
+	entries := make([]page.Mark, len(packed)/binary.Size(page.Mark{}))
+	_, _ = binary.Decode(packed, binary.BigEndian, entries) // sized to fit
+	return entries
+}

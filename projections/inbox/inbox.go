@@ -1,0 +1,94 @@
+// Package inbox projects notification cards into MongoDB. A card holds ids only:
+// its actors and its target pass the gate each time that it is shown.
+package inbox
+
+import (
+	"context"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections"
+	"github.com/refract/refract/projections/inbox/db"
+)
+
+// Card is one notification. Its mark, the time of its latest activity and its id, is its position.
+type Card struct {
+	page.Mark   `bson:",inline"`
+	RecipientID social.UserID           `bson:"recipient" json:"-"`
+	Kind        social.NotificationKind `bson:"kind" json:"-"`
+	TargetID    int64                   `bson:"target" json:"-"`
+	ActorIDs    []social.UserID         `bson:"actors" json:"-"`
+	ActorCount  int                     `bson:"actorCount" json:"-"`
+	IsRead      bool                    `bson:"read" json:"-"`
+}
+
+func build(row db.Notification) Card {
+	return Card{
+		Mark: page.At(row.OccurredAt, row.ID), RecipientID: row.RecipientID, Kind: row.Kind, TargetID: row.TargetID,
+		ActorIDs: row.LatestActorIDs, ActorCount: row.ActorCount, IsRead: row.IsRead,
+	}
+}
+
+// Lists reads inboxes, from the projection or the owner.
+type Lists struct {
+	projections.Personal
+	owner *db.Queries
+}
+
+func New(stores projections.Stores) *Lists {
+	owner := db.New(stores.Main)
+	return &Lists{owner: owner, Personal: projections.Personal{
+		Collection: stores.Mongo.Collection(projections.Generation("inbox"), docstore.Ascending("doc.recipient", "doc.key", "doc.id")),
+		Topic:      event.Inboxes,
+		Scan:       owner.InboxOwners,
+		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
+			rows, err := owner.Revisions(ctx, users)
+			return each.To(rows, func(row db.RevisionsRow) projections.Head { return projections.Head(row) }), err
+		},
+		Changed: func(ctx context.Context, users, since []int64) ([]docstore.Doc, error) {
+			rows, err := owner.ChangedSince(ctx, users, since)
+			return each.To(rows, func(row db.Notification) docstore.Doc {
+				doc := docstore.Doc{ID: ident.Notification.Format(row.ID), Version: row.Revision}
+				if row.RemovedAt == nil {
+					doc.Body = build(row)
+				}
+				return doc
+			}), err
+		},
+	}}
+}
+
+// Query chooses one person's notifications, the latest first.
+type Query struct {
+	RecipientID social.UserID
+}
+
+// Candidates reads a query's next cards.
+func (l *Lists) Candidates(q Query) projections.Candidates[Card] {
+	top := Card{Mark: page.Top}
+	return projections.Candidates[Card]{
+		Projected: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
+			from := optional.Or(after, top)
+			return docstore.FindAfter[Card](ctx, l.Collection, bson.M{"doc.recipient": q.RecipientID},
+				docstore.Keyset{KeyField: "doc.key", IDField: "doc.id", Key: from.Key, ID: from.ID, Descending: true}, limit)
+		},
+		Owned: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
+			from := optional.Or(after, top)
+			rows, err := l.owner.Newest(ctx, db.NewestParams{RecipientID: q.RecipientID, At: from.Time(), ID: from.ID, Most: limit})
+			return each.To(rows, build), err
+		},
+	}
+}
+
+// ByID reads some of a person's notifications from the owner.
+func (l *Lists) ByID(ctx context.Context, recipient social.UserID, ids []social.NotificationID) ([]Card, error) {
+	rows, err := l.owner.ByID(ctx, recipient, ids)
+	return each.To(rows, build), err
+}

@@ -1,0 +1,87 @@
+package projections
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/page"
+)
+
+// Personal is a projection of one list for each person, such as an inbox. The
+// owner counts each list's revisions. Beside the items stands a head, which says
+// up to which revision they are all in, so a reader knows when to ask the owner instead.
+type Personal struct {
+	Collection *docstore.Collection
+	Topic      event.Topic
+	// Scan lists the people whose lists have ever changed.
+	Scan func(ctx context.Context, after int64, limit int) ([]int64, error)
+	// Revisions reads where the owner's lists stand.
+	Revisions func(ctx context.Context, users []int64) ([]Head, error)
+	// Changed builds the items that changed after each person's revision in since.
+	Changed func(ctx context.Context, users, since []int64) ([]docstore.Doc, error)
+}
+
+// Head is how far one person's list has come.
+type Head struct {
+	UserID   int64 `bson:"headOf"`
+	Revision int64 `bson:"revision"`
+}
+
+func headID(user int64) string { return "head:" + ident.User.Format(user) }
+
+// Projection is keyed by person, so an event that is lost or late is made up for by the next.
+func (p Personal) Projection() Runner {
+	return Projection[int64]{
+		Table: p.Collection, Topics: []event.Topic{p.Topic},
+		Affected: ByAggregate(ident.User), Scan: p.Scan, Build: p.build,
+	}
+}
+
+// Source says who can answer for a person's list as it stands now, and at which revision that is.
+func (p Personal) Source(ctx context.Context, user int64) (page.Source, int64, error) {
+	owned, err := p.Revisions(ctx, []int64{user})
+	if err != nil {
+		return "", 0, err
+	}
+	revision := owned[0].Revision
+	if reached, ready, _ := p.heads(ctx, []int64{user}); ready && reached[0] >= revision {
+		return page.Projection, revision, nil
+	}
+	return page.Owner, revision, nil
+}
+
+// heads trusts no head until the collection is ready: one that was written just
+// after a wipe would vouch for items that are gone.
+func (p Personal) heads(ctx context.Context, users []int64) (reached []int64, ready bool, err error) {
+	heads, ready, err := docstore.Get[Head](ctx, p.Collection, each.To(users, headID)...)
+	if !ready {
+		return make([]int64, len(users)), false, err
+	}
+	byUser := each.By(heads, func(head Head) int64 { return head.UserID })
+	return each.To(users, func(user int64) int64 { return byUser[user].Revision }), true, nil
+}
+
+// build reads the revisions before the items, and writes them after, so a head never claims too much.
+func (p Personal) build(ctx context.Context, users []int64, put Put) error {
+	since, _, err := p.heads(ctx, users)
+	if err != nil {
+		return err
+	}
+	revisions, err := p.Revisions(ctx, users)
+	if err != nil {
+		return err
+	}
+	items, err := p.Changed(ctx, users, since)
+	if err != nil {
+		return err
+	}
+	if err := put(items); err != nil {
+		return err
+	}
+	return put(each.To(revisions, func(head Head) docstore.Doc {
+		return docstore.Doc{ID: headID(head.UserID), Version: head.Revision, Body: head}
+	}))
+}

@@ -1,0 +1,63 @@
+package search
+
+import (
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/text"
+	"github.com/refract/refract/projections"
+	"github.com/refract/refract/projections/cards"
+)
+
+var userIndex = object{
+	"settings": object{"analysis": object{
+		"filter":   object{"starts": object{"type": "edge_ngram", "min_gram": 1, "max_gram": 30, "preserve_original": true}},
+		"analyzer": object{"starts": object{"tokenizer": "whitespace", "filter": []string{"starts"}}},
+	}},
+	"mappings": object{"dynamic": "strict", "properties": object{
+		"id":     object{"type": "long"},
+		"handle": object{"type": "keyword"},
+		// Each word is found by its start too, for search as one types.
+		"names": object{"type": "text", "analyzer": "starts", "search_analyzer": "whitespace"},
+	}},
+}
+
+func userDocument(user *cards.User) any {
+	return object{"id": user.ID, "handle": social.FoldHandle(user.Handle), "names": []string{spaced(user.DisplayName), spaced(user.Handle)}}
+}
+
+// Users is the index of people.
+type Users struct {
+	index *docstore.Index
+	main  *pg.DB
+}
+
+func NewUsers(stores projections.Stores) *Users {
+	return &Users{stores.Elastic.Index(projections.Generation("user_search"), userIndex), stores.Main}
+}
+
+func (u *Users) Projection() projections.Runner {
+	return cards.Users.Into(u.index, u.main, userDocument)
+}
+
+// Find returns an exact handle first, then handles that start so, then matching names.
+func (u *Users) Find(query string) (page.Fetch[Hit], error) {
+	if err := checkQuery(query); err != nil {
+		return nil, err
+	}
+	ways := []object{{"match_none": object{}}}
+	rank := func(score int, match object) {
+		ways = append(ways, object{"constant_score": object{"filter": match, "boost": score}})
+	}
+	if handle := social.FoldHandle(text.Fold(query)); handle != "" {
+		rank(3, term("handle", handle))
+		rank(2, object{"prefix": object{"handle": handle}})
+	}
+	if parts := phrases("names", query); len(parts) > 0 {
+		rank(1, object{"bool": object{"filter": parts}})
+	}
+	return hits(u.index, ident.User, object{"dis_max": object{"queries": ways}},
+		object{"_score": "desc"}, object{"handle": "asc"}, object{"id": "asc"}), nil
+}

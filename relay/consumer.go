@@ -1,0 +1,146 @@
+package relay
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/relay/db"
+)
+
+const (
+	consumerBatch = 500
+	// sessionTimeout is how long a dead worker keeps its partitions. The client's default is 45 s.
+	sessionTimeout = 8 * time.Second
+	heartbeat      = 2 * time.Second
+	leaveTimeout   = time.Second
+)
+
+// Consumer is a named reader of some topics.
+type Consumer struct {
+	Name   string
+	Topics []event.Topic
+	// Handle returns nil to commit the batch, an event.ErrBad to have the culprit
+	// parked, or any other error to be called again. It must bear repeats and any order.
+	Handle func(context.Context, []event.Event) error
+}
+
+// Consume runs a consumer until ctx ends. Dead letters go to the main database.
+func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
+	g := group{consumer, k, db.New(main)}
+	var client *kgo.Client
+	defer func() { leave(client) }()
+	loop.Poll(ctx, "consume for "+consumer.Name, 0, func(ctx context.Context) (_ bool, err error) {
+		if client == nil {
+			if client, err = g.join(ctx); err != nil {
+				return false, err
+			}
+		}
+		if err = g.consumeBatch(ctx, client); err != nil {
+			// A new client starts from the committed offsets, so nothing is skipped.
+			leave(client)
+			client = nil
+		}
+		return true, err
+	})
+}
+
+type group struct {
+	Consumer
+	kafka       Kafka
+	deadLetters *db.Queries
+}
+
+func (g group) join(ctx context.Context) (*kgo.Client, error) {
+	return g.kafka.connect(ctx, g.Topics,
+		kgo.ConsumerGroup(g.kafka.qualified(g.Name)),
+		kgo.ConsumeTopics(g.kafka.topicNames(g.Topics)...),
+		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.DisableAutoCommit(),
+		kgo.SessionTimeout(sessionTimeout),
+		kgo.HeartbeatInterval(heartbeat),
+		kgo.FetchMaxBytes(4<<20),
+		// Without this, the client would wait for ever on a topic that a wipe has replaced.
+		kgo.KeepRetryableFetchErrors(),
+		kgo.RetryTimeout(kafkaGuard.Timeout),
+	)
+}
+
+func leave(client *kgo.Client) {
+	if client == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
+	defer cancel()
+	_ = client.LeaveGroupContext(ctx) // or the session times out
+	client.Close()
+}
+
+// consumeBatch commits offsets only after the handler's writes, so a crash repeats work and loses none.
+func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
+	fetches := client.PollRecords(ctx, consumerBatch)
+	if err := fetches.Err(); err != nil {
+		return err
+	}
+	records := fetches.Records()
+	if err := g.handle(ctx, records); err != nil {
+		return err
+	}
+	return kafkaGuard.Do(ctx, func(ctx context.Context) error { return client.CommitRecords(ctx, records...) })
+}
+
+// handle fails only when ctx ends: an outage is retried for ever. A batch with a
+// bad event in it is halved until the culprit stands alone.
+func (g group) handle(ctx context.Context, records []*kgo.Record) error {
+	var bad error
+	err := loop.Retry(ctx, "handle events for "+g.Name, func(ctx context.Context) error {
+		err := g.deliver(ctx, records)
+		if errors.Is(err, event.ErrBad) {
+			bad, err = err, nil
+		}
+		return err
+	})
+	switch {
+	case err != nil || bad == nil:
+		return err
+	case len(records) == 1:
+		return loop.Retry(ctx, "park an event for "+g.Name, func(ctx context.Context) error { return g.park(ctx, records[0], bad) })
+	}
+	if err := g.handle(ctx, records[:len(records)/2]); err != nil {
+		return err
+	}
+	return g.handle(ctx, records[len(records)/2:])
+}
+
+func (g group) deliver(ctx context.Context, records []*kgo.Record) (err error) {
+	events := make([]event.Event, len(records))
+	for i, record := range records {
+		if events[i], err = event.Parse(g.kafka.topicOf(record), record.Value); err != nil {
+			return err
+		}
+	}
+	return g.Handle(ctx, events)
+}
+
+func (g group) park(ctx context.Context, record *kgo.Record, reason error) error {
+	topic := string(g.kafka.topicOf(record))
+	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", topic, record.Key, record.Value))
+	err := g.deadLetters.Park(ctx, db.ParkParams{
+		Fingerprint: fingerprint[:], Topic: topic, Key: record.Key, Message: record.Value, Consumer: g.Name,
+		// The reason may quote the message, and PostgreSQL would refuse some bytes for ever.
+		Reason: strings.ReplaceAll(strings.ToValidUTF8(reason.Error(), "?"), "\x00", "?"),
+	})
+	if err == nil {
+		slog.WarnContext(ctx, "parked a bad event", "consumer", g.Name, "topic", topic, "partition", record.Partition, "offset", record.Offset)
+	}
+	return err
+}

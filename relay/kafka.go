@@ -1,0 +1,72 @@
+// Package relay moves events: from each database's outbox to Kafka, and from
+// Kafka to handlers, at least once. Retries, offsets and dead letters live
+// here, so that a handler only does its work.
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/guard"
+)
+
+// kafkaGuard's time-out is shorter than the outbox lease, so a batch is rarely sent twice.
+var kafkaGuard = &guard.Guard{Store: "kafka", Timeout: 5 * time.Second, IsOutage: func(error) bool { return true }}
+
+// Kafka says how to reach the cluster. The namespace starts each topic's and group's name.
+type Kafka struct {
+	Brokers    []string
+	Namespace  string
+	Partitions int32
+}
+
+func (k Kafka) qualified(name string) string { return k.Namespace + "." + name }
+
+func (k Kafka) topicNames(topics []event.Topic) []string {
+	return each.To(topics, func(topic event.Topic) string { return k.qualified(string(topic)) })
+}
+
+func (k Kafka) topicOf(record *kgo.Record) event.Topic {
+	return event.Topic(strings.TrimPrefix(record.Topic, k.qualified("")))
+}
+
+// connect makes a client, once the topics exist. After a failure callers connect
+// afresh: a wiped broker has lost its topics, and a client remembers the old ones.
+func (k Kafka) connect(ctx context.Context, topics []event.Topic, options ...kgo.Opt) (*kgo.Client, error) {
+	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return k.createMissing(ctx, topics) }); err != nil {
+		return nil, err
+	}
+	return kgo.NewClient(append(options, kgo.SeedBrokers(k.Brokers...), kgo.MetadataMinAge(time.Second))...)
+}
+
+func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
+	admin, err := kadm.NewOptClient(kgo.SeedBrokers(k.Brokers...))
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	names := k.topicNames(topics)
+	existing, err := admin.ListTopics(ctx, names...)
+	if err != nil {
+		return err
+	}
+	const brokersReplication = -1
+	for _, name := range names {
+		if existing.Has(name) {
+			continue
+		}
+		if _, err := admin.CreateTopic(ctx, k.Partitions, brokersReplication, nil, name); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+			return fmt.Errorf("create topic %s: %w", name, err)
+		}
+	}
+	return nil
+}

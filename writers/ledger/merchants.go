@@ -1,0 +1,102 @@
+// Package ledger writes merchants, in the main database, and bills, in their shards.
+package ledger
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/writers/ledger/db"
+	"github.com/refract/refract/writers/txn"
+)
+
+// Merchants writes merchants and their members.
+type Merchants struct{ DB *pg.DB }
+
+var errOwnersOnly = fault.Forbidden("only an owner can manage members")
+
+// Create makes a merchant that the viewer owns. The idempotency key may be nil.
+func (w Merchants) Create(ctx context.Context, merchant billing.Merchant, key *string) (id billing.MerchantID, err error) {
+	if err := merchant.Check(); err != nil {
+		return 0, err
+	}
+	err = txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
+		id, err = tx.Once(ctx, txn.Attempt{Key: key, Operation: "createMerchant", Input: merchant}, func() (int64, error) {
+			row, err := db.New(tx).InsertMerchant(ctx, merchant.Name, merchant.TimeZone)
+			if err != nil {
+				return 0, err
+			}
+			tx.Emit(event.Merchants.New(event.MerchantCreated, ident.Merchant.Format(row.ID), row.Version))
+			return row.ID, db.New(tx).SetMember(ctx, row.ID, tx.Viewer, billing.Owner)
+		})
+		return err
+	})
+	return id, err
+}
+
+// SetMember adds a member or changes a role. A block does not shield a member from an owner.
+func (w Merchants) SetMember(ctx context.Context, merchant billing.MerchantID, user social.UserID, role billing.Role) error {
+	return w.changeMembers(ctx, merchant, user, func(tx *txn.Tx, viewerRole billing.Role) error {
+		if viewerRole != billing.Owner {
+			return errOwnersOnly
+		}
+		queries := db.New(tx)
+		_, err := queries.MemberRole(ctx, merchant, user)
+		if pg.NoRows(err) {
+			var canJoin bool
+			if canJoin, err = queries.CanJoin(ctx, tx.Viewer, user); err == nil && !canJoin {
+				err = fault.NotFound("userId", "user")
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return queries.SetMember(ctx, merchant, user, role)
+	})
+}
+
+// RemoveMember is for owners, and for members who leave.
+func (w Merchants) RemoveMember(ctx context.Context, merchant billing.MerchantID, user social.UserID) error {
+	return w.changeMembers(ctx, merchant, user, func(tx *txn.Tx, viewerRole billing.Role) error {
+		switch {
+		case viewerRole != billing.Owner && user != tx.Viewer:
+			return errOwnersOnly
+		case user == 0:
+			return fault.NotFound("userId", "user")
+		}
+		return db.New(tx).RemoveMember(ctx, merchant, user)
+	})
+}
+
+// changeMembers lets a member make a change, and undoes it if it leaves no owner.
+func (w Merchants) changeMembers(
+	ctx context.Context, merchant billing.MerchantID, user social.UserID, change func(*txn.Tx, billing.Role) error,
+) error {
+	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
+		queries := db.New(tx)
+		var role billing.Role
+		version, err := queries.LockMerchant(ctx, merchant)
+		if err == nil {
+			role, err = queries.MemberRole(ctx, merchant, tx.Viewer)
+		}
+		if pg.NoRows(err) {
+			return fault.NotFound("merchantId", "merchant")
+		}
+		if err != nil {
+			return err
+		}
+		if err := change(tx, role); err != nil {
+			return err
+		}
+		owned, err := queries.HasOwner(ctx, merchant)
+		if err == nil && !owned {
+			return fault.Conflict("userId", "a merchant keeps its last owner")
+		}
+		tx.Emit(event.Merchants.New(event.MerchantMembersChanged, ident.Merchant.Format(merchant), version).WithUser(user))
+		return err
+	})
+}

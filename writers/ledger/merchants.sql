@@ -1,0 +1,29 @@
+-- name: InsertMerchant :one
+INSERT INTO merchants (name, time_zone) VALUES (@name, @time_zone) RETURNING id, version;
+
+-- name: LockMerchant :one
+-- Every change to the members takes this lock, so that two owners cannot both leave.
+UPDATE merchants SET version = version + 1 WHERE id = @id RETURNING version;
+
+-- name: MemberRole :one
+SELECT role FROM merchant_members WHERE merchant_id = @merchant_id AND user_id = @user_id;
+
+-- name: HasOwner :one
+SELECT EXISTS (SELECT FROM merchant_members WHERE merchant_id = @merchant_id AND role = 'OWNER');
+
+-- name: CanJoin :one
+-- The lock holds off the account's deletion.
+SELECT EXISTS (
+    SELECT FROM users u JOIN gate_users(@viewer::bigint, ARRAY[@user_id::bigint]) g ON g.id = u.id
+    WHERE g.hidden_by = '' AND u.status = 'ACTIVE' FOR KEY SHARE OF u
+);
+
+-- name: SetMember :exec
+INSERT INTO merchant_members (merchant_id, user_id, role) VALUES (@merchant_id, @user_id, @role)
+ON CONFLICT (merchant_id, user_id) DO UPDATE SET role = excluded.role;
+
+-- name: RemoveMember :exec
+DELETE FROM merchant_members WHERE merchant_id = @merchant_id AND user_id = @user_id;
+
+-- name: ExistingMerchants :many
+SELECT id FROM merchants WHERE id = ANY (@ids::bigint[]);

@@ -1,0 +1,81 @@
+// Package writers changes the social side of the main database. Each exported
+// method is one transaction, in which it locks, checks, changes and emits.
+// Writers know nothing of projections, Kafka or GraphQL.
+package writers
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/writers/db"
+	"github.com/refract/refract/writers/txn"
+)
+
+// People writes profiles.
+type People struct{ DB *pg.DB }
+
+// Create ties the caller's subject to a new profile.
+func (w People) Create(ctx context.Context, profile social.Profile) error {
+	caller := auth.From(ctx)
+	if !caller.SignedIn() {
+		return fault.ErrSignInRequired
+	}
+	if err := profile.Check(); err != nil {
+		return err
+	}
+	return txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
+		user, err := db.New(tx).InsertUser(ctx, db.InsertUserParams{
+			Subject: caller.Subject, Handle: profile.Handle, DisplayName: profile.DisplayName,
+			Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate,
+		})
+		if pg.NoRows(err) {
+			return fault.Conflict("input", "this token already has a profile")
+		}
+		if err != nil {
+			return explainTakenHandle(err)
+		}
+		tx.Emit(event.Users.New(event.UserCreated, ident.User.Format(user.ID), user.Version))
+		return nil
+	})
+}
+
+// Edit applies a change to the viewer's current profile. Requests to follow stay
+// open when an account turns public, since nobody has approved them.
+func (w People) Edit(ctx context.Context, change func(*social.Profile)) error {
+	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
+		queries := db.New(tx)
+		stored, err := queries.LockProfile(ctx, tx.Viewer)
+		if err != nil {
+			return err
+		}
+		profile := social.Profile(stored)
+		if change(&profile); reflect.DeepEqual(profile, social.Profile(stored)) {
+			return nil
+		}
+		if err := profile.Check(); err != nil {
+			return err
+		}
+		version, err := queries.UpdateProfile(ctx, db.UpdateProfileParams{
+			ID: tx.Viewer, Handle: profile.Handle, DisplayName: profile.DisplayName,
+			Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate,
+		})
+		if err != nil {
+			return explainTakenHandle(err)
+		}
+		tx.Emit(event.Users.New(event.UserUpdated, ident.User.Format(tx.Viewer), version))
+		return nil
+	})
+}
+
+func explainTakenHandle(err error) error {
+	if pg.Violates(err, "users_handle") {
+		return fault.Conflict("handle", "this handle is taken")
+	}
+	return err
+}

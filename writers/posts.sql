@@ -1,0 +1,29 @@
+-- name: GatePost :one
+SELECT hidden_by::text, status::post_status, version::bigint FROM gate_posts(@viewer::bigint, ARRAY[@post_id::bigint]);
+
+-- name: InsertPost :one
+-- Feed watermarks rely on published_at being no earlier than the transaction's first lock.
+INSERT INTO posts (author_id, status, visibility, text, media, mentions, hashtags, published_at)
+VALUES (@author_id, @status, @visibility, @text, @media, @mentions, @hashtags,
+    CASE WHEN @status::post_status = 'PUBLISHED' THEN clock_timestamp() END)
+RETURNING id, version;
+
+-- name: LockOwnPost :one
+SELECT * FROM posts WHERE id = @id AND author_id = @author_id FOR NO KEY UPDATE;
+
+-- name: EditPost :one
+UPDATE posts
+SET text = @text, media = @media, mentions = @mentions, hashtags = @hashtags, visibility = @visibility,
+    edited_at = CASE WHEN status = 'PUBLISHED' AND (text, media) <> (@text, @media) THEN clock_timestamp() ELSE edited_at END,
+    version = version + 1
+WHERE id = @id
+RETURNING version;
+
+-- name: SetPostStatus :one
+UPDATE posts
+SET status = @status,
+    published_at = coalesce(published_at, CASE WHEN @status::post_status = 'PUBLISHED' THEN clock_timestamp() END),
+    trashed_at = CASE WHEN @status::post_status = 'TRASHED' THEN clock_timestamp() END,
+    version = version + 1
+WHERE id = @id
+RETURNING version;

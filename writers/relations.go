@@ -1,0 +1,114 @@
+package writers
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/writers/db"
+	"github.com/refract/refract/writers/notify"
+	"github.com/refract/refract/writers/txn"
+)
+
+// Relations writes follows, blocks and mutes.
+type Relations struct {
+	DB      *pg.DB
+	Inboxes notify.Inboxes
+}
+
+var errNoSuchUser = fault.NotFound("userId", "user")
+
+// pair is a transaction that has locked the viewer and one other person. Every
+// change between two people takes both locks before it checks anything, which is
+// why no follow can slip in beside a block.
+type pair struct {
+	*txn.Tx
+	queries        *db.Queries
+	other          social.UserID
+	otherExists    bool
+	otherIsPrivate bool
+}
+
+func (w Relations) between(ctx context.Context, other social.UserID, work func(pair) error) error {
+	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
+		switch other {
+		case 0:
+			return errNoSuchUser
+		case tx.Viewer:
+			return fault.BadInput("userId", "this cannot be done to yourself")
+		}
+		p := pair{Tx: tx, queries: db.New(tx), other: other}
+		users, err := p.queries.LockPair(ctx, tx.Viewer, other)
+		if err != nil {
+			return err
+		}
+		for _, user := range users {
+			if user.ID == other {
+				p.otherExists, p.otherIsPrivate = user.Status != social.Deleted, user.IsPrivate
+			}
+		}
+		return work(p)
+	})
+}
+
+// announce emits a change in what one person's feed takes from another.
+func (p pair) announce(ctx context.Context, name event.Name, from, to social.UserID) error {
+	revision, err := p.queries.OutdateFeed(ctx, from)
+	p.Emit(event.Relations.New(name, ident.User.Format(from), revision).WithUser(to))
+	return err
+}
+
+// SetBlocked also ends following, and withdraws notifications, in both directions.
+// One may block a person who got there first.
+func (w Relations) SetBlocked(ctx context.Context, user social.UserID, blocked bool) error {
+	return w.between(ctx, user, func(p pair) error {
+		name, change := event.BlockEnded, p.queries.DeleteBlock
+		if blocked {
+			if !p.otherExists {
+				return errNoSuchUser
+			}
+			name, change = event.BlockStarted, p.queries.InsertBlock
+		}
+		if changed, err := change(ctx, p.Viewer, user); err != nil || changed == 0 {
+			return err
+		}
+		if blocked {
+			// The two inboxes are locked in id order, like their owners.
+			low, high := min(p.Viewer, user), max(p.Viewer, user)
+			for _, way := range [][2]social.UserID{{low, high}, {high, low}} {
+				if err := p.endFollow(ctx, way[0], way[1]); err != nil {
+					return err
+				}
+				if err := w.Inboxes.Withdraw(ctx, p.Tx, way[0], way[1]); err != nil {
+					return err
+				}
+			}
+		}
+		return p.announce(ctx, name, p.Viewer, user)
+	})
+}
+
+// SetMuted also withdraws the muted person's notifications.
+func (w Relations) SetMuted(ctx context.Context, user social.UserID, muted bool) error {
+	return w.between(ctx, user, func(p pair) error {
+		name, change := event.MuteEnded, p.queries.DeleteMute
+		if muted {
+			if !p.otherExists {
+				return errNoSuchUser
+			}
+			name, change = event.MuteStarted, p.queries.InsertMute
+		}
+		if changed, err := change(ctx, p.Viewer, user); err != nil || changed == 0 {
+			return err
+		}
+		if muted {
+			if err := w.Inboxes.Withdraw(ctx, p.Tx, p.Viewer, user); err != nil {
+				return err
+			}
+		}
+		return p.announce(ctx, name, p.Viewer, user)
+	})
+}

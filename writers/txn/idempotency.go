@@ -1,0 +1,54 @@
+package txn
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/writers/txn/db"
+)
+
+const maxKeyBytes = 200
+
+// Attempt is one call of a mutation that creates something.
+type Attempt struct {
+	// Key is nil when the client sent none.
+	Key       *string `json:"-"`
+	Operation string
+	Input     any
+}
+
+// Once calls create, unless the viewer used the key in the last 24 hours: then
+// it returns the id that the first call made. Concurrent retries wait for each other.
+func (tx *Tx) Once(ctx context.Context, attempt Attempt, create func() (int64, error)) (int64, error) {
+	if attempt.Key == nil {
+		return create()
+	}
+	key := *attempt.Key
+	if key == "" || len(key) > maxKeyBytes || bytes.ContainsRune([]byte(key), 0) {
+		return 0, fault.BadInput("idempotencyKey", "idempotencyKey must be 1 to %d bytes, none of them NUL", maxKeyBytes)
+	}
+	encoded, err := json.Marshal(attempt)
+	if err != nil {
+		return 0, err
+	}
+	fingerprint, queries := sha256.Sum256(encoded), db.New(tx)
+	claimed, err := queries.ClaimKey(ctx, tx.Viewer, key, fingerprint[:])
+	if err != nil {
+		return 0, err
+	}
+	if claimed == 0 {
+		used, err := queries.UsedKey(ctx, tx.Viewer, key)
+		if err == nil && !bytes.Equal(used.Fingerprint, fingerprint[:]) {
+			return 0, fault.Conflict("idempotencyKey", "this idempotencyKey was used with other input")
+		}
+		return used.ObjectID, err
+	}
+	id, err := create()
+	if err != nil {
+		return 0, err
+	}
+	return id, queries.BindKey(ctx, id, tx.Viewer, key)
+}

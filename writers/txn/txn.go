@@ -1,0 +1,87 @@
+// Package txn is what all writers share: a transaction that commits its events
+// with its rows, the person who acts in it, and idempotency keys.
+package txn
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/telemetry"
+	"github.com/refract/refract/writers/txn/db"
+)
+
+// Tx is an open transaction.
+type Tx struct {
+	pg.Conn
+	// Viewer is who acts, in a transaction begun by AsViewer.
+	Viewer      social.UserID
+	events      []event.Event
+	afterCommit []func()
+}
+
+// Emit adds an event to the outbox when the transaction commits.
+func (tx *Tx) Emit(e event.Event) { tx.events = append(tx.events, e) }
+
+// AfterCommit runs a hint, such as a wake-up, once the rows can be read. A crash may lose it.
+func (tx *Tx) AfterCommit(hint func()) { tx.afterCommit = append(tx.afterCommit, hint) }
+
+// Run commits work's rows and events together, or neither. After a deadlock work runs again.
+func Run(ctx context.Context, database *pg.DB, work func(*Tx) error) error {
+	var tx *Tx
+	err := database.Transact(ctx, func(conn pg.Conn) error {
+		tx = &Tx{Conn: conn}
+		if err := work(tx); err != nil {
+			return err
+		}
+		return tx.writeOutbox(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	for _, hint := range tx.afterCommit {
+		hint()
+	}
+	return nil
+}
+
+// AsViewer is Run for the caller, who must have a profile in good standing.
+func AsViewer(ctx context.Context, database *pg.DB, work func(*Tx) error) error {
+	caller := auth.From(ctx)
+	if !caller.SignedIn() {
+		return fault.ErrSignInRequired
+	}
+	return Run(ctx, database, func(tx *Tx) error {
+		viewer, err := db.New(tx).LockViewer(ctx, caller.Subject)
+		switch {
+		case pg.NoRows(err):
+			return fault.ErrProfileRequired
+		case err != nil:
+			return err
+		case viewer.Status != social.Active:
+			return fault.Forbidden("this account is suspended")
+		}
+		tx.Viewer = viewer.ID
+		return work(tx)
+	})
+}
+
+func (tx *Tx) writeOutbox(ctx context.Context) error {
+	if len(tx.events) == 0 {
+		return nil
+	}
+	var topics, aggregates, envelopes []string
+	for _, e := range tx.events {
+		e.TraceID = telemetry.TraceID(ctx)
+		envelope, err := json.Marshal(e)
+		if err != nil {
+			return err
+		}
+		topics, aggregates, envelopes = append(topics, string(e.Topic)), append(aggregates, e.AggregateID), append(envelopes, string(envelope))
+	}
+	return db.New(tx).AddToOutbox(ctx, topics, aggregates, envelopes)
+}
