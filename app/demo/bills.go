@@ -1,0 +1,61 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/ident"
+)
+
+const billCount = 600
+
+// The bills have fixed dates, so that the examples in the docs keep their answers.
+var firstTrade = time.Date(2026, time.April, 1, 1, 0, 0, 0, time.UTC)
+
+var (
+	customers = []string{"张伟", "王芳", "李娜", "刘洋", "Ana Sousa", "Ben Okafor", "Omar Haddad", "Northwind Traders"}
+	goods     = []struct {
+		description string
+		currency    billing.Currency
+		price       int64
+	}{
+		{"明前龙井 250克", "CNY", 38800}, {"茉莉花茶 礼盒", "CNY", 12800}, {"普洱茶饼 2019", "CNY", 56000}, {"下午茶 双人套餐", "CNY", 16800},
+		{"Green tea sampler", "USD", 2450}, {"Porcelain teapot", "USD", 6900}, {"抹茶セット", "JPY", 3200},
+	}
+)
+
+func (w *world) trade(ctx context.Context) error {
+	ctx = as(ctx, MerchantOwner)
+	merchant, err := w.write.Merchants.Create(ctx, billing.Merchant{Name: "龙井茶馆 Longjing Tea House", TimeZone: "Asia/Shanghai"}, new("demo"))
+	if err != nil {
+		return err
+	}
+	bills := make([]billing.Input, billCount)
+	for i := range bills {
+		item := goods[w.random.IntN(len(goods))]
+		kind, status, gross := billing.Kind("PAYMENT"), billing.Succeeded, item.price*int64(1+w.random.IntN(3))
+		switch w.random.IntN(20) {
+		case 0, 1:
+			kind, gross = "REFUND", -gross
+		case 2:
+			status = "FAILED"
+		}
+		bills[i] = billing.Input{
+			MerchantID: ident.Merchant.Format(merchant), TradeID: fmt.Sprintf("T%06d", i+1), OrderID: new(fmt.Sprintf("O%06d", i+1)),
+			Revision: 1, Kind: kind, Status: status, Currency: string(item.currency),
+			Gross: item.currency.Money(gross).Amount, Fee: new(item.currency.Money(gross * 6 / 1000).Amount),
+			TradeTime:        firstTrade.Add(time.Duration(i*140+w.random.IntN(140)) * time.Minute),
+			CounterpartyName: &customers[w.random.IntN(len(customers))], Description: &item.description,
+		}
+	}
+	results, err := w.write.Bills.Record(ctx, bills)
+	for _, result := range results {
+		if result.Message != nil {
+			return errors.New(*result.Message)
+		}
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/projections/inbox"
+	"github.com/refract/refract/readers"
+	"github.com/refract/refract/resolvers"
+	"github.com/refract/refract/server"
+)
+
+// Listen opens the API's port.
+func Listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is already in use: stop what listens there, or choose another address with --listen", address)
+	}
+	return listener, err
+}
+
+// Serve answers the API until ctx ends, and then lets running requests finish.
+func Serve(ctx context.Context, s Settings, listener net.Listener) error {
+	tokens, err := s.Tokens()
+	if err = cmp.Or(err, secret("SEAL_SECRET", s.SealSecret)); err != nil {
+		return err
+	}
+	stores, err := open(s, s.forRequests())
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+
+	slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
+	parts, ctx := errgroup.WithContext(ctx)
+	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))
+	api := &http.Server{
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		Handler: server.New(ctx, server.Config{
+			Resolvers: resolvers.New(stores.readers(page.NewSealer(s.SealSecret), alarms), stores.Writers()),
+			Tokens:    tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
+		}),
+	}
+	parts.Go(func() error {
+		if err := api.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	parts.Go(func() error {
+		alarms.Run(ctx)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.RequestTimeout)
+		defer cancel()
+		return api.Shutdown(grace)
+	})
+	return parts.Wait()
+}

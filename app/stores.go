@@ -1,0 +1,95 @@
+// Package app is the settings, the wiring, and the life of a process in each of
+// its roles: Serve, Work and Migrate.
+package app
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/projections"
+	"github.com/refract/refract/relay"
+)
+
+// timeouts limit one call to a store.
+type timeouts struct{ postgres, documents, redis time.Duration }
+
+// forRequests leaves time for a fallback: the less a store is needed, the sooner it is given up on.
+func (s Settings) forRequests() timeouts {
+	return timeouts{postgres: 2 * s.StoreTimeout, documents: s.StoreTimeout, redis: s.StoreTimeout / 5}
+}
+
+// forBackground is patient, since nobody waits and the batches are large.
+func (s Settings) forBackground() timeouts {
+	return timeouts{postgres: 20 * s.StoreTimeout, documents: 20 * s.StoreTimeout, redis: s.StoreTimeout / 5}
+}
+
+// Stores is one process's clients. None connects until it is used, so a process starts while a store is down.
+type Stores struct {
+	projections.Stores
+	// Databases holds each PostgreSQL database once, the main one first.
+	Databases []*pg.DB
+	closers   []func()
+}
+
+// Open makes clients for work in the background.
+func Open(s Settings) (*Stores, error) { return open(s, s.forBackground()) }
+
+func open(s Settings, limit timeouts) (*Stores, error) {
+	if err := cmp.Or(required("MONGO_URL", s.MongoURL), required("REDIS_URL", s.RedisURL), required("SEARCH_URL", s.SearchURL)); err != nil {
+		return nil, err
+	}
+	stores, err := openDatabases(s, limit.postgres)
+	if err != nil {
+		return nil, err
+	}
+	stores.Kafka = relay.Kafka{Brokers: s.KafkaBrokers, Namespace: s.Namespace, Partitions: s.KafkaPartitions}
+	if stores.Mongo, err = docstore.OpenMongo(s.MongoURL, s.Namespace, limit.documents); err != nil {
+		return stores.abandon(err)
+	}
+	stores.closers = append(stores.closers, stores.Mongo.Close)
+	if stores.Elastic, err = docstore.OpenElastic(s.SearchURL, s.Namespace, limit.documents); err != nil {
+		return stores.abandon(err)
+	}
+	stores.closers = append(stores.closers, stores.Elastic.Close)
+	if stores.Cache, err = cache.Open(s.RedisURL, s.Namespace, limit.redis); err != nil {
+		return stores.abandon(err)
+	}
+	stores.closers = append(stores.closers, stores.Cache.Close)
+	return stores, nil
+}
+
+func openDatabases(s Settings, timeout time.Duration) (*Stores, error) {
+	named, err := s.billDatabases()
+	if err = cmp.Or(required("DATABASE_URL", s.DatabaseURL), err); err != nil {
+		return nil, err
+	}
+	stores, opened := &Stores{}, map[namedDatabase]*pg.DB{}
+	for _, database := range append([]namedDatabase{{mainDatabase, s.DatabaseURL}}, named...) {
+		if opened[database] == nil {
+			if opened[database], err = pg.Open(database.name, database.url, timeout); err != nil {
+				return stores.abandon(err)
+			}
+			stores.Databases, stores.closers = append(stores.Databases, opened[database]), append(stores.closers, opened[database].Close)
+		}
+	}
+	stores.Main = stores.Databases[0]
+	stores.Shards = shard.NewRouter(stores.Main, each.To(named, func(database namedDatabase) *pg.DB { return opened[database] }))
+	return stores, nil
+}
+
+func (s *Stores) abandon(err error) (*Stores, error) {
+	s.Close()
+	return nil, err
+}
+
+func (s *Stores) Close() {
+	for _, closeOne := range slices.Backward(s.closers) {
+		closeOne()
+	}
+}

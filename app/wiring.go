@@ -1,0 +1,73 @@
+package app
+
+import (
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/projections"
+	"github.com/refract/refract/projections/billindex"
+	"github.com/refract/refract/projections/cards"
+	"github.com/refract/refract/projections/favorites"
+	"github.com/refract/refract/projections/feed"
+	"github.com/refract/refract/projections/inbox"
+	"github.com/refract/refract/projections/search"
+	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/bills"
+	"github.com/refract/refract/relay"
+	"github.com/refract/refract/resolvers"
+	"github.com/refract/refract/writers"
+	"github.com/refract/refract/writers/ledger"
+	"github.com/refract/refract/writers/notify"
+)
+
+// Projections lists every read model.
+func (s *Stores) Projections() []projections.Runner {
+	return []projections.Runner{
+		cards.NewStore(cards.Posts, s.Stores).Projection(),
+		cards.NewStore(cards.Users, s.Stores).Projection(),
+		search.NewPosts(s.Stores).Projection(),
+		search.NewUsers(s.Stores).Projection(),
+		feed.New(s.Stores).Projection(),
+		inbox.New(s.Stores).Projection(),
+		favorites.New(s.Stores).Projection(),
+		billindex.New(s.Stores).Projection(),
+	}
+}
+
+// Consumers lists every reader of events.
+func (s *Stores) Consumers() []relay.Consumer {
+	consumers := []relay.Consumer{{Name: "notify", Topics: notify.Topics, Handle: s.Writers().Inboxes.HandleEvents}}
+	for _, projection := range s.Projections() {
+		if consumer := projection.Consumer(s.Stores); len(consumer.Topics) > 0 {
+			consumers = append(consumers, consumer)
+		}
+	}
+	return consumers
+}
+
+// Writers is the write path, for requests, events and commands alike.
+func (s *Stores) Writers() resolvers.Writers {
+	inboxes := notify.Inboxes{DB: s.Main, Cache: s.Cache}
+	return resolvers.Writers{
+		People:    writers.People{DB: s.Main},
+		Relations: writers.Relations{DB: s.Main, Inboxes: inboxes},
+		Posts:     writers.Posts{DB: s.Main},
+		Reactions: writers.Reactions{DB: s.Main},
+		Favorites: writers.Favorites{DB: s.Main},
+		Inboxes:   inboxes,
+		Merchants: ledger.Merchants{DB: s.Main},
+		Bills:     ledger.Bills{Main: s.Main, Shards: s.Shards},
+	}
+}
+
+func (s *Stores) readers(cursors *page.Sealer, alarms *readers.Alarms) resolvers.Readers {
+	gate := readers.NewGate(s.Main, cards.NewStore(cards.Posts, s.Stores), cards.NewStore(cards.Users, s.Stores))
+	merchants := bills.NewMerchants(s.Main, gate, cursors)
+	return resolvers.Readers{
+		Gate:      gate,
+		Feeds:     readers.Feeds{Gate: gate, Pools: feed.New(s.Stores), Cursors: cursors},
+		Search:    readers.Search{Gate: gate, PostIndex: search.NewPosts(s.Stores), UserIndex: search.NewUsers(s.Stores), Cursors: cursors},
+		Inbox:     readers.NewInbox(gate, inbox.New(s.Stores), alarms, cursors),
+		Favorites: readers.NewFavorites(gate, favorites.New(s.Stores), cursors),
+		Merchants: merchants,
+		Bills:     bills.NewBills(merchants, billindex.New(s.Stores), s.Shards, cursors),
+	}
+}

@@ -1,0 +1,57 @@
+package app
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/projections/feed"
+)
+
+// Work relays events and keeps everything derived current, until ctx ends and the work has stopped.
+func Work(ctx context.Context, s Settings) error {
+	if err := required("KAFKA_BROKERS", strings.Join(s.KafkaBrokers, "")); err != nil {
+		return err
+	}
+	stores, err := Open(s)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+
+	var work sync.WaitGroup
+	for _, database := range stores.Databases {
+		work.Go(func() { stores.Kafka.Relay(ctx, database) })
+	}
+	for _, projection := range stores.Projections() {
+		work.Go(func() { projection.KeepFilled(ctx, stores.Stores) })
+	}
+	for _, consumer := range stores.Consumers() {
+		work.Go(func() { stores.Kafka.Consume(ctx, stores.Main, consumer) })
+	}
+	work.Go(func() { feed.New(stores.Stores).Rebuild(ctx) })
+	work.Wait()
+	return nil
+}
+
+// AwaitProjections returns when the workers have filled every read model.
+func AwaitProjections(ctx context.Context, s Settings) error {
+	stores, err := Open(s)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	for _, projection := range stores.Projections() {
+		for {
+			if ready, _ := projection.Ready(ctx); ready {
+				break
+			}
+			if !loop.Pause(ctx, 100*time.Millisecond) {
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}

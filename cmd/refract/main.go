@@ -1,0 +1,54 @@
+// Command refract is the one binary: the API, the workers, the migrations and the local stack.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	exitFailed     = 1
+	exitWrongUsage = 2
+)
+
+type commands struct {
+	Dev     devCommand     `cmd:"" help:"Run everything on this machine, or a fault drill on it."`
+	Serve   serveCommand   `cmd:"" help:"Answer the API."`
+	Work    workCommand    `cmd:"" help:"Relay events and keep the read models current."`
+	Migrate migrateCommand `cmd:"" help:"Bring the PostgreSQL databases up to date."`
+	Token   tokenCommand   `cmd:"" help:"Print a token signed with the shared secret."`
+	Broker  brokerCommand  `cmd:"" hidden:""`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := kong.Must(&commands{},
+		kong.Name("refract"),
+		kong.Description("A GraphQL backend for a social product that also pays merchants. Settings are REFRACT_* variables."),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	).Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "refract: %v (see refract --help)\n", err)
+		return exitWrongUsage
+	}
+	if err := command.Run(); err != nil {
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
+		fmt.Fprintf(os.Stderr, "refract: %v\n", err)
+		return exitFailed
+	}
+	return 0
+}

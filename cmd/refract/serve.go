@@ -1,0 +1,24 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/refract/refract/app"
+)
+
+type serveCommand struct {
+	Listen string `placeholder:"ADDR" help:"The address to listen on, instead of REFRACT_LISTEN."`
+}
+
+func (c serveCommand) Run(ctx context.Context) error {
+	settings, err := app.ReadSettings(givenSettings())
+	if err != nil {
+		return err
+	}
+	listener, err := app.Listen(cmp.Or(c.Listen, settings.Listen))
+	if err != nil {
+		return err
+	}
+	return app.Serve(ctx, settings, listener)
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+
+	"github.com/caarlos0/env/v11"
+
+	"github.com/refract/refract/app"
+	"github.com/refract/refract/internal/devstack"
+)
+
+// givenSettings returns the REFRACT_* variables of the environment.
+func givenSettings() map[string]string {
+	given := env.ToMap(os.Environ())
+	maps.DeleteFunc(given, func(name, value string) bool { return !strings.HasPrefix(name, app.Prefix) || value == "" })
+	return given
+}
+
+// localStack is the flag that finds a local stack.
+type localStack struct {
+	Dir string `type:"path" placeholder:"D" help:"The local stack's folder, if not the default."`
+}
+
+func (l localStack) dir() (string, error) {
+	if l.Dir != "" {
+		return l.Dir, nil
+	}
+	return devstack.DefaultDir()
+}
+
+// settings falls back on the running local stack, unless the environment points at
+// a deployment: one command must never act on a mix of the two.
+func (l localStack) settings() (app.Settings, error) {
+	given := givenSettings()
+	if l.Dir == "" && (given[app.Prefix+"DATABASE_URL"] != "" || given[app.Prefix+"TOKEN_SECRET"] != "") {
+		return app.ReadSettings(given)
+	}
+	dir, err := l.dir()
+	if err != nil {
+		return app.Settings{}, err
+	}
+	running, err := devstack.RunningSettings(dir)
+	if err != nil {
+		return app.Settings{}, fmt.Errorf("%w, and no REFRACT_* settings name a deployment", err)
+	}
+	return app.ReadSettings(running)
+}

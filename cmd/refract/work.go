@@ -1,0 +1,17 @@
+package main
+
+import (
+	"context"
+
+	"github.com/refract/refract/app"
+)
+
+type workCommand struct{}
+
+func (workCommand) Run(ctx context.Context) error {
+	settings, err := app.ReadSettings(givenSettings())
+	if err != nil {
+		return err
+	}
+	return app.Work(ctx, settings)
+}

@@ -1,0 +1,107 @@
+// Package apptest runs Refract for a test: a server and workers in this process,
+// on the test's own corner of real stores, driven through the API.
+package apptest
+
+import (
+	"context"
+	"maps"
+	"net"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/app"
+	"github.com/refract/refract/internal/testenv"
+	"github.com/refract/refract/migrations"
+)
+
+// App is one deployment. Through its Env a test stops, freezes, restores and wipes stores.
+type App struct {
+	*testenv.Env
+	T        testing.TB
+	Settings app.Settings
+	// URL is that of the first server.
+	URL         string
+	stopWorkers func()
+	// direct reaches the stores even while the product cannot.
+	direct *app.Stores
+}
+
+// Option changes a setting, named without its prefix.
+type Option map[string]string
+
+// Impatient is for tests that wait out a time-out. Others get long ones, so that a busy machine fails no test.
+var Impatient = Option{"STORE_TIMEOUT": "1500ms"}
+
+var schema = testenv.Schema{Fingerprint: migrations.Fingerprint(), Main: migrations.Main, Bills: migrations.Bills}
+
+// Start runs a server and workers until the test ends. The test runs in parallel with others.
+func Start(t testing.TB, options ...Option) *App {
+	t.Helper()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
+	a := &App{Env: testenv.New(t, schema), T: t}
+	a.Settings = a.readSettings(a.Env.Settings(), options)
+	var err error
+	a.direct, err = app.Open(a.readSettings(a.Direct(), append(options, Option{"STORE_TIMEOUT": "10s"})))
+	require.NoError(t, err)
+	t.Cleanup(a.direct.Close)
+	require.NoError(t, app.Migrate(t.Context(), a.Settings))
+	a.URL = a.Serve()
+	a.StartWorkers()
+	t.Cleanup(a.StopWorkers)
+	return a
+}
+
+func (a *App) readSettings(stores map[string]string, options []Option) app.Settings {
+	variables := maps.Clone(stores)
+	for _, option := range append([]Option{{"STORE_TIMEOUT": "10s", "REQUEST_TIMEOUT": "60s", "KAFKA_PARTITIONS": "2"}}, options...) {
+		for name, value := range option {
+			variables[app.Prefix+name] = value
+		}
+	}
+	settings, err := app.ReadSettings(variables)
+	require.NoError(a.T, err)
+	return settings
+}
+
+// Serve starts one more server, with empty memory, and returns its URL.
+func (a *App) Serve() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(a.T, err)
+	a.T.Cleanup(a.run(func(ctx context.Context) error { return app.Serve(ctx, a.Settings, listener) }))
+	return "http://" + listener.Addr().String()
+}
+
+func (a *App) StartWorkers() {
+	a.stopWorkers = a.run(func(ctx context.Context) error { return app.Work(ctx, a.Settings) })
+}
+
+// StopWorkers returns when they have stopped.
+func (a *App) StopWorkers() { a.stopWorkers() }
+
+func (a *App) run(role func(context.Context) error) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- role(ctx) }()
+	return sync.OnceFunc(func() {
+		cancel()
+		require.NoError(a.T, <-done)
+	})
+}
+
+// patience is how long a condition may take to come true.
+const patience = 60 * time.Second
+
+// Eventually waits for a condition, which runs on the test's goroutine.
+func (a *App) Eventually(what string, condition func() bool) {
+	a.T.Helper()
+	deadline, ticks := time.Now().Add(patience), time.Tick(25*time.Millisecond)
+	for !condition() {
+		require.True(a.T, time.Now().Before(deadline), "gave up waiting until %s", what)
+		<-ticks
+	}
+}

@@ -1,0 +1,122 @@
+package apptest
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/each"
+)
+
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: 2 * patience}
+
+// V is a JSON object: variables, or an input.
+type V = map[string]any
+
+// Client calls the API with one token, or none.
+type Client struct {
+	app   *App
+	t     testing.TB
+	URL   string
+	Token string
+}
+
+// Anonymous has no token.
+func (a *App) Anonymous() *Client { return &Client{app: a, t: a.T, URL: a.URL} }
+
+// Caller has a token, but not necessarily a profile.
+func (a *App) Caller(subject string, scopes ...auth.Scope) *Client {
+	return a.CallerUntil(time.Now().Add(time.Hour), subject, scopes...)
+}
+
+func (a *App) CallerUntil(expiry time.Time, subject string, scopes ...auth.Scope) *Client {
+	token, err := auth.NewTokens(a.Settings.TokenSecret).Sign(auth.Caller{Subject: subject, Scopes: scopes, ExpiresAt: expiry})
+	require.NoError(a.T, err)
+	return &Client{app: a, t: a.T, URL: a.URL, Token: token}
+}
+
+// Reply is a whole response.
+type Reply struct {
+	gjson.Result
+	Status int
+}
+
+// Code is that of the first error, or empty.
+func (r Reply) Code() string { return r.Get("errors.0.extensions.code").Str }
+
+// Field is the argument that the first error names.
+func (r Reply) Field() string { return r.Get("errors.0.extensions.field").Str }
+
+func (c *Client) request(query string, variables []V) *http.Request {
+	merged := V{}
+	for _, some := range variables {
+		maps.Copy(merged, some)
+	}
+	body, err := json.Marshal(V{"query": query, "variables": merged})
+	require.NoError(c.t, err)
+	request, err := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.URL+"/graphql", bytes.NewReader(body))
+	require.NoError(c.t, err)
+	request.Header.Set("Content-Type", "application/json")
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	return request
+}
+
+// Try sends an operation that may fail.
+func (c *Client) Try(query string, variables ...V) Reply {
+	c.t.Helper()
+	response, err := client.Do(c.request(query, variables))
+	require.NoError(c.t, err)
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(c.t, err)
+	return Reply{gjson.ParseBytes(body), response.StatusCode}
+}
+
+// Do sends an operation that must succeed, and returns the value of its first field.
+func (c *Client) Do(query string, variables ...V) gjson.Result {
+	c.t.Helper()
+	reply := c.Try(query, variables...)
+	require.False(c.t, reply.Get("errors").Exists(), "%s\nfailed: %s", query, reply.Get("errors").Raw)
+	return reply.Get("data.*")
+}
+
+// Walk pages through a connection by endCursor. The query takes $after, and selects
+// pageInfo; the path leads from its first field to the connection, and may be empty.
+func (c *Client) Walk(query, path string, variables ...V) (pages []gjson.Result) {
+	c.t.Helper()
+	after := V{}
+	for range 1000 {
+		page := c.Do(query, append(variables, after)...)
+		if path != "" {
+			page = page.Get(path)
+		}
+		if pages = append(pages, page); !page.Get("pageInfo.hasNextPage").Bool() {
+			return pages
+		}
+		after = V{"after": page.Get("pageInfo.endCursor").Str}
+	}
+	require.FailNow(c.t, "the list never ends", query)
+	return nil
+}
+
+// Strings collects what a path finds in each result, as text.
+func Strings(path string, results ...gjson.Result) []string {
+	found := []string{}
+	for _, result := range results {
+		found = append(found, each.To(result.Get(path).Array(), gjson.Result.String)...)
+	}
+	return found
+}
+
+// IDs collects the ids of the nodes on some pages.
+func IDs(pages ...gjson.Result) []string { return Strings("edges.#.node.id", pages...) }

@@ -1,0 +1,118 @@
+package apptest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/relay"
+)
+
+// CatchUp waits until every write so far, and every write that those caused, has reached every projection.
+func (a *App) CatchUp() {
+	a.T.Helper()
+	a.Settle()
+	for _, projection := range a.direct.Projections() {
+		a.Eventually("the projections are filled", func() bool {
+			ready, _ := projection.Ready(a.T.Context())
+			return ready
+		})
+	}
+	a.Search("POST", "*/_refresh", "")
+}
+
+// Settle is CatchUp for the named consumers only, or for all, without waiting for a search to see it.
+func (a *App) Settle(only ...string) {
+	a.T.Helper()
+	admin := kadm.NewClient(a.kafka())
+	defer admin.Close()
+	a.Eventually("the consumers have caught up", func() bool {
+		written, pending := a.outboxes()
+		if pending > 0 {
+			return false
+		}
+		for _, consumer := range a.direct.Consumers() {
+			if (len(only) == 0 || slices.Contains(only, consumer.Name)) && !a.consumedAll(admin, consumer) {
+				return false
+			}
+		}
+		writtenSince, _ := a.outboxes()
+		return writtenSince == written
+	})
+}
+
+func (a *App) outboxes() (written, pending int) {
+	for _, database := range a.direct.Databases {
+		var rows, unsent int
+		require.NoError(a.T, database.QueryRow(a.T.Context(), `SELECT count(*), count(*) - count(sent_at) FROM outbox`).Scan(&rows, &unsent))
+		written, pending = written+rows, pending+unsent
+	}
+	return written, pending
+}
+
+func (a *App) consumedAll(admin *kadm.Client, consumer relay.Consumer) bool {
+	ends, err := admin.ListEndOffsets(a.T.Context(), each.To(consumer.Topics, a.topic)...)
+	if err != nil || ends.Error() != nil {
+		return false
+	}
+	committed, _ := admin.FetchOffsets(a.T.Context(), a.Settings.Namespace+"."+consumer.Name)
+	all := true
+	ends.Each(func(end kadm.ListedOffset) {
+		offset, _ := committed.Lookup(end.Topic, end.Partition)
+		all = all && max(offset.At, 0) >= end.Offset
+	})
+	return all
+}
+
+func (a *App) topic(topic event.Topic) string { return a.Settings.Namespace + "." + string(topic) }
+
+func (a *App) kafka() *kgo.Client {
+	client, err := kgo.NewClient(kgo.SeedBrokers(a.Settings.KafkaBrokers...), kgo.MetadataMinAge(10*time.Millisecond))
+	require.NoError(a.T, err)
+	return client
+}
+
+// Message is what a topic carries.
+type Message struct {
+	Topic      event.Topic
+	Key, Value string
+}
+
+// History returns every event written so far, each database's in order.
+func (a *App) History() (messages []Message) {
+	for _, database := range a.direct.Databases {
+		rows, _ := database.Query(a.T.Context(), `SELECT topic, aggregate_id, envelope::text FROM outbox ORDER BY id`)
+		found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Message])
+		require.NoError(a.T, err)
+		messages = append(messages, found...)
+	}
+	return messages
+}
+
+// Publish puts messages on their topics, past the outbox.
+func (a *App) Publish(messages ...Message) {
+	client := a.kafka()
+	defer client.Close()
+	require.NoError(a.T, client.ProduceSync(a.T.Context(), each.To(messages, func(m Message) *kgo.Record {
+		return &kgo.Record{Topic: a.topic(m.Topic), Key: []byte(m.Key), Value: []byte(m.Value)}
+	})...).FirstErr())
+}
+
+// Rewind takes every consumer back to the start, as if each had died before any commit. The workers must be stopped.
+func (a *App) Rewind() {
+	admin := kadm.NewClient(a.kafka())
+	defer admin.Close()
+	for _, consumer := range a.direct.Consumers() {
+		starts, err := admin.ListStartOffsets(a.T.Context(), each.To(consumer.Topics, a.topic)...)
+		require.NoError(a.T, err)
+		a.Eventually("the group is empty", func() bool {
+			return admin.CommitAllOffsets(a.T.Context(), a.Settings.Namespace+"."+consumer.Name, starts.Offsets()) == nil
+		})
+	}
+}

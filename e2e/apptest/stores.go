@@ -1,0 +1,106 @@
+package apptest
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/refract/refract/app"
+)
+
+// Stores lets a test look behind the API, or make time pass. It works during an outage.
+func (a *App) Stores() *app.Stores { return a.direct }
+
+// Exec runs a statement on the main database.
+func (a *App) Exec(sql string, args ...any) {
+	a.T.Helper()
+	_, err := a.direct.Main.Exec(a.T.Context(), sql, args...)
+	require.NoError(a.T, err)
+}
+
+// Number reads one number from the main database.
+func (a *App) Number(sql string, args ...any) (number int) {
+	a.T.Helper()
+	require.NoError(a.T, a.direct.Main.QueryRow(a.T.Context(), sql, args...).Scan(&number))
+	return number
+}
+
+// Search calls the search engine. The path begins with an index's name, less the namespace.
+func (a *App) Search(method, path, body string) gjson.Result {
+	a.T.Helper()
+	url := a.Direct()["REFRACT_SEARCH_URL"] + "/" + a.Settings.Namespace + "-" + path
+	request, err := http.NewRequestWithContext(a.T.Context(), method, url, strings.NewReader(body))
+	require.NoError(a.T, err)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := client.Do(request)
+	require.NoError(a.T, err)
+	defer func() { _ = response.Body.Close() }()
+	reply, err := io.ReadAll(response.Body)
+	require.NoError(a.T, err)
+	return gjson.ParseBytes(reply)
+}
+
+func (a *App) Mongo() *mongo.Database {
+	client, err := mongo.Connect(options.Client().ApplyURI(a.Direct()["REFRACT_MONGO_URL"]))
+	require.NoError(a.T, err)
+	a.T.Cleanup(func() { _ = client.Disconnect(context.Background()) })
+	return client.Database(a.Settings.Namespace)
+}
+
+// Redis returns a client, and the prefix of this test's keys.
+func (a *App) Redis() (*redis.Client, string) {
+	settings, err := redis.ParseURL(a.Direct()["REFRACT_REDIS_URL"])
+	require.NoError(a.T, err)
+	client := redis.NewClient(settings)
+	a.T.Cleanup(func() { _ = client.Close() })
+	return client, a.Settings.Namespace + ":"
+}
+
+// DerivedStoresHolding names those of MongoDB, the search engine and Redis in which a word stands anywhere.
+func (a *App) DerivedStoresHolding(word string) (names []string) {
+	for name, content := range map[string]string{
+		"mongo": a.dumpMongo(), "redis": a.dumpRedis(), "search": a.Search("GET", "*/_search?size=10000", "").Raw,
+	} {
+		if strings.Contains(content, word) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (a *App) dumpMongo() string {
+	var dump strings.Builder
+	ctx, database := a.T.Context(), a.Mongo()
+	collections, err := database.ListCollectionNames(ctx, bson.M{})
+	require.NoError(a.T, err)
+	for _, collection := range collections {
+		cursor, err := database.Collection(collection).Find(ctx, bson.M{})
+		require.NoError(a.T, err)
+		for cursor.Next(ctx) {
+			dump.Write(cursor.Current)
+		}
+		require.NoError(a.T, cursor.Err())
+	}
+	return dump.String()
+}
+
+func (a *App) dumpRedis() string {
+	var dump strings.Builder
+	client, prefix := a.Redis()
+	keys, err := client.Keys(a.T.Context(), prefix+"*").Result()
+	require.NoError(a.T, err)
+	for _, key := range keys {
+		dump.WriteString(key + client.Get(a.T.Context(), key).Val())
+	}
+	return dump.String()
+}

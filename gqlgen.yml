@@ -1,0 +1,70 @@
+schema: [schema.graphqls]
+exec: {filename: graph/exec_gen.go, package: graph}
+model: {filename: graph/models_gen.go, package: graph}
+
+skip_mod_tidy: true
+skip_validation: true
+omit_complexity: true
+omit_getters: true
+omit_root_models: true
+omit_slice_element_pointers: true
+
+# A schema type binds to the Go type of the same name, so what a reader returns is served as it is.
+autobind:
+  - github.com/refract/refract/graph/internal/connections
+  - github.com/refract/refract/readers
+  - github.com/refract/refract/readers/bills
+
+models:
+  ID: {model: github.com/99designs/gqlgen/graphql.ID}
+  Int: {model: [github.com/99designs/gqlgen/graphql.Int, github.com/99designs/gqlgen/graphql.Int64]}
+  String: {model: [github.com/99designs/gqlgen/graphql.String, github.com/refract/refract/internal/billing.Currency]}
+  DateTime: {model: github.com/refract/refract/graph.DateTime}
+  Date: {model: github.com/refract/refract/graph.Date}
+  Decimal: {model: github.com/refract/refract/graph.Decimal}
+  Node: {model: github.com/refract/refract/internal/ident.Node}
+  ErrorCode: {model: github.com/refract/refract/internal/fault.Code}
+
+  PageInfo: {model: github.com/refract/refract/internal/page.Info}
+  CandidateSource: {model: github.com/refract/refract/internal/page.Source}
+  FilterReason: {model: github.com/refract/refract/internal/page.Reason}
+  ScanInfo: {model: github.com/refract/refract/internal/page.Scan}
+
+  User: {fields: &node {id: {fieldName: GlobalID}}}
+  FollowState: {model: github.com/refract/refract/internal/social.FollowState}
+  UpdateProfileInput: {fields: {bio: {omittable: true}, avatarUrl: {omittable: true}}}
+
+  Post: {fields: *node}
+  UnavailablePost: {fields: *node}
+  PostStatus: {model: github.com/refract/refract/internal/social.PostStatus}
+  Visibility: {model: github.com/refract/refract/internal/social.Visibility}
+  Media: {model: github.com/refract/refract/internal/social.Media}
+  MediaInput: {model: github.com/refract/refract/internal/social.Media}
+  MediaKind: {model: github.com/refract/refract/internal/social.MediaKind}
+  Mention: {model: github.com/refract/refract/internal/social.Mention}
+  TextRange: {model: github.com/refract/refract/internal/social.Range}
+  FeedKind: {model: github.com/refract/refract/projections/feed.Kind}
+
+  Notification: {fields: *node}
+  NotificationKind: {model: github.com/refract/refract/internal/social.NotificationKind}
+  InboxDeltaKind: {model: github.com/refract/refract/internal/social.InboxChangeKind}
+  Favorite: {fields: *node}
+
+  Merchant: {fields: *node}
+  MerchantRole: {model: github.com/refract/refract/internal/billing.Role}
+  Money: {model: github.com/refract/refract/internal/billing.Money}
+  Bill:
+    fields:
+      <<: *node
+      orderId: {fieldName: Order}
+      gross: {fieldName: GrossMoney}
+      fee: {fieldName: FeeMoney}
+      counterpartyName: {fieldName: Counterparty}
+  BillKind: {model: github.com/refract/refract/internal/billing.Kind}
+  BillStatus: {model: github.com/refract/refract/internal/billing.Status}
+  BillInput: {model: github.com/refract/refract/internal/billing.Input}
+  BillFilter: {model: github.com/refract/refract/internal/billing.FilterInput}
+  BillOrder: {model: github.com/refract/refract/internal/billing.Order}
+  SummaryInterval: {model: github.com/refract/refract/internal/billing.Interval}
+  RecordBillResult: {model: github.com/refract/refract/writers/ledger.Result}
+  RecordBillOutcome: {model: github.com/refract/refract/writers/ledger.Outcome}

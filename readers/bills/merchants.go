@@ -1,0 +1,101 @@
+// Package bills is the read path of merchants and bills. The main database says
+// who is a member, the index finds bills, and the shards confirm them.
+package bills
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/load"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/bills/db"
+)
+
+// Merchant is only ever made for one of its members, so holding one is the permission to read its bills.
+type Merchant struct {
+	billing.Merchant
+	ID         billing.MerchantID
+	ViewerRole billing.Role
+	viewer     social.UserID
+}
+
+func (m *Merchant) GlobalID() string { return ident.Merchant.Format(m.ID) }
+
+type MerchantMember struct {
+	UserID string
+	User   *readers.User
+	Role   billing.Role
+}
+
+// Merchants reads the viewer's merchants.
+type Merchants struct {
+	gate    *readers.Gate
+	queries *db.Queries
+	cursors *page.Sealer
+	// ByID loads nil for a merchant that the viewer is no member of.
+	ByID *load.Loader[billing.MerchantID, *Merchant]
+}
+
+func NewMerchants(main *pg.DB, gate *readers.Gate, cursors *page.Sealer) *Merchants {
+	m := &Merchants{gate: gate, queries: db.New(main), cursors: cursors}
+	m.ByID = load.New(m.memberships)
+	return m
+}
+
+func (m *Merchants) memberships(ctx context.Context, ids []billing.MerchantID) (map[billing.MerchantID]*Merchant, error) {
+	viewer, err := m.gate.Viewer(ctx)
+	if err != nil || viewer == 0 {
+		return nil, err
+	}
+	rows, err := m.queries.Memberships(ctx, viewer, ids)
+	merchants := make(map[billing.MerchantID]*Merchant, len(rows))
+	for _, row := range rows {
+		merchants[row.ID] = &Merchant{billing.Merchant{Name: row.Name, TimeZone: row.TimeZone}, row.ID, row.Role, viewer}
+	}
+	return merchants, err
+}
+
+// Mine lists the viewer's merchants, the oldest first.
+func (m *Merchants) Mine(ctx context.Context, request page.Request) (*page.Of[*Merchant], error) {
+	viewer, err := m.gate.RequireViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return page.ListOf[billing.MerchantID, *Merchant]{
+		Scope: m.cursors.Scope("merchants", viewer),
+		Fetch: func(ctx context.Context, after *billing.MerchantID, limit int) ([]billing.MerchantID, error) {
+			return m.queries.MerchantsOf(ctx, viewer, optional.Or(after, 0), limit)
+		},
+		Admit: func(ctx context.Context, ids []billing.MerchantID) ([]page.On[*Merchant], error) {
+			merchants, err := m.memberships(ctx, ids)
+			return each.To(ids, func(id billing.MerchantID) page.On[*Merchant] {
+				if merchants[id] == nil {
+					return page.On[*Merchant]{Reason: page.Stale}
+				}
+				return page.Admit(merchants[id], "")
+			}), err
+		},
+	}.Fill(ctx, request)
+}
+
+// Members lists everyone who has access, whoever has blocked whom.
+func (m *Merchants) Members(ctx context.Context, merchant *Merchant, request page.Request) (*page.Of[*MerchantMember], error) {
+	return page.ListOf[db.MembersRow, *MerchantMember]{
+		Scope: m.cursors.Scope("merchant members", merchant.viewer, merchant.ID),
+		Fetch: func(ctx context.Context, after *db.MembersRow, limit int) ([]db.MembersRow, error) {
+			return m.queries.Members(ctx, merchant.ID, optional.Or(after, db.MembersRow{}).UserID, limit)
+		},
+		Admit: func(ctx context.Context, rows []db.MembersRow) ([]page.On[*MerchantMember], error) {
+			users, err := m.gate.UsersDespiteBlocks(ctx, each.To(rows, func(row db.MembersRow) int64 { return row.UserID }))
+			return each.To(rows, func(row db.MembersRow) page.On[*MerchantMember] {
+				return page.Admit(&MerchantMember{ident.User.Format(row.UserID), users[row.UserID], row.Role}, "")
+			}), err
+		},
+	}.Fill(ctx, request)
+}

@@ -1,0 +1,145 @@
+package readers
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/load"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/text"
+	"github.com/refract/refract/projections/inbox"
+	"github.com/refract/refract/readers/db"
+)
+
+const (
+	actorsShown   = 3
+	excerptLength = 120
+)
+
+// Notification is a card with its actors and target as they can be seen now.
+type Notification struct {
+	inbox.Card
+	Actors  []*User
+	Target  NotificationTarget
+	Excerpt *string
+}
+
+// NotificationTarget is whatever a tap can lead to.
+type NotificationTarget interface{ ident.Node }
+
+func (n *Notification) GlobalID() string { return ident.Notification.Format(n.ID) }
+
+func (n *Notification) OccurredAt() time.Time { return n.Time() }
+
+type InboxBadge struct {
+	owner       social.UserID
+	UnreadCount int
+}
+
+func (b *InboxBadge) ID() string { return ident.Badge.Format(b.owner) }
+
+type NotificationConnection struct {
+	*page.Of[*Notification]
+	DeltaCursor string
+}
+
+// Inbox reads the viewer's notifications.
+type Inbox struct {
+	gate    *Gate
+	lists   *inbox.Lists
+	alarms  *Alarms
+	cursors *page.Sealer
+	// ByID loads nil for what is not in the viewer's inbox.
+	ByID *load.Loader[social.NotificationID, *Notification]
+}
+
+func NewInbox(gate *Gate, lists *inbox.Lists, alarms *Alarms, cursors *page.Sealer) *Inbox {
+	in := &Inbox{gate: gate, lists: lists, alarms: alarms, cursors: cursors}
+	in.ByID = ownLoader(gate, lists.ByID, in.show, func(n *Notification) int64 { return n.ID })
+	return in
+}
+
+// List answers from the owner while the projection is behind. The delta cursor is
+// read before the page, so a stream from it may repeat a change but cannot miss one.
+func (in *Inbox) List(ctx context.Context, request page.Request) (*NotificationConnection, error) {
+	viewer, err := in.gate.RequireViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	source, revision, err := in.lists.Source(ctx, viewer)
+	if err != nil {
+		return nil, err
+	}
+	query := inbox.Query{RecipientID: viewer}
+	result, err := page.ListOf[inbox.Card, *Notification]{
+		Scope: in.cursors.Scope("inbox", query), Source: &source, Fetch: in.lists.Candidates(query).From(&source),
+		Admit: admitAll(in.show),
+	}.Fill(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return &NotificationConnection{result, in.deltaScope(viewer).Seal(revision)}, nil
+}
+
+func (in *Inbox) Badge(ctx context.Context) (*InboxBadge, error) {
+	viewer, err := in.gate.RequireViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	state, err := db.New(in.gate.main).InboxState(ctx, viewer)
+	return &InboxBadge{viewer, state.Unread}, err
+}
+
+func (in *Inbox) deltaScope(viewer social.UserID) page.Scope {
+	return in.cursors.Scope("inbox changes", viewer)
+}
+
+// RevisionAt opens the delta cursor in an argument. Without one, it is past every revision.
+func (in *Inbox) RevisionAt(ctx context.Context, field string, cursor *string) (revision int64, err error) {
+	if cursor == nil {
+		return math.MaxInt64, nil
+	}
+	viewer, err := in.gate.RequireViewer(ctx)
+	if err == nil && !in.deltaScope(viewer).Open(*cursor, &revision) {
+		err = fault.BadCursor(field)
+	}
+	return revision, err
+}
+
+func (in *Inbox) show(ctx context.Context, cards []inbox.Card) ([]*Notification, error) {
+	var userIDs, postIDs []int64
+	for _, card := range cards {
+		if userIDs = append(userIDs, card.ActorIDs...); card.Kind.TargetsPost() {
+			postIDs = append(postIDs, card.TargetID)
+		} else {
+			userIDs = append(userIDs, card.TargetID)
+		}
+	}
+	users, err := in.gate.users(ctx, userIDs)
+	if err != nil {
+		return nil, err
+	}
+	posts, err := in.gate.posts(ctx, postIDs)
+	return each.To(cards, func(card inbox.Card) *Notification {
+		n := &Notification{Card: card}
+		for _, id := range card.ActorIDs {
+			if actor := users[id].visible; actor != nil && len(n.Actors) < actorsShown {
+				n.Actors = append(n.Actors, actor)
+			}
+		}
+		if card.Kind.TargetsPost() {
+			n.Target = orPlaceholder(card.TargetID, posts[card.TargetID])
+		} else if user := users[card.TargetID].visible; user != nil {
+			n.Target = user
+		}
+		if post, ok := n.Target.(*Post); ok && post.Text != "" {
+			n.Excerpt = new(text.Start(post.Text, excerptLength))
+		}
+		return n
+	}), err
+}

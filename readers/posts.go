@@ -1,0 +1,100 @@
+package readers
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections/cards"
+	"github.com/refract/refract/readers/db"
+)
+
+// Post is a post as the viewer sees it.
+type Post struct {
+	*cards.Post
+	Author             *User
+	LikeCount          int
+	ViewerHasLiked     bool
+	ViewerHasFavorited bool
+}
+
+func (p *Post) GlobalID() string { return ident.Post.Format(p.ID) }
+
+// Post is nil for a post that is hidden or does not exist. Authors open their own in any status.
+func (g *Gate) Post(ctx context.Context, id social.PostID) (*Post, error) {
+	if id == 0 {
+		return nil, nil
+	}
+	post, err := g.post.Load(ctx, id)
+	return post.visible, err
+}
+
+// listed is the rule for lists, which leave out the viewer's own drafts and trash too.
+func listed(post seen[Post]) seen[Post] {
+	if post.visible != nil && post.visible.Status != social.Published {
+		return seen[Post]{hiddenBy: page.Deleted}
+	}
+	return post
+}
+
+// unmuted is the rule for lists that the viewer did not put together: feeds and search.
+func unmuted(post seen[Post]) seen[Post] {
+	if post.visible != nil && post.visible.Author.ViewerHasMuted {
+		return seen[Post]{hiddenBy: page.Muted}
+	}
+	return listed(post)
+}
+
+// posts gates a batch of posts, with their authors, in one query.
+func (g *Gate) posts(ctx context.Context, ids []social.PostID) (found map[social.PostID]seen[Post], err error) {
+	viewer, err := g.Viewer(ctx)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	err = g.atOneVersion(ctx, func(conn pg.Conn, inSnapshot bool) error {
+		rows, err := db.New(conn).GatePosts(ctx, viewer, ids)
+		if err == nil {
+			found, err = g.withCards(ctx, conn, inSnapshot, rows)
+		}
+		return err
+	})
+	return found, err
+}
+
+func (g *Gate) withCards(ctx context.Context, conn pg.Conn, inSnapshot bool, rows []db.GatePostsRow) (map[social.PostID]seen[Post], error) {
+	var postKeys, authorKeys []cards.Key
+	for _, row := range rows {
+		if row.HiddenBy == "" {
+			postKeys = append(postKeys, cards.Key{ID: row.ID, Version: row.Version})
+			authorKeys = append(authorKeys, cards.Key{ID: row.AuthorID, Version: row.AuthorVersion})
+		}
+	}
+	postCards, err := cardsAt(ctx, g.postCards, conn, inSnapshot, postKeys)
+	if err != nil {
+		return nil, err
+	}
+	authorCards, err := cardsAt(ctx, g.userCards, conn, inSnapshot, authorKeys)
+	if err != nil {
+		return nil, err
+	}
+	found := make(map[social.PostID]seen[Post], len(rows))
+	for _, row := range rows {
+		if row.HiddenBy != "" {
+			found[row.ID] = seen[Post]{hiddenBy: page.Reason(row.HiddenBy)}
+			continue
+		}
+		found[row.ID] = seen[Post]{visible: &Post{
+			Post:      postCards[cards.Key{ID: row.ID, Version: row.Version}],
+			LikeCount: row.LikeCount, ViewerHasLiked: row.Liked, ViewerHasFavorited: row.Favorited,
+			Author: &User{
+				User:          authorCards[cards.Key{ID: row.AuthorID, Version: row.AuthorVersion}],
+				FollowerCount: row.AuthorFollowerCount, FollowingCount: row.AuthorFollowingCount,
+				ViewerFollowState: social.FollowState(row.AuthorFollowState), FollowsViewer: row.AuthorFollowsViewer,
+				ViewerHasMuted: row.AuthorMuted,
+			},
+		}}
+	}
+	return found, nil
+}

@@ -1,0 +1,34 @@
+package resolvers
+
+import (
+	"context"
+
+	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/readers/bills"
+)
+
+type billConnection struct{ *Root }
+
+func (r *Root) BillConnection() graph.BillConnectionResolver { return billConnection{r} }
+
+func (r merchant) Bills(
+	ctx context.Context, m *bills.Merchant, filter *billing.FilterInput, order *billing.Order, first *int, after *string,
+) (*bills.BillConnection, error) {
+	return r.read.Bills.List(ctx, m, filter, optional.Or(order, billing.TradeTimeDesc), page.NewRequest(first, after))
+}
+
+func (r billConnection) TotalCount(ctx context.Context, connection *bills.BillConnection) (*int, error) {
+	return r.read.Bills.TotalCount(ctx, connection)
+}
+
+func (r merchant) BillSummary(ctx context.Context, m *bills.Merchant, from, to billing.Date, interval *billing.Interval) (*bills.BillSummary, error) {
+	return r.read.Bills.Summary(ctx, m, from, to, optional.Or(interval, billing.Day))
+}
+
+func (r mutation) RecordBills(ctx context.Context, inputs []billing.Input) (*graph.RecordBillsPayload, error) {
+	results, err := r.write.Bills.Record(ctx, inputs)
+	return &graph.RecordBillsPayload{Results: results}, err
+}

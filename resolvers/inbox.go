@@ -1,0 +1,43 @@
+package resolvers
+
+import (
+	"context"
+
+	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/readers"
+)
+
+func (r query) Inbox(ctx context.Context, first *int, after *string) (*readers.NotificationConnection, error) {
+	return r.read.Inbox.List(ctx, page.NewRequest(first, after))
+}
+
+func (r query) InboxBadge(ctx context.Context) (*readers.InboxBadge, error) {
+	return r.read.Inbox.Badge(ctx)
+}
+
+func (r subscription) InboxChanged(ctx context.Context, since *string) (<-chan *readers.InboxDelta, error) {
+	return r.read.Inbox.Changes(ctx, since)
+}
+
+func (r mutation) MarkNotificationsRead(ctx context.Context, ids []string) (*graph.InboxPayload, error) {
+	return r.inboxPayload(ctx, r.write.Inboxes.MarkRead(ctx, each.To(ids, ident.Notification.Parse)))
+}
+
+func (r mutation) MarkAllNotificationsRead(ctx context.Context, upTo *string) (*graph.InboxPayload, error) {
+	revision, err := r.read.Inbox.RevisionAt(ctx, "upTo", upTo)
+	if err != nil {
+		return nil, err
+	}
+	return r.inboxPayload(ctx, r.write.Inboxes.MarkAllRead(ctx, revision))
+}
+
+func (r mutation) inboxPayload(ctx context.Context, err error) (*graph.InboxPayload, error) {
+	if err != nil {
+		return nil, err
+	}
+	badge, err := r.read.Inbox.Badge(ctx)
+	return &graph.InboxPayload{Badge: badge}, err
+}

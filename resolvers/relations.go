@@ -1,0 +1,36 @@
+package resolvers
+
+import (
+	"context"
+
+	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/ident"
+)
+
+func (r mutation) SetFollowing(ctx context.Context, userID string, following bool) (*graph.RelationPayload, error) {
+	return r.relationPayload(ctx, userID, r.write.Relations.SetFollowing(ctx, ident.User.Parse(userID), following))
+}
+
+func (r mutation) AnswerFollowRequest(ctx context.Context, userID string, accept bool) (*graph.RelationPayload, error) {
+	return r.relationPayload(ctx, userID, r.write.Relations.AnswerFollowRequest(ctx, ident.User.Parse(userID), accept))
+}
+
+func (r mutation) SetBlocked(ctx context.Context, userID string, blocked bool) (*graph.RelationPayload, error) {
+	return r.relationPayload(ctx, userID, r.write.Relations.SetBlocked(ctx, ident.User.Parse(userID), blocked))
+}
+
+func (r mutation) SetMuted(ctx context.Context, userID string, muted bool) (*graph.RelationPayload, error) {
+	return r.relationPayload(ctx, userID, r.write.Relations.SetMuted(ctx, ident.User.Parse(userID), muted))
+}
+
+// relationPayload reads both sides back, unless the write failed.
+func (r mutation) relationPayload(ctx context.Context, userID string, err error) (*graph.RelationPayload, error) {
+	payload := &graph.RelationPayload{UserID: userID}
+	if err == nil {
+		payload.User, err = r.read.Gate.User(ctx, ident.User.Parse(userID))
+	}
+	if err == nil {
+		payload.Me, err = r.read.Gate.Me(ctx)
+	}
+	return payload, err
+}

@@ -1,0 +1,33 @@
+package resolvers
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/page"
+)
+
+// scanInfo keeps what tells of hidden posts for the diagnostics scope.
+type scanInfo struct{}
+
+func (*Root) ScanInfo() graph.ScanInfoResolver { return scanInfo{} }
+
+func (scanInfo) PhysicalScanned(ctx context.Context, scan *page.Scan) (*int, error) {
+	if !auth.From(ctx).Has(auth.Diagnostics) {
+		return nil, nil
+	}
+	return &scan.Scanned, nil
+}
+
+func (scanInfo) FilteredByReason(ctx context.Context, scan *page.Scan) ([]graph.FilteredCount, error) {
+	if !auth.From(ctx).Has(auth.Diagnostics) {
+		return nil, nil
+	}
+	return each.To(slices.Sorted(maps.Keys(scan.Filtered)), func(reason page.Reason) graph.FilteredCount {
+		return graph.FilteredCount{Reason: reason, Count: scan.Filtered[reason]}
+	}), nil
+}

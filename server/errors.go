@@ -1,0 +1,76 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/telemetry"
+)
+
+// present is the one place where an error becomes what a client sees.
+func present(ctx context.Context, err error) *gqlerror.Error {
+	shown := &gqlerror.Error{Path: graphql.GetPath(ctx)}
+	if located, ok := errors.AsType[*gqlerror.Error](err); ok {
+		shown.Locations = located.Locations
+	}
+	known := classify(ctx, err)
+	if known.Code == fault.CodeInternal {
+		slog.ErrorContext(ctx, "internal error", "traceId", telemetry.TraceID(ctx), "path", shown.Path.String(), "error", err)
+	}
+	shown.Message = known.Message
+	shown.Extensions = map[string]any{"code": known.Code, "traceId": telemetry.TraceID(ctx), "retryable": known.Code == fault.CodeUnavailable}
+	if known.Field != "" {
+		shown.Extensions["field"] = known.Field
+	}
+	return shown
+}
+
+func classify(ctx context.Context, err error) *fault.Error {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return known
+	}
+	if gqlErr, ok := errors.AsType[*gqlerror.Error](err); ok {
+		code, _ := gqlErr.Extensions["code"].(string)
+		fieldPath := graphql.GetPath(ctx)
+		switch {
+		case code != "": // from parsing or validation
+			return &fault.Error{Code: fault.Code(code), Message: describe(gqlErr), Field: lastName(gqlErr.Path)}
+		case len(gqlErr.Path) > len(fieldPath): // a path that goes on into the arguments
+			return &fault.Error{Code: fault.CodeBadInput, Message: gqlErr.Message, Field: lastName(gqlErr.Path)}
+		case len(fieldPath) == 0: // a request that is no GraphQL at all
+			return &fault.Error{Code: fault.CodeBadInput, Message: gqlErr.Message}
+		}
+	}
+	return fault.Internal(err)
+}
+
+// describe adds the variable at fault, which validation leaves out of its message.
+func describe(err *gqlerror.Error) string {
+	if len(err.Path) == 0 {
+		return err.Message
+	}
+	return err.Path.String() + ": " + err.Message
+}
+
+func lastName(path ast.Path) string {
+	for _, element := range slices.Backward(path) {
+		if name, ok := element.(ast.PathName); ok {
+			return string(name)
+		}
+	}
+	return ""
+}
+
+// recovered turns a panic into the failure of one field.
+func recovered(_ context.Context, value any) error {
+	return fault.Internal(fmt.Errorf("panic: %v\n%s", value, debug.Stack()))
+}

@@ -1,0 +1,74 @@
+// Package server is Refract's HTTP face: GraphQL over POST, GET, WebSocket and
+// SSE, the playground, and the health checks.
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/99designs/gqlgen/graphql/playground"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/telemetry"
+)
+
+// maxBody leaves room for a full batch of bills.
+const maxBody = 4 << 20
+
+// Config is what a server is made of.
+type Config struct {
+	Resolvers graph.ResolverRoot
+	Tokens    *auth.Tokens
+	// Ready fails while no request could be answered.
+	Ready func(context.Context) error
+	// RequestTimeout is the deadline of one query or mutation.
+	RequestTimeout time.Duration
+}
+
+// New returns the handler of all routes. Subscriptions end with the context.
+func New(ctx context.Context, config Config) http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("/graphql", admit(config.Tokens, newExecutor(ctx, config)))
+	routes.Handle("GET /{$}", playground.Handler("Refract", "/graphql"))
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if config.Ready(r.Context()) != nil {
+			http.Error(w, "postgres is unavailable", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.WriteString(w, "ok\n")
+	})
+	return routes
+}
+
+// admit starts the trace, and refuses a bad token or an oversized body before any GraphQL is read.
+func admit(tokens *auth.Tokens, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx := telemetry.StartTrace(r.Context())
+		caller, err := tokens.Check(r.Header.Get("Authorization"))
+		switch {
+		case err != nil:
+			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
+			refuse(ctx, w, http.StatusUnauthorized, err)
+		case r.ContentLength > maxBody:
+			refuse(ctx, w, http.StatusRequestEntityTooLarge, fault.LimitExceeded("the request body is larger than %d bytes", maxBody))
+		default:
+			r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+			next.ServeHTTP(w, r.WithContext(auth.With(ctx, caller)))
+		}
+	})
+}
+
+func refuse(ctx context.Context, w http.ResponseWriter, status int, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(struct {
+		Errors gqlerror.List `json:"errors"`
+	}{gqlerror.List{present(ctx, err)}})
+}
