@@ -120,3 +120,12 @@ func Strings(path string, results ...gjson.Result) []string {
 
 // IDs collects the ids of the nodes on some pages.
 func IDs(pages ...gjson.Result) []string { return Strings("edges.#.node.id", pages...) }
+
+// Get returns the status of a plain route.
+func (a *App) Get(path string) int {
+	a.T.Helper()
+	response, err := client.Get(a.URL + path)
+	require.NoError(a.T, err)
+	require.NoError(a.T, response.Body.Close())
+	return response.StatusCode
+}

@@ -52,9 +52,14 @@ func (c *Client) Dial(ctx context.Context, query string, variables V) *websocket
 
 // Subscribe uses a WebSocket.
 func (c *Client) Subscribe(since any) *Stream {
+	return c.SubscribeTo(deltaSubscription, V{"since": since})
+}
+
+// SubscribeTo is Subscribe with a selection of the caller's own.
+func (c *Client) SubscribeTo(query string, variables V) *Stream {
 	c.t.Helper()
 	ctx, stream := c.newStream()
-	conn := c.Dial(ctx, deltaSubscription, V{"since": since})
+	conn := c.Dial(ctx, query, variables)
 	go func() {
 		defer close(stream.payloads)
 		for {

@@ -1,0 +1,150 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/shard"
+)
+
+func outcomes(app *apptest.App, bills ...V) []string {
+	return apptest.Strings("#.outcome", app.Record(bills...))
+}
+
+// databaseOf names the drill that takes a merchant's bills away.
+func databaseOf(app *apptest.App, shop *apptest.Merchant) string {
+	database, err := app.Stores().Shards.Database(app.T.Context(), shard.Of(ident.Merchant.Parse(shop.ID)))
+	require.NoError(app.T, err)
+	return database.Name()
+}
+
+// P7.
+func TestAmountsAreExact(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("UTC")
+	results := app.Record(
+		shop.Bill("jpy", V{"gross": "80", "currency": "JPY"}),
+		shop.Bill("rounded", V{"gross": "1.005"}),
+		shop.Bill("kwd", V{"gross": "1.25", "fee": "-0.001", "currency": "kwd"}),
+		shop.Bill("usd", V{"gross": "90071992547.41", "fee": "0.3"}),
+	)
+	require.Equal(t, []string{"APPLIED", "REJECTED", "APPLIED", "APPLIED"}, apptest.Strings("#.outcome", results))
+	require.Equal(t, "gross has more decimals than the 2 of USD", results.Get("1.message").Str)
+	app.CatchUp()
+
+	amounts := func() []string {
+		return apptest.Strings("edges.#.node.[gross.currency,gross.amount,fee.amount,net.amount]|@flatten", shop.Bills()...)
+	}
+	want := []string{"USD", "90071992547.41", "0.30", "90071992547.11", "KWD", "1.250", "-0.001", "1.251", "JPY", "80", "0", "80"}
+	require.Equal(t, want, amounts())
+	require.Equal(t, []string{
+		"2026-05-01 JPY PAYMENT 1 80 0 80",
+		"2026-05-01 KWD PAYMENT 1 1.250 -0.001 1.251",
+		"2026-05-01 USD PAYMENT 1 90071992547.41 0.30 90071992547.11",
+	}, shop.Summary("2026-05-01", "2026-05-01", "DAY"))
+	app.Stop(databaseOf(app, shop))
+	require.Equal(t, want, amounts(), "the index's copy is exact too")
+}
+
+func TestASumMayOutgrowAFloat(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("UTC")
+	bills := []V{shop.Bill("cent", V{"gross": "0.01"})}
+	for i := range 100 {
+		bills = append(bills, shop.Bill(fmt.Sprint(i), V{"gross": "10000000000000.00"}))
+	}
+	app.Record(bills...)
+	require.Equal(t, []string{"2026-05-01 USD PAYMENT 101 1000000000000000.01 0.00 1000000000000000.01"}, shop.Summary("2026-05-01", "2026-05-31", "MONTH"))
+}
+
+func TestEachBadBillIsRejectedAlone(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("UTC")
+	for field, values := range map[string][]any{
+		"gross": {"", "1e3", "1,000.00", "NaN", ".5", "10000000000000.01", strings.Repeat("9", 100)}, "fee": {"0.001"},
+		"currency": {"", "XYZ"}, "merchantId": {"merchant_999", "user_1"}, "revision": {-1},
+		"tradeId": {"", "a\x00", strings.Repeat("x", 129)}, "description": {"a\x00"}, "tradeTime": {"0001-01-01T00:00:00Z"},
+	} {
+		for _, value := range values {
+			results := app.Record(shop.Bill("bad", V{field: value}), shop.Bill(fmt.Sprintf("good %s %.5q", field, fmt.Sprint(value))))
+			require.Equal(t, []string{"REJECTED", "APPLIED"}, apptest.Strings("#.outcome", results), "%s: %v", field, value)
+			require.Contains(t, results.Get("0.message").Str, field)
+		}
+	}
+}
+
+func TestTheHighestRevisionWinsAndNothingCountsTwice(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("UTC")
+	revision := func(number int, gross string) V { return shop.Bill("t", V{"revision": number, "gross": gross}) }
+	require.Equal(t, []string{"APPLIED", "APPLIED", "STALE_IGNORED", "STALE_IGNORED", "REJECTED"},
+		outcomes(app, revision(1, "1"), revision(3, "3"), revision(2, "2"), revision(3, "3.00"), revision(3, "4")))
+	require.Equal(t, []string{"STALE_IGNORED", "REJECTED", "REJECTED"},
+		outcomes(app, revision(2, "2"), revision(3, "4"), shop.Bill("t", V{"revision": 4, "tradeTime": "2026-06-01T12:00:00Z"})))
+
+	var senders sync.WaitGroup
+	for number := 1; number <= 8; number++ {
+		senders.Go(func() {
+			app.Record(shop.Bill("a", V{"revision": number, "gross": fmt.Sprint(number)}), shop.Bill("b", V{"revision": 9 - number, "gross": fmt.Sprint(9 - number)}))
+		})
+	}
+	senders.Wait()
+	require.Equal(t, []string{"2026-05-01 USD PAYMENT 3 19.00 0.00 19.00"}, shop.Summary("2026-05-01", "2026-05-01", "DAY"))
+}
+
+func TestTheShardsConfirmWhatTheIndexFinds(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("UTC")
+	app.Record(shop.Bill("a", V{"status": "PENDING"}), shop.Bill("b", V{"status": "PENDING"}))
+	app.CatchUp()
+	app.StopWorkers()
+	app.Record(shop.Bill("a", V{"revision": 2, "gross": "5.00"}))
+
+	require.Equal(t, []string{"b"}, shop.Trades(V{"filter": V{"statuses": "PENDING"}}))
+	require.JSONEq(t, `["SEARCH_INDEX", false, 2, ["1.00", "5.00"]]`, shop.Bills()[0].Get("[source,partial,totalCount,edges.#.node.gross.amount]").Raw)
+}
+
+func TestOneBillDatabaseIsDown(t *testing.T) {
+	app := apptest.Start(t)
+	mei := app.SignUp("mei")
+	shops := map[string]*apptest.Merchant{}
+	for len(shops) < 2 {
+		shop := mei.OpenShop("UTC")
+		shops[databaseOf(app, shop)] = shop
+	}
+	down, up := shops["bills-1"], shops["bills-2"]
+	app.Record(down.Bill("a"), down.Bill("b"))
+	app.CatchUp()
+
+	app.Stop("bills-1")
+	require.Equal(t, []string{"UNAVAILABLE", "APPLIED"}, outcomes(app, down.Bill("c"), up.Bill("c")))
+	first := mei.Do(apptest.BillsQuery, V{"id": down.ID, "first": 1}).Get("bills")
+	require.JSONEq(t, `[true, null, ["b"]]`, first.Get("[partial,totalCount,edges.#.node.tradeId]").Raw)
+	summary := mei.Try(`query($id: ID!) { merchant(id: $id) { name billSummary(from: "2026-05-01", to: "2026-05-01") { partial } } }`, V{"id": down.ID})
+	require.JSONEq(t, `["UNAVAILABLE", true, {"name": "Shop", "billSummary": null}]`,
+		summary.Get("[errors.0.extensions.code,errors.0.extensions.retryable,data.merchant]").Raw)
+
+	app.Restore("bills-1")
+	app.Eventually("the shard answers", func() bool { return !down.Bills()[0].Get("partial").Bool() })
+	next := mei.Do(apptest.BillsQuery, V{"id": down.ID, "after": first.Get("pageInfo.endCursor").Str}).Get("bills")
+	require.True(t, next.Get("partial").Bool(), "an earlier page was partial")
+}
+
+func TestSummariesUseTheMerchantsDays(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("America/New_York")
+	at := func(time string, more ...V) V { return shop.Bill(time, append(more, V{"tradeTime": time})...) }
+	app.Record(
+		at("2026-03-07T23:59:59.999-05:00"), at("2026-03-08T00:00:00-05:00"), at("2026-03-08T23:59:59-04:00"), at("2026-03-09T00:00:00-04:00"),
+		at("2026-11-01T00:00:00-04:00"), at("2026-11-01T23:59:59-05:00"), at("2026-11-02T00:00:00-05:00"),
+		at("2026-03-08T12:00:00Z", V{"kind": "REFUND", "gross": "-0.50"}), at("2026-03-08T13:00:00Z", V{"status": "FAILED"}),
+	)
+	require.Equal(t, []string{"2026-03-08 USD PAYMENT 2 2.00 0.00 2.00", "2026-03-08 USD REFUND 1 -0.50 0.00 -0.50"}, shop.Summary("2026-03-08", "2026-03-08", "DAY"))
+	require.Equal(t, []string{"2026-03-01 USD PAYMENT 1 1.00 0.00 1.00", "2026-11-01 USD PAYMENT 2 2.00 0.00 2.00"}, shop.Summary("2026-03-09", "2026-11-01", "MONTH"))
+}

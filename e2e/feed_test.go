@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/pg"
+)
+
+// renewPool waits until the reader has a pool that holds every post so far.
+func renewPool(app *apptest.App, reader *apptest.Person) {
+	app.T.Helper()
+	app.Eventually("the pool holds every post", func() bool {
+		app.Exec(`UPDATE feed_pointers SET wanted_at = now()`)
+		reader.AwaitPool()
+		return app.Number(`SELECT count(*) FROM feed_pointers p JOIN users u ON u.id = p.user_id
+			WHERE u.handle = $1 AND watermark >= (SELECT max(published_at) FROM posts) AND wanted_at IS NULL`, reader.Handle) == 1
+	})
+}
+
+func TestFeedMergesNewPostsWithoutAWorker(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	ana.Follow(ben)
+	draft := ben.Post("published last", V{"draft": true})
+	pooled := ben.PostMany(3, "pooled")
+	renewPool(app, ana)
+	app.StopWorkers()
+
+	merged, own := ben.Post("merged"), ana.Post("own")
+	cy.Post("not followed")
+	ben.Publish(draft)
+	want := slices.Concat([]string{draft, own, merged}, pooled)
+	for _, first := range []int{1, 2, 3, 6, 7} {
+		pages := ana.Walk(apptest.FeedQuery, "", V{"first": first})
+		require.Equal(t, want, apptest.IDs(pages...))
+		require.Len(t, pages, (len(want)+first-1)/first, "hasNextPage promises a post")
+		require.NotContains(t, apptest.Strings("scan.source", pages...), "OWNER")
+	}
+	require.Equal(t, []string{"FOLLOWED_AUTHOR", "OWN"}, apptest.Strings("edges.#.reason", ana.Do(apptest.FeedQuery, V{"first": 2})))
+
+	// Past a few hundred posts by anyone, the merge visits the followed authors instead of skimming.
+	cy.PostMany(220, "noise")
+	require.Equal(t, want, ana.Feed())
+}
+
+func TestAPostThatCommitsDuringARebuildIsNotMissed(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	ana.Follow(ben)
+	late := ben.Post("late", V{"draft": true})
+	var quick string
+	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
+		_, err := slow.Exec(t.Context(), `UPDATE posts SET status = 'PUBLISHED', published_at = clock_timestamp(), version = 2`)
+		quick = ben.Post("quick")
+		ana.AwaitPool()
+		app.StopWorkers()
+		return err
+	}))
+	page := ana.Do(apptest.FeedQuery)
+	require.Equal(t, []string{quick, late}, apptest.IDs(page))
+	require.Equal(t, "PROJECTION", page.Get("scan.source").Str)
+}
+
+func TestPagingReachesPastSixHundredHiddenCandidatesAndThePoolsTail(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	ana.Follow(ben)
+	ana.Follow(cy)
+	older := cy.PostMany(230, "older")
+	app.Exec(`INSERT INTO posts (author_id, status, visibility, text, media, mentions, hashtags, published_at)
+		SELECT 2, 'PUBLISHED', 'PUBLIC', 'newer', '[]', '[]', '{}', clock_timestamp() FROM generate_series(1, 600)`)
+	renewPool(app, ana)
+	app.StopWorkers()
+	app.Exec(`UPDATE posts SET visibility = 'PRIVATE', version = 2 WHERE author_id = 2`)
+
+	pages := ana.Walk(apptest.FeedQuery, "", V{"first": 20})
+	require.Equal(t, older, apptest.IDs(pages...))
+	require.JSONEq(t, `{"source": "PROJECTION", "itemsReturned": 0, "scanBudgetExhausted": true, "physicalScanned": 500,
+		"filteredByReason": [{"reason": "AUDIENCE", "count": 500}]}`, pages[0].Get("scan").Raw)
+	require.Equal(t, "OWNER", pages[len(pages)-1].Get("scan.source").Str)
+	sealed, err := base64.RawURLEncoding.DecodeString(pages[0].Get("pageInfo.endCursor").Str)
+	require.NoError(t, err)
+	require.NotContains(t, string(sealed), `"i":`, "the cursor stands on a hidden post")
+
+	plain := app.Caller("ana").Do(apptest.FeedQuery).Get("scan.[physicalScanned,filteredByReason]")
+	require.JSONEq(t, `[null, null]`, plain.Raw, "only diagnostics may count what is hidden")
+
+	app.StartWorkers()
+	app.Eventually("the heavy filtering has led to a new pool", func() bool {
+		page := ana.Do(apptest.FeedQuery)
+		return page.Get("scan.physicalScanned").Int() == 20 && page.Get("scan.source").Str == "PROJECTION"
+	})
+}
+
+func TestPagingIsSteadyWhileTheFeedChanges(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	ana.Follow(ben)
+	cy.PostMany(5, "followed later")
+	posts := ben.PostMany(30, "pooled")
+	renewPool(app, ana)
+	posts = append(ben.PostMany(6, "merged"), posts...)
+
+	disturbances := []func(){
+		func() { ben.PostMany(3, "too new") },
+		func() { ben.Delete(posts[20]) },
+		func() { renewPool(app, ana) },
+		func() { ana.Follow(cy) },
+		func() { // every version expires
+			_, err := app.Mongo().Collection("feed_pools_g1").DeleteMany(t.Context(), bson.M{"doc": bson.M{"$exists": true}})
+			require.NoError(t, err)
+			app.Wipe("redis")
+		},
+	}
+	var met []string
+	after, servers := V{"first": 4}, []*apptest.Person{ana, ana.At(app.Serve())}
+	for i := 0; ; i++ {
+		page := servers[i%2].Do(apptest.FeedQuery, after)
+		if met = append(met, apptest.IDs(page)...); !page.Get("pageInfo.hasNextPage").Bool() {
+			break
+		}
+		if after["after"] = page.Get("pageInfo.endCursor").Str; i < len(disturbances) {
+			disturbances[i]()
+		}
+	}
+	require.Equal(t, slices.Delete(posts, 20, 21), met)
+}
+
+func TestAnOldPoolIsReplacedAndARestoredPostRejoins(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	ana.Follow(ben)
+	post := ben.Post("back again")
+	ben.Delete(post)
+	app.Exec(`UPDATE posts SET published_at = now() - interval '1 hour'`)
+	ana.AwaitPool()
+	ben.Restore(post)
+	app.Exec(`UPDATE feed_pointers SET watermark = watermark - interval '11 minutes'`)
+	app.Eventually("the post rejoins", func() bool { return slices.Equal(ana.Feed(), []string{post}) })
+}
+
+func TestRebuildsAreLeasedAndDebounced(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	post := ana.Post("mine")
+	app.Exec(`INSERT INTO feed_pointers (user_id, wanted_at, next_version, leased_until) VALUES (1, now(), 999, now() + interval '1 hour')`)
+	ben.AwaitPool()
+	page := ana.Do(apptest.FeedQuery)
+	require.Equal(t, []string{post}, apptest.IDs(page))
+	require.Equal(t, "OWNER", page.Get("scan.source").Str, "another worker holds the lease")
+	app.Exec(`UPDATE feed_pointers SET leased_until = now()`)
+	ana.AwaitPool()
+
+	app.StopWorkers()
+	redis, prefix := app.Redis()
+	require.NoError(t, redis.Set(t.Context(), prefix+"debounce:feed:1", "just asked", 0).Err())
+	app.Exec(`UPDATE feed_pointers SET wanted_at = NULL`)
+	ana.Follow(ben)
+	require.Equal(t, "OWNER", ana.Do(apptest.FeedQuery).Get("scan.source").Str)
+	require.Zero(t, app.Number(`SELECT count(wanted_at) FROM feed_pointers`))
+}
+
+func TestNewContentIsCountedFromTheFirstPage(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	ana.Follow(ben)
+	const top = `query($after: String) { feed(first: 1, after: $after) { hasNewContent pageInfo { startCursor endCursor } } }`
+	count := func(cursor string) int64 {
+		return ana.Do(`query($since: String!) { newPostCount(since: $since) }`, V{"since": cursor}).Int()
+	}
+	whileEmpty := ana.Do(top).Get("pageInfo.startCursor").Str
+	ben.PostMany(2, "seen")
+	require.EqualValues(t, 2, count(whileEmpty))
+
+	first := ana.Do(top)
+	next := V{"after": first.Get("pageInfo.endCursor").Str}
+	ben.Post("hidden", V{"visibility": "PRIVATE"})
+	require.Equal(t, []string{"false", "false"}, apptest.Strings("hasNewContent", first, ana.Do(top, next)))
+	ben.Post("new")
+	require.True(t, ana.Do(top, next).Get("hasNewContent").Bool())
+	require.EqualValues(t, 1, count(first.Get("pageInfo.startCursor").Str))
+	ben.PostMany(100, "flood")
+	require.EqualValues(t, 99, count(whileEmpty))
+}
+
+func TestRoundTripsDoNotGrowWithThePage(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	for _, handle := range []string{"ben", "cy", "dee", "eve", "fay", "gus"} {
+		author := app.SignUp(handle)
+		ana.Follow(author)
+		ana.Like(author.PostMany(10, "post")[0])
+	}
+	app.CatchUp()
+	renewPool(app, ana)
+	app.StopWorkers()
+
+	trips := func(reader *apptest.Person, first int) string {
+		reply := reader.Try(apptest.FeedQuery, V{"first": first})
+		require.Len(t, reply.Get("data.feed.edges").Array(), first)
+		return reply.Get("extensions.roundTrips").Raw
+	}
+	for _, first := range []int{5, 50} {
+		app.Wipe("redis")
+		reader := ana.At(app.Serve())
+		require.JSONEq(t, `{"postgres": 2, "mongo": 3, "redis": 6}`, trips(reader, first), "cold")
+		require.JSONEq(t, `{"postgres": 2, "redis": 1}`, trips(reader, first), "warm")
+	}
+}

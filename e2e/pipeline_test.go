@@ -1,0 +1,259 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/pg"
+)
+
+// busyWorld makes one of every kind of write, and returns a function that reads every screen.
+func busyWorld(app *apptest.App) (screens func() []string) {
+	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	cy.UpdateProfile(V{"isPrivate": true})
+	ben.Follow(ana)
+	ana.Follow(ben)
+	ana.Follow(cy)
+	app.Settle()
+	cy.Accept(ana)
+	post, gone := ana.Post("@ben mango one"), ben.Post("@ana mango two")
+	for _, person := range []*apptest.Person{ben, cy} {
+		person.Like(post)
+		person.Save(post)
+	}
+	ana.Save(gone)
+	app.Settle()
+	ana.Edit(post, V{"text": "@ben @cy mango three"})
+	ben.Delete(gone)
+	cy.Unsave(post)
+	ben.ReadAll()
+	ana.Mute(cy)
+	ana.Unmute(cy)
+	shop := ana.OpenShop("UTC")
+	app.Record(shop.Bill("a"), shop.Bill("b"))
+	app.Record(shop.Bill("a", V{"revision": 2, "gross": "7.00"}))
+	return func() (answers []string) {
+		for _, person := range []*apptest.Person{ana, ben, cy} {
+			answers = append(answers, person.Do(apptest.FeedQuery).Get("edges.#.node").Raw, person.Do(apptest.SearchQuery, V{"query": "mango"}).Raw,
+				person.Do(apptest.InboxQuery).Raw, person.Do(apptest.FavoritesQuery).Raw, person.Do(`{ inboxBadge { unreadCount } }`).Raw)
+		}
+		return slices.Concat(answers, ben.FindUsers("ana"), []string{shop.Bills()[0].Raw}, shop.Summary("2026-05-01", "2026-05-01", "DAY"))
+	}
+}
+
+// P4.
+func TestRepeatedAndReorderedEventsChangeNothing(t *testing.T) {
+	app := apptest.Start(t)
+	screens := busyWorld(app)
+	app.CatchUp()
+	before := screens()
+
+	events := slices.Repeat(app.History(), 3)
+	rand.New(rand.NewPCG(4, 4)).Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
+	app.Publish(events...)
+	app.CatchUp()
+	require.Equal(t, before, screens())
+	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
+}
+
+func TestEventsThatFirstArriveInReverse(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app.CatchUp()
+	app.StopWorkers()
+	post := ana.Post("lychee")
+	ana.Edit(post, V{"text": "longan"})
+	ben.Like(post)
+	ben.Unlike(post)
+	ben.Follow(ana)
+	ben.Save(post)
+
+	app.Exec(`UPDATE outbox SET sent_at = now()`)
+	events := app.History()
+	slices.Reverse(events)
+	app.Publish(events...)
+	app.StartWorkers()
+	app.CatchUp()
+	require.Equal(t, []string{post}, ben.Find("longan"))
+	require.Equal(t, []string{"FOLLOW"}, apptest.Strings("kind", ana.Inbox()...), "a like that was taken back notifies nobody")
+	require.Equal(t, "PROJECTION", ben.Do(apptest.FavoritesQuery).Get("scan.source").Str)
+}
+
+func TestWorkersThatDieBeforeTheyRecordTheirProgress(t *testing.T) {
+	app := apptest.Start(t)
+	screens := busyWorld(app)
+	app.CatchUp()
+	before := screens()
+
+	// The consumers wrote and never committed. The relay published, and never marked or gave back its lease.
+	app.StopWorkers()
+	app.Rewind()
+	app.Exec(`UPDATE outbox SET sent_at = NULL, leased_until = now() + interval '200 milliseconds'`)
+	app.StartWorkers()
+	app.CatchUp()
+	require.Equal(t, before, screens())
+}
+
+func TestAnEventThatCommitsLateIsDelivered(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	post := ana.Post("early")
+	app.CatchUp()
+
+	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
+		_, err := slow.Exec(t.Context(), `
+			WITH edit AS (UPDATE posts SET text = 'belated', version = version + 1 WHERE id = 1)
+			INSERT INTO outbox (topic, aggregate_id, envelope, created_at)
+			SELECT topic, aggregate_id, envelope, now() - interval '1 minute' FROM outbox WHERE aggregate_id = $1`, post)
+		overtaking := ana.Post("overtaking")
+		app.CatchUp()
+		require.Equal(t, []string{overtaking}, ana.Find("overtaking"))
+		return err
+	}))
+	app.CatchUp()
+	require.Equal(t, []string{post}, ana.Find("belated"))
+}
+
+func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
+	app := apptest.Start(t, apptest.Option{"STORE_TIMEOUT": "1s"})
+	ana := app.SignUp("ana")
+	app.CatchUp()
+
+	app.Stop("mongo")
+	app.Stop("search")
+	post := ana.Post("rambutan")
+	ana.Save(post)
+	app.Settle("notify")
+	// Stopping in mid-retry must not commit what was never written.
+	app.StopWorkers()
+	app.StartWorkers()
+	ana.Like(post)
+	app.Settle("notify")
+	require.Empty(t, app.DerivedStoresHolding("rambutan"))
+
+	app.Restore("mongo")
+	app.Restore("search")
+	app.CatchUp()
+	require.Equal(t, []string{"mongo", "search"}, app.DerivedStoresHolding("rambutan"))
+	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
+}
+
+func TestABadEventIsParkedOnceAndTheNextIsHandled(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	post := ana.Post("before")
+	app.CatchUp()
+	app.StopWorkers()
+	good := app.History()[1].Value
+	bad := []string{
+		"{not json \x00\xff", "",
+		strings.Replace(good, `"payloadVersion":1`, `"payloadVersion":2`, 1),
+		strings.Replace(good, post, "merchant_1", 1),
+	}
+	for _, value := range bad {
+		app.Publish(apptest.Message{Topic: event.Posts, Key: post, Value: value})
+	}
+	ana.Edit(post, V{"text": "after"})
+
+	for range 2 {
+		app.StartWorkers()
+		app.CatchUp()
+		require.Equal(t, []string{post}, ana.Find("after"))
+		require.Equal(t, len(bad), app.Number(`SELECT count(*) FROM dead_letters`))
+		app.StopWorkers()
+		app.Rewind()
+	}
+}
+
+func TestADeletedPostStaysDeletedInEveryStore(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	post := ana.Post("pomelo")
+	app.CatchUp()
+	require.True(t, ana.At(app.Serve()).Sees(post))
+	require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding("pomelo"))
+	published := app.History()[1]
+	require.Contains(t, published.Value, "PostPublished")
+	require.NotContains(t, published.Value, "pomelo", "events carry no text")
+
+	ana.Delete(post)
+	app.CatchUp()
+	app.Publish(published)
+	app.CatchUp()
+	require.Empty(t, app.DerivedStoresHolding("pomelo"))
+
+	// A consumer that read the owner before the deletion, and writes only now, meets the tombstone.
+	for _, table := range []docstore.Table{app.Stores().Mongo.Collection("post_cards_g1"), app.Stores().Elastic.Index("post_search_g1", nil)} {
+		outcomes, err := table.Put(t.Context(), []docstore.Doc{{ID: post, Version: 1, Body: V{"text": "pomelo"}}, {ID: post, Version: 2}})
+		require.NoError(t, err)
+		require.Equal(t, []docstore.Outcome{docstore.StaleIgnored, docstore.NotFoundDelete}, outcomes, table.Name())
+	}
+	app.CatchUp()
+	require.Empty(t, app.DerivedStoresHolding("pomelo"))
+}
+
+func TestRacingFirstWritesKeepTheNewestVersion(t *testing.T) {
+	app := apptest.Start(t)
+	collection := app.Stores().Mongo.Collection("race")
+	var ids []string
+	for i := range 200 {
+		ids = append(ids, fmt.Sprint(i))
+	}
+	var writers errgroup.Group
+	for version := range int64(4) {
+		writers.Go(func() error {
+			_, err := collection.Put(t.Context(), each.To(ids, func(id string) docstore.Doc { return docstore.Doc{ID: id, Version: version, Body: V{"v": version}} }))
+			return err
+		})
+	}
+	require.NoError(t, writers.Wait())
+	kept, _, err := docstore.Get[struct{ V int }](t.Context(), collection, ids...)
+	require.NoError(t, err)
+	require.Equal(t, slices.Repeat([]struct{ V int }{{3}}, len(ids)), kept)
+}
+
+func TestAHeldEntityLockOnlyDefers(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	redis, prefix := app.Redis()
+	held := prefix + "lock:post_search_g1:1"
+	require.NoError(t, redis.Set(t.Context(), held, "a dead worker", time.Hour).Err())
+
+	post := ana.Post("quince")
+	app.CatchUp()
+	require.Equal(t, []string{post}, ana.Find("quince"))
+	require.Equal(t, []string{held}, redis.Keys(t.Context(), prefix+"lock:*").Val(), "workers release their own locks, and no other")
+}
+
+func TestWipedStoresAreFilledAgain(t *testing.T) {
+	app := apptest.Start(t)
+	screens := busyWorld(app)
+	app.CatchUp()
+	before := screens()
+
+	app.StopWorkers()
+	for _, store := range []string{"mongo", "search", "redis"} {
+		app.Wipe(store)
+	}
+	require.Equal(t, "UNAVAILABLE", app.Anonymous().Try(apptest.SearchQuery, V{"query": "mango"}).Code())
+	require.Len(t, app.Caller("ben").Do(apptest.FavoritesQuery).Get("edges").Array(), 1)
+
+	app.StartWorkers()
+	app.CatchUp()
+	require.Equal(t, before, screens())
+
+	app.Wipe("kafka")
+	post := app.SignUp("dee").Post("tamarind")
+	app.Eventually("events flow again", func() bool { return slices.Equal(app.Anonymous().Find("tamarind"), []string{post}) })
+}
