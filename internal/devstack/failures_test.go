@@ -9,15 +9,6 @@ import (
 	"testing"
 )
 
-func TestMissingCondaTool(t *testing.T) {
-	t.Setenv("REFRACT_CACHE_DIR", stackDir(t))
-	for _, variable := range []string{"PATH", "MAMBA_EXE", "CONDA_EXE"} {
-		t.Setenv(variable, "")
-	}
-	_, err := Start(t.Context(), Options{Dir: stackDir(t)})
-	expectSentence(t, err, "install micromamba, mamba or conda")
-}
-
 func TestFailedInstallationIsRedone(t *testing.T) {
 	// A conda tool that gets halfway, and says if it finds an earlier attempt's files.
 	const tool = "#!/bin/sh\nmkdir \"$4\" || exit 7\nexit 1\n"

@@ -26,6 +26,7 @@ type folder string
 const (
 	envFile     = "env"
 	planFile    = "plan.json"
+	portsFile   = "ports.json"
 	secretsFile = "secrets.json"
 	stackLock   = "stack.lock"
 	drillLock   = "drill.lock"

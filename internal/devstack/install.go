@@ -44,7 +44,7 @@ func Install(ctx context.Context, progress io.Writer) (string, error) {
 		return "", err
 	}
 
-	newProgress(progress)("installing %s into %s (only once; it can take a few minutes)", pins, prefix)
+	newProgress(progress)("Installing %s into %s (only once; it can take a few minutes)…", pins, prefix)
 	unlock, err := lockFile(ctx, prefix+".lock")
 	if err != nil {
 		return "", err

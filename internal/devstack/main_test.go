@@ -42,7 +42,7 @@ func play(role string, args []string) error {
 		<-ctx.Done()
 		return nil
 	case "dev":
-		stack, err := startAll(ctx, args[0])
+		stack, err := startQuick(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -56,8 +56,10 @@ func play(role string, args []string) error {
 
 func self(args ...string) []string { return append([]string{os.Args[0]}, args...) }
 
-func startAll(ctx context.Context, dir string) (*Stack, error) {
-	stack, err := Start(ctx, Options{Dir: dir, Broker: self("broker")})
+var quickServers = []string{"postgres", "bills-2", "mongo", "redis", "kafka"}
+
+func startQuick(ctx context.Context, dir string) (*Stack, error) {
+	stack, err := Start(ctx, Options{Dir: dir, Broker: self("broker"), Only: quickServers})
 	if err != nil {
 		return nil, err
 	}

@@ -23,16 +23,35 @@ type Port struct {
 func ReservePort() (*Port, error) {
 	var err error
 	for range 200 {
-		port := &Port{Number: firstPort + rand.N(portCount)}
-		if port.claim, err = net.ListenPacket("udp", port.Addr()); err != nil {
-			continue
-		}
-		if err = checkFree(port.Addr()); err == nil {
+		var port *Port
+		if port, err = reserve(firstPort + rand.N(portCount)); err == nil {
 			return port, nil
 		}
-		port.Release()
 	}
 	return nil, fmt.Errorf("find a free port on loopback: %w", err)
+}
+
+// reserveAgain prefers an earlier run's port, if there was one and it is still free.
+func reserveAgain(number int) (*Port, error) {
+	if number != 0 {
+		if port, err := reserve(number); err == nil {
+			return port, nil
+		}
+	}
+	return ReservePort()
+}
+
+func reserve(number int) (*Port, error) {
+	claim, err := net.ListenPacket("udp", loopback(number))
+	if err != nil {
+		return nil, err
+	}
+	port := &Port{Number: number, claim: claim}
+	if err := checkFree(port.Addr()); err != nil {
+		port.Release()
+		return nil, err
+	}
+	return port, nil
 }
 
 // Addr returns the port as host:port.

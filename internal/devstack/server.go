@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/refract/refract/internal/each"
 )
 
 // A server says how to run one store. Each kind has its own file.
@@ -39,13 +41,11 @@ type server struct {
 // The slowest to start comes first.
 var servers = []server{search, mainPostgres(), billPostgres("bills-1"), billPostgres("bills-2"), mongodb, redisServer, embeddedKafka}
 
-func childNames() []string {
-	var names []string
-	for _, srv := range servers {
-		names = append(names, srv.name)
-	}
-	return append(names, workers)
+func names(some []server) []string {
+	return each.To(some, func(srv server) string { return srv.name })
 }
+
+func childNames() []string { return append(names(servers), workers) }
 
 func lookup(name string) (server, error) {
 	i := slices.IndexFunc(servers, func(srv server) bool { return srv.name == name })

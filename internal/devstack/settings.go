@@ -20,13 +20,13 @@ func (s *Stack) Settings() map[string]string {
 	for _, srv := range servers {
 		if _, runs := s.plan.Ports[srv.name]; runs {
 			// The bill servers share a variable, as a list.
-			settings[srv.setting] = strings.TrimSpace(settings[srv.setting] + " " + srv.value(s.instance(srv.name)))
+			settings[srv.setting] = strings.TrimPrefix(settings[srv.setting]+","+srv.value(s.instance(srv.name)), ",")
 		}
 	}
 	return settings
 }
 
-// Publish writes settings to the folder's env file as unquoted KEY=value lines, for
+// Publish writes settings to the folder's env file as KEY=value lines, for a shell to load and for
 // RunningSettings to find. Stop removes the file.
 func (s *Stack) Publish(settings map[string]string) error {
 	var lines []byte
@@ -34,7 +34,7 @@ func (s *Stack) Publish(settings map[string]string) error {
 		if strings.Contains(settings[key], "\n") {
 			return fmt.Errorf("the setting %s must be on one line", key)
 		}
-		lines = fmt.Appendf(lines, "%s=%s\n", key, settings[key])
+		lines = fmt.Appendf(lines, "%s=%s\n", key, quote(settings[key]))
 	}
 	return writePrivate(s.folder.path(envFile), lines)
 }
@@ -54,10 +54,27 @@ func RunningSettings(dir string) (map[string]string, error) {
 	settings := map[string]string{}
 	for line := range strings.SplitSeq(string(content), "\n") {
 		if key, value, ok := strings.Cut(line, "="); ok {
-			settings[key] = value
+			settings[key] = unquote(value)
 		}
 	}
 	return settings, nil
+}
+
+// quote leaves a value bare if a shell can read it so, since `export $(cat env)` would keep the quotes.
+// The stack's own values all stay bare.
+func quote(value string) string {
+	if !strings.ContainsAny(value, " \t&;|<>()$`'\"\\~") {
+		return value
+	}
+	return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+}
+
+func unquote(value string) string {
+	inner, quoted := strings.CutPrefix(value, "'")
+	if !quoted {
+		return value
+	}
+	return strings.ReplaceAll(strings.TrimSuffix(inner, "'"), `'\''`, "'")
 }
 
 // secrets are made once per folder, so that tokens and cursors outlive a restart.

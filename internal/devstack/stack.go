@@ -11,11 +11,14 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/refract/refract/internal/each"
 )
 
 // Options say where and how to run a stack.
@@ -80,7 +83,7 @@ func (s *Stack) start(ctx context.Context, opts Options, chosen []server) error 
 	say := newProgress(opts.Progress)
 	s.plan.Disposable = opts.Disposable
 	if slices.ContainsFunc(childNames(), func(name string) bool { return s.folder.child(name).running() }) {
-		say("stopping what an earlier run left behind")
+		say("Stopping what an earlier run left behind…")
 	}
 	if err := s.clear(); err != nil {
 		return err
@@ -89,16 +92,16 @@ func (s *Stack) start(ctx context.Context, opts Options, chosen []server) error 
 		return err
 	}
 
+	say("Starting %s…", strings.Join(names(chosen), ", "))
 	group, ctx := errgroup.WithContext(ctx)
 	for _, srv := range chosen {
 		group.Go(func() error {
 			began := time.Now()
-			say("starting %s", srv.name)
 			s.folder.child(srv.name).rotateLog()
 			if err := srv.start(ctx, s.instance(srv.name)); err != nil {
 				return err
 			}
-			say("%s is ready (%.1f s)", srv.name, time.Since(began).Seconds())
+			say("  %s is ready (%.1f s)", srv.name, time.Since(began).Seconds())
 			return nil
 		})
 	}
@@ -122,16 +125,23 @@ func (s *Stack) makePlan(ctx context.Context, opts Options, chosen []server) (er
 		return err
 	}
 	s.plan.Password = s.secrets.Postgres
+	return s.reservePorts(chosen)
+}
+
+// reservePorts keeps the last run's where it can, so that a shell that has loaded the env file stays right.
+func (s *Stack) reservePorts(chosen []server) error {
+	var earlier map[string]int
+	_ = readJSON(s.folder.path(portsFile), &earlier) // without it, any ports will do
 	s.plan.Ports = map[string]int{}
 	for _, srv := range chosen {
-		port, err := ReservePort()
+		port, err := reserveAgain(earlier[srv.name])
 		if err != nil {
 			return err
 		}
 		s.ports = append(s.ports, port)
 		s.plan.Ports[srv.name] = port.Number
 	}
-	return nil
+	return writeJSON(s.folder.path(portsFile), s.plan.Ports)
 }
 
 func (s *Stack) instance(name string) instance {
@@ -151,6 +161,11 @@ func (s *Stack) Stop() error {
 	return s.stopErr
 }
 
+// Thaw resumes every server that a drill froze.
+func (s *Stack) Thaw() error {
+	return errors.Join(each.To(servers, func(srv server) error { return s.folder.child(srv.name).thaw() })...)
+}
+
 // clear leaves the folder with nothing running in it, whoever started it.
 func (s *Stack) clear() error {
 	// Without this lock, a drill under way could start a server behind our back.
@@ -162,10 +177,7 @@ func (s *Stack) clear() error {
 
 	errs := []error{removeIfPresent(s.folder.path(envFile)), removeIfPresent(s.folder.path(planFile))}
 	// The workers go first and with every store thawed, so that they can finish what they hold.
-	for _, srv := range servers {
-		errs = append(errs, s.folder.child(srv.name).thaw())
-	}
-	errs = append(errs, stopWorkers(s.folder))
+	errs = append(errs, s.Thaw(), stopWorkers(s.folder))
 
 	var group errgroup.Group
 	for _, srv := range servers {

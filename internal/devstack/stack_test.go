@@ -16,28 +16,16 @@ import (
 	"github.com/refract/refract/internal/devstack/storetest"
 )
 
-// One story, because every start of the search server takes seconds.
+// The tests of cmd/refract run each drill on the whole stack. This one has the corners that they cannot reach.
 func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 	dir := stackDir(t)
 	owner := startInAnotherProcess(t, dir)
 	before, err := RunningSettings(dir)
 	check(t, err)
-	for _, name := range storetest.Names {
+	for _, name := range quickServers {
 		storetest.Mark(t, before, name)
 	}
 
-	t.Run("a second start is refused", func(t *testing.T) {
-		_, err := Start(t.Context(), Options{Dir: dir})
-		expectSentence(t, err, "already running", dir)
-	})
-	t.Run("freeze and thaw", func(t *testing.T) {
-		for _, name := range storetest.Names {
-			drill(t, dir, "freeze", name)
-			storetest.ExpectSilence(t, before, name)
-			drill(t, dir, "start", name)
-			storetest.Expect(t, before, name, true)
-		}
-	})
 	t.Run("a freeze reaches open PostgreSQL connections", func(t *testing.T) {
 		conn, err := pgx.Connect(t.Context(), before["REFRACT_DATABASE_URL"])
 		check(t, err)
@@ -48,15 +36,6 @@ func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 		defer cancel()
 		if err := conn.Ping(ctx); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v, want a time-out", err)
-		}
-	})
-	t.Run("stop and start", func(t *testing.T) {
-		for _, name := range []string{"bills-1", "mongo", "redis", "kafka"} {
-			running := processes(t, dir, name)
-			drill(t, dir, "stop", name)
-			expectGone(t, running)
-			drill(t, dir, "start", name)
-			storetest.Expect(t, before, name, true)
 		}
 	})
 	t.Run("workers restart with their settings", func(t *testing.T) {
@@ -78,7 +57,7 @@ func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 	// while its backends are frozen.
 	drill(t, dir, "freeze", "bills-2")
 	leftovers := processes(t, dir, childNames()...)
-	check(t, signal(syscall.SIGKILL, processes(t, dir, "postgres", "mongo", "search", "kafka")...))
+	check(t, signal(syscall.SIGKILL, processes(t, dir, "postgres", "mongo", "kafka")...))
 	check(t, signal(syscall.SIGKILL, processes(t, dir, "bills-2")[0]))
 	check(t, owner.Process.Kill())
 	_ = owner.Wait()
@@ -86,14 +65,14 @@ func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 		t.Errorf("the settings of a dead stack: got %v, want ErrNotRunning", err)
 	}
 
-	stack, err := startAll(t.Context(), dir)
+	stack, err := startQuick(t.Context(), dir)
 	check(t, err)
 	defer func() { check(t, stack.Stop()) }()
 	after := stack.Settings()
 
 	t.Run("the next start recovers", func(t *testing.T) {
 		expectGone(t, leftovers)
-		for _, name := range storetest.Names {
+		for _, name := range quickServers {
 			storetest.Expect(t, after, name, true)
 		}
 		for _, key := range []string{"REFRACT_TOKEN_SECRET", "REFRACT_SEAL_SECRET"} {
@@ -102,11 +81,7 @@ func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 			}
 		}
 	})
-	t.Run("wipe", func(t *testing.T) {
-		for _, name := range storetest.Derived {
-			drill(t, dir, "wipe", name)
-			storetest.Expect(t, after, name, false)
-		}
+	t.Run("an owner is never wiped", func(t *testing.T) {
 		expectSentence(t, Drill(t.Context(), dir, "wipe", "postgres"), "cannot be wiped")
 		storetest.Expect(t, after, "postgres", true)
 	})

@@ -90,7 +90,7 @@ func (e *Env) settings(urls map[string]*url.URL) map[string]string {
 	return map[string]string{
 		"REFRACT_NAMESPACE":      e.namespace,
 		"REFRACT_DATABASE_URL":   urls["postgres"].String(),
-		"REFRACT_BILL_DATABASES": fmt.Sprintf("bills-1=%s bills-2=%s", urls["bills-1"], urls["bills-2"]),
+		"REFRACT_BILL_DATABASES": fmt.Sprintf("bills-1=%s,bills-2=%s", urls["bills-1"], urls["bills-2"]),
 		"REFRACT_MONGO_URL":      urls["mongo"].String(),
 		"REFRACT_REDIS_URL":      urls["redis"].String(),
 		"REFRACT_SEARCH_URL":     urls["search"].String(),

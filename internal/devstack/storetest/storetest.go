@@ -35,7 +35,7 @@ var stores = map[string]struct {
 // Address returns where settings say that a store is.
 func Address(settings map[string]string, name string) string {
 	value := settings[stores[name].setting]
-	for entry := range strings.FieldsSeq(value) {
+	for entry := range strings.SplitSeq(value, ",") {
 		if url, ok := strings.CutPrefix(entry, name+"="); ok {
 			return url
 		}

@@ -87,13 +87,17 @@ func visitSearch(ctx context.Context, url, namespace string, write bool) (bool, 
 
 func visitKafka(ctx context.Context, broker, namespace string, write bool) (bool, error) {
 	// The client's own context is what ends a handshake with a frozen broker.
-	client, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.AllowAutoTopicCreation(), kgo.WithContext(ctx))
+	client, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.WithContext(ctx))
 	if err != nil {
 		return false, err
 	}
 	defer client.Close()
 	topic := namespace + ".marks"
 	if write {
+		// As the relay does it: kfake forgets in a crash a topic that was created by being written to.
+		if _, err := kadm.NewClient(client).CreateTopic(ctx, 1, -1, nil, topic); err != nil {
+			return false, err
+		}
 		return true, client.ProduceSync(ctx, &kgo.Record{Topic: topic}).FirstErr()
 	}
 	ends, err := kadm.NewClient(client).ListEndOffsets(ctx)
