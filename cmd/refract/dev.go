@@ -6,42 +6,50 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
-	"time"
+	"slices"
+	"sync"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/app/demo"
-	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/devstack"
 )
-
-const demoTokenTTL = 30 * 24 * time.Hour
 
 type devCommand struct {
 	Stack localStack `embed:""`
 
-	Up     upCommand    `cmd:"" default:"withargs" help:"Install and start the stores, migrate, load demo data, and serve until interrupted. The default."`
+	Up     upCommand    `cmd:"" default:"withargs" help:"Install and start the stores, migrate, load demo data, and serve until interrupted. Plain \"dev\" does this."`
 	Stop   drillCommand `cmd:"" help:"Drill: stop one part of the running stack."`
 	Freeze drillCommand `cmd:"" help:"Drill: suspend one part, so that it accepts connections and never answers."`
-	Wipe   drillCommand `cmd:"" help:"Drill: empty a derived store, and start it again."`
+	Wipe   wipeCommand  `cmd:"" help:"Drill: empty a derived store, and start it again."`
 	Start  drillCommand `cmd:"" help:"Drill: start or thaw one part."`
 }
 
+// Help shows the flags of the default command, which kong leaves out.
+func (devCommand) Help() string {
+	return "To run everything:\n\n\trefract dev [--dir=D] [--listen=ADDR] [--no-demo]"
+}
+
 type upCommand struct {
-	Listen string `placeholder:"ADDR" help:"The address of the API and the playground (default 127.0.0.1:8080)."`
-	NoDemo bool   `help:"Load no demo data."`
+	Listen address `placeholder:"ADDR" help:"The address of the API and the playground (default 127.0.0.1:8080)."`
+	NoDemo bool    `help:"Load no demo data."`
 }
 
 func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
+	// In `make dev | tee log`, Ctrl-C ends the reader too. The next line printed must not kill us before the servers have stopped.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	given, err := app.ReadSettings(givenSettings())
 	if err != nil {
 		return err
 	}
 	// The port is taken first, so that a clash is told before the slow part.
-	listener, err := app.Listen(cmp.Or(c.Listen, given.Listen))
+	listener, err := app.Listen(cmp.Or(string(c.Listen), given.Listen))
 	if err != nil {
 		return err
 	}
@@ -58,14 +66,15 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() {
+	// The API closes first, and would spend many seconds taking leave of a frozen store.
+	beginStopping := sync.OnceValue(func() error {
 		fmt.Println("Stopping…")
-		err = errors.Join(err, stack.Stop())
-	}()
+		return stack.Thaw()
+	})
+	context.AfterFunc(ctx, func() { _ = beginStopping() })
+	defer func() { err = errors.Join(err, beginStopping(), stack.Stop()) }()
 
-	variables := stack.Settings()
-	maps.Copy(variables, givenSettings())
-	variables[app.Prefix+"LISTEN"] = listener.Addr().String()
+	variables := devSettings(stack, listener)
 	settings, err := app.ReadSettings(variables)
 	if err != nil {
 		return err
@@ -78,8 +87,34 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	}
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return app.Serve(ctx, settings, listener) })
-	parts.Go(func() error { return c.announce(ctx, settings, dir) })
+	parts.Go(func() error {
+		crashes := stack.Watch(ctx)
+		if err := awaitReadModels(ctx, settings, crashes, stack.Log("workers")); err != nil {
+			return err
+		}
+		if err := c.welcome(settings, dev.Stack, dir); err != nil {
+			return err
+		}
+		for crash := range crashes {
+			fmt.Printf("%v. To start it again: %s\n", crashed(crash), dev.Stack.commandLine("dev start "+crash.Name))
+		}
+		return nil
+	})
 	return parts.Wait()
+}
+
+// devSettings lays the given settings over the stack's. It names each one replaced, since a
+// variable left over in a shell would otherwise be hard to trace.
+func devSettings(stack *devstack.Stack, listener net.Listener) map[string]string {
+	variables, given := stack.Settings(), givenSettings()
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if own, ok := variables[name]; ok && own != given[name] {
+			fmt.Printf("Using %s from the environment instead of the local stack's.\n", name)
+		}
+		variables[name] = given[name]
+	}
+	variables[app.Prefix+"LISTEN"] = listener.Addr().String()
+	return variables
 }
 
 // prepare migrates, and loads the demo data once for each folder.
@@ -88,7 +123,8 @@ func (c upCommand) prepare(ctx context.Context, settings app.Settings, dir strin
 	if err := app.Migrate(ctx, settings); err != nil {
 		return err
 	}
-	loaded := filepath.Join(dir, "demo-loaded")
+	// The marker lies with the data, so that it goes when they do.
+	loaded := filepath.Join(dir, "data", "demo-loaded")
 	if _, err := os.Stat(loaded); c.NoDemo || err == nil {
 		return nil
 	}
@@ -102,31 +138,6 @@ func (c upCommand) prepare(ctx context.Context, settings app.Settings, dir strin
 		return err
 	}
 	return os.WriteFile(loaded, nil, 0o600)
-}
-
-// announce waits until every screen can answer, and says how to get in.
-func (c upCommand) announce(ctx context.Context, settings app.Settings, dir string) error {
-	fmt.Println("Filling the read models…")
-	if err := app.AwaitProjections(ctx, settings); err != nil {
-		return err
-	}
-	fmt.Printf("\nRefract is ready. Ctrl-C stops it. Data and logs are in %s.\n\nPlayground: http://%s/\n\n", dir, settings.Listen)
-	if c.NoDemo {
-		fmt.Println("Get a token with: refract token SUBJECT")
-		return nil
-	}
-	tokens, err := settings.Tokens()
-	if err != nil {
-		return err
-	}
-	for _, who := range [][2]string{{"a demo person", demo.Person}, {"a demo merchant owner", demo.MerchantOwner}} {
-		token, err := tokens.Sign(auth.Caller{Subject: who[1], ExpiresAt: time.Now().Add(demoTokenTTL)})
-		if err != nil {
-			return err
-		}
-		fmt.Printf("Headers for %s, %s:\n{\"Authorization\": \"Bearer %s\"}\n\n", who[1], who[0], token)
-	}
-	return nil
 }
 
 func environment(variables map[string]string) (lines []string) {

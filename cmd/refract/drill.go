@@ -2,21 +2,40 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/refract/refract/internal/devstack"
 )
 
-// drillCommand serves for each of the four drills, and takes its action from the name that it was called by.
+// drillCommand serves for stop, freeze and start, and takes its action from the name that it was called by.
 type drillCommand struct {
-	Name string `arg:"" enum:"postgres,bills-1,bills-2,mongo,redis,kafka,search,workers" help:"One of ${enum}."`
+	Name string `arg:"" enum:"postgres, bills-1, bills-2, mongo, redis, kafka, search, workers" help:"One of ${enum}."`
 }
 
 func (c drillCommand) Run(ctx context.Context, dev *devCommand, called *kong.Context) error {
-	dir, err := dev.Stack.dir()
+	return drill(ctx, dev.Stack, called.Selected().Name, c.Name)
+}
+
+type wipeCommand struct {
+	Name string `arg:"" enum:"mongo, redis, kafka, search" help:"One of ${enum}."`
+}
+
+func (c wipeCommand) Run(ctx context.Context, dev *devCommand) error {
+	return drill(ctx, dev.Stack, "wipe", c.Name)
+}
+
+var drillOutcomes = map[string]string{"stop": "Stopped", "freeze": "Froze", "wipe": "Wiped and restarted", "start": "Started"}
+
+func drill(ctx context.Context, stack localStack, action, name string) error {
+	dir, err := stack.dir()
 	if err != nil {
 		return err
 	}
-	return devstack.Drill(ctx, dir, called.Selected().Name, c.Name)
+	if err := devstack.Drill(ctx, dir, action, name); err != nil {
+		return err
+	}
+	fmt.Printf("%s %s.\n", drillOutcomes[action], name)
+	return nil
 }

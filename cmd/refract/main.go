@@ -32,7 +32,10 @@ func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	if len(args) == 0 {
-		args = []string{"--help"}
+		args = []string{"help"}
+	}
+	if args[0] == "help" {
+		args = append(args[1:], "--help")
 	}
 	command, err := kong.Must(&commands{},
 		kong.Name("refract"),
@@ -40,7 +43,7 @@ func run(args []string) int {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	).Parse(args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "refract: %v (see refract --help)\n", err)
+		fmt.Fprintf(os.Stderr, "refract: %v (see %s --help)\n", err, misusedCommand(err))
 		return exitWrongUsage
 	}
 	if err := command.Run(); err != nil {
@@ -51,4 +54,12 @@ func run(args []string) int {
 		return exitFailed
 	}
 	return 0
+}
+
+// misusedCommand is the command whose help answers a usage error.
+func misusedCommand(err error) string {
+	if wrong, ok := errors.AsType[*kong.ParseError](err); ok && wrong.Context != nil && wrong.Context.Selected() != nil {
+		return wrong.Context.Selected().FullPath()
+	}
+	return "refract"
 }

@@ -12,7 +12,7 @@ type migrateCommand struct {
 }
 
 func (c migrateCommand) Run(ctx context.Context) error {
-	settings, err := c.Stack.settings()
+	settings, err := c.Stack.settings("DATABASE_URL")
 	if err != nil {
 		return err
 	}

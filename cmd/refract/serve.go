@@ -8,7 +8,7 @@ import (
 )
 
 type serveCommand struct {
-	Listen string `placeholder:"ADDR" help:"The address to listen on, instead of REFRACT_LISTEN."`
+	Listen address `placeholder:"ADDR" help:"The address to listen on, instead of REFRACT_LISTEN."`
 }
 
 func (c serveCommand) Run(ctx context.Context) error {
@@ -16,7 +16,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	listener, err := app.Listen(cmp.Or(c.Listen, settings.Listen))
+	listener, err := app.Listen(cmp.Or(string(c.Listen), settings.Listen))
 	if err != nil {
 		return err
 	}

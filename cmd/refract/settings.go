@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -31,9 +32,18 @@ func (l localStack) dir() (string, error) {
 	return devstack.DefaultDir()
 }
 
+// commandLine spells out a command on this stack, for a person to copy.
+func (l localStack) commandLine(command string) string {
+	if l.Dir != "" {
+		command += fmt.Sprintf(" --dir %q", l.Dir)
+	}
+	return os.Args[0] + " " + command
+}
+
 // settings falls back on the running local stack, unless the environment points at
-// a deployment: one command must never act on a mix of the two.
-func (l localStack) settings() (app.Settings, error) {
+// a deployment: one command must never act on a mix of the two. Needed names
+// the variable to suggest when there is neither.
+func (l localStack) settings(needed string) (app.Settings, error) {
 	given := givenSettings()
 	if l.Dir == "" && (given[app.Prefix+"DATABASE_URL"] != "" || given[app.Prefix+"TOKEN_SECRET"] != "") {
 		return app.ReadSettings(given)
@@ -43,8 +53,10 @@ func (l localStack) settings() (app.Settings, error) {
 		return app.Settings{}, err
 	}
 	running, err := devstack.RunningSettings(dir)
-	if err != nil {
-		return app.Settings{}, fmt.Errorf("%w, and no REFRACT_* settings name a deployment", err)
+	if errors.Is(err, devstack.ErrNotRunning) && l.Dir == "" {
+		return app.Settings{}, fmt.Errorf("%w, or set %s%s", err, app.Prefix, needed)
+	} else if err != nil {
+		return app.Settings{}, err
 	}
 	return app.ReadSettings(running)
 }

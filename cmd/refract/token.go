@@ -9,10 +9,20 @@ import (
 )
 
 type tokenCommand struct {
-	Subject string        `arg:"" help:"Whom the token speaks for."`
-	Scope   []auth.Scope  `enum:"admin,bills:write,diagnostics" placeholder:"S" help:"A scope to grant: ${enum}. Repeatable."`
+	Subject subject       `arg:"" help:"Whom the token speaks for."`
+	Scope   []auth.Scope  `enum:"admin, bills:write, diagnostics" placeholder:"S" help:"A scope to grant: ${enum}. Repeatable."`
 	TTL     time.Duration `default:"1h" help:"How long the token lasts."`
 	Stack   localStack    `embed:""`
+}
+
+type subject string
+
+// Validate refuses what an unset shell variable would pass, since the API would refuse the token.
+func (s subject) Validate() error {
+	if s == "" {
+		return errors.New("it must not be empty")
+	}
+	return nil
 }
 
 func (c tokenCommand) Validate() error {
@@ -23,7 +33,7 @@ func (c tokenCommand) Validate() error {
 }
 
 func (c tokenCommand) Run() error {
-	settings, err := c.Stack.settings()
+	settings, err := c.Stack.settings("TOKEN_SECRET")
 	if err != nil {
 		return err
 	}
@@ -31,7 +41,7 @@ func (c tokenCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	token, err := tokens.Sign(auth.Caller{Subject: c.Subject, Scopes: c.Scope, ExpiresAt: time.Now().Add(c.TTL)})
+	token, err := tokens.Sign(auth.Caller{Subject: string(c.Subject), Scopes: c.Scope, ExpiresAt: time.Now().Add(c.TTL)})
 	if err == nil {
 		fmt.Println(token)
 	}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"net"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/devstack"
+)
+
+const (
+	anyPort    = "--listen=127.0.0.1:0"
+	someSecret = "a secret of thirty-two characters"
+)
+
+func TestHelp(t *testing.T) {
+	for args, want := range map[string]string{
+		"":                "migrate",
+		"help":            "migrate",
+		"help token":      "--ttl",
+		"dev --help":      "--no-demo",
+		"dev wipe --help": "One of mongo, redis, kafka, search.",
+	} {
+		help := succeed(t, nil, strings.Fields(args)...)
+		require.Contains(t, help, want, args)
+		require.NotContains(t, help, "broker", args)
+	}
+}
+
+func TestWrongUsage(t *testing.T) {
+	for want, args := range map[string][]string{
+		"launch (see refract --help)":   {"launch"},
+		"(see refract dev stop --help)": {"dev", "stop"},
+		`"workers" but got "oracle"`:    {"dev", "freeze", "oracle"},
+		`"search" but got "postgres"`:   {"dev", "wipe", "postgres"},
+		"such as 127.0.0.1:8080":        {"dev", "--listen", "8080"},
+		"not a host and a port":         {"serve", "--listen", "127.0.0.1:99999"},
+		`expected "<subject>"`:          {"token"},
+		"must not be empty":             {"token", ""},
+		"--scope must be one of":        {"token", "ana", "--scope", "root"},
+		"--ttl must be positive":        {"token", "ana", "--ttl", "0s"},
+	} {
+		expectRefusal(t, launch(t, nil, args...).wait(t), exitWrongUsage, want)
+	}
+}
+
+func TestTokenFromTheSecret(t *testing.T) {
+	token := succeed(t, []string{"REFRACT_TOKEN_SECRET=" + someSecret}, "token", "ana", "--scope", "admin", "--scope", "bills:write", "--ttl", "5h")
+	caller, err := auth.NewTokens(someSecret).Check("Bearer " + token)
+	require.NoError(t, err)
+	require.Equal(t, "ana", caller.Subject)
+	require.Equal(t, []auth.Scope{"admin", "bills:write"}, caller.Scopes)
+	require.WithinDuration(t, time.Now().Add(5*time.Hour), caller.ExpiresAt, patience)
+
+	expectRefusal(t, launch(t, []string{"REFRACT_TOKEN_SECRET=short"}, "token", "ana").wait(t), exitFailed, "at least 32")
+}
+
+func TestNoStackIsRunning(t *testing.T) {
+	dir := stackDir(t)
+	for _, args := range [][]string{{"token", "ana"}, {"migrate"}, {"dev", "stop", "redis"}} {
+		expectRefusal(t, launch(t, nil, append(args, "--dir", dir)...).wait(t), exitFailed, "no local stack is running", dir)
+	}
+}
+
+func TestMissingSettingIsNamed(t *testing.T) {
+	closed := closedPort(t)
+	all := map[string]string{
+		"DATABASE_URL": "postgres://" + closed, "MONGO_URL": "mongodb://" + closed, "REDIS_URL": "redis://" + closed,
+		"SEARCH_URL": "http://" + closed, "KAFKA_BROKERS": closed, "TOKEN_SECRET": someSecret, "SEAL_SECRET": someSecret,
+	}
+	stores := []string{"DATABASE_URL", "MONGO_URL", "REDIS_URL", "SEARCH_URL"}
+	for role, needs := range map[string][]string{
+		"serve " + anyPort: slices.Concat(stores, []string{"TOKEN_SECRET", "SEAL_SECRET"}),
+		"work":             slices.Concat(stores, []string{"KAFKA_BROKERS"}),
+		"migrate":          {"DATABASE_URL"},
+	} {
+		for _, missing := range needs {
+			var variables []string
+			for name, value := range all {
+				if name != missing {
+					variables = append(variables, "REFRACT_"+name+"="+value)
+				}
+			}
+			expectRefusal(t, launch(t, variables, strings.Fields(role)...).wait(t), exitFailed, "REFRACT_"+missing)
+		}
+	}
+}
+
+func TestTakenPort(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer taken.Close()
+	got := launch(t, nil, "dev", "--dir", stackDir(t), "--listen", taken.Addr().String()).wait(t)
+	expectRefusal(t, got, exitFailed, taken.Addr().String(), "already in use", "--listen")
+	require.Empty(t, got.stdout, "nothing should have been started")
+}
+
+func TestMissingCondaTool(t *testing.T) {
+	bare := []string{"REFRACT_CACHE_DIR=" + stackDir(t), "PATH=", "MAMBA_EXE=", "CONDA_EXE="}
+	expectRefusal(t, launch(t, bare, "dev", "--dir", stackDir(t), anyPort).wait(t), exitFailed, "install micromamba, mamba or conda")
+}
+
+func TestPlaygroundAddress(t *testing.T) {
+	require.Equal(t, "localhost:8080", browsable("[::]:8080"))
+	require.Equal(t, "127.0.0.1:8080", browsable("127.0.0.1:8080"))
+}
+
+// closedPort returns a loopback address that nothing listens on while the test runs.
+func closedPort(t *testing.T) string {
+	t.Helper()
+	port, err := devstack.ReservePort()
+	require.NoError(t, err)
+	t.Cleanup(port.Release)
+	return port.Addr()
+}
