@@ -48,7 +48,7 @@ type Table interface {
 	Ready(ctx context.Context) (bool, error)
 }
 
-// ErrRejected marks a request that the store understood and will never accept.
+// ErrRejected marks a document that the store will never accept.
 var ErrRejected = errors.New("rejected by the store")
 
 var errNotReady = errors.New("the table is missing or still being filled")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
@@ -56,8 +57,11 @@ type refusal struct {
 
 func (r *refusal) Error() string { return fmt.Sprintf("status %d %s", r.Status, r.Cause.Type) }
 
+// Is blames a document only when the engine does. A bare 400 may come from a proxy
+// or a broken alias, and taking that for a bad event would park every good one.
 func (r *refusal) Is(target error) bool {
-	return target == ErrRejected && r.Status == http.StatusBadRequest && r.Cause.Type != "index_closed_exception"
+	return target == ErrRejected && slices.Contains(
+		[]string{"mapper_parsing_exception", "document_parsing_exception", "strict_dynamic_mapping_exception"}, r.Cause.Type)
 }
 
 // do sends a request, and decodes a successful reply unless reply is nil.
