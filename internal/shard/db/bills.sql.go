@@ -12,10 +12,12 @@ import (
 const billsByKey = `-- name: BillsByKey :many
 SELECT b.shard, b.revision, b.merchant_id, b.gross, b.fee, b.trade_time, b.trade_id, b.order_id, b.kind, b.status, b.currency, b.counterparty, b.description, b.counterparty_folded, b.description_folded FROM (
     SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
-) wanted
-JOIN bills b ON b.shard = wanted.shard AND b.merchant_id = wanted.merchant_id AND b.trade_id = wanted.trade_id
+) wanted, LATERAL (
+    SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded FROM bills WHERE bills.shard = wanted.shard AND bills.merchant_id = wanted.merchant_id AND bills.trade_id = wanted.trade_id LIMIT 1
+) b
 `
 
+// The limit forces one probe for each key. Left alone, the planner prices a probe of every partition, and scans them all.
 func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Bill, error) {
 	rows, err := q.db.Query(ctx, billsByKey, shards, merchants, trades)
 	if err != nil {
