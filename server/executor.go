@@ -17,7 +17,16 @@ import (
 	"github.com/refract/refract/internal/telemetry"
 )
 
-const parsedQueries = 1000
+// shortQueries keeps parsed queries, but not the long ones that carry their data inline, which would fill the memory.
+type shortQueries struct {
+	graphql.Cache[*ast.QueryDocument]
+}
+
+func (c shortQueries) Add(ctx context.Context, query string, parsed *ast.QueryDocument) {
+	if len(query) <= 8<<10 {
+		c.Cache.Add(ctx, query, parsed)
+	}
+}
 
 func newExecutor(lifetime context.Context, config Config) http.Handler {
 	schema := graph.NewExecutableSchema(graph.Config{Resolvers: config.Resolvers})
@@ -27,7 +36,7 @@ func newExecutor(lifetime context.Context, config Config) http.Handler {
 	executor.AddTransport(transport.Options{})
 	executor.AddTransport(transport.GET{})
 	executor.AddTransport(transport.POST{})
-	executor.SetQueryCache(lru.New[*ast.QueryDocument](parsedQueries))
+	executor.SetQueryCache(shortQueries{lru.New[*ast.QueryDocument](500)})
 	executor.SetErrorPresenter(present)
 	executor.SetRecoverFunc(recovered)
 	executor.Use(extension.Introspection{})

@@ -3,8 +3,10 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -52,15 +54,19 @@ func admit(tokens *auth.Tokens, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx := telemetry.StartTrace(r.Context())
 		caller, err := tokens.Check(r.Header.Get("Authorization"))
-		switch {
-		case err != nil:
+		if err != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
 			refuse(ctx, w, http.StatusUnauthorized, err)
-		case r.ContentLength > maxBody:
+			return
+		}
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+		if errors.As(err, new(*http.MaxBytesError)) {
 			refuse(ctx, w, http.StatusRequestEntityTooLarge, fault.LimitExceeded("the request body is larger than %d bytes", maxBody))
-		default:
-			r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-			next.ServeHTTP(w, r.WithContext(auth.With(ctx, caller)))
+		}
+		if err == nil {
+			r = r.WithContext(auth.With(ctx, caller))
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
 		}
 	})
 }

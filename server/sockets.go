@@ -38,7 +38,7 @@ func (sockets) Supports(r *http.Request) bool { return transport.Websocket{}.Sup
 func (s sockets) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
 	conn := &socket{sockets: s}
 	transport.Websocket{
-		Implementation: conn, InitFunc: conn.signIn, InitTimeout: initTimeout,
+		Implementation: conn, InitFunc: conn.signIn, InitTimeout: initTimeout, PayloadReadLimit: new(int64(maxBody)),
 		PingPongInterval: pingEvery, KeepAlivePingInterval: pingEvery,
 	}.Do(w, r, executor)
 }

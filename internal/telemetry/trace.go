@@ -13,12 +13,7 @@ type traceKey struct{}
 func StartTrace(ctx context.Context) context.Context {
 	var id [16]byte
 	rand.Read(id[:])
-	return ContinueTrace(ctx, hex.EncodeToString(id[:]))
-}
-
-// ContinueTrace carries on a trace that began elsewhere.
-func ContinueTrace(ctx context.Context, id string) context.Context {
-	return context.WithValue(ctx, traceKey{}, id)
+	return context.WithValue(ctx, traceKey{}, hex.EncodeToString(id[:]))
 }
 
 // TraceID is empty outside a trace.
