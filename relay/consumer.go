@@ -69,6 +69,8 @@ func (g group) join(ctx context.Context) (*kgo.Client, error) {
 		kgo.SessionTimeout(sessionTimeout),
 		kgo.HeartbeatInterval(heartbeat),
 		kgo.FetchMaxBytes(4<<20),
+		// A partition that is assigned while a fetch is waiting is not read until that fetch ends.
+		kgo.FetchMaxWait(time.Second),
 		// Without this, the client would wait for ever on a topic that a wipe has replaced.
 		kgo.KeepRetryableFetchErrors(),
 		kgo.RetryTimeout(kafkaGuard.Timeout),
