@@ -32,6 +32,8 @@ models:
 
   User: {fields: &node {id: {fieldName: GlobalID}}}
   FollowState: {model: github.com/refract/refract/internal/social.FollowState}
+  Community: {fields: *node}
+  CommunityRole: {model: github.com/refract/refract/internal/social.Role}
   UpdateProfileInput: {fields: {bio: {omittable: true}, avatarUrl: {omittable: true}}}
 
   Post: {fields: *node}
@@ -44,11 +46,14 @@ models:
   Mention: {model: github.com/refract/refract/internal/social.Mention}
   TextRange: {model: github.com/refract/refract/internal/social.Range}
   FeedKind: {model: github.com/refract/refract/projections/feed.Kind}
+  SearchOrder: {model: github.com/refract/refract/projections/search.Order}
 
   Notification: {fields: *node}
   NotificationKind: {model: github.com/refract/refract/internal/social.NotificationKind}
   InboxDeltaKind: {model: github.com/refract/refract/internal/social.InboxChangeKind}
   Favorite: {fields: *node}
+  FavoriteFolder: {fields: *node}
+  FavoriteOrder: {model: github.com/refract/refract/projections/favorites.Order}
 
   Merchant: {fields: *node}
   MerchantRole: {model: github.com/refract/refract/internal/billing.Role}

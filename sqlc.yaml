@@ -3,6 +3,7 @@ version: "2"
 overrides:
   go:
     rename:
+      ancestor_ids: AncestorIDs
       avatar_url: AvatarURL
       latest_actor_ids: LatestActorIDs
       notification_ids: NotificationIDs
@@ -18,6 +19,7 @@ overrides:
       - {db_type: visibility, go_type: github.com/refract/refract/internal/social.Visibility}
       - {db_type: notification_kind, go_type: github.com/refract/refract/internal/social.NotificationKind}
       - {db_type: inbox_change_kind, go_type: github.com/refract/refract/internal/social.InboxChangeKind}
+      - {db_type: community_role, go_type: github.com/refract/refract/internal/social.Role}
       - {db_type: merchant_role, go_type: github.com/refract/refract/internal/billing.Role}
       - {column: posts.media, go_type: github.com/refract/refract/internal/social.MediaList}
       - {column: posts.mentions, go_type: github.com/refract/refract/internal/social.MentionList}
@@ -48,3 +50,4 @@ sql:
   - {<<: *package, queries: internal/shard, gen: {go: {<<: *go, out: internal/shard/db}}}
   - {<<: *package, queries: writers/ledger, gen: {go: {<<: *go, out: writers/ledger/db}}}
   - {<<: *package, queries: readers/bills, gen: {go: {<<: *go, out: readers/bills/db}}}
+  - {<<: *package, queries: writers/erasure, gen: {go: {<<: *go, out: writers/erasure/db}}}

@@ -4,6 +4,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -41,7 +42,8 @@ type Stores struct {
 func Open(s Settings) (*Stores, error) { return open(s, s.forBackground()) }
 
 func open(s Settings, limit timeouts) (*Stores, error) {
-	if err := cmp.Or(required("MONGO_URL", s.MongoURL), required("REDIS_URL", s.RedisURL), required("SEARCH_URL", s.SearchURL)); err != nil {
+	if err := errors.Join(required("DATABASE_URL", s.DatabaseURL), required("MONGO_URL", s.MongoURL),
+		required("REDIS_URL", s.RedisURL), required("SEARCH_URL", s.SearchURL)); err != nil {
 		return nil, err
 	}
 	stores, err := openDatabases(s, limit.postgres)

@@ -26,6 +26,7 @@ func (s *Stores) Projections() []projections.Runner {
 		search.NewPosts(s.Stores).Projection(),
 		search.NewUsers(s.Stores).Projection(),
 		feed.New(s.Stores).Projection(),
+		feed.NewFeatures(s.Stores).Projection(),
 		inbox.New(s.Stores).Projection(),
 		favorites.New(s.Stores).Projection(),
 		billindex.New(s.Stores).Projection(),
@@ -47,27 +48,37 @@ func (s *Stores) Consumers() []relay.Consumer {
 func (s *Stores) Writers() resolvers.Writers {
 	inboxes := notify.Inboxes{DB: s.Main, Cache: s.Cache}
 	return resolvers.Writers{
-		People:    writers.People{DB: s.Main},
-		Relations: writers.Relations{DB: s.Main, Inboxes: inboxes},
-		Posts:     writers.Posts{DB: s.Main},
-		Reactions: writers.Reactions{DB: s.Main},
-		Favorites: writers.Favorites{DB: s.Main},
-		Inboxes:   inboxes,
-		Merchants: ledger.Merchants{DB: s.Main},
-		Bills:     ledger.Bills{Main: s.Main, Shards: s.Shards},
+		People:      writers.People{DB: s.Main},
+		Relations:   writers.Relations{DB: s.Main, Inboxes: inboxes},
+		Communities: writers.Communities{DB: s.Main},
+		Posts:       writers.Posts{DB: s.Main},
+		Reactions:   writers.Reactions{DB: s.Main},
+		Favorites:   writers.Favorites{DB: s.Main},
+		History:     writers.History{DB: s.Main},
+		Moderation:  writers.Moderation{DB: s.Main},
+		Inboxes:     inboxes,
+		Merchants:   ledger.Merchants{DB: s.Main},
+		Bills:       ledger.Bills{Main: s.Main, Shards: s.Shards},
 	}
 }
 
 func (s *Stores) readers(cursors *page.Sealer, alarms *readers.Alarms) resolvers.Readers {
-	gate := readers.NewGate(s.Main, cards.NewStore(cards.Posts, s.Stores), cards.NewStore(cards.Users, s.Stores))
+	gate := readers.NewGate(s.Main, cursors, cards.NewStore(cards.Posts, s.Stores), cards.NewStore(cards.Users, s.Stores))
+	communities, feeds := readers.NewCommunities(gate), readers.Feeds{Gate: gate, Pools: feed.New(s.Stores)}
 	merchants := bills.NewMerchants(s.Main, gate, cursors)
 	return resolvers.Readers{
-		Gate:      gate,
-		Feeds:     readers.Feeds{Gate: gate, Pools: feed.New(s.Stores), Cursors: cursors},
-		Search:    readers.Search{Gate: gate, PostIndex: search.NewPosts(s.Stores), UserIndex: search.NewUsers(s.Stores), Cursors: cursors},
-		Inbox:     readers.NewInbox(gate, inbox.New(s.Stores), alarms, cursors),
-		Favorites: readers.NewFavorites(gate, favorites.New(s.Stores), cursors),
-		Merchants: merchants,
-		Bills:     bills.NewBills(merchants, billindex.New(s.Stores), s.Shards, cursors),
+		Gate:          gate,
+		People:        readers.NewPeople(gate),
+		Communities:   communities,
+		Threads:       readers.NewThreads(gate),
+		Feeds:         feeds,
+		ForYou:        readers.ForYou{Feeds: feeds, Features: feed.NewFeatures(s.Stores), Cache: s.Cache},
+		Search:        readers.Search{Gate: gate, PostIndex: search.NewPosts(s.Stores), UserIndex: search.NewUsers(s.Stores)},
+		Inbox:         readers.NewInbox(gate, inbox.New(s.Stores), alarms, communities),
+		Favorites:     readers.NewFavorites(gate, favorites.New(s.Stores)),
+		History:       readers.History{Gate: gate},
+		ContentCentre: readers.ContentCentre{Gate: gate},
+		Merchants:     merchants,
+		Bills:         bills.NewBills(merchants, billindex.New(s.Stores), s.Shards, cursors),
 	}
 }

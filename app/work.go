@@ -31,6 +31,9 @@ func Work(ctx context.Context, s Settings) error {
 	for _, consumer := range stores.Consumers() {
 		work.Go(func() { stores.Kafka.Consume(ctx, stores.Main, consumer) })
 	}
+	for _, job := range stores.housekeeping() {
+		work.Go(func() { loop.Poll(ctx, job.name, job.every, job.step) })
+	}
 	work.Go(func() { feed.New(stores.Stores).Rebuild(ctx) })
 	work.Wait()
 	return nil

@@ -125,8 +125,8 @@ func TestDeltasArriveAndResume(t *testing.T) {
 			require.JSONEq(t, `["READ", 0]`, read.Get(summary).Raw)
 			require.Equal(t, last.Get("notificationIds").Raw, read.Get("notificationIds").Raw)
 			require.JSONEq(t, `["REMOVED", 1]`, stream.Next().Get(summary).Raw, "a replay shows nothing that is hidden now")
-			require.JSONEq(t, `["UPSERTED", 0, 1, "second text", "second text"]`, stream.Next().Get(summary).Raw)
 			require.JSONEq(t, `["REMOVED", 0]`, stream.Next().Get(summary).Raw)
+			require.JSONEq(t, `["UPSERTED", 0, 1, "second text", "second text"]`, stream.Next().Get(summary).Raw)
 
 			require.Equal(t, "BAD_CURSOR", subscribe(ben.Client, last.Get("cursor").Str).Reply().Code())
 			require.Equal(t, "UNAUTHENTICATED", subscribe(app.Anonymous(), nil).Reply().Code())

@@ -11,6 +11,17 @@ import (
 	"github.com/refract/refract/writers/ledger"
 )
 
+type CommunityPayload struct {
+	Community *readers.Community `json:"community"`
+}
+
+type CreateCommunityInput struct {
+	Slug        string  `json:"slug"`
+	Name        string  `json:"name"`
+	Description *string `json:"description,omitempty"`
+	IsPrivate   *bool   `json:"isPrivate,omitempty"`
+}
+
 type CreateMerchantInput struct {
 	Name     string  `json:"name"`
 	TimeZone *string `json:"timeZone,omitempty"`
@@ -22,8 +33,10 @@ type CreatePostInput struct {
 	// Up to 9.
 	Media []social.Media `json:"media,omitempty"`
 	// PUBLIC unless given. A post with a `communityId` is COMMUNITY, and can be nothing else.
-	Visibility *social.Visibility `json:"visibility,omitempty"`
-	Draft      *bool              `json:"draft,omitempty"`
+	Visibility   *social.Visibility `json:"visibility,omitempty"`
+	CommunityID  *string            `json:"communityId,omitempty"`
+	QuotedPostID *string            `json:"quotedPostId,omitempty"`
+	Draft        *bool              `json:"draft,omitempty"`
 }
 
 type CreateProfileInput struct {
@@ -35,8 +48,18 @@ type CreateProfileInput struct {
 	IsPrivate   *bool   `json:"isPrivate,omitempty"`
 }
 
+type CreateReplyInput struct {
+	ParentID string         `json:"parentId"`
+	Text     string         `json:"text"`
+	Media    []social.Media `json:"media,omitempty"`
+}
+
 type DeletePayload struct {
 	DeletedID string `json:"deletedId"`
+}
+
+type FavoriteFolderPayload struct {
+	Folder *readers.FavoriteFolder `json:"folder"`
 }
 
 type FavoritePayload struct {
@@ -48,6 +71,10 @@ type FilteredCount struct {
 	Count  int         `json:"count"`
 }
 
+type HistoryPayload struct {
+	RemovedCount int `json:"removedCount"`
+}
+
 type InboxPayload struct {
 	Badge *readers.InboxBadge `json:"badge"`
 }
@@ -55,6 +82,10 @@ type InboxPayload struct {
 type MerchantPayload struct {
 	// Null once the viewer has left it.
 	Merchant *bills.Merchant `json:"merchant,omitempty"`
+}
+
+type ModerationPayload struct {
+	SubjectID string `json:"subjectId"`
 }
 
 type PostPayload struct {
@@ -83,6 +114,15 @@ type RemoveFavoritePayload struct {
 	// Null if the post was not saved.
 	DeletedID *string       `json:"deletedId,omitempty"`
 	Post      *readers.Post `json:"post,omitempty"`
+	// The folder that it left.
+	Folder *readers.FavoriteFolder `json:"folder,omitempty"`
+}
+
+type UpdateCommunityInput struct {
+	ID          string  `json:"id"`
+	Name        *string `json:"name,omitempty"`
+	Description *string `json:"description,omitempty"`
+	IsPrivate   *bool   `json:"isPrivate,omitempty"`
 }
 
 // Fields left out stay as they are.

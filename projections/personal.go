@@ -2,6 +2,7 @@ package projections
 
 import (
 	"context"
+	"math"
 
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
@@ -20,8 +21,8 @@ type Personal struct {
 	Scan func(ctx context.Context, after int64, limit int) ([]int64, error)
 	// Revisions reads where the owner's lists stand.
 	Revisions func(ctx context.Context, users []int64) ([]Head, error)
-	// Changed builds the items that changed after each person's revision in since.
-	Changed func(ctx context.Context, users, since []int64) ([]docstore.Doc, error)
+	// Changed builds the items that last changed within some spans.
+	Changed func(ctx context.Context, spans Spans) ([]docstore.Doc, error)
 }
 
 // Head is how far one person's list has come.
@@ -74,14 +75,41 @@ func (p Personal) build(ctx context.Context, users []int64, put Put) error {
 	if err != nil {
 		return err
 	}
-	items, err := p.Changed(ctx, users, since)
-	if err != nil {
-		return err
-	}
-	if err := put(items); err != nil {
-		return err
+	for _, batch := range spansOf(users, since, revisions) {
+		items, err := p.Changed(ctx, batch)
+		if err != nil {
+			return err
+		}
+		if err := put(items); err != nil {
+			return err
+		}
 	}
 	return put(each.To(revisions, func(head Head) docstore.Doc {
 		return docstore.Doc{ID: headID(head.UserID), Version: head.Revision, Body: head}
 	}))
+}
+
+// Spans lists stretches of people's revisions, as the arrays that a query takes.
+type Spans struct{ Users, After, UpTo []int64 }
+
+// spansOf cuts the revisions to be read into batches, so that neither memory nor a query's time
+// grows with a list. A person's last span is open, to catch an item that changes again meanwhile.
+func spansOf(users, since []int64, revisions []Head) (batches []Spans) {
+	const batchRevisions = 2000
+	heads, room := each.By(revisions, func(head Head) int64 { return head.UserID }), int64(0)
+	for i, user := range users {
+		for after, last := since[i], heads[user].Revision; after < last; {
+			if room == 0 {
+				batches, room = append(batches, Spans{}), batchRevisions
+			}
+			upTo := min(after+room, last)
+			if room -= upTo - after; upTo == last {
+				upTo = math.MaxInt64
+			}
+			batch := &batches[len(batches)-1]
+			batch.Users, batch.After, batch.UpTo = append(batch.Users, user), append(batch.After, after), append(batch.UpTo, upTo)
+			after = upTo
+		}
+	}
+	return batches
 }

@@ -15,24 +15,30 @@ import (
 
 const maxNewPostCount = 99
 
-// Feeds reads feeds.
+// Feeds reads the FOLLOWING feed.
 type Feeds struct {
-	Gate    *Gate
-	Pools   *feed.Pools
-	Cursors *page.Sealer
+	Gate  *Gate
+	Pools *feed.Pools
 }
 
 // FeedReason is why a post is in a feed.
 type FeedReason string
 
 const (
-	Own            FeedReason = "OWN"
-	FollowedAuthor FeedReason = "FOLLOWED_AUTHOR"
+	Own             FeedReason = "OWN"
+	FollowedAuthor  FeedReason = "FOLLOWED_AUTHOR"
+	Repost          FeedReason = "REPOST"
+	JoinedCommunity FeedReason = "COMMUNITY"
+	LikedByFollowed FeedReason = "LIKED_BY_FOLLOWED"
+	Topic           FeedReason = "TOPIC"
+	Trending        FeedReason = "TRENDING"
 )
 
 type FeedEdge struct {
 	page.Edge[*Post]
 	Reason FeedReason
+	// ReposterID is 0 unless the reason is a repost.
+	ReposterID social.UserID
 }
 
 type FeedConnection struct {
@@ -42,10 +48,10 @@ type FeedConnection struct {
 
 // Feed cursors are tied to the subject, which is known before the first round trip.
 func (f Feeds) scope(ctx context.Context, kind feed.Kind) page.Scope {
-	return f.Cursors.Scope("feed", kind, auth.From(ctx).Subject)
+	return f.Gate.cursors.Scope("feed", kind, auth.From(ctx).Subject)
 }
 
-// Following returns a page of the viewer's and their follows' posts, newest first.
+// Following returns a page of the posts and reposts of the viewer's follows and communities, and their own, newest first.
 func (f Feeds) Following(ctx context.Context, request page.Request) (*FeedConnection, error) {
 	if !auth.From(ctx).SignedIn() {
 		return nil, fault.ErrSignInRequired
@@ -55,7 +61,7 @@ func (f Feeds) Following(ctx context.Context, request page.Request) (*FeedConnec
 		Scope: f.scope(ctx, feed.Following), Carry: &scan.pin, Source: &scan.source,
 		Fetch: scan.fetch,
 		Admit: func(ctx context.Context, candidates []page.Mark) ([]page.Verdict[*FeedEdge], error) {
-			posts, err := f.Gate.posts(ctx, markedIDs(candidates))
+			posts, err := f.Gate.feedPosts(ctx, markedIDs(candidates))
 			return each.To(candidates, func(c page.Mark) page.Verdict[*FeedEdge] { return followed(scan.viewer, posts[c.ID]) }), err
 		},
 	}.Fill(ctx, request)
@@ -81,6 +87,10 @@ func followed(viewer social.UserID, candidate seen[Post]) page.Verdict[*FeedEdge
 		edge.Reason = Own
 	case post.Author.ViewerFollowState == social.Following:
 		edge.Reason = FollowedAuthor
+	case post.viewerIsMember:
+		edge.Reason = JoinedCommunity
+	case post.reposter != 0:
+		edge.Reason, edge.ReposterID = Repost, post.reposter
 	default:
 		return page.Verdict[*FeedEdge]{Reason: page.Stale}
 	}
@@ -99,7 +109,7 @@ func (f Feeds) NewPostCount(ctx context.Context, cursor string) (int, error) {
 		return 0, fault.ErrSignInRequired
 	}
 	var pin feedPin
-	if !page.OpenCarry(f.scope(ctx, feed.Following), cursor, &pin) {
+	if !page.OpenCarry(f.scope(ctx, feed.Following), cursor, &pin) && !page.OpenCarry(f.scope(ctx, feed.ForYou), cursor, &pin) {
 		return 0, fault.BadCursor("since")
 	}
 	return f.countSince(ctx, time.UnixMicro(pin.Moment))

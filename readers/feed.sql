@@ -6,16 +6,18 @@ SELECT u.id AS viewer, coalesce(p.version, 0)::bigint AS version,
     coalesce(c.at, now())::timestamptz AS at, coalesce(c.post_id, 0)::bigint AS post_id
 FROM users u
 LEFT JOIN feed_pointers p ON p.user_id = u.id AND p.feed_revision = u.feed_revision
-LEFT JOIN LATERAL feed_candidates(u.id, now(), coalesce(p.watermark, '-infinity'), now() + interval '1 microsecond', 0, @most::integer) c ON true
+LEFT JOIN LATERAL feed_candidates(
+    u.id, now(), coalesce(p.watermark, now()), coalesce(p.watermark, '-infinity'), now() + interval '1 microsecond', 0, @most::integer
+) c ON true
 WHERE u.subject = @subject::text
 ORDER BY c.at DESC, c.post_id DESC;
 
 -- name: FeedCandidates :many
 SELECT at::timestamptz, post_id::bigint
-FROM feed_candidates(@viewer::bigint, @moment::timestamptz, coalesce(sqlc.narg(since)::timestamptz, '-infinity'),
+FROM feed_candidates(@viewer::bigint, @moment::timestamptz, @live_at::timestamptz, coalesce(sqlc.narg(since)::timestamptz, '-infinity'),
     @before_at::timestamptz, @before_id::bigint, @most::integer);
 
 -- name: CountNewPosts :one
 SELECT count(*)::integer FROM gate_posts(@viewer::bigint, ARRAY(
-    SELECT post_id FROM feed_candidates(@viewer::bigint, now(), @since::timestamptz, 'infinity', 0, @most::integer)
+    SELECT post_id FROM feed_candidates(@viewer::bigint, now(), now(), @since::timestamptz, 'infinity', 0, @most::integer)
 )) g WHERE g.hidden_by = '' AND NOT g.author_muted;

@@ -102,8 +102,8 @@ func (s *feedScan) fromPool(ctx context.Context, found []page.Mark, position pag
 	if position.Key > s.pin.Watermark {
 		position = page.Mark{Key: s.pin.Watermark + 1}
 	}
-	entries, ok := s.Pools.Slice(ctx, feed.Ref{User: s.viewer, Kind: feed.Following, Version: s.pin.Version}, position)
-	if !ok {
+	entries, err := s.Pools.Slice(ctx, feed.Ref{User: s.viewer, Kind: feed.Following, Version: s.pin.Version}, position)
+	if err != nil {
 		s.pin.Version = 0
 	}
 	for _, position = range entries {
@@ -124,7 +124,7 @@ func (s *feedScan) fromOwner(ctx context.Context, since *time.Time, position pag
 		position = page.Mark{Key: s.pin.Moment + 1}
 	}
 	rows, err := db.New(s.Gate.main).FeedCandidates(ctx, db.FeedCandidatesParams{
-		Viewer: s.viewer, Moment: time.UnixMicro(s.pin.Moment), Since: since,
+		Viewer: s.viewer, Moment: time.UnixMicro(s.pin.Moment), LiveAt: time.UnixMicro(s.pin.Watermark), Since: since,
 		BeforeAt: position.Time(), BeforeID: position.ID, Most: limit,
 	})
 	return each.To(rows, func(row db.FeedCandidatesRow) page.Mark { return page.At(row.At, row.PostID) }), err

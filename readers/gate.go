@@ -21,6 +21,7 @@ import (
 // asks it directly; single fields go through its loaders.
 type Gate struct {
 	main      *pg.DB
+	cursors   *page.Sealer
 	postCards *cards.Store[*cards.Post]
 	userCards *cards.Store[*cards.User]
 	post      *load.Loader[social.PostID, seen[Post]]
@@ -28,8 +29,8 @@ type Gate struct {
 	handle    *load.Loader[string, *User]
 }
 
-func NewGate(main *pg.DB, postCards *cards.Store[*cards.Post], userCards *cards.Store[*cards.User]) *Gate {
-	g := &Gate{main: main, postCards: postCards, userCards: userCards}
+func NewGate(main *pg.DB, cursors *page.Sealer, postCards *cards.Store[*cards.Post], userCards *cards.Store[*cards.User]) *Gate {
+	g := &Gate{main: main, cursors: cursors, postCards: postCards, userCards: userCards}
 	g.post = load.New(skippingAbsent(postCards, g.posts))
 	g.user = load.New(skippingAbsent(userCards, g.users))
 	g.handle = load.New(g.usersByHandle)
@@ -41,6 +42,8 @@ type seen[T any] struct {
 	// visible is nil when the thing is hidden.
 	visible  *T
 	hiddenBy page.Reason
+	// inOpenThread is set for a reply, hidden or not, whose thread the viewer may read.
+	inOpenThread bool
 }
 
 func (s seen[T]) reason() page.Reason {
@@ -49,6 +52,8 @@ func (s seen[T]) reason() page.Reason {
 	}
 	return s.hiddenBy
 }
+
+func (s seen[T]) verdict() page.On[*T] { return page.Admit(s.visible, s.reason()) }
 
 var errMovedOn = errors.New("a card changed after it was gated")
 

@@ -10,7 +10,12 @@ SELECT id::bigint, hidden_by::text, version::bigint, follower_count::integer, fo
 FROM gate_users(@viewer::bigint, @ids::bigint[]);
 
 -- name: GatePosts :many
-SELECT id::bigint, hidden_by::text, version::bigint, like_count::integer, liked::boolean, favorited::boolean,
+-- For a feed, it also finds the reposter of a post that has no other reason to be there.
+SELECT
+    CASE WHEN @for_feed::boolean AND g.repost_count > 0 AND g.hidden_by = '' AND g.author_follow_state <> 'FOLLOWING' AND NOT g.member
+        THEN coalesce(feed_reposter(@viewer::bigint, g.id), 0) ELSE 0 END::bigint AS reposter_id,
+    id::bigint, hidden_by::text, in_open_thread::boolean, version::bigint, visibility::visibility,
+    like_count::integer, reply_count::integer, repost_count::integer, liked::boolean, reposted::boolean, favorited::boolean, member::boolean,
     author_id::bigint, author_version::bigint, author_follower_count::integer, author_following_count::integer,
     author_follow_state::text, author_follows_viewer::boolean, author_muted::boolean
-FROM gate_posts(@viewer::bigint, @ids::bigint[]);
+FROM gate_posts(@viewer::bigint, @ids::bigint[]) g;

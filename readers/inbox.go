@@ -50,23 +50,23 @@ type NotificationConnection struct {
 
 // Inbox reads the viewer's notifications.
 type Inbox struct {
-	gate    *Gate
-	lists   *inbox.Lists
-	alarms  *Alarms
-	cursors *page.Sealer
+	gate        *Gate
+	lists       *inbox.Lists
+	alarms      *Alarms
+	communities *Communities
 	// ByID loads nil for what is not in the viewer's inbox.
 	ByID *load.Loader[social.NotificationID, *Notification]
 }
 
-func NewInbox(gate *Gate, lists *inbox.Lists, alarms *Alarms, cursors *page.Sealer) *Inbox {
-	in := &Inbox{gate: gate, lists: lists, alarms: alarms, cursors: cursors}
+func NewInbox(gate *Gate, lists *inbox.Lists, alarms *Alarms, communities *Communities) *Inbox {
+	in := &Inbox{gate: gate, lists: lists, alarms: alarms, communities: communities}
 	in.ByID = ownLoader(gate, lists.ByID, in.show, func(n *Notification) int64 { return n.ID })
 	return in
 }
 
 // List answers from the owner while the projection is behind. The delta cursor is
 // read before the page, so a stream from it may repeat a change but cannot miss one.
-func (in *Inbox) List(ctx context.Context, request page.Request) (*NotificationConnection, error) {
+func (in *Inbox) List(ctx context.Context, kinds []social.NotificationKind, unreadOnly bool, request page.Request) (*NotificationConnection, error) {
 	viewer, err := in.gate.RequireViewer(ctx)
 	if err != nil {
 		return nil, err
@@ -75,9 +75,9 @@ func (in *Inbox) List(ctx context.Context, request page.Request) (*NotificationC
 	if err != nil {
 		return nil, err
 	}
-	query := inbox.Query{RecipientID: viewer}
+	query := inbox.Query{RecipientID: viewer, Kinds: each.Distinct(kinds), UnreadOnly: unreadOnly}
 	result, err := page.ListOf[inbox.Card, *Notification]{
-		Scope: in.cursors.Scope("inbox", query), Source: &source, Fetch: in.lists.Candidates(query).From(&source),
+		Scope: in.gate.cursors.Scope("inbox", query), Source: &source, Fetch: in.lists.Candidates(query).From(&source),
 		Admit: admitAll(in.show),
 	}.Fill(ctx, request)
 	if err != nil {
@@ -96,7 +96,7 @@ func (in *Inbox) Badge(ctx context.Context) (*InboxBadge, error) {
 }
 
 func (in *Inbox) deltaScope(viewer social.UserID) page.Scope {
-	return in.cursors.Scope("inbox changes", viewer)
+	return in.gate.cursors.Scope("inbox changes", viewer)
 }
 
 // RevisionAt opens the delta cursor in an argument. Without one, it is past every revision.
@@ -112,19 +112,20 @@ func (in *Inbox) RevisionAt(ctx context.Context, field string, cursor *string) (
 }
 
 func (in *Inbox) show(ctx context.Context, cards []inbox.Card) ([]*Notification, error) {
-	var userIDs, postIDs []int64
+	ids := map[ident.Kind][]int64{}
 	for _, card := range cards {
-		if userIDs = append(userIDs, card.ActorIDs...); card.Kind.TargetsPost() {
-			postIDs = append(postIDs, card.TargetID)
-		} else {
-			userIDs = append(userIDs, card.TargetID)
-		}
+		ids[ident.User] = append(ids[ident.User], card.ActorIDs...)
+		ids[card.Kind.Target()] = append(ids[card.Kind.Target()], card.TargetID)
 	}
-	users, err := in.gate.users(ctx, userIDs)
+	users, err := in.gate.users(ctx, ids[ident.User])
 	if err != nil {
 		return nil, err
 	}
-	posts, err := in.gate.posts(ctx, postIDs)
+	communities, err := in.communities.byID(ctx, ids[ident.Community])
+	if err != nil {
+		return nil, err
+	}
+	posts, err := in.gate.posts(ctx, ids[ident.Post])
 	return each.To(cards, func(card inbox.Card) *Notification {
 		n := &Notification{Card: card}
 		for _, id := range card.ActorIDs {
@@ -132,10 +133,13 @@ func (in *Inbox) show(ctx context.Context, cards []inbox.Card) ([]*Notification,
 				n.Actors = append(n.Actors, actor)
 			}
 		}
-		if card.Kind.TargetsPost() {
-			n.Target = orPlaceholder(card.TargetID, posts[card.TargetID])
-		} else if user := users[card.TargetID].visible; user != nil {
-			n.Target = user
+		switch kind, id := card.Kind.Target(), card.TargetID; {
+		case kind == ident.Post:
+			n.Target = orPlaceholder(id, posts[id])
+		case kind == ident.User && users[id].visible != nil:
+			n.Target = users[id].visible
+		case kind == ident.Community && communities[id] != nil:
+			n.Target = communities[id]
 		}
 		if post, ok := n.Target.(*Post); ok && post.Text != "" {
 			n.Excerpt = new(text.Start(post.Text, excerptLength))

@@ -16,8 +16,9 @@ const (
 
 // UnavailablePost stands where a post was, for someone who already holds a reference to it.
 type UnavailablePost struct {
-	ID     social.PostID
-	Reason UnavailableReason
+	ID           social.PostID
+	Reason       UnavailableReason
+	inOpenThread bool
 }
 
 func (p *UnavailablePost) GlobalID() string { return ident.Placeholder.Format(p.ID) }
@@ -28,12 +29,15 @@ func (p *UnavailablePost) PostID() string { return ident.Post.Format(p.ID) }
 type PostResult interface{ ident.Node }
 
 func orPlaceholder(id social.PostID, post seen[Post]) PostResult {
-	switch post = listed(post); post.reason() {
-	case "":
-		return post.visible
-	case page.Deleted:
-		return &UnavailablePost{id, PostDeleted}
-	default:
-		return &UnavailablePost{id, PostRestricted}
+	if visible := listed(post).visible; visible != nil {
+		return visible
 	}
+	return placeholder(id, post)
+}
+
+func placeholder(id social.PostID, post seen[Post]) *UnavailablePost {
+	if listed(post).reason() == page.Deleted {
+		return &UnavailablePost{id, PostDeleted, post.inOpenThread}
+	}
+	return &UnavailablePost{id, PostRestricted, post.inOpenThread}
 }

@@ -14,10 +14,18 @@ import (
 // Post is a post as the viewer sees it.
 type Post struct {
 	*cards.Post
-	Author             *User
+	Author *User
+	// Visibility is that of the thread's root.
+	Visibility         social.Visibility
 	LikeCount          int
+	ReplyCount         int
+	RepostCount        int
 	ViewerHasLiked     bool
+	ViewerHasReposted  bool
 	ViewerHasFavorited bool
+	viewerIsMember     bool
+	// reposter is found for feeds only.
+	reposter social.UserID
 }
 
 func (p *Post) GlobalID() string { return ident.Post.Format(p.ID) }
@@ -34,7 +42,7 @@ func (g *Gate) Post(ctx context.Context, id social.PostID) (*Post, error) {
 // listed is the rule for lists, which leave out the viewer's own drafts and trash too.
 func listed(post seen[Post]) seen[Post] {
 	if post.visible != nil && post.visible.Status != social.Published {
-		return seen[Post]{hiddenBy: page.Deleted}
+		post.visible, post.hiddenBy = nil, page.Deleted
 	}
 	return post
 }
@@ -42,19 +50,28 @@ func listed(post seen[Post]) seen[Post] {
 // unmuted is the rule for lists that the viewer did not put together: feeds and search.
 func unmuted(post seen[Post]) seen[Post] {
 	if post.visible != nil && post.visible.Author.ViewerHasMuted {
-		return seen[Post]{hiddenBy: page.Muted}
+		post.visible, post.hiddenBy = nil, page.Muted
 	}
 	return listed(post)
 }
 
 // posts gates a batch of posts, with their authors, in one query.
-func (g *Gate) posts(ctx context.Context, ids []social.PostID) (found map[social.PostID]seen[Post], err error) {
+func (g *Gate) posts(ctx context.Context, ids []social.PostID) (map[social.PostID]seen[Post], error) {
+	return g.gatePosts(ctx, ids, false)
+}
+
+// feedPosts also finds whose repost brings a post to the viewer.
+func (g *Gate) feedPosts(ctx context.Context, ids []social.PostID) (map[social.PostID]seen[Post], error) {
+	return g.gatePosts(ctx, ids, true)
+}
+
+func (g *Gate) gatePosts(ctx context.Context, ids []social.PostID, forFeed bool) (found map[social.PostID]seen[Post], err error) {
 	viewer, err := g.Viewer(ctx)
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
 	err = g.atOneVersion(ctx, func(conn pg.Conn, inSnapshot bool) error {
-		rows, err := db.New(conn).GatePosts(ctx, viewer, ids)
+		rows, err := db.New(conn).GatePosts(ctx, forFeed, viewer, ids)
 		if err == nil {
 			found, err = g.withCards(ctx, conn, inSnapshot, rows)
 		}
@@ -82,12 +99,14 @@ func (g *Gate) withCards(ctx context.Context, conn pg.Conn, inSnapshot bool, row
 	found := make(map[social.PostID]seen[Post], len(rows))
 	for _, row := range rows {
 		if row.HiddenBy != "" {
-			found[row.ID] = seen[Post]{hiddenBy: page.Reason(row.HiddenBy)}
+			found[row.ID] = seen[Post]{hiddenBy: page.Reason(row.HiddenBy), inOpenThread: row.InOpenThread}
 			continue
 		}
-		found[row.ID] = seen[Post]{visible: &Post{
-			Post:      postCards[cards.Key{ID: row.ID, Version: row.Version}],
-			LikeCount: row.LikeCount, ViewerHasLiked: row.Liked, ViewerHasFavorited: row.Favorited,
+		found[row.ID] = seen[Post]{inOpenThread: row.InOpenThread, visible: &Post{
+			Post:       postCards[cards.Key{ID: row.ID, Version: row.Version}],
+			Visibility: row.Visibility, LikeCount: row.LikeCount, ReplyCount: row.ReplyCount, RepostCount: row.RepostCount,
+			ViewerHasLiked: row.Liked, ViewerHasReposted: row.Reposted, ViewerHasFavorited: row.Favorited,
+			viewerIsMember: row.Member, reposter: row.ReposterID,
 			Author: &User{
 				User:          authorCards[cards.Key{ID: row.AuthorID, Version: row.AuthorVersion}],
 				FollowerCount: row.AuthorFollowerCount, FollowingCount: row.AuthorFollowingCount,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/projections/search"
 )
 
@@ -16,31 +17,57 @@ type Search struct {
 	Gate      *Gate
 	PostIndex *search.Posts
 	UserIndex *search.Users
-	Cursors   *page.Sealer
 }
 
-func (s Search) Posts(ctx context.Context, query string, request page.Request) (*page.Of[*Post], error) {
+type PostSearchEdge struct {
+	page.Edge[*Post]
+	query search.PostQuery
+}
+
+func (e *PostSearchEdge) Highlights() []social.Range { return e.query.Highlights(e.Node.Text) }
+
+func (s Search) Posts(ctx context.Context, typed string, order search.Order, request page.Request) (*page.Page[*PostSearchEdge], error) {
+	query, err := search.ParsePostQuery(typed)
+	if err != nil {
+		return nil, err
+	}
 	viewer, err := s.Gate.Viewer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	fetch, err := s.PostIndex.Find(viewer, query)
+	authors, err := s.authors(ctx, query.Handles())
 	if err != nil {
 		return nil, err
 	}
-	return page.ListOf[search.Hit, *Post]{
-		Scope: s.Cursors.Scope("post search", viewer, query), Source: new(page.Projection), Fetch: fetch,
-		Admit: func(ctx context.Context, hits []search.Hit) ([]page.On[*Post], error) {
+	return page.List[search.Hit, *PostSearchEdge]{
+		Scope: s.Gate.cursors.Scope("post search", viewer, typed, order), Source: new(page.Projection),
+		Fetch: s.PostIndex.Find(viewer, query, authors, order),
+		Admit: func(ctx context.Context, hits []search.Hit) ([]page.Verdict[*PostSearchEdge], error) {
 			posts, err := s.Gate.posts(ctx, hitIDs(hits))
-			return each.To(hits, func(hit search.Hit) page.On[*Post] {
+			return each.To(hits, func(hit search.Hit) page.Verdict[*PostSearchEdge] {
 				post := unmuted(posts[hit.ID])
 				if post.visible != nil && post.visible.Version != hit.Version {
 					post.hiddenBy = page.Stale
 				}
-				return page.Admit(post.visible, post.reason())
+				return page.Verdict[*PostSearchEdge]{Edge: &PostSearchEdge{page.Edge[*Post]{Node: post.visible}, query}, Reason: post.reason()}
 			}), err
 		},
 	}.Fill(ctx, request)
+}
+
+// authors finds who holds each handle now. The index has only ids, so a rename needs no reindexing.
+func (s Search) authors(ctx context.Context, handles []string) (map[string]social.UserID, error) {
+	if len(handles) == 0 {
+		return nil, nil
+	}
+	users, err := s.Gate.usersByHandle(ctx, handles)
+	authors := map[string]social.UserID{}
+	for handle, user := range users {
+		if user != nil {
+			authors[handle] = user.ID
+		}
+	}
+	return authors, err
 }
 
 func (s Search) Users(ctx context.Context, query string, request page.Request) (*page.Of[*User], error) {
@@ -53,7 +80,7 @@ func (s Search) Users(ctx context.Context, query string, request page.Request) (
 		return nil, err
 	}
 	return page.ListOf[search.Hit, *User]{
-		Scope: s.Cursors.Scope("user search", viewer, query), Source: new(page.Projection), Fetch: fetch,
+		Scope: s.Gate.cursors.Scope("user search", viewer, query), Source: new(page.Projection), Fetch: fetch,
 		Admit: func(ctx context.Context, hits []search.Hit) ([]page.On[*User], error) {
 			users, err := s.Gate.users(ctx, hitIDs(hits))
 			return each.To(hits, func(hit search.Hit) page.On[*User] {

@@ -22,6 +22,8 @@ type User struct {
 	FollowsViewer     bool
 	ViewerHasBlocked  bool
 	ViewerHasMuted    bool
+	// waived is set for someone who is hidden, and shown only because a list makes an exception.
+	waived bool
 }
 
 func (u *User) GlobalID() string { return ident.User.Format(u.ID) }
@@ -87,10 +89,12 @@ func (g *Gate) usersDespite(ctx context.Context, ids []social.UserID, waived ...
 		if err != nil {
 			return err
 		}
+		hidden := func(row db.GateUsersRow) bool {
+			return row.HiddenBy != "" && !slices.Contains(waived, page.Reason(row.HiddenBy))
+		}
 		var keys []cards.Key
-		for i, row := range rows {
-			if row.HiddenBy == "" || slices.Contains(waived, page.Reason(row.HiddenBy)) {
-				rows[i].HiddenBy = ""
+		for _, row := range rows {
+			if !hidden(row) {
 				keys = append(keys, cards.Key{ID: row.ID, Version: row.Version})
 			}
 		}
@@ -100,7 +104,7 @@ func (g *Gate) usersDespite(ctx context.Context, ids []social.UserID, waived ...
 		}
 		found = make(map[social.UserID]seen[User], len(rows))
 		for _, row := range rows {
-			if row.HiddenBy != "" {
+			if hidden(row) {
 				found[row.ID] = seen[User]{hiddenBy: page.Reason(row.HiddenBy)}
 				continue
 			}
@@ -108,7 +112,7 @@ func (g *Gate) usersDespite(ctx context.Context, ids []social.UserID, waived ...
 				User:          userCards[cards.Key{ID: row.ID, Version: row.Version}],
 				FollowerCount: row.FollowerCount, FollowingCount: row.FollowingCount,
 				ViewerFollowState: social.FollowState(row.FollowState), FollowsViewer: row.FollowsViewer,
-				ViewerHasBlocked: row.Blocked, ViewerHasMuted: row.Muted,
+				ViewerHasBlocked: row.Blocked, ViewerHasMuted: row.Muted, waived: row.HiddenBy != "",
 			}}
 		}
 		return nil

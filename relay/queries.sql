@@ -2,13 +2,17 @@
 -- Ids are drawn before commit, so a slow transaction can land below an id already sent.
 -- Claiming by state finds that row; following the highest id seen would skip it for good.
 WITH pending AS MATERIALIZED (
-    SELECT id FROM outbox
+    SELECT id, pg_column_size(envelope) AS size FROM outbox
     WHERE sent_at IS NULL AND (leased_until IS NULL OR leased_until < now())
     ORDER BY id LIMIT @most
     FOR UPDATE SKIP LOCKED
 )
 UPDATE outbox SET leased_until = now() + make_interval(secs => @lease_seconds)
-WHERE id = ANY (ARRAY(SELECT id FROM pending))
+-- A batch is bounded in bytes too, since one event can name a thousand bills.
+WHERE outbox.id = ANY (ARRAY(
+    SELECT sized.id FROM (SELECT p.id, sum(p.size) OVER (ORDER BY p.id) - p.size AS preceding FROM pending p) sized
+    WHERE sized.preceding < 2000000
+))
 RETURNING outbox.id, topic, aggregate_id, envelope;
 
 -- name: MarkSent :exec
@@ -22,3 +26,14 @@ INSERT INTO dead_letters (fingerprint, topic, key, message, consumers, reason)
 VALUES (@fingerprint, @topic, @key, @message, ARRAY[@consumer::text], @reason)
 ON CONFLICT (fingerprint) DO UPDATE SET consumers = dead_letters.consumers || excluded.consumers
 WHERE NOT dead_letters.consumers @> excluded.consumers;
+
+-- name: Latest :many
+SELECT envelope FROM outbox WHERE topic = @topic AND created_at < now() - make_interval(secs => @age_seconds)
+ORDER BY created_at DESC LIMIT @most;
+
+-- name: PruneSent :execrows
+DELETE FROM outbox WHERE id IN (
+    SELECT o.id FROM outbox o
+    WHERE o.topic = ANY (@topics::text[]) AND o.created_at < now() - interval '7 days' AND o.sent_at < now() - interval '7 days'
+    LIMIT @most FOR UPDATE SKIP LOCKED
+);

@@ -10,9 +10,9 @@ import (
 	"github.com/refract/refract/readers/bills"
 )
 
-type billConnection struct{ *Root }
+type billConnection struct{ *Schema }
 
-func (r *Root) BillConnection() graph.BillConnectionResolver { return billConnection{r} }
+func (r *Schema) BillConnection() graph.BillConnectionResolver { return billConnection{r} }
 
 func (r merchant) Bills(
 	ctx context.Context, m *bills.Merchant, filter *billing.FilterInput, order *billing.Order, first *int, after *string,

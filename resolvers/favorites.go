@@ -4,14 +4,25 @@ import (
 	"context"
 
 	"github.com/refract/refract/graph"
-	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/projections/favorites"
 	"github.com/refract/refract/readers"
 )
 
-func (r query) Favorites(ctx context.Context, first *int, after *string) (*page.Of[*readers.Favorite], error) {
-	return r.read.Favorites.List(ctx, page.NewRequest(first, after))
+type favorite struct{ *Schema }
+
+func (r *Schema) Favorite() graph.FavoriteResolver { return favorite{r} }
+
+func (r query) Favorites(
+	ctx context.Context, filter *readers.FavoriteFilter, order *favorites.Order, first *int, after *string,
+) (*page.Of[*readers.Favorite], error) {
+	return r.read.Favorites.List(ctx, optional.Or(filter, readers.FavoriteFilter{}), optional.Or(order, favorites.SavedAtDesc), page.NewRequest(first, after))
+}
+
+func (r favorite) Folder(ctx context.Context, favorite *readers.Favorite) (*readers.FavoriteFolder, error) {
+	return r.read.Favorites.Folder(ctx, favorite.FolderID)
 }
 
 func (r post) ViewerFavorite(ctx context.Context, post *readers.Post) (*readers.Favorite, error) {
@@ -21,16 +32,13 @@ func (r post) ViewerFavorite(ctx context.Context, post *readers.Post) (*readers.
 	return r.read.Favorites.ByPost.Load(ctx, post.ID)
 }
 
-func (r mutation) AddFavorite(ctx context.Context, postID string) (*graph.FavoritePayload, error) {
+func (r mutation) AddFavorite(ctx context.Context, postID string, folderID *string) (*graph.FavoritePayload, error) {
 	id := ident.Post.Parse(postID)
-	if err := r.write.Favorites.Add(ctx, id); err != nil {
+	if err := r.write.Favorites.Add(ctx, id, optional.To(folderID, ident.Folder.Parse)); err != nil {
 		return nil, err
 	}
 	favorite, err := r.read.Favorites.ByPost.Load(ctx, id)
-	if err == nil && favorite == nil {
-		err = fault.Conflict("postId", "another request has removed the favorite again")
-	}
-	return &graph.FavoritePayload{Favorite: favorite}, err
+	return &graph.FavoritePayload{Favorite: favorite}, stillThere(favorite, err, "favorite")
 }
 
 func (r mutation) RemoveFavorite(ctx context.Context, postID string) (*graph.RemoveFavoritePayload, error) {
@@ -39,10 +47,35 @@ func (r mutation) RemoveFavorite(ctx context.Context, postID string) (*graph.Rem
 	if err != nil {
 		return nil, err
 	}
-	payload := &graph.RemoveFavoritePayload{}
-	if removed != 0 {
-		payload.DeletedID = new(ident.Favorite.Format(removed))
+	payload := &graph.RemoveFavoritePayload{DeletedID: optional.To(optional.UnlessZero(removed.FavoriteID), ident.Favorite.Format)}
+	if payload.Post, err = r.read.Gate.Post(ctx, id); err == nil {
+		payload.Folder, err = r.read.Favorites.Folder(ctx, removed.FolderID)
 	}
-	payload.Post, err = r.read.Gate.Post(ctx, id)
 	return payload, err
+}
+
+func (r query) FavoriteFolders(ctx context.Context) ([]readers.FavoriteFolder, error) {
+	return r.read.Favorites.Folders(ctx)
+}
+
+func (r mutation) CreateFavoriteFolder(ctx context.Context, name string) (*graph.FavoriteFolderPayload, error) {
+	id, err := r.write.Favorites.CreateFolder(ctx, name)
+	return r.folderPayload(ctx, id, err)
+}
+
+func (r mutation) RenameFavoriteFolder(ctx context.Context, folderID, name string) (*graph.FavoriteFolderPayload, error) {
+	id := ident.Folder.Parse(folderID)
+	return r.folderPayload(ctx, id, r.write.Favorites.RenameFolder(ctx, id, name))
+}
+
+func (r mutation) DeleteFavoriteFolder(ctx context.Context, id string) (*graph.DeletePayload, error) {
+	return &graph.DeletePayload{DeletedID: id}, r.write.Favorites.DeleteFolder(ctx, ident.Folder.Parse(id))
+}
+
+func (r mutation) folderPayload(ctx context.Context, id int64, err error) (*graph.FavoriteFolderPayload, error) {
+	if err != nil {
+		return nil, err
+	}
+	folder, err := r.read.Favorites.Folder(ctx, id)
+	return &graph.FavoriteFolderPayload{Folder: folder}, stillThere(folder, err, "folder")
 }

@@ -4,16 +4,24 @@ import (
 	"context"
 
 	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/projections/feed"
 	"github.com/refract/refract/readers"
 )
 
-type feedConnection struct{ *Root }
+type (
+	feedConnection struct{ *Schema }
+	feedEdge       struct{ *Schema }
+)
 
-func (r *Root) FeedConnection() graph.FeedConnectionResolver { return feedConnection{r} }
+func (r *Schema) FeedConnection() graph.FeedConnectionResolver { return feedConnection{r} }
+func (r *Schema) FeedEdge() graph.FeedEdgeResolver             { return feedEdge{r} }
 
-func (r query) Feed(ctx context.Context, _ *feed.Kind, first *int, after *string) (*readers.FeedConnection, error) {
+func (r query) Feed(ctx context.Context, kind *feed.Kind, first *int, after *string) (*readers.FeedConnection, error) {
+	if optional.Or(kind, feed.Following) == feed.ForYou {
+		return r.read.ForYou.Page(ctx, page.NewRequest(first, after))
+	}
 	return r.read.Feeds.Following(ctx, page.NewRequest(first, after))
 }
 
@@ -24,4 +32,8 @@ func (r query) NewPostCount(ctx context.Context, since string) (*int, error) {
 
 func (r feedConnection) HasNewContent(ctx context.Context, connection *readers.FeedConnection) (bool, error) {
 	return r.read.Feeds.HasNewContent(ctx, connection)
+}
+
+func (r feedEdge) RepostedBy(ctx context.Context, edge *readers.FeedEdge) (*readers.User, error) {
+	return r.read.Gate.User(ctx, edge.ReposterID)
 }

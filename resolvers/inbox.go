@@ -6,12 +6,14 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/readers"
 )
 
-func (r query) Inbox(ctx context.Context, first *int, after *string) (*readers.NotificationConnection, error) {
-	return r.read.Inbox.List(ctx, page.NewRequest(first, after))
+func (r query) Inbox(ctx context.Context, kinds []social.NotificationKind, unreadOnly *bool, first *int, after *string) (*readers.NotificationConnection, error) {
+	return r.read.Inbox.List(ctx, kinds, optional.Or(unreadOnly, false), page.NewRequest(first, after))
 }
 
 func (r query) InboxBadge(ctx context.Context) (*readers.InboxBadge, error) {
@@ -32,6 +34,10 @@ func (r mutation) MarkAllNotificationsRead(ctx context.Context, upTo *string) (*
 		return nil, err
 	}
 	return r.inboxPayload(ctx, r.write.Inboxes.MarkAllRead(ctx, revision))
+}
+
+func (r mutation) DismissNotification(ctx context.Context, id string) (*graph.InboxPayload, error) {
+	return r.inboxPayload(ctx, r.write.Inboxes.Dismiss(ctx, ident.Notification.Parse(id)))
 }
 
 func (r mutation) inboxPayload(ctx context.Context, err error) (*graph.InboxPayload, error) {

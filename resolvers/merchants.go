@@ -11,9 +11,9 @@ import (
 	"github.com/refract/refract/readers/bills"
 )
 
-type merchant struct{ *Root }
+type merchant struct{ *Schema }
 
-func (r *Root) Merchant() graph.MerchantResolver { return merchant{r} }
+func (r *Schema) Merchant() graph.MerchantResolver { return merchant{r} }
 
 func (r query) Merchant(ctx context.Context, id string) (*bills.Merchant, error) {
 	return r.read.Merchants.ByID.Load(ctx, ident.Merchant.Parse(id))

@@ -2,8 +2,9 @@ package resolvers
 
 import (
 	"context"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/99designs/gqlgen/graphql"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/fault"
@@ -18,6 +19,12 @@ func (r query) Node(ctx context.Context, id string) (ident.Node, error) {
 		return asNode(r.read.Gate.User(ctx, row))
 	case ident.Post:
 		return asNode(r.read.Gate.Post(ctx, row))
+	case ident.Placeholder:
+		return asNode(r.read.Threads.Placeholder.Load(ctx, row))
+	case ident.Community:
+		return asNode(r.read.Communities.ByID.Load(ctx, row))
+	case ident.Folder:
+		return asNode(r.read.Favorites.Folder(ctx, row))
 	case ident.Notification:
 		return asNode(r.read.Inbox.ByID.Load(ctx, row))
 	case ident.Favorite:
@@ -31,20 +38,24 @@ func (r query) Node(ctx context.Context, id string) (ident.Node, error) {
 	}
 }
 
-// Nodes looks its ids up side by side, so that they share batches.
+// Nodes looks its ids up side by side, so that they share batches. An id whose
+// store is down fails alone: the list cannot be null, so failing it would null the whole answer.
 func (r query) Nodes(ctx context.Context, ids []string) ([]ident.Node, error) {
 	if len(ids) > page.MaxSize {
 		return nil, fault.BadInput("ids", "nodes takes at most %d ids", page.MaxSize)
 	}
 	nodes := make([]ident.Node, len(ids))
-	var lookups errgroup.Group
+	var lookups sync.WaitGroup
 	for i, id := range ids {
-		lookups.Go(func() (err error) {
-			nodes[i], err = r.Node(ctx, id)
-			return err
+		lookups.Go(func() {
+			var err error
+			if nodes[i], err = r.Node(ctx, id); err != nil {
+				graphql.AddError(graphql.WithFieldContext(ctx, &graphql.FieldContext{Index: &i}), err)
+			}
 		})
 	}
-	return nodes, lookups.Wait()
+	lookups.Wait()
+	return nodes, nil
 }
 
 // asNode keeps a nil pointer from turning into a Node that is not nil.

@@ -4,10 +4,20 @@ import (
 	"context"
 
 	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/readers"
 )
+
+type user struct{ *Schema }
+
+func (r *Schema) User() graph.UserResolver { return user{r} }
+
+func (r user) Posts(ctx context.Context, u *readers.User, includeReplies *bool, first *int, after *string) (*page.Of[*readers.Post], error) {
+	return r.read.People.Posts(ctx, u, optional.Or(includeReplies, false), page.NewRequest(first, after))
+}
 
 func (r query) Me(ctx context.Context) (*readers.User, error) { return r.read.Gate.Me(ctx) }
 
@@ -42,7 +52,12 @@ func (r mutation) UpdateProfile(ctx context.Context, in graph.UpdateProfileInput
 	return r.userPayload(ctx)
 }
 
+func (r mutation) DeleteAccount(ctx context.Context) (*graph.DeletePayload, error) {
+	id, err := r.write.People.Delete(ctx)
+	return &graph.DeletePayload{DeletedID: ident.User.Format(id)}, err
+}
+
 func (r mutation) userPayload(ctx context.Context) (*graph.UserPayload, error) {
 	me, err := r.read.Gate.Me(ctx)
-	return &graph.UserPayload{User: me}, err
+	return &graph.UserPayload{User: me}, stillThere(me, err, "user")
 }

@@ -4,24 +4,30 @@ import (
 	"context"
 
 	"github.com/refract/refract/graph"
-	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/readers"
 	"github.com/refract/refract/writers"
 )
 
 type (
-	post    struct{ *Root }
-	mention struct{ *Root }
+	post    struct{ *Schema }
+	mention struct{ *Schema }
 )
 
-func (r *Root) Post() graph.PostResolver       { return post{r} }
-func (r *Root) Mention() graph.MentionResolver { return mention{r} }
+func (r *Schema) Post() graph.PostResolver       { return post{r} }
+func (r *Schema) Mention() graph.MentionResolver { return mention{r} }
 
 func (r query) Post(ctx context.Context, id string) (*readers.Post, error) {
 	return r.read.Gate.Post(ctx, ident.Post.Parse(id))
+}
+
+func (r query) MyPosts(
+	ctx context.Context, filter *readers.MyPostFilter, order *readers.MyPostOrder, first *int, after *string,
+) (*page.Of[*readers.Post], error) {
+	return r.read.ContentCentre.List(ctx, optional.Or(filter, readers.MyPostFilter{}), optional.Or(order, readers.Newest), page.NewRequest(first, after))
 }
 
 func (r mention) User(ctx context.Context, mention *social.Mention) (*readers.User, error) {
@@ -31,7 +37,8 @@ func (r mention) User(ctx context.Context, mention *social.Mention) (*readers.Us
 func (r mutation) CreatePost(ctx context.Context, in graph.CreatePostInput, key *string) (*graph.PostPayload, error) {
 	id, err := r.write.Posts.Create(ctx, writers.NewPost{
 		Content:    social.Content{Text: in.Text, Media: in.Media},
-		Visibility: optional.Or(in.Visibility, social.Public), Draft: optional.Or(in.Draft, false),
+		Visibility: in.Visibility, Draft: optional.Or(in.Draft, false),
+		CommunityID: optional.To(in.CommunityID, ident.Community.Parse), QuotedID: optional.To(in.QuotedPostID, ident.Post.Parse),
 	}, key)
 	return r.postPayload(ctx, id, err)
 }
@@ -63,14 +70,15 @@ func (r mutation) postPayload(ctx context.Context, id social.PostID, err error) 
 		return nil, err
 	}
 	post, err := r.read.Gate.Post(ctx, id)
-	if err == nil && post == nil {
-		err = fault.NotFound("id", "post")
-	}
-	return &graph.PostPayload{Post: post}, err
+	return &graph.PostPayload{Post: post}, stillThere(post, err, "post")
 }
 
 func (r mutation) SetLiked(ctx context.Context, postID string, liked bool) (*graph.ReactionPayload, error) {
 	return r.reactionPayload(ctx, postID, r.write.Reactions.SetLiked(ctx, ident.Post.Parse(postID), liked))
+}
+
+func (r mutation) SetReposted(ctx context.Context, postID string, reposted bool) (*graph.ReactionPayload, error) {
+	return r.reactionPayload(ctx, postID, r.write.Reactions.SetReposted(ctx, ident.Post.Parse(postID), reposted))
 }
 
 func (r mutation) reactionPayload(ctx context.Context, postID string, err error) (*graph.ReactionPayload, error) {

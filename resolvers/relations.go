@@ -5,7 +5,33 @@ import (
 
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/readers"
 )
+
+func (r user) Followers(ctx context.Context, u *readers.User, first *int, after *string) (*page.Of[*readers.User], error) {
+	return r.read.People.Followers(ctx, u, page.NewRequest(first, after))
+}
+
+func (r user) Following(ctx context.Context, u *readers.User, first *int, after *string) (*page.Of[*readers.User], error) {
+	return r.read.People.Following(ctx, u, page.NewRequest(first, after))
+}
+
+func (r query) FollowRequests(ctx context.Context, first *int, after *string) (*page.Of[*readers.User], error) {
+	return r.read.People.FollowRequests.Mine(ctx, page.NewRequest(first, after))
+}
+
+func (r query) BlockedUsers(ctx context.Context, first *int, after *string) (*page.Of[*readers.User], error) {
+	return r.read.People.Blocked.Mine(ctx, page.NewRequest(first, after))
+}
+
+func (r query) MutedUsers(ctx context.Context, first *int, after *string) (*page.Of[*readers.User], error) {
+	return r.read.People.Muted.Mine(ctx, page.NewRequest(first, after))
+}
+
+func (r mutation) RemoveFollower(ctx context.Context, userID string) (*graph.RelationPayload, error) {
+	return r.relationPayload(ctx, userID, r.write.Relations.RemoveFollower(ctx, ident.User.Parse(userID)))
+}
 
 func (r mutation) SetFollowing(ctx context.Context, userID string, following bool) (*graph.RelationPayload, error) {
 	return r.relationPayload(ctx, userID, r.write.Relations.SetFollowing(ctx, ident.User.Parse(userID), following))

@@ -4,6 +4,7 @@ package resolvers
 
 import (
 	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/readers"
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/writers"
@@ -13,41 +14,58 @@ import (
 
 // Readers is the read path.
 type Readers struct {
-	Gate      *readers.Gate
-	Feeds     readers.Feeds
-	Search    readers.Search
-	Inbox     *readers.Inbox
-	Favorites *readers.Favorites
-	Merchants *bills.Merchants
-	Bills     *bills.Bills
+	Gate          *readers.Gate
+	People        *readers.People
+	Communities   *readers.Communities
+	Threads       *readers.Threads
+	Feeds         readers.Feeds
+	ForYou        readers.ForYou
+	Search        readers.Search
+	Inbox         *readers.Inbox
+	Favorites     *readers.Favorites
+	History       readers.History
+	ContentCentre readers.ContentCentre
+	Merchants     *bills.Merchants
+	Bills         *bills.Bills
 }
 
 // Writers is the write path.
 type Writers struct {
-	People    writers.People
-	Relations writers.Relations
-	Posts     writers.Posts
-	Reactions writers.Reactions
-	Favorites writers.Favorites
-	Inboxes   notify.Inboxes
-	Merchants ledger.Merchants
-	Bills     ledger.Bills
+	People      writers.People
+	Relations   writers.Relations
+	Communities writers.Communities
+	Posts       writers.Posts
+	Reactions   writers.Reactions
+	Favorites   writers.Favorites
+	History     writers.History
+	Moderation  writers.Moderation
+	Inboxes     notify.Inboxes
+	Merchants   ledger.Merchants
+	Bills       ledger.Bills
 }
 
-// Root is what gqlgen executes the schema on.
-type Root struct {
+// Schema is what gqlgen executes operations on.
+type Schema struct {
 	read  Readers
 	write Writers
 }
 
-func New(read Readers, write Writers) *Root { return &Root{read, write} }
+func New(read Readers, write Writers) *Schema { return &Schema{read, write} }
 
 type (
-	query        struct{ *Root }
-	mutation     struct{ *Root }
-	subscription struct{ *Root }
+	query        struct{ *Schema }
+	mutation     struct{ *Schema }
+	subscription struct{ *Schema }
 )
 
-func (r *Root) Query() graph.QueryResolver               { return query{r} }
-func (r *Root) Mutation() graph.MutationResolver         { return mutation{r} }
-func (r *Root) Subscription() graph.SubscriptionResolver { return subscription{r} }
+func (r *Schema) Query() graph.QueryResolver               { return query{r} }
+func (r *Schema) Mutation() graph.MutationResolver         { return mutation{r} }
+func (r *Schema) Subscription() graph.SubscriptionResolver { return subscription{r} }
+
+// stillThere is the error of reading a payload back: another request may have removed or hidden the thing since.
+func stillThere[T any](found *T, err error, thing string) error {
+	if err == nil && found == nil {
+		return fault.NotFound("", thing)
+	}
+	return err
+}

@@ -14,7 +14,7 @@ import (
 // scanInfo keeps what tells of hidden posts for the diagnostics scope.
 type scanInfo struct{}
 
-func (*Root) ScanInfo() graph.ScanInfoResolver { return scanInfo{} }
+func (*Schema) ScanInfo() graph.ScanInfoResolver { return scanInfo{} }
 
 func (scanInfo) PhysicalScanned(ctx context.Context, scan *page.Scan) (*int, error) {
 	if !auth.From(ctx).Has(auth.Diagnostics) {

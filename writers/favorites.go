@@ -5,6 +5,7 @@ import (
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/writers/db"
@@ -14,29 +15,52 @@ import (
 // Favorites writes what people have saved.
 type Favorites struct{ DB *pg.DB }
 
-// Add saves a post. Saving it again changes nothing.
-func (w Favorites) Add(ctx context.Context, post social.PostID) error {
+// Add saves a post, or moves a saved one to a folder, which may be nil for none.
+// Moving needs no permission to read the post.
+func (w Favorites) Add(ctx context.Context, post social.PostID, folder *int64) error {
 	return w.revise(ctx, func(tx *txn.Tx, revision int64) (bool, error) {
-		if _, err := publishedPost(ctx, tx, "postId", post); err != nil {
+		queries := db.New(tx)
+		saved, err := queries.SavedFavorite(ctx, tx.Viewer, post)
+		isNew := pg.NoRows(err)
+		if isNew {
+			err = checkReadable(ctx, tx, post)
+		}
+		if err == nil && folder != nil {
+			err = requireOwnFolder(ctx, tx, "folderId", *folder)
+		}
+		if err != nil || !isNew && optional.Or(saved.FolderID, 0) == optional.Or(folder, 0) {
 			return false, err
 		}
-		saved, err := db.New(tx).SaveFavorite(ctx, tx.Viewer, post, revision)
-		return saved > 0, err
+		if err := queries.SaveFavorite(ctx, db.SaveFavoriteParams{UserID: tx.Viewer, PostID: post, FolderID: folder, Revision: revision}); err != nil {
+			return false, err
+		}
+		return true, queries.CountMove(ctx, folder, saved.FolderID)
 	})
 }
 
-// Remove needs no permission to read the post. It returns 0 if the post was not saved.
-func (w Favorites) Remove(ctx context.Context, post social.PostID) (favorite int64, err error) {
+// Removed is the favorite that was removed, and the folder that it left. Either is 0 if there was none.
+type Removed struct{ FavoriteID, FolderID int64 }
+
+// Remove needs no permission to read the post.
+func (w Favorites) Remove(ctx context.Context, post social.PostID) (removed Removed, err error) {
 	err = w.revise(ctx, func(tx *txn.Tx, revision int64) (bool, error) {
 		if post == 0 {
 			return false, errNoSuchPost
 		}
-		if favorite, err = db.New(tx).RemoveFavorite(ctx, revision, tx.Viewer, post); pg.NoRows(err) {
+		queries := db.New(tx)
+		saved, err := queries.SavedFavorite(ctx, tx.Viewer, post)
+		if removed = (Removed{saved.ID, optional.Or(saved.FolderID, 0)}); pg.NoRows(err) {
 			return false, nil
 		}
-		return true, err
+		if err == nil {
+			err = queries.RemoveFavorite(ctx, revision, saved.ID)
+		}
+		if err != nil {
+			return false, err
+		}
+		return true, queries.CountMove(ctx, nil, saved.FolderID)
 	})
-	return favorite, err
+	return removed, err
 }
 
 // revise locks the viewer's list. Rows that change are stamped with its next revision.

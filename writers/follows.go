@@ -64,6 +64,11 @@ func (w Relations) AnswerFollowRequest(ctx context.Context, requester social.Use
 	})
 }
 
+// RemoveFollower ends someone's following of the viewer, or their request to.
+func (w Relations) RemoveFollower(ctx context.Context, follower social.UserID) error {
+	return w.between(ctx, follower, func(p pair) error { return p.endFollow(ctx, follower, p.Viewer) })
+}
+
 func (p pair) startFollow(ctx context.Context, name event.Name, follower, followee social.UserID) error {
 	if err := p.queries.CountFollow(ctx, follower, 1, followee); err != nil {
 		return err

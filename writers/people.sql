@@ -26,3 +26,10 @@ SELECT id, lower(handle)::text AS handle FROM users WHERE lower(handle) = ANY (@
 
 -- name: OutdateFeed :one
 UPDATE users SET feed_revision = feed_revision + 1 WHERE id = @id RETURNING feed_revision;
+
+-- name: SetUserStatus :one
+UPDATE users SET status = @status WHERE id = @id AND status <> 'DELETED' RETURNING version;
+
+-- name: DeleteUser :one
+WITH queued AS (INSERT INTO erasures (user_id) VALUES (@id) ON CONFLICT DO NOTHING)
+UPDATE users SET status = 'DELETED', subject = NULL, version = version + 1 WHERE id = @id RETURNING version;

@@ -28,14 +28,20 @@ func publishedPost(ctx context.Context, tx *txn.Tx, field string, id social.Post
 	return post, err
 }
 
-// withOwnPost locks one of the viewer's posts. Someone else's is FORBIDDEN only if the viewer can see it.
+// refuseOthersPost says why only if the viewer can see the post.
+func refuseOthersPost(ctx context.Context, tx *txn.Tx, id social.PostID, why string) error {
+	if _, err := visiblePost(ctx, tx, "id", id); err != nil {
+		return err
+	}
+	return fault.Forbidden("%s", why)
+}
+
+// withOwnPost locks one of the viewer's posts.
 func (w Posts) withOwnPost(ctx context.Context, id social.PostID, work func(*txn.Tx, db.Post) error) error {
 	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
 		post, err := db.New(tx).LockOwnPost(ctx, id, tx.Viewer)
 		if pg.NoRows(err) {
-			if _, err = visiblePost(ctx, tx, "id", id); err == nil {
-				err = fault.Forbidden("only its author can change a post")
-			}
+			return refuseOthersPost(ctx, tx, id, "only its author can change a post")
 		}
 		if err != nil {
 			return err

@@ -11,13 +11,16 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-var errInTrash = fault.Conflict("id", "the post is in the trash: restore it first")
-
-// Publish publishes a draft.
+// Publish publishes a draft. One for a community needs its author to be a member still.
 func (w Posts) Publish(ctx context.Context, id social.PostID) error {
 	return w.withOwnPost(ctx, id, func(tx *txn.Tx, post db.Post) error {
-		if post.Status == social.Trashed {
-			return errInTrash
+		if post.Status != social.Draft {
+			return checkEditable(post)
+		}
+		if post.CommunityID != nil {
+			if err := requireMember(ctx, tx, *post.CommunityID); err != nil {
+				return err
+			}
 		}
 		return setStatus(ctx, tx, post, social.Published, event.PostPublished)
 	})
@@ -26,6 +29,9 @@ func (w Posts) Publish(ctx context.Context, id social.PostID) error {
 // Trash moves a post to the trash.
 func (w Posts) Trash(ctx context.Context, id social.PostID) error {
 	return w.withOwnPost(ctx, id, func(tx *txn.Tx, post db.Post) error {
+		if post.Status == social.Trashed {
+			return nil
+		}
 		return setStatus(ctx, tx, post, social.Trashed, event.PostDeleted)
 	})
 }
@@ -33,25 +39,56 @@ func (w Posts) Trash(ctx context.Context, id social.PostID) error {
 // Restore makes a trashed post what it was before.
 func (w Posts) Restore(ctx context.Context, id social.PostID) error {
 	return w.withOwnPost(ctx, id, func(tx *txn.Tx, post db.Post) error {
-		switch {
-		case post.Status != social.Trashed:
+		switch post.Status {
+		case social.TakenDown:
+			return errTakenDown
+		case social.Trashed:
+			return setStatus(ctx, tx, post, statusOutsideTrash(post), event.PostRestored)
+		default:
 			return nil
-		case post.PublishedAt == nil:
-			return setStatus(ctx, tx, post, social.Draft, event.PostRestored)
 		}
-		// The post returns at its old time, which the author's pool has already passed.
-		if _, err := db.New(tx).OutdateFeed(ctx, tx.Viewer); err != nil {
-			return err
-		}
-		return setStatus(ctx, tx, post, social.Published, event.PostRestored)
 	})
 }
 
-func setStatus(ctx context.Context, tx *txn.Tx, post db.Post, status social.PostStatus, name event.Name) error {
-	if post.Status == status {
+var errTakenDown = fault.Forbidden("the post has been taken down")
+
+func checkEditable(post db.Post) error {
+	switch post.Status {
+	case social.Trashed:
+		return fault.Conflict("id", "the post is in the trash: restore it first")
+	case social.TakenDown:
+		return errTakenDown
+	default:
 		return nil
 	}
-	version, err := db.New(tx).SetPostStatus(ctx, status, post.ID)
+}
+
+func statusOutsideTrash(post db.Post) social.PostStatus {
+	switch {
+	case post.PublishedAt == nil:
+		return social.Draft
+	case post.TakenDownBy != byNobody:
+		return social.TakenDown
+	default:
+		return social.Published
+	}
+}
+
+// setStatus writes a locked post's next status, with its TakenDownBy, and keeps what depends on it in step.
+func setStatus(ctx context.Context, tx *txn.Tx, post db.Post, status social.PostStatus, name event.Name) error {
+	queries := db.New(tx)
+	version, err := queries.SetPostStatus(ctx, status, post.TakenDownBy, post.ID)
+	if err != nil {
+		return err
+	}
 	tx.Emit(event.Posts.New(name, ident.Post.Format(post.ID), version))
+	was, is := post.Status == social.Published, status == social.Published
+	switch {
+	case post.ParentID != nil && was != is:
+		err = countReply(ctx, tx, *post.ParentID, post.AuthorID, is)
+	case is && !was && post.PublishedAt != nil:
+		// The post returns at its old time, which its author's pool has already passed.
+		_, err = queries.OutdateFeed(ctx, post.AuthorID)
+	}
 	return err
 }

@@ -12,30 +12,77 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-// Reactions writes likes.
+// Reactions writes likes and reposts. Taking one back needs no permission to read the post.
 type Reactions struct{ DB *pg.DB }
 
 var errNoSuchPost = fault.NotFound("postId", "post")
 
-// SetLiked needs permission to read the post only to like it, not to take the like back.
+// reaction is one way of setting one reaction.
+type reaction struct {
+	name   event.Name
+	change func(*db.Queries, context.Context, social.UserID, social.PostID) (int64, error)
+	counts db.CountParams
+	// check is nil for taking a reaction back.
+	check func(context.Context, *txn.Tx, social.PostID) error
+}
+
 func (w Reactions) SetLiked(ctx context.Context, post social.PostID, liked bool) error {
+	if liked {
+		return w.react(ctx, post, reaction{event.PostLiked, (*db.Queries).InsertLike, db.CountParams{Likes: 1}, checkReadable})
+	}
+	return w.react(ctx, post, reaction{event.PostUnliked, (*db.Queries).DeleteLike, db.CountParams{Likes: -1}, nil})
+}
+
+func (w Reactions) SetReposted(ctx context.Context, post social.PostID, reposted bool) error {
+	if reposted {
+		return w.react(ctx, post, reaction{event.PostReposted, (*db.Queries).InsertRepost, db.CountParams{Reposts: 1}, checkPublic})
+	}
+	return w.react(ctx, post, reaction{event.PostUnreposted, (*db.Queries).EndRepost, db.CountParams{Reposts: -1}, nil})
+}
+
+func (w Reactions) react(ctx context.Context, post social.PostID, r reaction) error {
 	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
 		if post == 0 {
 			return errNoSuchPost
 		}
-		queries := db.New(tx)
-		name, change, step := event.PostUnliked, queries.DeleteLike, -1
-		if liked {
-			if _, err := publishedPost(ctx, tx, "postId", post); err != nil {
+		if r.check != nil {
+			if err := r.check(ctx, tx, post); err != nil {
 				return err
 			}
-			name, change, step = event.PostLiked, queries.InsertLike, 1
 		}
-		if changed, err := change(ctx, tx.Viewer, post); err != nil || changed == 0 {
+		if changed, err := r.change(db.New(tx), ctx, tx.Viewer, post); err != nil || changed == 0 {
 			return err
 		}
-		version, err := queries.CountReaction(ctx, post, tx.Viewer, step)
-		tx.Emit(event.Reactions.New(name, ident.Post.Format(post), version).WithUser(tx.Viewer))
+		r.counts.PostID, r.counts.UserID = post, tx.Viewer
+		version, err := db.New(tx).Count(ctx, r.counts)
+		tx.Emit(event.Reactions.New(r.name, ident.Post.Format(post), version).WithUser(tx.Viewer))
 		return err
 	})
+}
+
+func checkReadable(ctx context.Context, tx *txn.Tx, post social.PostID) error {
+	_, err := publishedPost(ctx, tx, "postId", post)
+	return err
+}
+
+// checkPublic asks the gate whether an anonymous viewer could see the post, too.
+func checkPublic(ctx context.Context, tx *txn.Tx, post social.PostID) error {
+	if err := checkReadable(ctx, tx, post); err != nil {
+		return err
+	}
+	public, err := db.New(tx).GatePost(ctx, 0, post)
+	if err == nil && public.HiddenBy != "" {
+		return fault.Forbidden("only a post that everyone may see can be reposted")
+	}
+	return err
+}
+
+// countReply follows a reply into or out of its parent's count.
+func countReply(ctx context.Context, tx *txn.Tx, parent social.PostID, author social.UserID, published bool) error {
+	counts := db.CountParams{PostID: parent, UserID: author, Replies: -1}
+	if published {
+		counts.Replies = 1
+	}
+	_, err := db.New(tx).Count(ctx, counts)
+	return err
 }

@@ -81,7 +81,7 @@ func (w *world) follow(ctx context.Context) error {
 
 func (w *world) post(ctx context.Context) error {
 	for i, line := range script {
-		post := writers.NewPost{Content: social.Content{Text: line.text}, Visibility: social.Public}
+		post := writers.NewPost{Content: social.Content{Text: line.text}}
 		if line.picture != "" {
 			post.Media = []social.Media{{Kind: "IMAGE", URL: fmt.Sprintf("https://example.com/demo/%d.jpg", i), AltText: &line.picture}}
 		}
@@ -104,7 +104,7 @@ func (w *world) react(ctx context.Context) error {
 				err = w.write.Reactions.SetLiked(ctx, post, true)
 			}
 			if err == nil && roll < 2 {
-				err = w.write.Favorites.Add(ctx, post)
+				err = w.write.Favorites.Add(ctx, post, nil)
 			}
 			if err != nil && !fault.Is(err, fault.CodeNotFound) { // not everyone follows the private account
 				return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/text"
@@ -61,7 +62,7 @@ func (in *FilterInput) Parse() (filter Filter, err error) {
 	if err := in.parseAmounts(&filter); err != nil {
 		return filter, err
 	}
-	filter.Statuses, filter.Kinds = distinct(in.Statuses), distinct(in.Kinds)
+	filter.Statuses, filter.Kinds = each.Distinct(in.Statuses), each.Distinct(in.Kinds)
 	filter.TradeID, filter.OrderID = optional.Or(in.TradeID, ""), optional.Or(in.OrderID, "")
 	if err := cmp.Or(text.Check("tradeId", filter.TradeID, maxIDBytes), text.Check("orderId", filter.OrderID, maxIDBytes),
 		text.Check("counterparty", optional.Or(in.Counterparty, ""), maxFilterText), text.Check("text", optional.Or(in.Text, ""), maxFilterText),
@@ -92,10 +93,6 @@ func (in *FilterInput) parseAmounts(filter *Filter) (err error) {
 // millisAtOrAfter keeps a bound exact against trade times, which are whole milliseconds.
 func millisAtOrAfter(t time.Time) int64 {
 	return t.Add(time.Millisecond - time.Nanosecond).UnixMilli()
-}
-
-func distinct[T cmp.Ordered](values []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 // Matches is the filter's definition.

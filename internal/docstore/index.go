@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+
+	"github.com/refract/refract/internal/each"
 )
 
 // Index is a Table in Elasticsearch. It is written through one alias, because a
@@ -99,6 +102,19 @@ func (x *Index) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
 		}
 	}
 	return outcomes, nil
+}
+
+// Holds reports whether each of some documents is in, at its version or a later one.
+func (x *Index) Holds(ctx context.Context, docs []Doc) (bool, error) {
+	body, err := jsonLines(Object{"ids": each.To(docs, func(doc Doc) string { return doc.ID })})
+	if err != nil {
+		return false, err
+	}
+	var reply struct{ Docs []Hit[struct{}] }
+	if err := x.engine.do(ctx, esapi.MgetRequest{Index: x.readyAlias(), Source: []string{"false"}, Body: body}, &reply); err != nil {
+		return false, err
+	}
+	return slices.EqualFunc(docs, reply.Docs, func(doc Doc, stored Hit[struct{}]) bool { return stored.Version >= doc.Version }), nil
 }
 
 // Hits is the answer to a search.

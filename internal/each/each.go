@@ -1,6 +1,11 @@
 // Package each converts slices, which the standard library leaves to loops.
 package each
 
+import (
+	"cmp"
+	"slices"
+)
+
 // To converts each element.
 func To[From, To any](from []From, convert func(From) To) []To {
 	to := make([]To, len(from))
@@ -17,4 +22,9 @@ func By[K comparable, V any](values []V, key func(V) K) map[K]V {
 		byKey[key(value)] = value
 	}
 	return byKey
+}
+
+// Distinct returns the elements in order, each once.
+func Distinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }

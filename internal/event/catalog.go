@@ -4,26 +4,31 @@ package event
 type Topic string
 
 const (
-	Users     Topic = "users"
-	Relations Topic = "relations"
-	Posts     Topic = "posts"
-	Reactions Topic = "reactions"
-	Favorites Topic = "favorites"
-	Inboxes   Topic = "inboxes"
-	Merchants Topic = "merchants"
-	Bills     Topic = "bills"
+	Users       Topic = "users"
+	Relations   Topic = "relations"
+	Communities Topic = "communities"
+	Posts       Topic = "posts"
+	Reactions   Topic = "reactions"
+	Favorites   Topic = "favorites"
+	Inboxes     Topic = "inboxes"
+	Merchants   Topic = "merchants"
+	Bills       Topic = "bills"
 )
 
 // Topics lists every topic.
-var Topics = []Topic{Users, Relations, Posts, Reactions, Favorites, Inboxes, Merchants, Bills}
+var Topics = []Topic{Users, Relations, Communities, Posts, Reactions, Favorites, Inboxes, Merchants, Bills}
 
 // Name says what happened.
 type Name string
 
 // On Users, at the profile's version.
 const (
-	UserCreated Name = "UserCreated"
-	UserUpdated Name = "UserUpdated"
+	UserCreated    Name = "UserCreated"
+	UserUpdated    Name = "UserUpdated"
+	UserSuspended  Name = "UserSuspended"
+	UserReinstated Name = "UserReinstated"
+	UserDeleted    Name = "UserDeleted"
+	UserErased     Name = "UserErased"
 )
 
 // On Relations. The aggregate is the person who follows, blocks or mutes, at
@@ -39,20 +44,36 @@ const (
 	MuteEnded       Name = "MuteEnded"
 )
 
+// On Communities, at the community's version. The data names the member.
+const (
+	CommunityCreated  Name = "CommunityCreated"
+	CommunityUpdated  Name = "CommunityUpdated"
+	JoinRequested     Name = "JoinRequested"
+	JoinAccepted      Name = "JoinAccepted"
+	MemberJoined      Name = "MemberJoined"
+	MemberRoleChanged Name = "MemberRoleChanged"
+	MemberLeft        Name = "MemberLeft"
+)
+
 // On Posts, at the post's version.
 const (
-	PostDrafted   Name = "PostDrafted"
-	PostPublished Name = "PostPublished"
-	PostUpdated   Name = "PostUpdated"
-	PostDeleted   Name = "PostDeleted"
-	PostRestored  Name = "PostRestored"
+	PostDrafted    Name = "PostDrafted"
+	PostPublished  Name = "PostPublished"
+	PostUpdated    Name = "PostUpdated"
+	PostDeleted    Name = "PostDeleted"
+	PostRestored   Name = "PostRestored"
+	PostTakenDown  Name = "PostTakenDown"
+	PostReinstated Name = "PostReinstated"
+	PostErased     Name = "PostErased"
 )
 
 // On Reactions. The aggregate is the post, whose version a reaction leaves
 // alone; the data names who reacted.
 const (
-	PostLiked   Name = "PostLiked"
-	PostUnliked Name = "PostUnliked"
+	PostLiked      Name = "PostLiked"
+	PostUnliked    Name = "PostUnliked"
+	PostReposted   Name = "PostReposted"
+	PostUnreposted Name = "PostUnreposted"
 )
 
 // On Favorites and Inboxes. The aggregate is the list's owner, at the list's revision.

@@ -16,6 +16,9 @@ const (
 	Notification Kind = "notification"
 	Badge        Kind = "badge"
 	Favorite     Kind = "favorite"
+	Folder       Kind = "folder"
+	Visit        Kind = "visit"
+	Community    Kind = "community"
 	Merchant     Kind = "merchant"
 	Bill         Kind = "bill"
 )

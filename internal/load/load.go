@@ -4,6 +4,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -48,9 +49,19 @@ func New[K comparable, V any](fetch func(context.Context, []K) (map[K]V, error))
 
 // Load waits for the batch that the key joins.
 func (l *Loader[K, V]) Load(ctx context.Context, key K) (V, error) {
+	return l.in(ctx).Load(ctx, key)()
+}
+
+// LoadAll returns a value for each key.
+func (l *Loader[K, V]) LoadAll(ctx context.Context, keys []K) ([]V, error) {
+	values, errs := l.in(ctx).LoadMany(ctx, keys)()
+	return values, cmp.Or(errs...)
+}
+
+func (l *Loader[K, V]) in(ctx context.Context) *dataloader.Loader[K, V] {
 	return inScope(ctx, l, func() *dataloader.Loader[K, V] {
 		return dataloader.NewBatchedLoader(l.batch, dataloader.WithWait[K, V](gatherFor), dataloader.WithInputCapacity[K, V](64))
-	}).Load(ctx, key)()
+	})
 }
 
 func (l *Loader[K, V]) batch(ctx context.Context, keys []K) []*dataloader.Result[V] {

@@ -17,3 +17,11 @@ func UnlessZero[T comparable](value T) *T {
 	}
 	return &value
 }
+
+// To converts a value, if there is one.
+func To[From, To any](value *From, convert func(From) To) *To {
+	if value == nil {
+		return nil
+	}
+	return new(convert(*value))
+}

@@ -2,23 +2,14 @@ package page
 
 import (
 	"context"
+	"slices"
 
-	"github.com/refract/refract/internal/fault"
-)
-
-// The scan budget of one page.
-const (
-	maxRounds     = 10
-	maxCandidates = 500
-	// MaxBatch is the most candidates that one round asks for.
-	MaxBatch = 128
-	// spare candidates let the first round fill a page that loses a few.
-	spare = 5
+	"github.com/refract/refract/internal/each"
 )
 
 // List describes one list. A candidate C is also a position: its JSON form goes
 // into cursors, so fields that do not order the list are tagged `json:"-"`.
-type List[C any, E edge] struct {
+type List[C any, E AnyEdge] struct {
 	Scope Scope
 	// Carry optionally points at state that passes from page to page. It is read
 	// from the cursor before the scan, and written into each cursor after it.
@@ -26,12 +17,14 @@ type List[C any, E edge] struct {
 	// Source optionally points at where Fetch found its candidates. Without it, that is the owner.
 	Source *Source
 	Fetch  Fetch[C]
-	// Admit returns a verdict for each candidate.
-	Admit func(ctx context.Context, candidates []C) ([]Verdict[E], error)
+	Admit  Admission[C, E]
 }
 
 // Fetch returns the next candidates; after is nil at the start. Fewer than limit means the end.
 type Fetch[C any] func(ctx context.Context, after *C, limit int) ([]C, error)
+
+// Admission returns a verdict for each candidate.
+type Admission[C, E any] = func(ctx context.Context, candidates []C) ([]Verdict[E], error)
 
 // cursor is what a sealed cursor holds.
 type cursor[C any] struct {
@@ -50,18 +43,12 @@ func (l List[C, E]) Fill(ctx context.Context, request Request) (*Page[E], error)
 	if err != nil {
 		return nil, err
 	}
-	for s.wanted() > 0 {
-		candidates, err := l.Fetch(ctx, s.position, s.wanted())
-		if err != nil {
-			return nil, err
-		}
-		var verdicts []Verdict[E]
-		if len(candidates) > 0 {
-			if verdicts, err = l.Admit(ctx, candidates); err != nil {
-				return nil, err
-			}
-		}
-		s.take(candidates, verdicts)
+	err = run(ctx, []*scan[C, E]{s}, l.Admit, func(ctx context.Context, _ []*scan[C, E], limit int) ([][]C, error) {
+		candidates, err := l.Fetch(ctx, s.position, limit)
+		return [][]C{candidates}, err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if l.Source != nil {
 		s.stats.Source = *l.Source
@@ -69,76 +56,30 @@ func (l List[C, E]) Fill(ctx context.Context, request Request) (*Page[E], error)
 	return s.page(), nil
 }
 
-// scan is one page being filled. It looks for one edge more than it needs, so
-// that hasNextPage promises something that the viewer can see.
-type scan[C any, E edge] struct {
-	scope    Scope
-	carry    any
-	request  Request
-	start    *C
-	position *C
-	admitted []*C
-	edges    []E
-	stats    Scan
-	rounds   int
-	ended    bool
-	sawMore  bool
-}
-
-func begin[C any, E edge](scope Scope, carry any, request Request) (*scan[C, E], error) {
-	if err := request.check(); err != nil {
-		return nil, err
-	}
-	from := cursor[C]{Carry: carry}
-	if request.After != "" && !scope.Open(request.After, &from) {
-		return nil, fault.BadCursor("after")
-	}
-	return &scan[C, E]{
-		scope: scope, carry: carry, request: request, start: from.After, position: from.After,
-		edges: make([]E, 0, request.First), stats: Scan{Source: Owner, Filtered: map[Reason]int{}},
-	}, nil
-}
-
-// wanted is the size of the next round, 0 when the scan is over. Rounds double,
-// since a round that fell short suggests a long hidden stretch.
-func (s *scan[C, E]) wanted() int {
-	if s.ended || s.sawMore || s.rounds == maxRounds {
-		return 0
-	}
-	return min((s.request.First+spare)<<s.rounds, MaxBatch, maxCandidates-s.stats.Scanned)
-}
-
-func (s *scan[C, E]) take(candidates []C, verdicts []Verdict[E]) {
-	s.ended = len(candidates) < s.wanted()
-	s.rounds++
-	for i, verdict := range verdicts {
-		switch {
-		case verdict.Reason != "":
-			s.stats.Filtered[verdict.Reason]++
-		case len(s.edges) == s.request.First:
-			s.sawMore = true
-			s.position = s.admitted[len(s.admitted)-1]
-			return
-		default:
-			s.edges, s.admitted = append(s.edges, verdict.Edge), append(s.admitted, &candidates[i])
+// run takes any number of scans through their rounds in step, with one fetch and one admission for each round.
+func run[C any, E AnyEdge](
+	ctx context.Context, scans []*scan[C, E], admit Admission[C, E], fetch func(context.Context, []*scan[C, E], int) ([][]C, error),
+) error {
+	for {
+		if scans = slices.DeleteFunc(slices.Clone(scans), func(s *scan[C, E]) bool { return s.wanted() == 0 }); len(scans) == 0 {
+			return nil
 		}
-		s.stats.Scanned++
-		s.position = &candidates[i]
+		batches, err := fetch(ctx, scans, slices.Max(each.To(scans, (*scan[C, E]).wanted)))
+		if err != nil {
+			return err
+		}
+		for i, s := range scans {
+			batches[i] = batches[i][:min(len(batches[i]), s.wanted())]
+		}
+		var verdicts []Verdict[E]
+		if candidates := slices.Concat(batches...); len(candidates) > 0 {
+			if verdicts, err = admit(ctx, candidates); err != nil {
+				return err
+			}
+		}
+		for i, s := range scans {
+			s.take(batches[i], verdicts[:len(batches[i])])
+			verdicts = verdicts[len(batches[i]):]
+		}
 	}
-}
-
-func (s *scan[C, E]) page() *Page[E] {
-	seal := func(position *C) string { return s.scope.Seal(cursor[C]{position, s.carry}) }
-	for i, edge := range s.edges {
-		edge.setCursor(seal(s.admitted[i]))
-	}
-	info := Info{HasNextPage: s.sawMore || !s.ended, HasPreviousPage: s.start != nil, EndCursor: seal(s.position)}
-	if len(s.edges) > 0 {
-		info.StartCursor = seal(s.admitted[0])
-	} else {
-		info.StartCursor = seal(s.start)
-	}
-	s.stats.ItemsReturned = len(s.edges)
-	s.stats.ScanBudgetExhausted = info.HasNextPage && len(s.edges) < s.request.First
-	return &Page[E]{Edges: s.edges, PageInfo: info, Scan: s.stats}
 }

@@ -53,7 +53,8 @@ type Edge[N any] struct {
 
 func (e *Edge[N]) setCursor(cursor string) { e.Cursor = cursor }
 
-type edge interface{ setCursor(string) }
+// AnyEdge is a pointer to an Edge, or to a type that embeds one.
+type AnyEdge interface{ setCursor(string) }
 
 // Info is Relay's PageInfo.
 type Info struct {
@@ -90,6 +91,8 @@ const (
 	Blocked           Reason = "BLOCKED"
 	Muted             Reason = "MUTED"
 	Audience          Reason = "AUDIENCE"
+	Community         Reason = "COMMUNITY"
+	AlreadyShown      Reason = "ALREADY_SHOWN"
 	Stale             Reason = "STALE_CANDIDATE"
 )
 

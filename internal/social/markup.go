@@ -1,6 +1,7 @@
 package social
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,36 +38,60 @@ type MentionList = []Mention
 // Links are matched so that an @ or # inside one is passed over.
 var markup = regexp.MustCompile(`(?i:https?)://[!-~]+|[@＠]\w+|[#＃][\p{L}\p{M}\p{N}_]+`)
 
+// Mark is a mention or a hashtag, folded, where it stands in a text. One of the two is empty.
+type Mark struct {
+	Range           Range
+	Handle, Hashtag string
+}
+
+// Markup yields a text's mentions and hashtags, in order.
+func Markup(text string) iter.Seq[Mark] {
+	return func(yield func(Mark) bool) {
+		offset, units := 0, 0
+		for _, match := range markup.FindAllStringIndex(text, -1) {
+			start, end := match[0], match[1]
+			units, offset = units+UTF16Length(text[offset:start]), start
+			mark := readMark(text[:start], text[start:end], text[end:])
+			if mark == (Mark{}) {
+				continue
+			}
+			if mark.Range = (Range{units, units + UTF16Length(text[start:end])}); !yield(mark) {
+				return
+			}
+		}
+	}
+}
+
+func readMark(before, match, after string) Mark {
+	previous, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	sign, width := utf8.DecodeRuneInString(match)
+	switch word := match[width:]; {
+	case continuesWord(previous): // as in a@b.com or C#7
+	case (sign == '@' || sign == '＠') && !continuesWord(next) && next != '@':
+		return Mark{Handle: FoldHandle(word)}
+	case (sign == '#' || sign == '＃') && isHashtag(foldHashtag(word)):
+		return Mark{Hashtag: foldHashtag(word)}
+	}
+	return Mark{}
+}
+
 // ReadMarkup finds a text's mentions, as yet without their users, and its distinct hashtags.
 func ReadMarkup(text string) (mentions []Mention, hashtags []string) {
 	hashtags = []string{}
-	offset, units := 0, 0
-	for _, match := range markup.FindAllStringIndex(text, -1) {
-		start, end := match[0], match[1]
-		before, _ := utf8.DecodeLastRuneInString(text[:start])
-		after, _ := utf8.DecodeRuneInString(text[end:])
-		sign, width := utf8.DecodeRuneInString(text[start:])
-		word := text[start+width : end]
-		if continuesWord(before) {
-			continue // as in a@b.com or C#7
-		}
-		switch sign {
-		case '@', '＠':
-			if handle := FoldHandle(word); handle != "" && !continuesWord(after) && after != '@' {
-				units, offset = units+UTF16Length(text[offset:start]), start
-				mentions = append(mentions, Mention{Range: Range{units, units + 1 + len(word)}, Handle: handle})
-			}
-		case '#', '＃':
-			if tag := FoldHashtag(word); isHashtag(tag) && len(hashtags) < maxHashtags && !slices.Contains(hashtags, tag) {
-				hashtags = append(hashtags, tag)
-			}
+	for mark := range Markup(text) {
+		switch {
+		case mark.Handle != "":
+			mentions = append(mentions, Mention{Range: mark.Range, Handle: mark.Handle})
+		case len(hashtags) < maxHashtags && !slices.Contains(hashtags, mark.Hashtag):
+			hashtags = append(hashtags, mark.Hashtag)
 		}
 	}
 	return mentions, hashtags
 }
 
-// FoldHashtag returns the form in which hashtags are kept and compared.
-func FoldHashtag(tag string) string { return strings.ToLower(norm.NFKC.String(tag)) }
+// foldHashtag returns the form in which hashtags are kept and compared.
+func foldHashtag(tag string) string { return strings.ToLower(norm.NFKC.String(tag)) }
 
 // isHashtag rules out #1, and the keycap emoji, which is a # followed by marks.
 func isHashtag(tag string) bool {

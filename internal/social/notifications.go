@@ -1,22 +1,40 @@
 package social
 
+import "github.com/refract/refract/internal/ident"
+
 type NotificationID = int64
 
 type NotificationKind string
 
 const (
 	NotifyLike           NotificationKind = "LIKE"
+	NotifyReply          NotificationKind = "REPLY"
+	NotifyRepost         NotificationKind = "REPOST"
+	NotifyQuote          NotificationKind = "QUOTE"
 	NotifyMention        NotificationKind = "MENTION"
 	NotifyFollow         NotificationKind = "FOLLOW"
 	NotifyFollowRequest  NotificationKind = "FOLLOW_REQUEST"
 	NotifyFollowAccepted NotificationKind = "FOLLOW_ACCEPTED"
+	NotifyJoinRequest    NotificationKind = "JOIN_REQUEST"
+	NotifyJoinAccepted   NotificationKind = "JOIN_ACCEPTED"
 )
 
 // Groups reports whether causes of this kind with one target share a notification until it is read.
-func (k NotificationKind) Groups() bool { return k == NotifyLike || k == NotifyFollow }
+func (k NotificationKind) Groups() bool {
+	return k == NotifyLike || k == NotifyRepost || k == NotifyFollow
+}
 
-// TargetsPost reports whether the target is a post. Otherwise it is a person.
-func (k NotificationKind) TargetsPost() bool { return k == NotifyLike || k == NotifyMention }
+// Target is the kind of thing that a tap leads to.
+func (k NotificationKind) Target() ident.Kind {
+	switch k {
+	case NotifyFollow, NotifyFollowRequest, NotifyFollowAccepted:
+		return ident.User
+	case NotifyJoinRequest, NotifyJoinAccepted:
+		return ident.Community
+	default:
+		return ident.Post
+	}
+}
 
 // InboxChangeKind is what one entry of an inbox's change log says.
 type InboxChangeKind string

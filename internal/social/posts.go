@@ -16,20 +16,24 @@ const (
 	Draft     PostStatus = "DRAFT"
 	Published PostStatus = "PUBLISHED"
 	Trashed   PostStatus = "TRASHED"
+	TakenDown PostStatus = "TAKEN_DOWN"
 )
 
 type Visibility string
 
 const (
-	Public    Visibility = "PUBLIC"
-	Followers Visibility = "FOLLOWERS"
-	Private   Visibility = "PRIVATE"
+	Public      Visibility = "PUBLIC"
+	Followers   Visibility = "FOLLOWERS"
+	InCommunity Visibility = "COMMUNITY"
+	Private     Visibility = "PRIVATE"
 )
 
 const (
-	maxPostText = 5000
-	maxMedia    = 9
-	maxAltText  = 1000
+	// MaxAncestors is how far up its thread a reply remembers.
+	MaxAncestors = 50
+	maxPostText  = 5000
+	maxMedia     = 9
+	maxAltText   = 1000
 )
 
 type MediaKind string

@@ -11,3 +11,11 @@ CREATE TABLE dead_letters (
     reason      text NOT NULL,
     parked_at   timestamptz NOT NULL DEFAULT now()
 );
+
+-- Where each of several lists goes on, so that one query can page them all.
+-- +goose StatementBegin
+CREATE FUNCTION page_starts(parents bigint[], ats timestamptz[], ids bigint[])
+RETURNS TABLE (parent bigint, at timestamptz, id bigint, slot bigint) LANGUAGE sql IMMUTABLE AS $$
+    SELECT * FROM unnest(parents, ats, ids) WITH ORDINALITY
+$$;
+-- +goose StatementEnd

@@ -31,6 +31,9 @@ CREATE TABLE follows (
     PRIMARY KEY (follower_id, followee_id) INCLUDE (accepted_at),
     CHECK (follower_id <> followee_id)
 );
+CREATE INDEX follows_followers ON follows (followee_id, accepted_at, follower_id) WHERE accepted_at IS NOT NULL;
+CREATE INDEX follows_following ON follows (follower_id, accepted_at, followee_id) WHERE accepted_at IS NOT NULL;
+CREATE INDEX follows_requests ON follows (followee_id, created_at, follower_id) WHERE accepted_at IS NULL;
 
 CREATE TABLE blocks (
     blocker_id bigint NOT NULL REFERENCES users,
@@ -39,12 +42,20 @@ CREATE TABLE blocks (
     PRIMARY KEY (blocker_id, blocked_id)
 );
 CREATE INDEX blocks_by_blocked ON blocks (blocked_id, blocker_id);
+CREATE INDEX blocks_by_time ON blocks (blocker_id, created_at, blocked_id);
 
 CREATE TABLE mutes (
     muter_id   bigint NOT NULL REFERENCES users,
     muted_id   bigint NOT NULL REFERENCES users,
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (muter_id, muted_id)
+);
+CREATE INDEX mutes_by_muted ON mutes (muted_id);
+CREATE INDEX mutes_by_time ON mutes (muter_id, created_at, muted_id);
+
+-- Deleted accounts whose data has yet to be removed.
+CREATE TABLE erasures (
+    user_id bigint PRIMARY KEY REFERENCES users
 );
 
 CREATE TABLE idempotency_keys (
@@ -55,3 +66,4 @@ CREATE TABLE idempotency_keys (
     expires_at  timestamptz NOT NULL,
     PRIMARY KEY (user_id, key)
 );
+CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires_at);

@@ -41,7 +41,7 @@ type Source[C Card] struct {
 	Build func(ctx context.Context, conn pg.Conn, ids []int64) ([]C, error)
 }
 
-// Into projects each card into a table, in a shape of the caller's choice.
+// Into projects each card into a table, in a shape of the caller's choice. A nil shape is a tombstone.
 func (s Source[C]) Into(table docstore.Table, main *pg.DB, shape func(C) any) projections.Projection[int64] {
 	return projections.Projection[int64]{
 		Table: table, Topics: []event.Topic{s.Topic}, Affected: projections.ByAggregate(s.Kind),

@@ -14,10 +14,16 @@ import (
 
 // Post is shared between requests, and never changed.
 type Post struct {
-	Key         `bson:",inline"`
-	AuthorID    social.UserID
-	Status      social.PostStatus
+	Key      `bson:",inline"`
+	AuthorID social.UserID
+	Status   social.PostStatus
+	// Visibility is the post's own. A reply's audience is its root's, which the gate knows.
 	Visibility  social.Visibility
+	CommunityID *social.CommunityID
+	ParentID    *social.PostID
+	RootID      *social.PostID
+	QuotedID    *social.PostID
+	AncestorIDs []social.PostID
 	Text        string
 	Media       []social.Media
 	Mentions    []social.Mention
@@ -31,7 +37,7 @@ type Post struct {
 func (p *Post) projected() bool { return p.Status == social.Published }
 
 func (p *Post) bytes() int {
-	size := 400 + 2*len(p.Text) // hashtags and mentions repeat parts of it
+	size := 500 + 8*len(p.AncestorIDs) + 2*len(p.Text) // hashtags and mentions repeat parts of it
 	for _, media := range p.Media {
 		if size += 100 + len(media.URL); media.AltText != nil {
 			size += len(*media.AltText)
@@ -51,6 +57,7 @@ var Posts = Source[*Post]{
 		return each.To(rows, func(row db.Post) *Post {
 			return &Post{
 				Key: Key{row.ID, row.Version}, AuthorID: row.AuthorID, Status: row.Status, Visibility: row.Visibility,
+				CommunityID: row.CommunityID, ParentID: row.ParentID, RootID: row.RootID, QuotedID: row.QuotedID, AncestorIDs: row.AncestorIDs,
 				Text: row.Text, Media: row.Media, Mentions: row.Mentions, Hashtags: row.Hashtags,
 				CreatedAt: row.CreatedAt, PublishedAt: row.PublishedAt, EditedAt: row.EditedAt, TrashedAt: row.TrashedAt,
 			}

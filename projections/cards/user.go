@@ -16,11 +16,11 @@ import (
 type User struct {
 	Key            `bson:",inline"`
 	social.Profile `bson:",inline"`
-	Status         social.UserStatus
+	Deleted        bool
 	CreatedAt      time.Time
 }
 
-func (u *User) projected() bool { return u.Status != social.Deleted }
+func (u *User) projected() bool { return !u.Deleted }
 
 func (u *User) bytes() int { return 500 + len(u.DisplayName) + len(u.Bio) }
 
@@ -34,7 +34,7 @@ var Users = Source[*User]{
 		rows, err := db.New(conn).UsersByID(ctx, ids)
 		return each.To(rows, func(row db.UsersByIDRow) *User {
 			return &User{
-				Key: Key{row.ID, row.Version}, Status: row.Status, CreatedAt: row.CreatedAt,
+				Key: Key{row.ID, row.Version}, Deleted: row.Status == social.Deleted, CreatedAt: row.CreatedAt,
 				Profile: social.Profile{
 					Handle: row.Handle, DisplayName: row.DisplayName, Bio: row.Bio, AvatarURL: row.AvatarURL, IsPrivate: row.IsPrivate,
 				},

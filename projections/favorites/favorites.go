@@ -4,29 +4,33 @@ package favorites
 import (
 	"context"
 
-	"go.mongodb.org/mongo-driver/v2/bson"
-
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/favorites/db"
 )
 
-// Item is one saved post. Its JSON form is its position in the list.
+// Item is one saved post. Its JSON form is its position in every order.
 type Item struct {
 	ID     int64         `bson:"id" json:"-"`
 	UserID social.UserID `bson:"user" json:"-"`
-	PostID social.PostID `bson:"post" json:"p"`
-	// SavedAt is in microseconds.
-	SavedAt int64 `bson:"savedAt" json:"s"`
+	// FolderID is 0 outside any folder.
+	FolderID int64         `bson:"folder" json:"-"`
+	PostID   social.PostID `bson:"post" json:"i"`
+	// SavedAt and PublishedAt are in microseconds.
+	SavedAt     int64 `bson:"savedAt" json:"s"`
+	PublishedAt int64 `bson:"publishedAt" json:"p"`
 }
 
 func build(row db.Favorite) Item {
-	return Item{ID: row.ID, UserID: row.UserID, PostID: row.PostID, SavedAt: row.SavedAt.UnixMicro()}
+	return Item{
+		ID: row.ID, UserID: row.UserID, FolderID: optional.Or(row.FolderID, 0), PostID: row.PostID,
+		SavedAt: row.SavedAt.UnixMicro(), PublishedAt: row.PublishedAt.UnixMicro(),
+	}
 }
 
 // Lists reads favorites, from the projection or the owner.
@@ -38,15 +42,17 @@ type Lists struct {
 func New(stores projections.Stores) *Lists {
 	owner := db.New(stores.Main)
 	return &Lists{owner: owner, Personal: projections.Personal{
-		Collection: stores.Mongo.Collection(projections.Generation("favorites"), docstore.Ascending("doc.user", "doc.savedAt", "doc.post")),
-		Topic:      event.Favorites,
-		Scan:       owner.ListOwners,
+		Collection: stores.Mongo.Collection(projections.Generation("favorites"),
+			docstore.Ascending("doc.user", "doc.savedAt", "doc.post"), docstore.Ascending("doc.user", "doc.folder", "doc.savedAt", "doc.post"),
+			docstore.Ascending("doc.user", "doc.publishedAt", "doc.post"), docstore.Ascending("doc.user", "doc.folder", "doc.publishedAt", "doc.post")),
+		Topic: event.Favorites,
+		Scan:  owner.ListOwners,
 		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
 			rows, err := owner.Revisions(ctx, users)
 			return each.To(rows, func(row db.FavoriteList) projections.Head { return projections.Head(row) }), err
 		},
-		Changed: func(ctx context.Context, users, since []int64) ([]docstore.Doc, error) {
-			rows, err := owner.ChangedSince(ctx, users, since)
+		Changed: func(ctx context.Context, spans projections.Spans) ([]docstore.Doc, error) {
+			rows, err := owner.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
 			return each.To(rows, func(row db.Favorite) docstore.Doc {
 				doc := docstore.Doc{ID: ident.Favorite.Format(row.ID), Version: row.Revision}
 				if row.RemovedAt == nil {
@@ -56,33 +62,6 @@ func New(stores projections.Stores) *Lists {
 			}), err
 		},
 	}}
-}
-
-// Query chooses one person's favorites, the latest saved first.
-type Query struct {
-	UserID social.UserID
-}
-
-// Candidates reads a query's next items.
-func (l *Lists) Candidates(q Query) projections.Candidates[Item] {
-	position := func(after *Item) page.Mark {
-		if after == nil {
-			return page.Top
-		}
-		return page.Mark{Key: after.SavedAt, ID: after.PostID}
-	}
-	return projections.Candidates[Item]{
-		Projected: func(ctx context.Context, after *Item, limit int) ([]Item, error) {
-			from := position(after)
-			return docstore.FindAfter[Item](ctx, l.Collection, bson.M{"doc.user": q.UserID},
-				docstore.Keyset{KeyField: "doc.savedAt", IDField: "doc.post", Key: from.Key, ID: from.ID, Descending: true}, limit)
-		},
-		Owned: func(ctx context.Context, after *Item, limit int) ([]Item, error) {
-			from := position(after)
-			rows, err := l.owner.NewestSaved(ctx, db.NewestSavedParams{UserID: q.UserID, At: from.Time(), PostID: from.ID, Most: limit})
-			return each.To(rows, build), err
-		},
-	}
 }
 
 // ByID reads some of a person's favorites from the owner.

@@ -5,10 +5,12 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
-	"slices"
+	"sort"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
@@ -31,7 +33,10 @@ const (
 // Kind is one of the feeds.
 type Kind string
 
-const Following Kind = "FOLLOWING"
+const (
+	Following Kind = "FOLLOWING"
+	ForYou    Kind = "FOR_YOU"
+)
 
 // Ref names one version of a pool.
 type Ref struct {
@@ -42,7 +47,7 @@ type Ref struct {
 
 func (r Ref) String() string { return fmt.Sprintf("%d:%s:%d", r.User, r.Kind, r.Version) }
 
-// pool's entries are in descending order. Each marks a post by its time and its id.
+// pool's entries are in descending order. Each marks a post by its time, or its rank, and its id.
 type pool struct {
 	Entries   []byte    `bson:"entries"`
 	ExpiresAt time.Time `bson:"expiresAt"`
@@ -69,24 +74,32 @@ func (p *Pools) Projection() projections.Runner {
 // End closes a pool that holds the whole feed. Without it, older posts may follow the last entry.
 var End = page.Mark{}
 
+// ErrExpired says that a pool is gone.
+var ErrExpired = errors.New("the pool has expired")
+
 // Slice returns a pool's next entries, as many as one round of paging can want.
-// It reports false if the pool has expired or cannot be reached.
-func (p *Pools) Slice(ctx context.Context, ref Ref, after page.Mark) ([]page.Mark, bool) {
+func (p *Pools) Slice(ctx context.Context, ref Ref, after page.Mark) ([]page.Mark, error) {
 	key := fmt.Sprintf("feed:%s:%d.%d", ref, after.Key, after.ID)
 	if cached := p.cache.Get(ctx, key)[0]; cached != nil {
-		return unpack(cached), true
+		return unpack(cached), nil
 	}
-	pools, _, _ := docstore.Get[pool](ctx, p.collection, ref.String())
+	pools, _, err := docstore.Get[pool](ctx, p.collection, ref.String())
 	if len(pools) == 0 {
-		return nil, false
+		return nil, cmp.Or(err, ErrExpired)
 	}
-	entries := slices.DeleteFunc(unpack(pools[0].Entries), func(entry page.Mark) bool { return !entry.Less(after) })
+	entries := After(unpack(pools[0].Entries), after)
 	entries = entries[:min(len(entries), page.MaxBatch)]
 	p.cache.Set(ctx, sliceTTL, map[string][]byte{key: pack(entries)})
-	return entries, true
+	return entries, nil
 }
 
-func (p *Pools) save(ctx context.Context, ref Ref, entries []page.Mark) error {
+// After returns the entries that lie past a position.
+func After(entries []page.Mark, position page.Mark) []page.Mark {
+	return entries[sort.Search(len(entries), func(i int) bool { return entries[i].Less(position) }):]
+}
+
+// Save writes a new version. MongoDB removes it again after an hour.
+func (p *Pools) Save(ctx context.Context, ref Ref, entries []page.Mark) error {
 	_, err := p.collection.Put(ctx, []docstore.Doc{{
 		ID: ref.String(), Version: ref.Version, Body: pool{pack(entries), time.Now().Add(poolTTL)},
 	}})

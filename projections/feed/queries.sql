@@ -24,7 +24,9 @@ SELECT feed_revision FROM users WHERE id = @id;
 
 -- name: PoolCandidates :many
 WITH candidate AS MATERIALIZED (
-    SELECT at::timestamptz AS at, post_id::bigint AS post_id FROM feed_candidates(@viewer::bigint, 'infinity', '-infinity', sqlc.arg(watermark)::timestamptz + interval '1 microsecond', 0, @most::integer)
+    SELECT at::timestamptz AS at, post_id::bigint AS post_id FROM feed_candidates(
+        @viewer::bigint, 'infinity', @watermark::timestamptz, '-infinity',
+        sqlc.arg(watermark)::timestamptz + interval '1 microsecond', 0, @most::integer)
 )
 SELECT c.at, c.post_id, (g.hidden_by = '' AND NOT g.author_muted)::boolean AS visible
 FROM candidate c JOIN gate_posts(@viewer::bigint, ARRAY(SELECT post_id FROM candidate)) g ON g.id = c.post_id
@@ -37,4 +39,13 @@ SET version = next_version, feed_revision = @feed_revision, watermark = @waterma
 WHERE user_id = @user_id AND next_version = @version::bigint;
 
 -- name: EndLease :exec
-UPDATE feed_pointers SET next_version = NULL, leased_until = NULL WHERE user_id = @user_id AND next_version = @version::bigint;
+-- To the back of the queue, so that one pool that fails holds up no other.
+UPDATE feed_pointers SET wanted_at = now(), next_version = NULL, leased_until = NULL
+WHERE user_id = @user_id AND next_version = @version::bigint;
+
+-- name: PrunePointers :execrows
+DELETE FROM feed_pointers WHERE user_id IN (
+    SELECT p.user_id FROM feed_pointers p
+    WHERE p.watermark < now() - make_interval(secs => @ttl_seconds) AND p.wanted_at IS NULL
+    LIMIT 2000 FOR UPDATE SKIP LOCKED
+);

@@ -71,8 +71,14 @@ func (p *Pools) rebuild(ctx context.Context, ref Ref) error {
 	if len(candidates) < poolSize {
 		entries = append(entries, End)
 	}
-	if err := p.save(ctx, ref, entries); err != nil {
+	if err := p.Save(ctx, ref, entries); err != nil {
 		return err
 	}
 	return db.New(p.main).Flip(ctx, db.FlipParams{UserID: ref.User, Version: ref.Version, FeedRevision: revision, Watermark: watermark})
+}
+
+// Prune removes one batch of the pointers to pools that have expired, and reports whether there were any.
+func (p *Pools) Prune(ctx context.Context) (bool, error) {
+	pruned, err := db.New(p.main).PrunePointers(ctx, poolTTL.Seconds())
+	return pruned > 0, err
 }

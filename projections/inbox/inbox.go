@@ -45,15 +45,16 @@ type Lists struct {
 func New(stores projections.Stores) *Lists {
 	owner := db.New(stores.Main)
 	return &Lists{owner: owner, Personal: projections.Personal{
-		Collection: stores.Mongo.Collection(projections.Generation("inbox"), docstore.Ascending("doc.recipient", "doc.key", "doc.id")),
-		Topic:      event.Inboxes,
-		Scan:       owner.InboxOwners,
+		Collection: stores.Mongo.Collection(projections.Generation("inbox"), docstore.Ascending("doc.recipient", "doc.key", "doc.id"),
+			docstore.Ascending("doc.recipient", "doc.read", "doc.key", "doc.id"), docstore.Ascending("doc.recipient", "doc.kind", "doc.key", "doc.id")),
+		Topic: event.Inboxes,
+		Scan:  owner.InboxOwners,
 		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
 			rows, err := owner.Revisions(ctx, users)
 			return each.To(rows, func(row db.RevisionsRow) projections.Head { return projections.Head(row) }), err
 		},
-		Changed: func(ctx context.Context, users, since []int64) ([]docstore.Doc, error) {
-			rows, err := owner.ChangedSince(ctx, users, since)
+		Changed: func(ctx context.Context, spans projections.Spans) ([]docstore.Doc, error) {
+			rows, err := owner.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
 			return each.To(rows, func(row db.Notification) docstore.Doc {
 				doc := docstore.Doc{ID: ident.Notification.Format(row.ID), Version: row.Revision}
 				if row.RemovedAt == nil {
@@ -68,6 +69,9 @@ func New(stores projections.Stores) *Lists {
 // Query chooses one person's notifications, the latest first.
 type Query struct {
 	RecipientID social.UserID
+	// Kinds is empty for all.
+	Kinds      []social.NotificationKind
+	UnreadOnly bool
 }
 
 // Candidates reads a query's next cards.
@@ -76,12 +80,22 @@ func (l *Lists) Candidates(q Query) projections.Candidates[Card] {
 	return projections.Candidates[Card]{
 		Projected: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
 			from := optional.Or(after, top)
-			return docstore.FindAfter[Card](ctx, l.Collection, bson.M{"doc.recipient": q.RecipientID},
+			filter := bson.M{"doc.recipient": q.RecipientID}
+			if len(q.Kinds) > 0 {
+				filter["doc.kind"] = bson.M{"$in": q.Kinds}
+			}
+			if q.UnreadOnly {
+				filter["doc.read"] = false
+			}
+			return docstore.FindAfter[Card](ctx, l.Collection, filter,
 				docstore.Keyset{KeyField: "doc.key", IDField: "doc.id", Key: from.Key, ID: from.ID, Descending: true}, limit)
 		},
 		Owned: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
 			from := optional.Or(after, top)
-			rows, err := l.owner.Newest(ctx, db.NewestParams{RecipientID: q.RecipientID, At: from.Time(), ID: from.ID, Most: limit})
+			rows, err := l.owner.Newest(ctx, db.NewestParams{
+				RecipientID: q.RecipientID, At: from.Time(), ID: from.ID, Most: limit, UnreadOnly: q.UnreadOnly,
+				Kinds: each.To(q.Kinds, func(kind social.NotificationKind) string { return string(kind) }),
+			})
 			return each.To(rows, build), err
 		},
 	}

@@ -1,7 +1,10 @@
 package search
 
 import (
+	"slices"
+
 	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/pg"
@@ -21,6 +24,8 @@ var postIndex = object{
 		"author":      object{"type": "keyword"},
 		"visibility":  object{"type": "keyword"},
 		"publishedAt": object{"type": "long"},
+		"hashtags":    object{"type": "keyword"},
+		"hasMedia":    object{"type": "boolean"},
 		// Pairs of words are indexed too, which makes a Chinese phrase as quick as a word.
 		"text": object{"type": "text", "analyzer": "whitespace", "index_phrases": true},
 	}},
@@ -29,7 +34,7 @@ var postIndex = object{
 func postDocument(post *cards.Post) any {
 	return object{
 		"id": post.ID, "author": post.AuthorID, "visibility": post.Visibility,
-		"publishedAt": post.PublishedAt.UnixMicro(), "text": spaced(post.Text),
+		"publishedAt": post.PublishedAt.UnixMicro(), "text": spaced(post.Text), "hashtags": post.Hashtags, "hasMedia": len(post.Media) > 0,
 	}
 }
 
@@ -37,27 +42,43 @@ func postDocument(post *cards.Post) any {
 type Posts struct {
 	index *docstore.Index
 	main  *pg.DB
+	Lag   *projections.Lag
 }
 
 func NewPosts(stores projections.Stores) *Posts {
-	return &Posts{stores.Elastic.Index(projections.Generation("post_search"), postIndex), stores.Main}
+	index := stores.Elastic.Index(projections.Generation("post_search"), postIndex)
+	return &Posts{index, stores.Main, &projections.Lag{Outbox: stores.Main, Topic: event.Posts, Index: index}}
 }
 
 func (p *Posts) Projection() projections.Runner {
 	return cards.Posts.Into(p.index, p.main, postDocument)
 }
 
-// Find returns the posts that hold every part of the query, the most relevant first.
-func (p *Posts) Find(viewer social.UserID, query string) (page.Fetch[Hit], error) {
-	if err := checkQuery(query); err != nil {
-		return nil, err
+type Order string
+
+const (
+	Relevance Order = "RELEVANCE"
+	Newest    Order = "NEWEST"
+)
+
+// Find returns the posts that meet every part of a query. Authors holds the people behind its handles.
+func (p *Posts) Find(viewer social.UserID, query PostQuery, authors map[string]social.UserID, order Order) page.Fetch[Hit] {
+	scoring, filters := query.wanted.clauses(authors)
+	if query.wanted.empty() {
+		filters = []object{{"match_none": object{}}}
 	}
-	parts := phrases("text", query)
-	if len(parts) == 0 {
-		parts = []object{{"match_none": object{}}}
+	match := object{"filter": append(filters, withinAudience(viewer))}
+	if len(scoring) > 0 {
+		match["must"] = scoring
 	}
-	return hits(p.index, ident.Post, object{"bool": object{"must": parts, "filter": withinAudience(viewer)}},
-		object{"_score": "desc"}, object{"publishedAt": "desc"}, object{"id": "desc"}), nil
+	if !query.unwanted.empty() {
+		match["must_not"] = slices.Concat(query.unwanted.clauses(authors))
+	}
+	sort := []any{object{"publishedAt": "desc"}, object{"id": "desc"}}
+	if order == Relevance {
+		sort = slices.Insert(sort, 0, any(object{"_score": "desc"}))
+	}
+	return hits(p.index, ident.Post, object{"bool": match}, sort...)
 }
 
 // withinAudience spares the gate the posts whose own audience rules the viewer out.

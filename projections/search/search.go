@@ -47,13 +47,3 @@ func hits(index *docstore.Index, kind ident.Kind, query object, sort ...any) pag
 }
 
 func term(field string, value any) object { return object{"term": object{field: value}} }
-
-// phrases matches each space-separated part of a query, its words in a row. No query syntax of the engine's is involved.
-func phrases(field, query string) (parts []object) {
-	for part := range strings.FieldsSeq(query) {
-		if wanted := spaced(part); wanted != "" {
-			parts = append(parts, object{"match_phrase": object{field: wanted}})
-		}
-	}
-	return parts
-}

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"strings"
+
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
@@ -55,7 +57,13 @@ func (u *Users) Find(query string) (page.Fetch[Hit], error) {
 		rank(3, term("handle", handle))
 		rank(2, object{"prefix": object{"handle": handle}})
 	}
-	if parts := phrases("names", query); len(parts) > 0 {
+	var parts []object
+	for part := range strings.FieldsSeq(query) {
+		if wanted := spaced(part); wanted != "" {
+			parts = append(parts, object{"match_phrase": object{"names": wanted}})
+		}
+	}
+	if len(parts) > 0 {
 		rank(1, object{"bool": object{"filter": parts}})
 	}
 	return hits(u.index, ident.User, object{"dis_max": object{"queries": ways}},

@@ -36,11 +36,14 @@ func words(source string) (found []word) {
 		at := social.Range{Start: offset, End: offset + social.UTF16Length(character)}
 		offset = at.End
 		folded := fold(character)
+		// A symbol is told before it is folded, since ™ folds into letters.
+		written, _ := utf8.DecodeRuneInString(character)
 		first, _ := utf8.DecodeRuneInString(folded)
-		alphanumeric := unicode.IsLetter(first) || unicode.IsDigit(first)
+		symbol := unicode.Is(unicode.So, written) && folded != ""
+		alphanumeric := !symbol && (unicode.IsLetter(first) || unicode.IsDigit(first))
 		unspaced := alphanumeric && social.IsUnspaced(first)
 		switch {
-		case !alphanumeric && (!unicode.Is(unicode.So, first) || folded == ""):
+		case !alphanumeric && !symbol:
 			inRun = false
 			continue
 		case inRun && alphanumeric && !unspaced:
@@ -79,6 +82,8 @@ func fold(character string) string {
 }
 
 // spaced is a text as the engine takes it: its words, with a space between them.
-func spaced(source string) string {
-	return strings.Join(each.To(words(source), func(w word) string { return w.folded }), " ")
+func spaced(source string) string { return joined(words(source)) }
+
+func joined(phrase []word) string {
+	return strings.Join(each.To(phrase, func(w word) string { return w.folded }), " ")
 }

@@ -12,7 +12,7 @@ import (
 
 const countNewPosts = `-- name: CountNewPosts :one
 SELECT count(*)::integer FROM gate_posts($1::bigint, ARRAY(
-    SELECT post_id FROM feed_candidates($1::bigint, now(), $2::timestamptz, 'infinity', 0, $3::integer)
+    SELECT post_id FROM feed_candidates($1::bigint, now(), now(), $2::timestamptz, 'infinity', 0, $3::integer)
 )) g WHERE g.hidden_by = '' AND NOT g.author_muted
 `
 
@@ -25,13 +25,14 @@ func (q *Queries) CountNewPosts(ctx context.Context, viewer int64, since time.Ti
 
 const feedCandidates = `-- name: FeedCandidates :many
 SELECT at::timestamptz, post_id::bigint
-FROM feed_candidates($1::bigint, $2::timestamptz, coalesce($3::timestamptz, '-infinity'),
-    $4::timestamptz, $5::bigint, $6::integer)
+FROM feed_candidates($1::bigint, $2::timestamptz, $3::timestamptz, coalesce($4::timestamptz, '-infinity'),
+    $5::timestamptz, $6::bigint, $7::integer)
 `
 
 type FeedCandidatesParams struct {
 	Viewer   int64
 	Moment   time.Time
+	LiveAt   time.Time
 	Since    *time.Time
 	BeforeAt time.Time
 	BeforeID int64
@@ -47,6 +48,7 @@ func (q *Queries) FeedCandidates(ctx context.Context, arg FeedCandidatesParams) 
 	rows, err := q.db.Query(ctx, feedCandidates,
 		arg.Viewer,
 		arg.Moment,
+		arg.LiveAt,
 		arg.Since,
 		arg.BeforeAt,
 		arg.BeforeID,
@@ -76,7 +78,9 @@ SELECT u.id AS viewer, coalesce(p.version, 0)::bigint AS version,
     coalesce(c.at, now())::timestamptz AS at, coalesce(c.post_id, 0)::bigint AS post_id
 FROM users u
 LEFT JOIN feed_pointers p ON p.user_id = u.id AND p.feed_revision = u.feed_revision
-LEFT JOIN LATERAL feed_candidates(u.id, now(), coalesce(p.watermark, '-infinity'), now() + interval '1 microsecond', 0, $1::integer) c ON true
+LEFT JOIN LATERAL feed_candidates(
+    u.id, now(), coalesce(p.watermark, now()), coalesce(p.watermark, '-infinity'), now() + interval '1 microsecond', 0, $1::integer
+) c ON true
 WHERE u.subject = $2::text
 ORDER BY c.at DESC, c.post_id DESC
 `

@@ -7,22 +7,35 @@ package db
 
 import (
 	"context"
+
+	"github.com/refract/refract/internal/social"
 )
 
 const gatePosts = `-- name: GatePosts :many
-SELECT id::bigint, hidden_by::text, version::bigint, like_count::integer, liked::boolean, favorited::boolean,
+SELECT
+    CASE WHEN $1::boolean AND g.repost_count > 0 AND g.hidden_by = '' AND g.author_follow_state <> 'FOLLOWING' AND NOT g.member
+        THEN coalesce(feed_reposter($2::bigint, g.id), 0) ELSE 0 END::bigint AS reposter_id,
+    id::bigint, hidden_by::text, in_open_thread::boolean, version::bigint, visibility::visibility,
+    like_count::integer, reply_count::integer, repost_count::integer, liked::boolean, reposted::boolean, favorited::boolean, member::boolean,
     author_id::bigint, author_version::bigint, author_follower_count::integer, author_following_count::integer,
     author_follow_state::text, author_follows_viewer::boolean, author_muted::boolean
-FROM gate_posts($1::bigint, $2::bigint[])
+FROM gate_posts($2::bigint, $3::bigint[]) g
 `
 
 type GatePostsRow struct {
+	ReposterID           int64
 	ID                   int64
 	HiddenBy             string
+	InOpenThread         bool
 	Version              int64
+	Visibility           social.Visibility
 	LikeCount            int
+	ReplyCount           int
+	RepostCount          int
 	Liked                bool
+	Reposted             bool
 	Favorited            bool
+	Member               bool
 	AuthorID             int64
 	AuthorVersion        int64
 	AuthorFollowerCount  int
@@ -32,8 +45,9 @@ type GatePostsRow struct {
 	AuthorMuted          bool
 }
 
-func (q *Queries) GatePosts(ctx context.Context, viewer int64, ids []int64) ([]GatePostsRow, error) {
-	rows, err := q.db.Query(ctx, gatePosts, viewer, ids)
+// For a feed, it also finds the reposter of a post that has no other reason to be there.
+func (q *Queries) GatePosts(ctx context.Context, forFeed bool, viewer int64, ids []int64) ([]GatePostsRow, error) {
+	rows, err := q.db.Query(ctx, gatePosts, forFeed, viewer, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +56,19 @@ func (q *Queries) GatePosts(ctx context.Context, viewer int64, ids []int64) ([]G
 	for rows.Next() {
 		var i GatePostsRow
 		if err := rows.Scan(
+			&i.ReposterID,
 			&i.ID,
 			&i.HiddenBy,
+			&i.InOpenThread,
 			&i.Version,
+			&i.Visibility,
 			&i.LikeCount,
+			&i.ReplyCount,
+			&i.RepostCount,
 			&i.Liked,
+			&i.Reposted,
 			&i.Favorited,
+			&i.Member,
 			&i.AuthorID,
 			&i.AuthorVersion,
 			&i.AuthorFollowerCount,

@@ -11,13 +11,16 @@ import (
 
 const claimPending = `-- name: ClaimPending :many
 WITH pending AS MATERIALIZED (
-    SELECT id FROM outbox
+    SELECT id, pg_column_size(envelope) AS size FROM outbox
     WHERE sent_at IS NULL AND (leased_until IS NULL OR leased_until < now())
     ORDER BY id LIMIT $2
     FOR UPDATE SKIP LOCKED
 )
 UPDATE outbox SET leased_until = now() + make_interval(secs => $1)
-WHERE id = ANY (ARRAY(SELECT id FROM pending))
+WHERE outbox.id = ANY (ARRAY(
+    SELECT sized.id FROM (SELECT p.id, sum(p.size) OVER (ORDER BY p.id) - p.size AS preceding FROM pending p) sized
+    WHERE sized.preceding < 2000000
+))
 RETURNING outbox.id, topic, aggregate_id, envelope
 `
 
@@ -30,6 +33,7 @@ type ClaimPendingRow struct {
 
 // Ids are drawn before commit, so a slow transaction can land below an id already sent.
 // Claiming by state finds that row; following the highest id seen would skip it for good.
+// A batch is bounded in bytes too, since one event can name a thousand bills.
 func (q *Queries) ClaimPending(ctx context.Context, leaseSeconds float64, most int) ([]ClaimPendingRow, error) {
 	rows, err := q.db.Query(ctx, claimPending, leaseSeconds, most)
 	if err != nil {
@@ -62,6 +66,31 @@ UPDATE outbox SET leased_until = NULL WHERE id = ANY ($1::bigint[])
 func (q *Queries) EndLease(ctx context.Context, ids []int64) error {
 	_, err := q.db.Exec(ctx, endLease, ids)
 	return err
+}
+
+const latest = `-- name: Latest :many
+SELECT envelope FROM outbox WHERE topic = $1 AND created_at < now() - make_interval(secs => $2)
+ORDER BY created_at DESC LIMIT $3
+`
+
+func (q *Queries) Latest(ctx context.Context, topic string, ageSeconds float64, most int) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, latest, topic, ageSeconds, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var envelope []byte
+		if err := rows.Scan(&envelope); err != nil {
+			return nil, err
+		}
+		items = append(items, envelope)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const markSent = `-- name: MarkSent :exec
@@ -99,4 +128,20 @@ func (q *Queries) Park(ctx context.Context, arg ParkParams) error {
 		arg.Reason,
 	)
 	return err
+}
+
+const pruneSent = `-- name: PruneSent :execrows
+DELETE FROM outbox WHERE id IN (
+    SELECT o.id FROM outbox o
+    WHERE o.topic = ANY ($1::text[]) AND o.created_at < now() - interval '7 days' AND o.sent_at < now() - interval '7 days'
+    LIMIT $2 FOR UPDATE SKIP LOCKED
+)
+`
+
+func (q *Queries) PruneSent(ctx context.Context, topics []string, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, pruneSent, topics, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

@@ -9,6 +9,50 @@ import (
 	"context"
 )
 
+const countMove = `-- name: CountMove :exec
+UPDATE favorite_folders SET favorite_count = favorite_count + CASE WHEN id = $1::bigint THEN 1 ELSE -1 END
+WHERE id IN ($1::bigint, $2::bigint)
+`
+
+func (q *Queries) CountMove(ctx context.Context, entered *int64, vacated *int64) error {
+	_, err := q.db.Exec(ctx, countMove, entered, vacated)
+	return err
+}
+
+const deleteFolder = `-- name: DeleteFolder :exec
+DELETE FROM favorite_folders WHERE id = $1
+`
+
+func (q *Queries) DeleteFolder(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, deleteFolder, id)
+	return err
+}
+
+const emptyFolder = `-- name: EmptyFolder :execrows
+UPDATE favorites SET folder_id = NULL, revision = $1 WHERE folder_id = $2::bigint
+`
+
+func (q *Queries) EmptyFolder(ctx context.Context, revision int64, folderID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, emptyFolder, revision, folderID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const insertFolder = `-- name: InsertFolder :one
+INSERT INTO favorite_folders (user_id, name)
+SELECT $1, $2 WHERE (SELECT count(*) FROM favorite_folders f WHERE f.user_id = $1) < $3::integer
+RETURNING id
+`
+
+func (q *Queries) InsertFolder(ctx context.Context, userID int64, name string, most int) (int64, error) {
+	row := q.db.QueryRow(ctx, insertFolder, userID, name, most)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
 const lockFavorites = `-- name: LockFavorites :one
 SELECT revision FROM favorite_lists WHERE user_id = $1 FOR UPDATE
 `
@@ -20,31 +64,74 @@ func (q *Queries) LockFavorites(ctx context.Context, userID int64) (int64, error
 	return revision, err
 }
 
-const removeFavorite = `-- name: RemoveFavorite :one
-UPDATE favorites SET removed_at = now(), revision = $1
-WHERE user_id = $2 AND post_id = $3 AND removed_at IS NULL
-RETURNING id
+const ownsFolder = `-- name: OwnsFolder :one
+SELECT EXISTS (SELECT FROM favorite_folders WHERE id = $1 AND user_id = $2)
 `
 
-func (q *Queries) RemoveFavorite(ctx context.Context, revision int64, userID int64, postID int64) (int64, error) {
-	row := q.db.QueryRow(ctx, removeFavorite, revision, userID, postID)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+func (q *Queries) OwnsFolder(ctx context.Context, iD int64, userID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, ownsFolder, iD, userID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
-const saveFavorite = `-- name: SaveFavorite :execrows
-INSERT INTO favorites (user_id, post_id, revision) VALUES ($1, $2, $3)
-ON CONFLICT (user_id, post_id) DO UPDATE SET revision = excluded.revision, saved_at = excluded.saved_at, removed_at = NULL
-WHERE favorites.removed_at IS NOT NULL
+const removeFavorite = `-- name: RemoveFavorite :exec
+UPDATE favorites SET removed_at = now(), folder_id = NULL, revision = $1 WHERE id = $2
 `
 
-func (q *Queries) SaveFavorite(ctx context.Context, userID int64, postID int64, revision int64) (int64, error) {
-	result, err := q.db.Exec(ctx, saveFavorite, userID, postID, revision)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) RemoveFavorite(ctx context.Context, revision int64, iD int64) error {
+	_, err := q.db.Exec(ctx, removeFavorite, revision, iD)
+	return err
+}
+
+const renameFolder = `-- name: RenameFolder :exec
+UPDATE favorite_folders SET name = $1 WHERE id = $2
+`
+
+func (q *Queries) RenameFolder(ctx context.Context, name string, iD int64) error {
+	_, err := q.db.Exec(ctx, renameFolder, name, iD)
+	return err
+}
+
+const saveFavorite = `-- name: SaveFavorite :exec
+INSERT INTO favorites (user_id, post_id, folder_id, revision, published_at)
+VALUES ($1, $2, $3, $4, (SELECT p.published_at FROM posts p WHERE p.id = $2))
+ON CONFLICT (user_id, post_id) DO UPDATE
+SET folder_id = excluded.folder_id, revision = excluded.revision, removed_at = NULL,
+    saved_at = CASE WHEN favorites.removed_at IS NULL THEN favorites.saved_at ELSE excluded.saved_at END
+`
+
+type SaveFavoriteParams struct {
+	UserID   int64
+	PostID   int64
+	FolderID *int64
+	Revision int64
+}
+
+func (q *Queries) SaveFavorite(ctx context.Context, arg SaveFavoriteParams) error {
+	_, err := q.db.Exec(ctx, saveFavorite,
+		arg.UserID,
+		arg.PostID,
+		arg.FolderID,
+		arg.Revision,
+	)
+	return err
+}
+
+const savedFavorite = `-- name: SavedFavorite :one
+SELECT id, folder_id FROM favorites WHERE user_id = $1 AND post_id = $2 AND removed_at IS NULL
+`
+
+type SavedFavoriteRow struct {
+	ID       int64
+	FolderID *int64
+}
+
+func (q *Queries) SavedFavorite(ctx context.Context, userID int64, postID int64) (SavedFavoriteRow, error) {
+	row := q.db.QueryRow(ctx, savedFavorite, userID, postID)
+	var i SavedFavoriteRow
+	err := row.Scan(&i.ID, &i.FolderID)
+	return i, err
 }
 
 const setFavoritesRevision = `-- name: SetFavoritesRevision :exec

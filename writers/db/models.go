@@ -10,17 +10,33 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
+type Community struct {
+	ID          int64
+	Version     int64
+	Slug        string
+	Name        string
+	Description string
+	IsPrivate   bool
+	IsClosed    bool
+	MemberCount int
+}
+
 type Post struct {
 	ID          int64
 	AuthorID    int64
 	Version     int64
 	Status      social.PostStatus
 	Visibility  social.Visibility
-	HasMedia    bool
+	ParentID    *int64
+	RootID      *int64
+	CommunityID *int64
+	QuotedID    *int64
 	CreatedAt   time.Time
 	PublishedAt *time.Time
 	EditedAt    *time.Time
 	TrashedAt   *time.Time
+	TakenDownBy string
+	AncestorIDs []int64
 	Text        string
 	Media       social.MediaList
 	Mentions    social.MentionList

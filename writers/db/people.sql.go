@@ -7,7 +7,21 @@ package db
 
 import (
 	"context"
+
+	"github.com/refract/refract/internal/social"
 )
+
+const deleteUser = `-- name: DeleteUser :one
+WITH queued AS (INSERT INTO erasures (user_id) VALUES ($1) ON CONFLICT DO NOTHING)
+UPDATE users SET status = 'DELETED', subject = NULL, version = version + 1 WHERE id = $1 RETURNING version
+`
+
+func (q *Queries) DeleteUser(ctx context.Context, id int64) (int64, error) {
+	row := q.db.QueryRow(ctx, deleteUser, id)
+	var version int64
+	err := row.Scan(&version)
+	return version, err
+}
 
 const insertUser = `-- name: InsertUser :one
 WITH person AS (
@@ -85,6 +99,17 @@ func (q *Queries) OutdateFeed(ctx context.Context, id int64) (int64, error) {
 	var feed_revision int64
 	err := row.Scan(&feed_revision)
 	return feed_revision, err
+}
+
+const setUserStatus = `-- name: SetUserStatus :one
+UPDATE users SET status = $1 WHERE id = $2 AND status <> 'DELETED' RETURNING version
+`
+
+func (q *Queries) SetUserStatus(ctx context.Context, status social.UserStatus, iD int64) (int64, error) {
+	row := q.db.QueryRow(ctx, setUserStatus, status, iD)
+	var version int64
+	err := row.Scan(&version)
+	return version, err
 }
 
 const updateProfile = `-- name: UpdateProfile :one

@@ -44,37 +44,44 @@ func (q *Queries) EditPost(ctx context.Context, arg EditPostParams) (int64, erro
 }
 
 const gatePost = `-- name: GatePost :one
-SELECT hidden_by::text, status::post_status, version::bigint FROM gate_posts($1::bigint, ARRAY[$2::bigint])
+SELECT hidden_by::text, status::post_status, in_open_thread::boolean FROM gate_posts($1::bigint, ARRAY[$2::bigint])
 `
 
 type GatePostRow struct {
-	HiddenBy string
-	Status   social.PostStatus
-	Version  int64
+	HiddenBy     string
+	Status       social.PostStatus
+	InOpenThread bool
 }
 
 func (q *Queries) GatePost(ctx context.Context, viewer int64, postID int64) (GatePostRow, error) {
 	row := q.db.QueryRow(ctx, gatePost, viewer, postID)
 	var i GatePostRow
-	err := row.Scan(&i.HiddenBy, &i.Status, &i.Version)
+	err := row.Scan(&i.HiddenBy, &i.Status, &i.InOpenThread)
 	return i, err
 }
 
 const insertPost = `-- name: InsertPost :one
-INSERT INTO posts (author_id, status, visibility, text, media, mentions, hashtags, published_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7,
+INSERT INTO posts (author_id, status, visibility, community_id, quoted_id, parent_id, root_id, ancestor_ids,
+    text, media, mentions, hashtags, published_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, coalesce($8::bigint[], '{}'),
+    $9, $10, $11, $12,
     CASE WHEN $2::post_status = 'PUBLISHED' THEN clock_timestamp() END)
 RETURNING id, version
 `
 
 type InsertPostParams struct {
-	AuthorID   int64
-	Status     social.PostStatus
-	Visibility social.Visibility
-	Text       string
-	Media      social.MediaList
-	Mentions   social.MentionList
-	Hashtags   []string
+	AuthorID    int64
+	Status      social.PostStatus
+	Visibility  social.Visibility
+	CommunityID *int64
+	QuotedID    *int64
+	ParentID    *int64
+	RootID      *int64
+	AncestorIDs []int64
+	Text        string
+	Media       social.MediaList
+	Mentions    social.MentionList
+	Hashtags    []string
 }
 
 type InsertPostRow struct {
@@ -88,6 +95,11 @@ func (q *Queries) InsertPost(ctx context.Context, arg InsertPostParams) (InsertP
 		arg.AuthorID,
 		arg.Status,
 		arg.Visibility,
+		arg.CommunityID,
+		arg.QuotedID,
+		arg.ParentID,
+		arg.RootID,
+		arg.AncestorIDs,
 		arg.Text,
 		arg.Media,
 		arg.Mentions,
@@ -98,8 +110,39 @@ func (q *Queries) InsertPost(ctx context.Context, arg InsertPostParams) (InsertP
 	return i, err
 }
 
+const lockOncePublished = `-- name: LockOncePublished :one
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags FROM posts WHERE id = $1 AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockOncePublished(ctx context.Context, id int64) (Post, error) {
+	row := q.db.QueryRow(ctx, lockOncePublished, id)
+	var i Post
+	err := row.Scan(
+		&i.ID,
+		&i.AuthorID,
+		&i.Version,
+		&i.Status,
+		&i.Visibility,
+		&i.ParentID,
+		&i.RootID,
+		&i.CommunityID,
+		&i.QuotedID,
+		&i.CreatedAt,
+		&i.PublishedAt,
+		&i.EditedAt,
+		&i.TrashedAt,
+		&i.TakenDownBy,
+		&i.AncestorIDs,
+		&i.Text,
+		&i.Media,
+		&i.Mentions,
+		&i.Hashtags,
+	)
+	return i, err
+}
+
 const lockOwnPost = `-- name: LockOwnPost :one
-SELECT id, author_id, version, status, visibility, has_media, created_at, published_at, edited_at, trashed_at, text, media, mentions, hashtags FROM posts WHERE id = $1 AND author_id = $2 FOR NO KEY UPDATE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags FROM posts WHERE id = $1 AND author_id = $2 AND status <> 'ERASED' FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Post, error) {
@@ -111,11 +154,16 @@ func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Po
 		&i.Version,
 		&i.Status,
 		&i.Visibility,
-		&i.HasMedia,
+		&i.ParentID,
+		&i.RootID,
+		&i.CommunityID,
+		&i.QuotedID,
 		&i.CreatedAt,
 		&i.PublishedAt,
 		&i.EditedAt,
 		&i.TrashedAt,
+		&i.TakenDownBy,
+		&i.AncestorIDs,
 		&i.Text,
 		&i.Media,
 		&i.Mentions,
@@ -124,18 +172,35 @@ func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Po
 	return i, err
 }
 
+const placeInThread = `-- name: PlaceInThread :one
+SELECT root_id, community_id, ancestor_ids FROM posts WHERE id = $1
+`
+
+type PlaceInThreadRow struct {
+	RootID      *int64
+	CommunityID *int64
+	AncestorIDs []int64
+}
+
+func (q *Queries) PlaceInThread(ctx context.Context, id int64) (PlaceInThreadRow, error) {
+	row := q.db.QueryRow(ctx, placeInThread, id)
+	var i PlaceInThreadRow
+	err := row.Scan(&i.RootID, &i.CommunityID, &i.AncestorIDs)
+	return i, err
+}
+
 const setPostStatus = `-- name: SetPostStatus :one
 UPDATE posts
-SET status = $1,
+SET status = $1, taken_down_by = $2,
     published_at = coalesce(published_at, CASE WHEN $1::post_status = 'PUBLISHED' THEN clock_timestamp() END),
-    trashed_at = CASE WHEN $1::post_status = 'TRASHED' THEN clock_timestamp() END,
+    trashed_at = CASE WHEN $1::post_status = 'TRASHED' THEN coalesce(trashed_at, clock_timestamp()) END,
     version = version + 1
-WHERE id = $2
+WHERE id = $3
 RETURNING version
 `
 
-func (q *Queries) SetPostStatus(ctx context.Context, status social.PostStatus, iD int64) (int64, error) {
-	row := q.db.QueryRow(ctx, setPostStatus, status, iD)
+func (q *Queries) SetPostStatus(ctx context.Context, status social.PostStatus, takenDownBy string, iD int64) (int64, error) {
+	row := q.db.QueryRow(ctx, setPostStatus, status, takenDownBy, iD)
 	var version int64
 	err := row.Scan(&version)
 	return version, err

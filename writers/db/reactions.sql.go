@@ -9,15 +9,30 @@ import (
 	"context"
 )
 
-const countReaction = `-- name: CountReaction :one
-INSERT INTO post_counts (post_id, slot, likes) VALUES ($1, mod($2::bigint, 16), $3)
-ON CONFLICT (post_id, slot) DO UPDATE SET likes = post_counts.likes + excluded.likes
+const count = `-- name: Count :one
+INSERT INTO post_counts (post_id, slot, likes, replies, reposts) VALUES ($1, count_slot($2::bigint), $3, $4, $5)
+ON CONFLICT (post_id, slot) DO UPDATE
+SET likes = post_counts.likes + excluded.likes, replies = post_counts.replies + excluded.replies, reposts = post_counts.reposts + excluded.reposts
 RETURNING (SELECT version FROM posts WHERE id = post_counts.post_id)::bigint
 `
 
+type CountParams struct {
+	PostID  int64
+	UserID  int64
+	Likes   int
+	Replies int
+	Reposts int
+}
+
 // Returns the post's version, for the event.
-func (q *Queries) CountReaction(ctx context.Context, postID int64, userID int64, likes int) (int64, error) {
-	row := q.db.QueryRow(ctx, countReaction, postID, userID, likes)
+func (q *Queries) Count(ctx context.Context, arg CountParams) (int64, error) {
+	row := q.db.QueryRow(ctx, count,
+		arg.PostID,
+		arg.UserID,
+		arg.Likes,
+		arg.Replies,
+		arg.Reposts,
+	)
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -35,12 +50,36 @@ func (q *Queries) DeleteLike(ctx context.Context, userID int64, postID int64) (i
 	return result.RowsAffected(), nil
 }
 
+const endRepost = `-- name: EndRepost :execrows
+UPDATE reposts SET ended_at = clock_timestamp() WHERE user_id = $1 AND post_id = $2 AND ended_at IS NULL
+`
+
+func (q *Queries) EndRepost(ctx context.Context, userID int64, postID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, endRepost, userID, postID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const insertLike = `-- name: InsertLike :execrows
 INSERT INTO likes (user_id, post_id) VALUES ($1, $2) ON CONFLICT DO NOTHING
 `
 
 func (q *Queries) InsertLike(ctx context.Context, userID int64, postID int64) (int64, error) {
 	result, err := q.db.Exec(ctx, insertLike, userID, postID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const insertRepost = `-- name: InsertRepost :execrows
+INSERT INTO reposts (user_id, post_id) VALUES ($1, $2) ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) InsertRepost(ctx context.Context, userID int64, postID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, insertRepost, userID, postID)
 	if err != nil {
 		return 0, err
 	}

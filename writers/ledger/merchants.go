@@ -3,6 +3,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/event"
@@ -17,25 +18,24 @@ import (
 // Merchants writes merchants and their members.
 type Merchants struct{ DB *pg.DB }
 
-var errOwnersOnly = fault.Forbidden("only an owner can manage members")
+var (
+	errOwnersOnly = fault.Forbidden("only an owner can manage members")
+	errLastOwner  = fault.Conflict("userId", "a merchant keeps its last owner")
+)
 
 // Create makes a merchant that the viewer owns. The idempotency key may be nil.
-func (w Merchants) Create(ctx context.Context, merchant billing.Merchant, key *string) (id billing.MerchantID, err error) {
+func (w Merchants) Create(ctx context.Context, merchant billing.Merchant, key *string) (billing.MerchantID, error) {
 	if err := merchant.Check(); err != nil {
 		return 0, err
 	}
-	err = txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
-		id, err = tx.Once(ctx, txn.Attempt{Key: key, Operation: "createMerchant", Input: merchant}, func() (int64, error) {
-			row, err := db.New(tx).InsertMerchant(ctx, merchant.Name, merchant.TimeZone)
-			if err != nil {
-				return 0, err
-			}
-			tx.Emit(event.Merchants.New(event.MerchantCreated, ident.Merchant.Format(row.ID), row.Version))
-			return row.ID, db.New(tx).SetMember(ctx, row.ID, tx.Viewer, billing.Owner)
-		})
-		return err
+	return txn.CreateOnce(ctx, w.DB, txn.Attempt{Key: key, Operation: "createMerchant", Input: merchant}, func(tx *txn.Tx) (int64, error) {
+		row, err := db.New(tx).InsertMerchant(ctx, merchant.Name, merchant.TimeZone)
+		if err != nil {
+			return 0, err
+		}
+		tx.Emit(event.Merchants.New(event.MerchantCreated, ident.Merchant.Format(row.ID), row.Version))
+		return row.ID, db.New(tx).SetMember(ctx, row.ID, tx.Viewer, billing.Owner)
 	})
-	return id, err
 }
 
 // SetMember adds a member or changes a role. A block does not shield a member from an owner.
@@ -72,31 +72,54 @@ func (w Merchants) RemoveMember(ctx context.Context, merchant billing.MerchantID
 	})
 }
 
-// changeMembers lets a member make a change, and undoes it if it leaves no owner.
-func (w Merchants) changeMembers(
-	ctx context.Context, merchant billing.MerchantID, user social.UserID, change func(*txn.Tx, billing.Role) error,
-) error {
-	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
-		queries := db.New(tx)
-		var role billing.Role
-		version, err := queries.LockMerchant(ctx, merchant)
-		if err == nil {
-			role, err = queries.MemberRole(ctx, merchant, tx.Viewer)
-		}
-		if pg.NoRows(err) {
-			return fault.NotFound("merchantId", "merchant")
+// LeaveAll takes the viewer out of every merchant, as part of deleting their account.
+func LeaveAll(ctx context.Context, tx *txn.Tx) error {
+	queries := db.New(tx)
+	merchants, err := queries.MerchantsOf(ctx, tx.Viewer)
+	for _, merchant := range merchants {
+		err := withMembers(ctx, tx, merchant, tx.Viewer, func() error { return queries.RemoveMember(ctx, merchant, tx.Viewer) })
+		if errors.Is(err, errLastOwner) {
+			return fault.Conflict("", "you are the last owner of %s: make someone else an owner first", ident.Merchant.Format(merchant))
 		}
 		if err != nil {
 			return err
 		}
-		if err := change(tx, role); err != nil {
-			return err
+	}
+	return err
+}
+
+// changeMembers lets a member make a change.
+func (w Merchants) changeMembers(
+	ctx context.Context, merchant billing.MerchantID, user social.UserID, change func(*txn.Tx, billing.Role) error,
+) error {
+	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
+		err := withMembers(ctx, tx, merchant, user, func() error {
+			role, err := db.New(tx).MemberRole(ctx, merchant, tx.Viewer)
+			if err != nil {
+				return err
+			}
+			return change(tx, role)
+		})
+		if pg.NoRows(err) {
+			return fault.NotFound("merchantId", "merchant")
 		}
-		owned, err := queries.HasOwner(ctx, merchant)
-		if err == nil && !owned {
-			return fault.Conflict("userId", "a merchant keeps its last owner")
-		}
-		tx.Emit(event.Merchants.New(event.MerchantMembersChanged, ident.Merchant.Format(merchant), version).WithUser(user))
 		return err
 	})
+}
+
+// withMembers locks a merchant for a change to one member, and fails if that leaves no owner.
+func withMembers(ctx context.Context, tx *txn.Tx, merchant billing.MerchantID, user social.UserID, change func() error) error {
+	version, err := db.New(tx).LockMerchant(ctx, merchant)
+	if err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	owned, err := db.New(tx).HasOwner(ctx, merchant)
+	if err == nil && !owned {
+		return errLastOwner
+	}
+	tx.Emit(event.Merchants.New(event.MerchantMembersChanged, ident.Merchant.Format(merchant), version).WithUser(user))
+	return err
 }

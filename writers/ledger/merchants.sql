@@ -27,3 +27,6 @@ DELETE FROM merchant_members WHERE merchant_id = @merchant_id AND user_id = @use
 
 -- name: ExistingMerchants :many
 SELECT id FROM merchants WHERE id = ANY (@ids::bigint[]);
+
+-- name: MerchantsOf :many
+SELECT merchant_id FROM merchant_members WHERE user_id = @user_id ORDER BY merchant_id;

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/pg"
@@ -14,7 +15,7 @@ import (
 )
 
 // Topics carry the events that can cause a notification.
-var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations}
+var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations, event.Communities}
 
 // concurrency bounds the transactions that one batch runs at once.
 const concurrency = 4
@@ -53,7 +54,9 @@ func (w Inboxes) causesOf(ctx context.Context, e event.Event) ([]cause, error) {
 	switch e.Name {
 	case event.FollowStarted, event.FollowRequested, event.FollowAccepted:
 		return followCauses(e)
-	case event.PostLiked, event.PostPublished, event.PostUpdated, event.PostRestored:
+	case event.JoinRequested, event.JoinAccepted:
+		return w.joinCauses(ctx, e)
+	case event.PostLiked, event.PostReposted, event.PostPublished, event.PostUpdated, event.PostRestored, event.PostReinstated:
 		return w.postCauses(ctx, e)
 	default:
 		return nil, nil
@@ -88,12 +91,42 @@ func (w Inboxes) postCauses(ctx context.Context, e event.Event) (causes []cause,
 	if err != nil {
 		return nil, err
 	}
-	if e.Name == event.PostLiked {
-		liker, err := e.User()
-		return []cause{{kind: social.NotifyLike, recipient: post.AuthorID, actor: liker, target: id}}, err
+	if kind, isReaction := reactionKinds[e.Name]; isReaction {
+		actor, err := e.User()
+		return []cause{{kind: kind, recipient: post.AuthorID, actor: actor, target: id}}, err
 	}
+	// Someone who is answered or quoted is not also told that the post mentions them.
+	recipients := map[social.UserID]social.NotificationKind{}
 	for _, mention := range post.Mentions {
-		causes = append(causes, cause{kind: social.NotifyMention, recipient: mention.UserID, actor: post.AuthorID, target: id})
+		recipients[mention.UserID] = social.NotifyMention
+	}
+	recipients[post.Quoted], recipients[post.RepliedTo] = social.NotifyQuote, social.NotifyReply
+	delete(recipients, 0)
+	for recipient, kind := range recipients {
+		causes = append(causes, cause{kind: kind, recipient: recipient, actor: post.AuthorID, target: id})
 	}
 	return causes, nil
+}
+
+var reactionKinds = map[event.Name]social.NotificationKind{event.PostLiked: social.NotifyLike, event.PostReposted: social.NotifyRepost}
+
+func (w Inboxes) joinCauses(ctx context.Context, e event.Event) ([]cause, error) {
+	community, err := e.Aggregate(ident.Community)
+	if err != nil {
+		return nil, err
+	}
+	joiner, err := e.User()
+	if err != nil {
+		return nil, err
+	}
+	if e.Name == event.JoinAccepted {
+		admitters, err := db.New(w.DB).AdmittedBy(ctx, community, joiner)
+		return each.To(admitters, func(admitter social.UserID) cause {
+			return cause{kind: social.NotifyJoinAccepted, recipient: joiner, actor: admitter, target: community}
+		}), err
+	}
+	moderators, err := db.New(w.DB).Moderators(ctx, community)
+	return each.To(moderators, func(moderator social.UserID) cause {
+		return cause{kind: social.NotifyJoinRequest, recipient: moderator, actor: joiner, target: community}
+	}), err
 }

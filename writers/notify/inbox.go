@@ -36,9 +36,6 @@ type inbox struct {
 func (w Inboxes) change(ctx context.Context, tx *txn.Tx, owner social.UserID, work func(*inbox) error) error {
 	queries := db.New(tx)
 	before, err := queries.LockInbox(ctx, owner)
-	if pg.NoRows(err) {
-		return nil // there is no such person
-	}
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,11 @@ package notify
 
 import (
 	"context"
-	"slices"
 
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/writers/notify/db"
 	"github.com/refract/refract/writers/txn"
 )
 
@@ -14,14 +15,10 @@ func (w Inboxes) MarkRead(ctx context.Context, ids []social.NotificationID) erro
 	if len(ids) > maxListed {
 		return fault.BadInput("ids", "at most %d notifications can be marked at once", maxListed)
 	}
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	ids = each.Distinct(ids)
 	return w.changeOwn(ctx, func(in *inbox) error {
-		own, err := in.queries.CountOwn(ctx, in.owner, ids)
-		if err != nil {
+		if err := in.requireOwn(ctx, "ids", ids...); err != nil {
 			return err
-		}
-		if own < len(ids) {
-			return fault.NotFound("ids", "notification")
 		}
 		marked, err := in.queries.MarkRead(ctx, in.next(), in.owner, ids)
 		if err != nil {
@@ -40,6 +37,37 @@ func (w Inboxes) MarkAllRead(ctx context.Context, upTo int64) error {
 		}
 		return in.logRead(ctx, marked)
 	})
+}
+
+// Dismiss takes a notification out of the viewer's inbox for good.
+func (w Inboxes) Dismiss(ctx context.Context, id social.NotificationID) error {
+	return w.changeOwn(ctx, func(in *inbox) error {
+		if err := in.requireOwn(ctx, "id", id); err != nil {
+			return err
+		}
+		removed, err := in.queries.Remove(ctx, in.next(), id)
+		if err != nil {
+			return err
+		}
+		return in.logRemoved(ctx, removed)
+	})
+}
+
+func (in *inbox) requireOwn(ctx context.Context, field string, ids ...social.NotificationID) error {
+	own, err := in.queries.CountOwn(ctx, in.owner, ids)
+	if err == nil && own < len(ids) {
+		return fault.NotFound(field, "notification")
+	}
+	return err
+}
+
+func (in *inbox) logRemoved(ctx context.Context, removed []db.RemoveRow) error {
+	for _, notification := range removed {
+		if !notification.IsRead {
+			in.unread--
+		}
+	}
+	return in.log(ctx, social.Removed, each.To(removed, func(row db.RemoveRow) int64 { return row.ID })...)
 }
 
 func (in *inbox) logRead(ctx context.Context, marked []social.NotificationID) error {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/writers/txn/db"
 )
 
@@ -20,11 +21,19 @@ type Attempt struct {
 	Input     any
 }
 
-// Once calls create, unless the viewer used the key in the last 24 hours: then
-// it returns the id that the first call made. Concurrent retries wait for each other.
-func (tx *Tx) Once(ctx context.Context, attempt Attempt, create func() (int64, error)) (int64, error) {
+// CreateOnce is AsViewer for work that creates something. If the viewer used the key in the last
+// 24 hours, it returns the id that the first call made instead. Concurrent retries wait for each other.
+func CreateOnce(ctx context.Context, database *pg.DB, attempt Attempt, create func(*Tx) (int64, error)) (id int64, err error) {
+	err = AsViewer(ctx, database, func(tx *Tx) error {
+		id, err = tx.once(ctx, attempt, create)
+		return err
+	})
+	return id, err
+}
+
+func (tx *Tx) once(ctx context.Context, attempt Attempt, create func(*Tx) (int64, error)) (int64, error) {
 	if attempt.Key == nil {
-		return create()
+		return create(tx)
 	}
 	key := *attempt.Key
 	if key == "" || len(key) > maxKeyBytes || bytes.ContainsRune([]byte(key), 0) {
@@ -46,7 +55,7 @@ func (tx *Tx) Once(ctx context.Context, attempt Attempt, create func() (int64, e
 		}
 		return used.ObjectID, err
 	}
-	id, err := create()
+	id, err := create(tx)
 	if err != nil {
 		return 0, err
 	}

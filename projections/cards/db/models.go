@@ -16,11 +16,16 @@ type Post struct {
 	Version     int64
 	Status      social.PostStatus
 	Visibility  social.Visibility
-	HasMedia    bool
+	ParentID    *int64
+	RootID      *int64
+	CommunityID *int64
+	QuotedID    *int64
 	CreatedAt   time.Time
 	PublishedAt *time.Time
 	EditedAt    *time.Time
 	TrashedAt   *time.Time
+	TakenDownBy string
+	AncestorIDs []int64
 	Text        string
 	Media       social.MediaList
 	Mentions    social.MentionList

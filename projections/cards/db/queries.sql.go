@@ -37,7 +37,7 @@ func (q *Queries) PostIDs(ctx context.Context, after int64, most int) ([]int64, 
 }
 
 const postsByID = `-- name: PostsByID :many
-SELECT id, author_id, version, status, visibility, has_media, created_at, published_at, edited_at, trashed_at, text, media, mentions, hashtags FROM posts WHERE id = ANY ($1::bigint[])
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags FROM posts WHERE id = ANY ($1::bigint[])
 `
 
 func (q *Queries) PostsByID(ctx context.Context, ids []int64) ([]Post, error) {
@@ -55,11 +55,16 @@ func (q *Queries) PostsByID(ctx context.Context, ids []int64) ([]Post, error) {
 			&i.Version,
 			&i.Status,
 			&i.Visibility,
-			&i.HasMedia,
+			&i.ParentID,
+			&i.RootID,
+			&i.CommunityID,
+			&i.QuotedID,
 			&i.CreatedAt,
 			&i.PublishedAt,
 			&i.EditedAt,
 			&i.TrashedAt,
+			&i.TakenDownBy,
+			&i.AncestorIDs,
 			&i.Text,
 			&i.Media,
 			&i.Mentions,

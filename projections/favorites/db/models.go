@@ -9,12 +9,14 @@ import (
 )
 
 type Favorite struct {
-	ID        int64
-	UserID    int64
-	PostID    int64
-	Revision  int64
-	SavedAt   time.Time
-	RemovedAt *time.Time
+	ID          int64
+	UserID      int64
+	PostID      int64
+	Revision    int64
+	FolderID    *int64
+	SavedAt     time.Time
+	PublishedAt time.Time
+	RemovedAt   *time.Time
 }
 
 type FavoriteList struct {

@@ -11,7 +11,7 @@ import (
 )
 
 const byID = `-- name: ByID :many
-SELECT id, user_id, post_id, revision, saved_at, removed_at FROM favorites WHERE user_id = $1 AND id = ANY ($2::bigint[]) AND removed_at IS NULL
+SELECT id, user_id, post_id, revision, folder_id, saved_at, published_at, removed_at FROM favorites WHERE user_id = $1 AND id = ANY ($2::bigint[]) AND removed_at IS NULL
 `
 
 func (q *Queries) ByID(ctx context.Context, userID int64, ids []int64) ([]Favorite, error) {
@@ -28,7 +28,9 @@ func (q *Queries) ByID(ctx context.Context, userID int64, ids []int64) ([]Favori
 			&i.UserID,
 			&i.PostID,
 			&i.Revision,
+			&i.FolderID,
 			&i.SavedAt,
+			&i.PublishedAt,
 			&i.RemovedAt,
 		); err != nil {
 			return nil, err
@@ -42,7 +44,7 @@ func (q *Queries) ByID(ctx context.Context, userID int64, ids []int64) ([]Favori
 }
 
 const byPost = `-- name: ByPost :many
-SELECT id, user_id, post_id, revision, saved_at, removed_at FROM favorites WHERE user_id = $1 AND post_id = ANY ($2::bigint[]) AND removed_at IS NULL
+SELECT id, user_id, post_id, revision, folder_id, saved_at, published_at, removed_at FROM favorites WHERE user_id = $1 AND post_id = ANY ($2::bigint[]) AND removed_at IS NULL
 `
 
 func (q *Queries) ByPost(ctx context.Context, userID int64, posts []int64) ([]Favorite, error) {
@@ -59,7 +61,9 @@ func (q *Queries) ByPost(ctx context.Context, userID int64, posts []int64) ([]Fa
 			&i.UserID,
 			&i.PostID,
 			&i.Revision,
+			&i.FolderID,
 			&i.SavedAt,
+			&i.PublishedAt,
 			&i.RemovedAt,
 		); err != nil {
 			return nil, err
@@ -72,13 +76,13 @@ func (q *Queries) ByPost(ctx context.Context, userID int64, posts []int64) ([]Fa
 	return items, nil
 }
 
-const changedSince = `-- name: ChangedSince :many
-SELECT f.id, f.user_id, f.post_id, f.revision, f.saved_at, f.removed_at FROM (SELECT unnest($1::bigint[]) AS user_id, unnest($2::bigint[]) AS revision) list
-JOIN favorites f ON f.user_id = list.user_id AND f.revision > list.revision
+const changedWithin = `-- name: ChangedWithin :many
+SELECT f.id, f.user_id, f.post_id, f.revision, f.folder_id, f.saved_at, f.published_at, f.removed_at FROM (SELECT unnest($1::bigint[]) AS user_id, unnest($2::bigint[]) AS after, unnest($3::bigint[]) AS up_to) span
+JOIN favorites f ON f.user_id = span.user_id AND f.revision > span.after AND f.revision <= span.up_to
 `
 
-func (q *Queries) ChangedSince(ctx context.Context, users []int64, since []int64) ([]Favorite, error) {
-	rows, err := q.db.Query(ctx, changedSince, users, since)
+func (q *Queries) ChangedWithin(ctx context.Context, users []int64, after []int64, upTo []int64) ([]Favorite, error) {
+	rows, err := q.db.Query(ctx, changedWithin, users, after, upTo)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +95,9 @@ func (q *Queries) ChangedSince(ctx context.Context, users []int64, since []int64
 			&i.UserID,
 			&i.PostID,
 			&i.Revision,
+			&i.FolderID,
 			&i.SavedAt,
+			&i.PublishedAt,
 			&i.RemovedAt,
 		); err != nil {
 			return nil, err
@@ -128,22 +134,25 @@ func (q *Queries) ListOwners(ctx context.Context, after int64, most int) ([]int6
 	return items, nil
 }
 
-const newestSaved = `-- name: NewestSaved :many
-SELECT id, user_id, post_id, revision, saved_at, removed_at FROM favorites
-WHERE user_id = $1 AND removed_at IS NULL AND (saved_at, post_id) < ($2::timestamptz, $3::bigint)
-ORDER BY saved_at DESC, post_id DESC LIMIT $4
+const newestPublished = `-- name: NewestPublished :many
+SELECT id, user_id, post_id, revision, folder_id, saved_at, published_at, removed_at FROM favorites
+WHERE user_id = $1 AND removed_at IS NULL AND ($2::bigint = 0 OR folder_id = $2::bigint)
+    AND (published_at, post_id) < ($3::timestamptz, $4::bigint)
+ORDER BY published_at DESC, post_id DESC LIMIT $5
 `
 
-type NewestSavedParams struct {
-	UserID int64
-	At     time.Time
-	PostID int64
-	Most   int
+type NewestPublishedParams struct {
+	UserID   int64
+	FolderID int64
+	At       time.Time
+	PostID   int64
+	Most     int
 }
 
-func (q *Queries) NewestSaved(ctx context.Context, arg NewestSavedParams) ([]Favorite, error) {
-	rows, err := q.db.Query(ctx, newestSaved,
+func (q *Queries) NewestPublished(ctx context.Context, arg NewestPublishedParams) ([]Favorite, error) {
+	rows, err := q.db.Query(ctx, newestPublished,
 		arg.UserID,
+		arg.FolderID,
 		arg.At,
 		arg.PostID,
 		arg.Most,
@@ -160,7 +169,109 @@ func (q *Queries) NewestSaved(ctx context.Context, arg NewestSavedParams) ([]Fav
 			&i.UserID,
 			&i.PostID,
 			&i.Revision,
+			&i.FolderID,
 			&i.SavedAt,
+			&i.PublishedAt,
+			&i.RemovedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const newestSaved = `-- name: NewestSaved :many
+SELECT id, user_id, post_id, revision, folder_id, saved_at, published_at, removed_at FROM favorites
+WHERE user_id = $1 AND removed_at IS NULL AND ($2::bigint = 0 OR folder_id = $2::bigint)
+    AND (saved_at, post_id) < ($3::timestamptz, $4::bigint)
+ORDER BY saved_at DESC, post_id DESC LIMIT $5
+`
+
+type NewestSavedParams struct {
+	UserID   int64
+	FolderID int64
+	At       time.Time
+	PostID   int64
+	Most     int
+}
+
+func (q *Queries) NewestSaved(ctx context.Context, arg NewestSavedParams) ([]Favorite, error) {
+	rows, err := q.db.Query(ctx, newestSaved,
+		arg.UserID,
+		arg.FolderID,
+		arg.At,
+		arg.PostID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Favorite
+	for rows.Next() {
+		var i Favorite
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.PostID,
+			&i.Revision,
+			&i.FolderID,
+			&i.SavedAt,
+			&i.PublishedAt,
+			&i.RemovedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const oldestSaved = `-- name: OldestSaved :many
+SELECT id, user_id, post_id, revision, folder_id, saved_at, published_at, removed_at FROM favorites
+WHERE user_id = $1 AND removed_at IS NULL AND ($2::bigint = 0 OR folder_id = $2::bigint)
+    AND (saved_at, post_id) > ($3::timestamptz, $4::bigint)
+ORDER BY saved_at, post_id LIMIT $5
+`
+
+type OldestSavedParams struct {
+	UserID   int64
+	FolderID int64
+	At       time.Time
+	PostID   int64
+	Most     int
+}
+
+func (q *Queries) OldestSaved(ctx context.Context, arg OldestSavedParams) ([]Favorite, error) {
+	rows, err := q.db.Query(ctx, oldestSaved,
+		arg.UserID,
+		arg.FolderID,
+		arg.At,
+		arg.PostID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Favorite
+	for rows.Next() {
+		var i Favorite
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.PostID,
+			&i.Revision,
+			&i.FolderID,
+			&i.SavedAt,
+			&i.PublishedAt,
 			&i.RemovedAt,
 		); err != nil {
 			return nil, err

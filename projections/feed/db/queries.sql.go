@@ -11,9 +11,11 @@ import (
 )
 
 const endLease = `-- name: EndLease :exec
-UPDATE feed_pointers SET next_version = NULL, leased_until = NULL WHERE user_id = $1 AND next_version = $2::bigint
+UPDATE feed_pointers SET wanted_at = now(), next_version = NULL, leased_until = NULL
+WHERE user_id = $1 AND next_version = $2::bigint
 `
 
+// To the back of the queue, so that one pool that fails holds up no other.
 func (q *Queries) EndLease(ctx context.Context, userID int64, version int64) error {
 	_, err := q.db.Exec(ctx, endLease, userID, version)
 	return err
@@ -79,7 +81,9 @@ func (q *Queries) LeaseWanted(ctx context.Context) (LeaseWantedRow, error) {
 
 const poolCandidates = `-- name: PoolCandidates :many
 WITH candidate AS MATERIALIZED (
-    SELECT at::timestamptz AS at, post_id::bigint AS post_id FROM feed_candidates($1::bigint, 'infinity', '-infinity', $2::timestamptz + interval '1 microsecond', 0, $3::integer)
+    SELECT at::timestamptz AS at, post_id::bigint AS post_id FROM feed_candidates(
+        $1::bigint, 'infinity', $2::timestamptz, '-infinity',
+        $2::timestamptz + interval '1 microsecond', 0, $3::integer)
 )
 SELECT c.at, c.post_id, (g.hidden_by = '' AND NOT g.author_muted)::boolean AS visible
 FROM candidate c JOIN gate_posts($1::bigint, ARRAY(SELECT post_id FROM candidate)) g ON g.id = c.post_id
@@ -110,6 +114,22 @@ func (q *Queries) PoolCandidates(ctx context.Context, viewer int64, watermark ti
 		return nil, err
 	}
 	return items, nil
+}
+
+const prunePointers = `-- name: PrunePointers :execrows
+DELETE FROM feed_pointers WHERE user_id IN (
+    SELECT p.user_id FROM feed_pointers p
+    WHERE p.watermark < now() - make_interval(secs => $1) AND p.wanted_at IS NULL
+    LIMIT 2000 FOR UPDATE SKIP LOCKED
+)
+`
+
+func (q *Queries) PrunePointers(ctx context.Context, ttlSeconds float64) (int64, error) {
+	result, err := q.db.Exec(ctx, prunePointers, ttlSeconds)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const want = `-- name: Want :exec

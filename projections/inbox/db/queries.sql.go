@@ -46,13 +46,13 @@ func (q *Queries) ByID(ctx context.Context, recipientID int64, ids []int64) ([]N
 	return items, nil
 }
 
-const changedSince = `-- name: ChangedSince :many
-SELECT n.id, n.recipient_id, n.kind, n.target_id, n.revision, n.arrived_revision, n.occurred_at, n.actor_count, n.latest_actor_ids, n.is_read, n.removed_at FROM (SELECT unnest($1::bigint[]) AS user_id, unnest($2::bigint[]) AS revision) inbox
-JOIN notifications n ON n.recipient_id = inbox.user_id AND n.revision > inbox.revision
+const changedWithin = `-- name: ChangedWithin :many
+SELECT n.id, n.recipient_id, n.kind, n.target_id, n.revision, n.arrived_revision, n.occurred_at, n.actor_count, n.latest_actor_ids, n.is_read, n.removed_at FROM (SELECT unnest($1::bigint[]) AS user_id, unnest($2::bigint[]) AS after, unnest($3::bigint[]) AS up_to) span
+JOIN notifications n ON n.recipient_id = span.user_id AND n.revision > span.after AND n.revision <= span.up_to
 `
 
-func (q *Queries) ChangedSince(ctx context.Context, users []int64, since []int64) ([]Notification, error) {
-	rows, err := q.db.Query(ctx, changedSince, users, since)
+func (q *Queries) ChangedWithin(ctx context.Context, users []int64, after []int64, upTo []int64) ([]Notification, error) {
+	rows, err := q.db.Query(ctx, changedWithin, users, after, upTo)
 	if err != nil {
 		return nil, err
 	}
@@ -110,13 +110,16 @@ func (q *Queries) InboxOwners(ctx context.Context, after int64, most int) ([]int
 const newest = `-- name: Newest :many
 SELECT id, recipient_id, kind, target_id, revision, arrived_revision, occurred_at, actor_count, latest_actor_ids, is_read, removed_at FROM notifications
 WHERE recipient_id = $1 AND removed_at IS NULL AND (occurred_at, id) < ($2::timestamptz, $3::bigint)
-ORDER BY occurred_at DESC, id DESC LIMIT $4
+    AND (cardinality($4::text[]) = 0 OR kind::text = ANY ($4::text[])) AND NOT ($5::boolean AND is_read)
+ORDER BY occurred_at DESC, id DESC LIMIT $6
 `
 
 type NewestParams struct {
 	RecipientID int64
 	At          time.Time
 	ID          int64
+	Kinds       []string
+	UnreadOnly  bool
 	Most        int
 }
 
@@ -125,6 +128,8 @@ func (q *Queries) Newest(ctx context.Context, arg NewestParams) ([]Notification,
 		arg.RecipientID,
 		arg.At,
 		arg.ID,
+		arg.Kinds,
+		arg.UnreadOnly,
 		arg.Most,
 	)
 	if err != nil {

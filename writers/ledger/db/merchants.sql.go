@@ -100,6 +100,30 @@ func (q *Queries) MemberRole(ctx context.Context, merchantID int64, userID int64
 	return role, err
 }
 
+const merchantsOf = `-- name: MerchantsOf :many
+SELECT merchant_id FROM merchant_members WHERE user_id = $1 ORDER BY merchant_id
+`
+
+func (q *Queries) MerchantsOf(ctx context.Context, userID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, merchantsOf, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var merchant_id int64
+		if err := rows.Scan(&merchant_id); err != nil {
+			return nil, err
+		}
+		items = append(items, merchant_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const removeMember = `-- name: RemoveMember :exec
 DELETE FROM merchant_members WHERE merchant_id = $1 AND user_id = $2
 `

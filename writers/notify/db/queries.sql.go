@@ -12,6 +12,30 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
+const admittedBy = `-- name: AdmittedBy :many
+SELECT admitted_by::bigint FROM community_members WHERE community_id = $1 AND user_id = $2 AND admitted_by IS NOT NULL
+`
+
+func (q *Queries) AdmittedBy(ctx context.Context, communityID int64, userID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, admittedBy, communityID, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var admitted_by int64
+		if err := rows.Scan(&admitted_by); err != nil {
+			return nil, err
+		}
+		items = append(items, admitted_by)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const attachCause = `-- name: AttachCause :exec
 UPDATE notification_causes SET notification_id = $1::bigint
 WHERE (recipient_id, actor_id, kind, target_id, occasion)
@@ -50,6 +74,31 @@ func (q *Queries) CountOwn(ctx context.Context, recipientID int64, ids []int64) 
 	return column_1, err
 }
 
+const deleteCausesBy = `-- name: DeleteCausesBy :execrows
+DELETE FROM notification_causes WHERE actor_id = $1 AND recipient_id = ANY ($2::bigint[])
+`
+
+func (q *Queries) DeleteCausesBy(ctx context.Context, actorID int64, recipients []int64) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteCausesBy, actorID, recipients)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const deleteCausesFor = `-- name: DeleteCausesFor :execrows
+DELETE FROM notification_causes c WHERE c.recipient_id = $1
+    AND c.actor_id IN (SELECT s.actor_id FROM notification_causes s WHERE s.recipient_id = $1 LIMIT $2)
+`
+
+func (q *Queries) DeleteCausesFor(ctx context.Context, recipientID int64, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteCausesFor, recipientID, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const detachCauses = `-- name: DetachCauses :many
 WITH attached AS (
     SELECT c.notification_id FROM notification_causes c
@@ -81,19 +130,39 @@ func (q *Queries) DetachCauses(ctx context.Context, recipientID int64, actorID i
 	return items, nil
 }
 
+const gateTarget = `-- name: GateTarget :one
+SELECT (hidden_by = '')::boolean AS visible, version::bigint FROM gate_posts($1::bigint, ARRAY[$2::bigint])
+`
+
+type GateTargetRow struct {
+	Visible bool
+	Version int64
+}
+
+func (q *Queries) GateTarget(ctx context.Context, viewer int64, postID int64) (GateTargetRow, error) {
+	row := q.db.QueryRow(ctx, gateTarget, viewer, postID)
+	var i GateTargetRow
+	err := row.Scan(&i.Visible, &i.Version)
+	return i, err
+}
+
 const insertCause = `-- name: InsertCause :execrows
-INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at)
-VALUES ($1, $2, $3, $4, $5, $6)
-ON CONFLICT DO NOTHING
+INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at, hidden_at_version)
+VALUES ($1, $2, $3, $4, $5, $6, $7)
+ON CONFLICT (recipient_id, actor_id, kind, target_id, occasion) DO UPDATE
+SET occurred_at = excluded.occurred_at, hidden_at_version = excluded.hidden_at_version
+WHERE notification_causes.hidden_at_version < $8::bigint
 `
 
 type InsertCauseParams struct {
-	RecipientID int64
-	ActorID     int64
-	Kind        social.NotificationKind
-	TargetID    int64
-	Occasion    int64
-	OccurredAt  time.Time
+	RecipientID     int64
+	ActorID         int64
+	Kind            social.NotificationKind
+	TargetID        int64
+	Occasion        int64
+	OccurredAt      time.Time
+	HiddenAtVersion *int64
+	Version         int64
 }
 
 func (q *Queries) InsertCause(ctx context.Context, arg InsertCauseParams) (int64, error) {
@@ -104,6 +173,8 @@ func (q *Queries) InsertCause(ctx context.Context, arg InsertCauseParams) (int64
 		arg.TargetID,
 		arg.Occasion,
 		arg.OccurredAt,
+		arg.HiddenAtVersion,
+		arg.Version,
 	)
 	if err != nil {
 		return 0, err
@@ -139,6 +210,30 @@ func (q *Queries) LockInbox(ctx context.Context, userID int64) (LockInboxRow, er
 	var i LockInboxRow
 	err := row.Scan(&i.Revision, &i.Unread)
 	return i, err
+}
+
+const lockParties = `-- name: LockParties :many
+SELECT id FROM users WHERE id IN ($1::bigint, $2::bigint) AND status <> 'DELETED' FOR KEY SHARE
+`
+
+func (q *Queries) LockParties(ctx context.Context, actorID int64, recipientID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, lockParties, actorID, recipientID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const logChange = `-- name: LogChange :exec
@@ -220,31 +315,79 @@ func (q *Queries) MarkReadUpTo(ctx context.Context, revision int64, recipientID 
 	return items, nil
 }
 
-const maySeePost = `-- name: MaySeePost :one
-SELECT EXISTS (SELECT FROM gate_posts($1::bigint, ARRAY[$2::bigint]) g WHERE g.hidden_by = '')
+const moderators = `-- name: Moderators :many
+SELECT user_id FROM community_members WHERE community_id = $1 AND role <> 'MEMBER'
 `
 
-func (q *Queries) MaySeePost(ctx context.Context, viewer int64, postID int64) (bool, error) {
-	row := q.db.QueryRow(ctx, maySeePost, viewer, postID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+func (q *Queries) Moderators(ctx context.Context, communityID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, moderators, communityID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var user_id int64
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const postParties = `-- name: PostParties :one
-SELECT author_id, mentions FROM posts WHERE id = $1
+SELECT p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
+FROM posts p LEFT JOIN posts parent ON parent.id = p.parent_id LEFT JOIN posts quoted ON quoted.id = p.quoted_id
+WHERE p.id = $1
 `
 
 type PostPartiesRow struct {
-	AuthorID int64
-	Mentions social.MentionList
+	AuthorID  int64
+	Mentions  social.MentionList
+	RepliedTo int64
+	Quoted    int64
 }
 
 func (q *Queries) PostParties(ctx context.Context, id int64) (PostPartiesRow, error) {
 	row := q.db.QueryRow(ctx, postParties, id)
 	var i PostPartiesRow
-	err := row.Scan(&i.AuthorID, &i.Mentions)
+	err := row.Scan(
+		&i.AuthorID,
+		&i.Mentions,
+		&i.RepliedTo,
+		&i.Quoted,
+	)
 	return i, err
+}
+
+const recipientsOf = `-- name: RecipientsOf :many
+SELECT DISTINCT recipient_id FROM (SELECT c.recipient_id FROM notification_causes c WHERE c.actor_id = $1 LIMIT $2) sample
+ORDER BY recipient_id
+`
+
+// In id order, which is the order that inboxes are locked in.
+func (q *Queries) RecipientsOf(ctx context.Context, actorID int64, most int) ([]int64, error) {
+	rows, err := q.db.Query(ctx, recipientsOf, actorID, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var recipient_id int64
+		if err := rows.Scan(&recipient_id); err != nil {
+			return nil, err
+		}
+		items = append(items, recipient_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const recount = `-- name: Recount :many
@@ -289,6 +432,66 @@ func (q *Queries) Recount(ctx context.Context, change int, revision int64, ids [
 	return items, nil
 }
 
+const remove = `-- name: Remove :many
+UPDATE notifications SET removed_at = now(), revision = $1 WHERE id = $2 AND removed_at IS NULL RETURNING id, is_read
+`
+
+type RemoveRow struct {
+	ID     int64
+	IsRead bool
+}
+
+func (q *Queries) Remove(ctx context.Context, revision int64, iD int64) ([]RemoveRow, error) {
+	rows, err := q.db.Query(ctx, remove, revision, iD)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RemoveRow
+	for rows.Next() {
+		var i RemoveRow
+		if err := rows.Scan(&i.ID, &i.IsRead); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const removeSome = `-- name: RemoveSome :many
+UPDATE notifications n SET removed_at = now(), revision = $1
+WHERE n.id IN (SELECT s.id FROM notifications s WHERE s.recipient_id = $2 AND s.removed_at IS NULL LIMIT $3)
+RETURNING n.id, n.is_read
+`
+
+type RemoveSomeRow struct {
+	ID     int64
+	IsRead bool
+}
+
+func (q *Queries) RemoveSome(ctx context.Context, revision int64, recipientID int64, most int) ([]RemoveSomeRow, error) {
+	rows, err := q.db.Query(ctx, removeSome, revision, recipientID, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RemoveSomeRow
+	for rows.Next() {
+		var i RemoveSomeRow
+		if err := rows.Scan(&i.ID, &i.IsRead); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const rereadCause = `-- name: RereadCause :one
 WITH follow AS (
     SELECT id, follower_id, accepted_at IS NULL AS pending, accepted_at > created_at AS approved FROM follows
@@ -297,11 +500,18 @@ WITH follow AS (
 SELECT
     coalesce(CASE $1::notification_kind
         WHEN 'LIKE' THEN (SELECT 0 FROM likes WHERE user_id = $2::bigint AND post_id = $3::bigint)
+        WHEN 'REPOST' THEN (SELECT 0 FROM reposts WHERE user_id = $2::bigint AND post_id = $3::bigint AND ended_at IS NULL)
+        WHEN 'REPLY' THEN 0
+        WHEN 'QUOTE' THEN 0
         WHEN 'MENTION' THEN (SELECT 0 FROM posts WHERE posts.id = $3::bigint AND status = 'PUBLISHED'
             AND mentions @> jsonb_build_array(jsonb_build_object('userId', $4::bigint)))
         WHEN 'FOLLOW' THEN (SELECT 0 FROM follow WHERE follower_id = $2::bigint AND NOT approved)
         WHEN 'FOLLOW_REQUEST' THEN (SELECT id FROM follow WHERE follower_id = $2::bigint AND pending)
         WHEN 'FOLLOW_ACCEPTED' THEN (SELECT id FROM follow WHERE follower_id = $4::bigint AND approved)
+        WHEN 'JOIN_REQUEST' THEN (SELECT m.id FROM community_members m
+            WHERE m.community_id = $3::bigint AND m.user_id = $2::bigint AND m.joined_at IS NULL)
+        WHEN 'JOIN_ACCEPTED' THEN (SELECT m.id FROM community_members m
+            WHERE m.community_id = $3::bigint AND m.user_id = $4::bigint AND m.admitted_by = $2::bigint)
     END, -1)::bigint AS occasion,
     (EXISTS (SELECT FROM mutes WHERE muter_id = $4::bigint AND muted_id = $2::bigint)
         OR EXISTS (SELECT FROM blocks WHERE (blocker_id, blocked_id)

@@ -1,58 +1,17 @@
 package writers
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/writers/db"
 	"github.com/refract/refract/writers/txn"
 )
-
-// Posts writes posts.
-type Posts struct{ DB *pg.DB }
-
-// NewPost is a post to be created.
-type NewPost struct {
-	social.Content
-	Visibility social.Visibility
-	Draft      bool
-}
-
-// Create publishes a post, or saves it as a draft. The idempotency key may be nil.
-func (w Posts) Create(ctx context.Context, post NewPost, key *string) (id social.PostID, err error) {
-	if err := post.Check(); err != nil {
-		return 0, err
-	}
-	err = txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
-		id, err = tx.Once(ctx, txn.Attempt{Key: key, Operation: "createPost", Input: post}, func() (int64, error) {
-			return insertPost(ctx, tx, post)
-		})
-		return err
-	})
-	return id, err
-}
-
-func insertPost(ctx context.Context, tx *txn.Tx, post NewPost) (social.PostID, error) {
-	mentions, hashtags, err := readMarkup(ctx, tx, post.Text, nil)
-	if err != nil {
-		return 0, err
-	}
-	status, name := social.Published, event.PostPublished
-	if post.Draft {
-		status, name = social.Draft, event.PostDrafted
-	}
-	row, err := db.New(tx).InsertPost(ctx, db.InsertPostParams{
-		AuthorID: tx.Viewer, Status: status, Visibility: post.Visibility,
-		Text: post.Text, Media: append(social.MediaList{}, post.Media...), Mentions: mentions, Hashtags: hashtags,
-	})
-	tx.Emit(event.Posts.New(name, ident.Post.Format(row.ID), row.Version))
-	return row.ID, err
-}
 
 // PostEdit leaves alone whatever is nil.
 type PostEdit struct {
@@ -69,8 +28,8 @@ func (w Posts) Edit(ctx context.Context, edit PostEdit) error {
 		if want := edit.ExpectedVersion; want != nil && int64(*want) != post.Version {
 			return fault.Conflict("expectedVersion", "the post is now at version %d", post.Version)
 		}
-		if post.Status == social.Trashed {
-			return errInTrash
+		if err := cmp.Or(checkEditable(post), edit.checkVisibility(post)); err != nil {
+			return err
 		}
 		edited := edit.appliedTo(post)
 		if reflect.DeepEqual(edited, post) {
@@ -92,6 +51,17 @@ func (w Posts) Edit(ctx context.Context, edit PostEdit) error {
 		tx.Emit(event.Posts.New(event.PostUpdated, ident.Post.Format(post.ID), version))
 		return err
 	})
+}
+
+func (e PostEdit) checkVisibility(post db.Post) error {
+	switch {
+	case e.Visibility == nil:
+		return nil
+	case post.RootID != nil:
+		return fault.BadInput("visibility", "a reply has the audience of its thread's root")
+	default:
+		return checkVisibility(*e.Visibility, post.CommunityID)
+	}
 }
 
 func (e PostEdit) appliedTo(post db.Post) db.Post {

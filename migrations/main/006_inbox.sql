@@ -1,6 +1,8 @@
 -- +goose Up
 
-CREATE TYPE notification_kind AS ENUM ('LIKE', 'MENTION', 'FOLLOW', 'FOLLOW_REQUEST', 'FOLLOW_ACCEPTED');
+CREATE TYPE notification_kind AS ENUM (
+    'LIKE', 'REPLY', 'REPOST', 'QUOTE', 'MENTION', 'FOLLOW', 'FOLLOW_REQUEST', 'FOLLOW_ACCEPTED', 'JOIN_REQUEST', 'JOIN_ACCEPTED'
+);
 CREATE TYPE inbox_change_kind AS ENUM ('UPSERTED', 'READ', 'REMOVED', 'SYNC');
 
 -- Whoever changes an inbox locks this row first. The revision counts the changes.
@@ -32,18 +34,21 @@ CREATE INDEX notifications_unread ON notifications (recipient_id, kind, target_i
 
 -- The key is why one cause notifies once, however often it is toggled or replayed.
 -- The occasion tells apart causes that may recur, such as two requests to follow.
--- A cause without a notification was withdrawn by a block or a mute.
+-- A cause without a notification was withdrawn by a block or a mute, or its post was out of
+-- the recipient's sight at hidden_at_version, and is then judged again only after an edit.
 CREATE TABLE notification_causes (
-    recipient_id    bigint NOT NULL,
-    actor_id        bigint NOT NULL,
-    kind            notification_kind NOT NULL,
-    target_id       bigint NOT NULL,
-    occasion        bigint NOT NULL,
-    occurred_at     timestamptz NOT NULL,
-    notification_id bigint REFERENCES notifications,
+    recipient_id      bigint NOT NULL,
+    actor_id          bigint NOT NULL,
+    kind              notification_kind NOT NULL,
+    target_id         bigint NOT NULL,
+    occasion          bigint NOT NULL,
+    occurred_at       timestamptz NOT NULL,
+    hidden_at_version bigint,
+    notification_id   bigint REFERENCES notifications,
     PRIMARY KEY (recipient_id, actor_id, kind, target_id, occasion)
 );
 CREATE INDEX notification_causes_by_notification ON notification_causes (notification_id, occurred_at DESC, actor_id DESC);
+CREATE INDEX notification_causes_by_actor ON notification_causes (actor_id);
 
 -- One row for each revision: what subscriptions read.
 CREATE TABLE inbox_changes (
@@ -55,3 +60,4 @@ CREATE TABLE inbox_changes (
     created_at       timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (user_id, revision)
 );
+CREATE INDEX inbox_changes_by_age ON inbox_changes (created_at);

@@ -1,0 +1,38 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/refract/refract/projections/feed"
+	"github.com/refract/refract/relay"
+	"github.com/refract/refract/writers/erasure"
+)
+
+const (
+	pruneEvery = 10 * time.Minute
+	eraseEvery = time.Second
+)
+
+// job is run by every worker, from its start and then at an interval. It does one
+// batch at a time, skips the rows that another worker holds, and reports whether it found any.
+type job struct {
+	name  string
+	every time.Duration
+	step  func(context.Context) (bool, error)
+}
+
+func (s *Stores) housekeeping() []job {
+	eraser := erasure.Eraser{DB: s.Main, Inboxes: s.Writers().Inboxes}
+	jobs := []job{
+		{"erase deleted accounts", eraseEvery, eraser.EraseAccounts},
+		{"remove what has expired", pruneEvery, eraser.Expire},
+		{"forget expired feed pools", pruneEvery, feed.New(s.Stores).Prune},
+	}
+	for _, database := range s.Databases {
+		jobs = append(jobs, job{"prune the outbox of " + database.Name(), pruneEvery, func(ctx context.Context) (bool, error) {
+			return relay.Prune(ctx, database)
+		}})
+	}
+	return jobs
+}

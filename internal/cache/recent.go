@@ -1,0 +1,46 @@
+package cache
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/refract/refract/internal/each"
+)
+
+// Recent is a set of ids that forgets the old ones, and the oldest when it is full.
+type Recent struct {
+	Key  string
+	For  time.Duration
+	Most int64
+}
+
+// Remember adds ids to a set.
+func (c *Cache) Remember(ctx context.Context, set Recent, ids []int64) {
+	if len(ids) == 0 {
+		return
+	}
+	key, now := c.prefix+set.Key, float64(time.Now().UnixMilli())
+	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) {
+		p.ZAdd(ctx, key, each.To(ids, func(id int64) redis.Z { return redis.Z{Score: now, Member: id} })...)
+		p.ZRemRangeByRank(ctx, key, 0, -set.Most-1)
+		p.Expire(ctx, key, set.For)
+	})
+}
+
+// Recall returns what a set still holds.
+func (c *Cache) Recall(ctx context.Context, set Recent) map[int64]bool {
+	replies, _ := c.pipeline(ctx, func(p redis.Pipeliner) {
+		p.ZRangeArgs(ctx, redis.ZRangeArgs{Key: c.prefix + set.Key, ByScore: true, Start: time.Now().Add(-set.For).UnixMilli(), Stop: "+inf"})
+	})
+	ids := map[int64]bool{}
+	for _, reply := range replies {
+		for _, member := range reply.(*redis.StringSliceCmd).Val() {
+			id, _ := strconv.ParseInt(member, 10, 64)
+			ids[id] = true
+		}
+	}
+	return ids
+}

@@ -1,0 +1,48 @@
+package social
+
+import (
+	"cmp"
+	"regexp"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/text"
+)
+
+type CommunityID = int64
+
+// Role is a member's rank in a community. It is empty for anyone else.
+type Role string
+
+const (
+	Owner     Role = "OWNER"
+	Moderator Role = "MODERATOR"
+	Member    Role = "MEMBER"
+)
+
+func (r Role) Moderates() bool { return r == Owner || r == Moderator }
+
+const (
+	maxCommunityName = 100
+	maxDescription   = 1000
+)
+
+var slugPattern = regexp.MustCompile(`^[\w-]{1,50}$`)
+
+// IsSlug reports whether a community could go by this name in a URL.
+func IsSlug(slug string) bool { return slugPattern.MatchString(slug) }
+
+// Community is what a community says of itself.
+type Community struct {
+	Slug        string
+	Name        string
+	Description string
+	IsPrivate   bool
+}
+
+// Check names the first field that is not acceptable.
+func (c Community) Check() error {
+	if !IsSlug(c.Slug) {
+		return fault.BadInput("slug", "a slug is 1 to 50 ASCII letters, digits, hyphens and underscores")
+	}
+	return cmp.Or(text.CheckName("name", c.Name, maxCommunityName), text.Check("description", c.Description, maxDescription))
+}

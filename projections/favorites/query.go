@@ -1,0 +1,71 @@
+package favorites
+
+import (
+	"context"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections"
+	"github.com/refract/refract/projections/favorites/db"
+)
+
+type Order string
+
+const (
+	SavedAtDesc     Order = "SAVED_AT_DESC"
+	SavedAtAsc      Order = "SAVED_AT_ASC"
+	PublishedAtDesc Order = "PUBLISHED_AT_DESC"
+)
+
+// Query chooses one person's favorites: those of one folder, or with FolderID 0 all.
+type Query struct {
+	UserID   social.UserID
+	FolderID int64
+	Order    Order
+}
+
+func (q Query) position(after *Item) docstore.Keyset {
+	from := optional.Or(after, Item{SavedAt: page.Top.Key, PublishedAt: page.Top.Key})
+	switch q.Order {
+	case SavedAtAsc:
+		from = optional.Or(after, Item{})
+		return docstore.Keyset{KeyField: "doc.savedAt", Key: from.SavedAt, IDField: "doc.post", ID: from.PostID}
+	case PublishedAtDesc:
+		return docstore.Keyset{KeyField: "doc.publishedAt", Key: from.PublishedAt, IDField: "doc.post", ID: from.PostID, Descending: true}
+	default:
+		return docstore.Keyset{KeyField: "doc.savedAt", Key: from.SavedAt, IDField: "doc.post", ID: from.PostID, Descending: true}
+	}
+}
+
+// Candidates reads a query's next items.
+func (l *Lists) Candidates(q Query) projections.Candidates[Item] {
+	return projections.Candidates[Item]{
+		Projected: func(ctx context.Context, after *Item, limit int) ([]Item, error) {
+			filter := bson.M{"doc.user": q.UserID}
+			if q.FolderID != 0 {
+				filter["doc.folder"] = q.FolderID
+			}
+			return docstore.FindAfter[Item](ctx, l.Collection, filter, q.position(after), limit)
+		},
+		Owned: func(ctx context.Context, after *Item, limit int) (_ []Item, err error) {
+			from := q.position(after)
+			params := db.NewestSavedParams{UserID: q.UserID, FolderID: q.FolderID, At: time.UnixMicro(from.Key), PostID: from.ID, Most: limit}
+			var rows []db.Favorite
+			switch q.Order {
+			case SavedAtAsc:
+				rows, err = l.owner.OldestSaved(ctx, db.OldestSavedParams(params))
+			case PublishedAtDesc:
+				rows, err = l.owner.NewestPublished(ctx, db.NewestPublishedParams(params))
+			default:
+				rows, err = l.owner.NewestSaved(ctx, params)
+			}
+			return each.To(rows, build), err
+		},
+	}
+}

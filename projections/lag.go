@@ -1,0 +1,54 @@
+package projections
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/relay"
+)
+
+const (
+	// An index is delayed once it lacks a change of this age.
+	delayedAfter = 3 * time.Second
+	// lagSample is enough events to meet every partition.
+	lagSample   = 32
+	lagKnownFor = time.Second
+)
+
+// Lag tells whether an index is behind. It looks for the latest changes that should
+// be in by now, so it notices a stall anywhere between the outbox and the index.
+type Lag struct {
+	Outbox *pg.DB
+	Topic  event.Topic
+	Index  *docstore.Index
+
+	mu        sync.Mutex
+	checkedAt time.Time
+	delayed   bool
+}
+
+// Delayed is also true when there is no telling.
+func (l *Lag) Delayed(ctx context.Context) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.checkedAt) > lagKnownFor {
+		current, err := l.current(context.WithoutCancel(ctx))
+		l.delayed, l.checkedAt = err != nil || !current, time.Now()
+	}
+	return l.delayed
+}
+
+func (l *Lag) current(ctx context.Context) (bool, error) {
+	events, err := relay.Latest(ctx, l.Outbox, l.Topic, delayedAfter, lagSample)
+	if err != nil || len(events) == 0 {
+		return true, err
+	}
+	return l.Index.Holds(ctx, each.To(events, func(e event.Event) docstore.Doc {
+		return docstore.Doc{ID: e.AggregateID, Version: e.AggregateVersion}
+	}))
+}

@@ -1,0 +1,86 @@
+package search
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/text"
+)
+
+// PostQuery is a search for posts, taken apart. Nothing of it reaches a query parser of the engine's.
+type PostQuery struct {
+	wanted, unwanted criteria
+}
+
+// criteria are the parts of a query with the same sign.
+type criteria struct {
+	phrases  [][]word
+	hashtags []string
+	// handles are folded. One that nobody can hold is empty.
+	handles []string
+	media   bool
+}
+
+// A part is a quoted phrase, whose closing quote may be missing, or anything up to a space or a quote.
+var queryPart = regexp.MustCompile(`(-?)(?:["“”]([^"“”]*)["“”]?|([^\s\p{Z}"“”]+))`)
+
+// ParsePostQuery understands "exact phrases", #hashtag, from:handle and has:media, and a - before any of them.
+func ParsePostQuery(query string) (q PostQuery, err error) {
+	if err := checkQuery(query); err != nil {
+		return q, err
+	}
+	for _, part := range queryPart.FindAllStringSubmatch(query, -1) {
+		into := &q.wanted
+		if part[1] == "-" {
+			into = &q.unwanted
+		}
+		into.add(part[2], part[3])
+	}
+	if q.wanted.empty() && !q.unwanted.empty() {
+		return q, fault.BadInput("query", "the query needs something to look for, besides what to leave out")
+	}
+	return q, nil
+}
+
+func (c *criteria) add(quoted, bare string) {
+	operator, operand, _ := strings.Cut(text.Fold(bare), ":")
+	_, hashtags := social.ReadMarkup(bare)
+	switch {
+	case operator == "from" && operand != "":
+		c.handles = append(c.handles, social.FoldHandle(operand))
+	case operator == "has" && operand == "media":
+		c.media = true
+	case len(hashtags) > 0 && strings.HasPrefix(operator, "#"):
+		c.hashtags = append(c.hashtags, hashtags...)
+	default:
+		if phrase := words(quoted + bare); len(phrase) > 0 {
+			c.phrases = append(c.phrases, phrase)
+		}
+	}
+}
+
+func (c criteria) empty() bool { return len(c.phrases)+len(c.hashtags)+len(c.handles) == 0 && !c.media }
+
+// Handles lists the authors that the query names, for the caller to look up.
+func (q PostQuery) Handles() []string { return slices.Concat(q.wanted.handles, q.unwanted.handles) }
+
+// clauses must each match, or each not match. Several authors mean any one of them.
+func (c criteria) clauses(authors map[string]social.UserID) (scoring, filters []object) {
+	for _, phrase := range c.phrases {
+		scoring = append(scoring, object{"match_phrase": object{"text": joined(phrase)}})
+	}
+	for _, hashtag := range c.hashtags {
+		filters = append(filters, term("hashtags", hashtag))
+	}
+	if len(c.handles) > 0 {
+		filters = append(filters, object{"terms": object{"author": each.To(c.handles, func(handle string) int64 { return authors[handle] })}})
+	}
+	if c.media {
+		filters = append(filters, term("hasMedia", true))
+	}
+	return scoring, filters
+}

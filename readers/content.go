@@ -1,0 +1,75 @@
+package readers
+
+import (
+	"context"
+	"math"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/readers/db"
+)
+
+// MyPostFilter chooses everything by a field that is nil. Without Statuses it chooses drafts and published posts.
+type MyPostFilter struct {
+	Statuses   []social.PostStatus
+	Visibility *social.Visibility
+	HasMedia   *bool
+	IsReply    *bool
+}
+
+// MyPostOrder is by when a post was created, or by its likes.
+type MyPostOrder string
+
+const (
+	Newest    MyPostOrder = "NEWEST"
+	Oldest    MyPostOrder = "OLDEST"
+	MostLiked MyPostOrder = "MOST_LIKED"
+)
+
+// ContentCentre reads the viewer's own posts, in any status.
+type ContentCentre struct{ Gate *Gate }
+
+func (c ContentCentre) List(ctx context.Context, filter MyPostFilter, order MyPostOrder, request page.Request) (*page.Of[*Post], error) {
+	viewer, err := c.Gate.RequireViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if filter.Statuses = each.Distinct(filter.Statuses); len(filter.Statuses) == 0 {
+		filter.Statuses = []social.PostStatus{social.Draft, social.Published}
+	}
+	return page.ListOf[page.Mark, *Post]{
+		Scope: c.Gate.cursors.Scope("my posts", viewer, filter, order),
+		Fetch: func(ctx context.Context, after *page.Mark, limit int) ([]page.Mark, error) {
+			return c.fetch(ctx, order, after, db.OwnPostsNewestParams{
+				Author: viewer, Statuses: each.To(filter.Statuses, func(status social.PostStatus) string { return string(status) }),
+				Audience: (*string)(filter.Visibility), WithMedia: filter.HasMedia, Replying: filter.IsReply, Most: limit,
+			})
+		},
+		Admit: func(ctx context.Context, marks []page.Mark) ([]page.On[*Post], error) {
+			posts, err := c.Gate.posts(ctx, markedIDs(marks))
+			return each.To(marks, func(mark page.Mark) page.On[*Post] { return posts[mark.ID].verdict() }), err
+		},
+	}.Fill(ctx, request)
+}
+
+func (c ContentCentre) fetch(ctx context.Context, order MyPostOrder, after *page.Mark, q db.OwnPostsNewestParams) ([]page.Mark, error) {
+	queries, top := db.New(c.Gate.main), page.Mark{Key: math.MaxInt64, ID: math.MaxInt64}
+	byID := func(id int64) page.Mark { return page.Mark{ID: id} }
+	switch q.After = optional.Or(after, top).ID; order {
+	case Oldest:
+		q.After = optional.Or(after, page.Mark{}).ID
+		ids, err := queries.OwnPostsOldest(ctx, db.OwnPostsOldestParams(q))
+		return each.To(ids, byID), err
+	case MostLiked:
+		rows, err := queries.OwnPostsMostLiked(ctx, db.OwnPostsMostLikedParams{
+			Author: q.Author, Statuses: q.Statuses, Audience: q.Audience, WithMedia: q.WithMedia, Replying: q.Replying,
+			Likes: optional.Or(after, top).Key, After: q.After, Most: q.Most,
+		})
+		return each.To(rows, func(row db.OwnPostsMostLikedRow) page.Mark { return page.Mark(row) }), err
+	default:
+		ids, err := queries.OwnPostsNewest(ctx, q)
+		return each.To(ids, byID), err
+	}
+}

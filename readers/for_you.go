@@ -1,0 +1,133 @@
+package readers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/rank"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections/feed"
+	"github.com/refract/refract/readers/db"
+)
+
+// ForYou reads the ranked feed. Each first page ranks afresh, and keeps the
+// ranking as a pool, so that the order holds while the viewer pages.
+type ForYou struct {
+	Feeds
+	Features *feed.Features
+	Cache    *cache.Cache
+}
+
+func shownTo(viewer social.UserID) cache.Recent {
+	return cache.Recent{Key: fmt.Sprint("shown:", viewer), For: 24 * time.Hour, Most: 500}
+}
+
+// A ranked entry's key is its rank, counting down, with its reason as the remainder.
+var recallReasons = []FeedReason{FollowedAuthor, LikedByFollowed, Topic, Trending}
+
+func rankedEntry(rank int, reason FeedReason, post social.PostID) page.Mark {
+	return page.Mark{Key: int64(rank*len(recallReasons) + slices.Index(recallReasons, reason)), ID: post}
+}
+
+func (f ForYou) Page(ctx context.Context, request page.Request) (*FeedConnection, error) {
+	viewer, err := f.Gate.RequireViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scan := &rankedScan{ForYou: f, viewer: viewer}
+	result, err := page.List[page.Mark, *FeedEdge]{
+		Scope: f.scope(ctx, feed.ForYou), Carry: &scan.pin, Source: new(page.Projection), Fetch: scan.fetch, Admit: scan.admit,
+	}.Fill(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if scan.suppressed > 0 {
+		result.Scan.Filtered[page.AlreadyShown] = scan.suppressed
+		result.Scan.Scanned += scan.suppressed
+	}
+	f.Cache.Remember(ctx, shownTo(viewer), each.To(result.Edges, func(edge *FeedEdge) int64 { return edge.Node.ID }))
+	return &FeedConnection{result, time.UnixMicro(scan.pin.Moment)}, nil
+}
+
+type rankedScan struct {
+	ForYou
+	viewer social.UserID
+	pin    feedPin
+	// ranking is set on a first page, which need not read back what it has just made.
+	ranking    []page.Mark
+	suppressed int
+}
+
+func (s *rankedScan) ref() feed.Ref {
+	return feed.Ref{User: s.viewer, Kind: feed.ForYou, Version: s.pin.Version}
+}
+
+func (s *rankedScan) fetch(ctx context.Context, after *page.Mark, limit int) (entries []page.Mark, err error) {
+	if s.pin.Version == 0 {
+		s.pin = feedPin{Version: 1 + rand.Int64N(1<<53), Moment: time.Now().UnixMicro()}
+		if s.ranking, err = s.rank(ctx); err == nil {
+			err = s.Pools.Save(ctx, s.ref(), s.ranking)
+		}
+	}
+	switch position := optional.Or(after, page.Top); {
+	case err != nil:
+	case s.ranking != nil:
+		entries = feed.After(s.ranking, position)
+	default:
+		if entries, err = s.Pools.Slice(ctx, s.ref(), position); errors.Is(err, feed.ErrExpired) {
+			err = fault.BadCursor("after")
+		}
+	}
+	return entries[:min(len(entries), limit)], err
+}
+
+// rank leaves out what is hidden, the viewer's own, and what they have liked or been shown.
+func (s *rankedScan) rank(ctx context.Context) ([]page.Mark, error) {
+	shown := s.Cache.Recall(ctx, shownTo(s.viewer))
+	found, err := s.recall(ctx, s.viewer, len(shown))
+	if err != nil {
+		return nil, err
+	}
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(found.reasons)), func(id social.PostID) bool { return shown[id] })
+	s.suppressed = len(found.reasons) - len(ids)
+	rows, err := db.New(s.Gate.main).GatePosts(ctx, false, s.viewer, ids)
+	if err != nil {
+		return nil, err
+	}
+	var candidates []rank.Candidate
+	for _, row := range rows {
+		if row.HiddenBy == "" && !row.AuthorMuted && !row.Liked && row.AuthorID != s.viewer {
+			candidates = append(candidates, rank.Candidate{
+				Post: found.posts[row.ID], Likes: row.LikeCount, Replies: row.ReplyCount, Reposts: row.RepostCount,
+				AuthorFollowed: social.FollowState(row.AuthorFollowState) == social.Following, LikedByFollowed: found.likedByFollowed[row.ID],
+			})
+		}
+	}
+	ranking := make([]page.Mark, len(candidates))
+	for i, id := range found.taste.Order(candidates, time.UnixMicro(s.pin.Moment)) {
+		ranking[i] = rankedEntry(len(ranking)-i, found.reasons[id], id)
+	}
+	return ranking, nil
+}
+
+// admit prefers a reason from the viewer's follows, if one holds now.
+func (s *rankedScan) admit(ctx context.Context, entries []page.Mark) ([]page.Verdict[*FeedEdge], error) {
+	posts, err := s.Gate.feedPosts(ctx, markedIDs(entries))
+	return each.To(entries, func(entry page.Mark) page.Verdict[*FeedEdge] {
+		verdict, recalledAs := followed(s.viewer, posts[entry.ID]), recallReasons[entry.Key%int64(len(recallReasons))]
+		if verdict.Reason == page.Stale && recalledAs != FollowedAuthor {
+			return page.Verdict[*FeedEdge]{Edge: &FeedEdge{Edge: page.Edge[*Post]{Node: posts[entry.ID].visible}, Reason: recalledAs}}
+		}
+		return verdict
+	}), err
+}

@@ -1,0 +1,101 @@
+package readers
+
+import (
+	"context"
+	"time"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+)
+
+// entry is a candidate from a PostgreSQL index: a time and an id, under a parent.
+type entry struct {
+	page.Mark
+	Parent int64 `json:"-"`
+}
+
+func entryIDs(entries []entry) []int64 { return each.To(entries, func(e entry) int64 { return e.ID }) }
+
+// Every query behind an indexed list takes and returns these shapes. See page_starts.
+type (
+	indexParams = struct {
+		Parents []int64
+		Ats     []time.Time
+		Ids     []int64 //nolint:revive // sqlc's spelling
+		Most    int
+	}
+	indexRow = struct {
+		Slot int
+		At   time.Time
+		ID   int64
+	}
+)
+
+// The orders of an indexed list, by where each begins.
+var (
+	newestFirst = page.Top
+	oldestFirst = page.Mark{}
+)
+
+// indexed is a list whose shape is simple enough for a PostgreSQL index to answer.
+type indexed[E page.AnyEdge] struct {
+	name   string
+	gate   *Gate
+	nested *page.Nested[entry, E]
+}
+
+func newIndexed[P ~indexParams, R ~indexRow, E page.AnyEdge](
+	gate *Gate, name string, order page.Mark, query func(context.Context, P) ([]R, error), admit page.Admission[entry, E],
+) indexed[E] {
+	return indexed[E]{name, gate, page.NewNested(func(ctx context.Context, starts []page.Start[entry], limit int) ([][]entry, error) {
+		params := indexParams{Most: limit}
+		for _, start := range starts {
+			after := optional.Or(start.After, entry{Mark: order})
+			params.Parents, params.Ats, params.Ids = append(params.Parents, start.Parent), append(params.Ats, after.Time()), append(params.Ids, after.ID)
+		}
+		rows, err := query(ctx, P(params))
+		found := make([][]entry, len(starts))
+		for _, row := range rows {
+			row := indexRow(row)
+			found[row.Slot-1] = append(found[row.Slot-1], entry{page.At(row.At, row.ID), starts[row.Slot-1].Parent})
+		}
+		return found, err
+	}, admit)}
+}
+
+// of returns a page of one parent's list.
+func (l indexed[E]) of(ctx context.Context, parent int64, request page.Request) (*page.Page[E], error) {
+	viewer, err := l.gate.Viewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.nested.Fill(ctx, l.gate.cursors.Scope(l.name, viewer, parent), parent, request)
+}
+
+// Mine returns a page of the viewer's own list.
+func (l indexed[E]) Mine(ctx context.Context, request page.Request) (*page.Page[E], error) {
+	viewer, err := l.gate.RequireViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.of(ctx, viewer, request)
+}
+
+type (
+	indexedUsers = indexed[*page.Edge[*User]]
+	indexedPosts = indexed[*page.Edge[*Post]]
+)
+
+// admitUsers admits the people whom the viewer can see, or could but for the waived reasons.
+func (g *Gate) admitUsers(waived ...page.Reason) page.Admission[entry, *page.Edge[*User]] {
+	return func(ctx context.Context, entries []entry) ([]page.On[*User], error) {
+		users, err := g.usersDespite(ctx, entryIDs(entries), waived...)
+		return each.To(entries, func(e entry) page.On[*User] { return users[e.ID].verdict() }), err
+	}
+}
+
+func (g *Gate) admitPosts(ctx context.Context, entries []entry) ([]page.On[*Post], error) {
+	posts, err := g.posts(ctx, entryIDs(entries))
+	return each.To(entries, func(e entry) page.On[*Post] { return listed(posts[e.ID]).verdict() }), err
+}

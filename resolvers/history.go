@@ -1,0 +1,31 @@
+package resolvers
+
+import (
+	"context"
+	"time"
+
+	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/readers"
+)
+
+func (r query) History(ctx context.Context, from, to *time.Time, first *int, after *string) (*page.Of[*readers.HistoryEntry], error) {
+	return r.read.History.List(ctx, from, to, page.NewRequest(first, after))
+}
+
+func (r mutation) RecordPostView(ctx context.Context, postID string) (*graph.PostPayload, error) {
+	id := ident.Post.Parse(postID)
+	return r.postPayload(ctx, id, r.write.History.Record(ctx, id))
+}
+
+func (r mutation) RemoveFromHistory(ctx context.Context, postIDs []string) (*graph.HistoryPayload, error) {
+	removed, err := r.write.History.Remove(ctx, each.To(postIDs, ident.Post.Parse))
+	return &graph.HistoryPayload{RemovedCount: int(removed)}, err
+}
+
+func (r mutation) ClearHistory(ctx context.Context) (*graph.HistoryPayload, error) {
+	removed, err := r.write.History.Clear(ctx)
+	return &graph.HistoryPayload{RemovedCount: int(removed)}, err
+}

@@ -1,0 +1,91 @@
+package writers
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/writers/db"
+	"github.com/refract/refract/writers/txn"
+)
+
+// Communities writes communities and their members.
+type Communities struct{ DB *pg.DB }
+
+// community is a transaction that has locked one community.
+type community struct {
+	*txn.Tx
+	queries *db.Queries
+	row     db.Community
+}
+
+// lockCommunity takes the name of the argument that the id came in.
+func lockCommunity(ctx context.Context, tx *txn.Tx, field string, id social.CommunityID) (c community, err error) {
+	c = community{Tx: tx, queries: db.New(tx)}
+	if c.row, err = c.queries.LockCommunity(ctx, id); pg.NoRows(err) {
+		err = fault.NotFound(field, "community")
+	}
+	return c, err
+}
+
+// within runs work on a locked community, with the viewer's standing in it.
+func (w Communities) within(ctx context.Context, field string, id social.CommunityID, work func(community, standing) error) error {
+	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
+		c, err := lockCommunity(ctx, tx, field, id)
+		if err != nil {
+			return err
+		}
+		viewer, err := standingIn(ctx, tx, id, tx.Viewer)
+		if err != nil {
+			return err
+		}
+		return work(c, viewer)
+	})
+}
+
+// announce takes the community to its next version.
+func (c community) announce(ctx context.Context, name event.Name, member social.UserID, newMembers int) error {
+	version, err := c.queries.ReviseCommunity(ctx, newMembers, c.row.ID)
+	c.Emit(event.Communities.New(name, ident.Community.Format(c.row.ID), version).WithUser(member))
+	return err
+}
+
+// Create makes a community that the viewer owns. The idempotency key may be nil.
+func (w Communities) Create(ctx context.Context, about social.Community, key *string) (social.CommunityID, error) {
+	if err := about.Check(); err != nil {
+		return 0, err
+	}
+	return txn.CreateOnce(ctx, w.DB, txn.Attempt{Key: key, Operation: "createCommunity", Input: about}, func(tx *txn.Tx) (int64, error) {
+		row, err := db.New(tx).InsertCommunity(ctx, db.InsertCommunityParams(about))
+		if pg.Violates(err, "communities_slug") {
+			return 0, fault.Conflict("slug", "this slug is taken")
+		}
+		if err != nil {
+			return 0, err
+		}
+		return row.ID, community{tx, db.New(tx), row}.admit(ctx, event.CommunityCreated, tx.Viewer, social.Owner)
+	})
+}
+
+// Edit applies an owner's change. The slug stays as it is.
+func (w Communities) Edit(ctx context.Context, id social.CommunityID, change func(*social.Community)) error {
+	return w.within(ctx, "id", id, func(c community, viewer standing) error {
+		if viewer.role != social.Owner {
+			return fault.Forbidden("only an owner can change a community")
+		}
+		about := social.Community{Slug: c.row.Slug, Name: c.row.Name, Description: c.row.Description, IsPrivate: c.row.IsPrivate}
+		change(&about)
+		if err := about.Check(); err != nil {
+			return err
+		}
+		if err := c.queries.UpdateCommunity(ctx, db.UpdateCommunityParams{
+			ID: id, Name: about.Name, Description: about.Description, IsPrivate: about.IsPrivate,
+		}); err != nil {
+			return err
+		}
+		return c.announce(ctx, event.CommunityUpdated, c.Viewer, 0)
+	})
+}

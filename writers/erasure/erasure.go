@@ -1,0 +1,97 @@
+// Package erasure removes data for good: what a deleted account leaves behind,
+// and what has been kept for its time. It works in small transactions and keeps
+// no state but the rows themselves, so any worker can take up where another died.
+package erasure
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/writers/erasure/db"
+	"github.com/refract/refract/writers/notify"
+	"github.com/refract/refract/writers/txn"
+)
+
+// batch bounds the rows that one transaction locks, so that live writes wait only briefly.
+const batch = 200
+
+// Eraser writes the removals. The projections follow from its events.
+type Eraser struct {
+	DB      *pg.DB
+	Inboxes notify.Inboxes
+}
+
+// step removes one batch of something of a person's, and returns how much that was.
+type step func(ctx context.Context, user social.UserID, most int) (int64, error)
+
+// EraseAccounts takes one deleted account a step further, and reports whether there was one.
+func (e Eraser) EraseAccounts(ctx context.Context) (worked bool, err error) {
+	err = txn.Run(ctx, e.DB, func(tx *txn.Tx) error {
+		queries := db.New(tx)
+		user, err := queries.ClaimErasure(ctx)
+		if worked = err == nil; pg.NoRows(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		account := account{tx, queries, e.Inboxes}
+		for _, step := range []step{
+			account.posts, queries.EraseLikes, queries.EraseReposts, account.follows, account.notifications,
+			queries.EraseBlocks, queries.EraseMutes, queries.EraseVisits, account.favorites,
+		} {
+			if removed, err := step(ctx, user, batch); err != nil || removed > 0 {
+				return err
+			}
+		}
+		version, err := queries.EraseProfile(ctx, user)
+		tx.Emit(event.Users.New(event.UserErased, ident.User.Format(user), version))
+		return err
+	})
+	return worked, err
+}
+
+// account holds the steps that take more than one statement.
+type account struct {
+	tx      *txn.Tx
+	queries *db.Queries
+	inboxes notify.Inboxes
+}
+
+func (a account) posts(ctx context.Context, user social.UserID, most int) (int64, error) {
+	ids, err := a.queries.PostsOf(ctx, user, most)
+	if err != nil {
+		return 0, err
+	}
+	return erasePosts(ctx, a.tx, ids)
+}
+
+func erasePosts(ctx context.Context, tx *txn.Tx, ids []social.PostID) (int64, error) {
+	erased, err := db.New(tx).ErasePosts(ctx, ids)
+	for _, post := range erased {
+		tx.Emit(event.Posts.New(event.PostErased, ident.Post.Format(post.ID), post.Version))
+	}
+	return int64(len(erased)), err
+}
+
+func (a account) follows(ctx context.Context, user social.UserID, most int) (int64, error) {
+	parties, err := a.queries.LockFollowParties(ctx, user, most)
+	others := int64(len(parties) - 1)
+	if err != nil || others == 0 {
+		return 0, err
+	}
+	return others, a.queries.EraseFollows(ctx, parties, user)
+}
+
+func (a account) notifications(ctx context.Context, user social.UserID, most int) (int64, error) {
+	return a.inboxes.Forget(ctx, a.tx, user, most)
+}
+
+func (a account) favorites(ctx context.Context, user social.UserID, most int) (int64, error) {
+	list, err := a.queries.EraseFavorites(ctx, user, most)
+	a.tx.Emit(event.Favorites.New(event.FavoritesChanged, ident.User.Format(user), list.Revision))
+	return list.Removed, err
+}

@@ -1,0 +1,106 @@
+-- name: ClaimErasure :one
+SELECT user_id FROM erasures ORDER BY user_id LIMIT 1 FOR UPDATE SKIP LOCKED;
+
+-- name: PostsOf :many
+SELECT id FROM posts WHERE author_id = @user_id AND status <> 'ERASED' ORDER BY id LIMIT @most FOR NO KEY UPDATE;
+
+-- name: ExpiredTrash :many
+SELECT id FROM posts WHERE status = 'TRASHED' AND trashed_at < now() - interval '30 days' LIMIT @most FOR NO KEY UPDATE SKIP LOCKED;
+
+-- name: ErasePosts :many
+WITH uncount AS (
+    UPDATE post_counts c SET replies = c.replies - gone.replies
+    FROM (
+        SELECT parent_id, count_slot(author_id) AS slot, count(*) AS replies FROM posts
+        WHERE id = ANY (@ids::bigint[]) AND status = 'PUBLISHED' GROUP BY 1, 2
+    ) gone
+    WHERE c.post_id = gone.parent_id AND c.slot = gone.slot
+)
+UPDATE posts SET status = 'ERASED', text = '', media = '[]', mentions = '[]', hashtags = '{}', version = version + 1
+WHERE id = ANY (@ids::bigint[])
+RETURNING posts.id, posts.version;
+
+-- name: EraseLikes :execrows
+WITH gone AS (
+    DELETE FROM likes l WHERE l.user_id = @user_id AND l.post_id IN (SELECT s.post_id FROM likes s WHERE s.user_id = @user_id LIMIT @most)
+    RETURNING l.post_id
+)
+UPDATE post_counts c SET likes = likes - 1 FROM gone WHERE c.post_id = gone.post_id AND c.slot = count_slot(@user_id);
+
+-- name: EraseReposts :execrows
+WITH gone AS (
+    UPDATE reposts r SET ended_at = now()
+    WHERE r.id IN (SELECT s.id FROM reposts s WHERE s.user_id = @user_id AND s.ended_at IS NULL LIMIT @most)
+    RETURNING r.post_id
+)
+UPDATE post_counts c SET reposts = c.reposts - 1 FROM gone WHERE c.post_id = gone.post_id AND c.slot = count_slot(@user_id);
+
+-- name: LockFollowParties :many
+-- In id order, as every change between people locks them.
+SELECT u.id FROM users u WHERE u.id = @user_id::bigint OR u.id = ANY (ARRAY(
+    SELECT followee_id FROM follows WHERE follower_id = @user_id::bigint
+    UNION ALL SELECT follower_id FROM follows WHERE followee_id = @user_id::bigint AND accepted_at IS NOT NULL
+    UNION ALL SELECT follower_id FROM follows WHERE followee_id = @user_id::bigint AND accepted_at IS NULL
+    LIMIT @most
+))
+ORDER BY u.id FOR NO KEY UPDATE;
+
+-- name: EraseFollows :exec
+WITH gone AS (
+    DELETE FROM follows
+    WHERE follower_id = @user_id::bigint AND followee_id = ANY (@parties::bigint[])
+        OR followee_id = @user_id::bigint AND follower_id = ANY (@parties::bigint[])
+    RETURNING follower_id, followee_id, accepted_at
+)
+UPDATE users u
+SET follower_count = follower_count - (SELECT count(accepted_at) FROM gone WHERE followee_id = u.id),
+    following_count = following_count - (SELECT count(accepted_at) FROM gone WHERE follower_id = u.id)
+WHERE u.id = ANY (@parties::bigint[]);
+
+-- name: EraseBlocks :execrows
+DELETE FROM blocks WHERE (blocker_id, blocked_id) IN (
+    SELECT b.blocker_id, b.blocked_id FROM blocks b WHERE b.blocker_id = @user_id OR b.blocked_id = @user_id LIMIT @most
+);
+
+-- name: EraseMutes :execrows
+DELETE FROM mutes WHERE (muter_id, muted_id) IN (
+    SELECT m.muter_id, m.muted_id FROM mutes m WHERE m.muter_id = @user_id OR m.muted_id = @user_id LIMIT @most
+);
+
+-- name: EraseVisits :execrows
+DELETE FROM visits v WHERE v.user_id = @user_id AND v.post_id IN (SELECT s.post_id FROM visits s WHERE s.user_id = @user_id LIMIT @most);
+
+-- name: EraseFavorites :one
+-- They are removed at a new revision, so that the projection follows.
+WITH list AS (
+    UPDATE favorite_lists SET revision = revision + 1 WHERE favorite_lists.user_id = @user_id RETURNING revision
+), gone AS (
+    UPDATE favorites f SET removed_at = now(), folder_id = NULL, revision = (SELECT revision FROM list)
+    WHERE f.id IN (SELECT s.id FROM favorites s WHERE s.user_id = @user_id AND s.removed_at IS NULL LIMIT @most)
+    RETURNING 1
+)
+SELECT revision, (SELECT count(*) FROM gone) AS removed FROM list;
+
+-- name: EraseProfile :one
+WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = @user_id),
+    keys AS (DELETE FROM idempotency_keys WHERE idempotency_keys.user_id = @user_id),
+    pointer AS (DELETE FROM feed_pointers WHERE feed_pointers.user_id = @user_id),
+    done AS (DELETE FROM erasures WHERE erasures.user_id = @user_id)
+UPDATE users SET handle = '', display_name = '', bio = '', avatar_url = NULL, version = version + 1
+WHERE users.id = @user_id
+RETURNING version;
+
+-- name: ExpireIdempotencyKeys :execrows
+DELETE FROM idempotency_keys WHERE (user_id, key) IN (
+    SELECT k.user_id, k.key FROM idempotency_keys k WHERE k.expires_at < now() LIMIT @most FOR UPDATE SKIP LOCKED
+);
+
+-- name: ExpireInboxChanges :execrows
+DELETE FROM inbox_changes WHERE (user_id, revision) IN (
+    SELECT c.user_id, c.revision FROM inbox_changes c WHERE c.created_at < now() - interval '7 days' LIMIT @most FOR UPDATE SKIP LOCKED
+);
+
+-- name: ExpireEndedReposts :execrows
+DELETE FROM reposts WHERE id IN (
+    SELECT r.id FROM reposts r WHERE r.ended_at < now() - interval '1 day' LIMIT @most FOR UPDATE SKIP LOCKED
+);

@@ -1,0 +1,142 @@
+package writers
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/writers/db"
+	"github.com/refract/refract/writers/txn"
+)
+
+// standing is where a person is in a community. The zero value is an outsider.
+type standing struct {
+	role      social.Role
+	requested bool
+}
+
+func standingIn(ctx context.Context, tx *txn.Tx, community social.CommunityID, user social.UserID) (standing, error) {
+	row, err := db.New(tx).Membership(ctx, community, user)
+	switch {
+	case pg.NoRows(err):
+		return standing{}, nil
+	case row.Joined:
+		return standing{role: row.Role}, err
+	default:
+		return standing{requested: true}, err
+	}
+}
+
+var errModeratorsOnly = fault.Forbidden("only the community's owners and moderators can do this")
+
+// SetJoined joins a community, or asks to if it is private. Leaving also withdraws a request.
+func (w Communities) SetJoined(ctx context.Context, id social.CommunityID, joined bool) error {
+	return w.within(ctx, "communityId", id, func(c community, viewer standing) error {
+		switch {
+		case !joined:
+			return c.removeKeepingAnOwner(ctx, "communityId", c.Viewer, viewer)
+		case viewer.role != "", viewer.requested && c.row.IsPrivate:
+			return nil
+		case !c.row.IsPrivate:
+			return c.admit(ctx, event.MemberJoined, c.Viewer, social.Member)
+		}
+		if err := c.queries.RequestToJoin(ctx, id, c.Viewer); err != nil {
+			return err
+		}
+		return c.announce(ctx, event.JoinRequested, c.Viewer, 0)
+	})
+}
+
+// SetMember admits someone who asked, or changes a member's role. Nobody is put into a community unasked.
+func (w Communities) SetMember(ctx context.Context, id social.CommunityID, user social.UserID, role social.Role) error {
+	return w.within(ctx, "communityId", id, func(c community, viewer standing) error {
+		if !viewer.role.Moderates() {
+			return errModeratorsOnly
+		}
+		member, err := standingIn(ctx, c.Tx, id, user)
+		switch {
+		case err != nil, member.role == role:
+			return err
+		case member == standing{}:
+			return fault.NotFound("userId", "member or request to join")
+		case viewer.role != social.Owner && (role != social.Member || !member.requested):
+			return fault.Forbidden("only an owner can grant or take away a role")
+		case member.requested:
+			return c.admit(ctx, event.JoinAccepted, user, role)
+		}
+		if err := c.setRole(ctx, user, role); err != nil {
+			return err
+		}
+		return c.requireOwner(ctx, "userId")
+	})
+}
+
+// RemoveMember removes a member or declines a request. A moderator cannot remove another, nor an owner.
+func (w Communities) RemoveMember(ctx context.Context, id social.CommunityID, user social.UserID) error {
+	return w.within(ctx, "communityId", id, func(c community, viewer standing) error {
+		member, err := standingIn(ctx, c.Tx, id, user)
+		switch {
+		case err != nil:
+			return err
+		case user == c.Viewer:
+		case !viewer.role.Moderates():
+			return errModeratorsOnly
+		case user == 0:
+			return errNoSuchUser
+		case member.role.Moderates() && viewer.role != social.Owner:
+			return fault.Forbidden("only an owner can remove a moderator or an owner")
+		}
+		return c.removeKeepingAnOwner(ctx, "userId", user, member)
+	})
+}
+
+func (c community) admit(ctx context.Context, name event.Name, user social.UserID, role social.Role) error {
+	if err := c.queries.SetMember(ctx, db.SetMemberParams{CommunityID: c.row.ID, UserID: user, Role: role, By: c.Viewer}); err != nil {
+		return err
+	}
+	if _, err := c.queries.OutdateFeed(ctx, user); err != nil {
+		return err
+	}
+	return c.announce(ctx, name, user, 1)
+}
+
+func (c community) setRole(ctx context.Context, user social.UserID, role social.Role) error {
+	if err := c.queries.SetMember(ctx, db.SetMemberParams{CommunityID: c.row.ID, UserID: user, Role: role}); err != nil {
+		return err
+	}
+	return c.announce(ctx, event.MemberRoleChanged, user, 0)
+}
+
+func (c community) remove(ctx context.Context, user social.UserID, was standing) error {
+	if was == (standing{}) {
+		return nil
+	}
+	if err := c.queries.DeleteMember(ctx, c.row.ID, user); err != nil {
+		return err
+	}
+	if was.requested {
+		return c.announce(ctx, event.MemberLeft, user, 0)
+	}
+	if _, err := c.queries.OutdateFeed(ctx, user); err != nil {
+		return err
+	}
+	return c.announce(ctx, event.MemberLeft, user, -1)
+}
+
+func (c community) removeKeepingAnOwner(ctx context.Context, field string, user social.UserID, was standing) error {
+	if err := c.remove(ctx, user, was); err != nil {
+		return err
+	}
+	return c.requireOwner(ctx, field)
+}
+
+// requireOwner undoes a change that has left the community without one.
+func (c community) requireOwner(ctx context.Context, field string) error {
+	owned, err := c.queries.CommunityHasOwner(ctx, c.row.ID)
+	if err == nil && !owned {
+		return fault.Conflict(field, "a community keeps its last owner")
+	}
+	return err
+}
