@@ -16,9 +16,9 @@ build:
 dev: build
 	@exec bin/refract dev $(ARGS)
 
-# RACE=1 turns on the race detector, which needs a C compiler.
+# RACE=1 turns on the race detector, which needs a C compiler and takes longer.
 test: servers
-	go test $(if $(filter 1,$(RACE)),-race) ./...
+	go test $(if $(filter 1,$(RACE)),-race -timeout 30m) ./...
 
 # A step of its own, so that the first download does not count against go test's time limit.
 servers:

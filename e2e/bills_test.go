@@ -107,6 +107,7 @@ func TestTheShardsConfirmWhatTheIndexFinds(t *testing.T) {
 	app.Record(shop.Bill("a", V{"revision": 2, "gross": "5.00"}))
 
 	require.Equal(t, []string{"b"}, shop.Trades(V{"filter": V{"statuses": "PENDING"}}))
+	require.Equal(t, []string{"b"}, shop.Trades(V{"filter": V{"currency": "USD"}, "order": "GROSS_ASC"}), "a bill is never shown out of order")
 	require.JSONEq(t, `["SEARCH_INDEX", false, 2, ["1.00", "5.00"]]`, shop.Bills()[0].Get("[source,partial,totalCount,edges.#.node.gross.amount]").Raw)
 }
 
@@ -129,6 +130,9 @@ func TestOneBillDatabaseIsDown(t *testing.T) {
 	summary := mei.Try(`query($id: ID!) { merchant(id: $id) { name billSummary(from: "2026-05-01", to: "2026-05-01") { partial } } }`, V{"id": down.ID})
 	require.JSONEq(t, `["UNAVAILABLE", true, {"name": "Shop", "billSummary": null}]`,
 		summary.Get("[errors.0.extensions.code,errors.0.extensions.retryable,data.merchant]").Raw)
+
+	nodes := mei.Try(`query($ids: [ID!]!) { nodes(ids: $ids) { id } }`, V{"ids": []string{first.Get("edges.0.node.id").Str, mei.ID}})
+	require.JSONEq(t, `[["nodes", 0], [null, {"id": "`+mei.ID+`"}]]`, nodes.Get("[errors.0.path,data.nodes]").Raw)
 
 	app.Restore("bills-1")
 	app.Eventually("the shard answers", func() bool { return !down.Bills()[0].Get("partial").Bool() })

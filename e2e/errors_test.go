@@ -45,6 +45,9 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	ana, ben := app.SignUp("ana"), app.SignUp("ben")
 	ben.Post("post_1, which is not Ana's")
 	ana.OpenShop("UTC")
+	for i := range 100 {
+		ana.NewFolder(fmt.Sprint("folder ", i))
+	}
 	app.CatchUp()
 	cursor := func(person *apptest.Person, query string, variables ...V) string {
 		return `"` + person.Do(query, variables...).Get("pageInfo.endCursor").Str + `"`
@@ -77,6 +80,21 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 		{change(`updateProfile(input: {bio: ` + long(501) + `})`), bad, "bio"},
 		{change(`updateProfile(input: {avatarUrl: "ftp://example.com"})`), bad, "avatarUrl"},
 		{change(`setFollowing(userId: "user_1", following: true)`), bad, "userId"},
+		{change(`createReply(input: {parentId: "post_1", text: ` + long(5001) + `})`), bad, "text"},
+		{change(`createPost(input: {text: "a", visibility: COMMUNITY})`), bad, "visibility"},
+		{change(`createPost(input: {text: "a", visibility: PUBLIC, communityId: "community_1"})`), bad, "visibility"},
+		{change(`createPost(input: {text: "a", communityId: "community_99"})`), "NOT_FOUND", "communityId"},
+		{change(`createCommunity(input: {slug: "` + strings.Repeat("a", 51) + `", name: "a"})`), bad, "slug"},
+		{change(`createCommunity(input: {slug: "a", name: ` + long(101) + `})`), bad, "name"},
+		{change(`createCommunity(input: {slug: "a", name: "a", description: ` + long(1001) + `})`), bad, "description"},
+		{change(`createFavoriteFolder(name: ` + long(51) + `)`), bad, "name"},
+		{change(`createFavoriteFolder(name: "one too many")`), bad, "name"},
+		{change(`renameFavoriteFolder(id: "folder_1", name: "FOLDER 2")`), "CONFLICT", "name"},
+		{change(`removeFromHistory(postIds: [` + strings.Repeat(`"post_1" `, 101) + `])`), bad, "postIds"},
+		{change(`markNotificationsRead(ids: [` + strings.Repeat(`"notification_1" `, 101) + `])`), bad, "ids"},
+		{`{ searchPosts(query: "-only") { __typename } }`, bad, "query"},
+		{`{ history(from: "2026-01-02T00:00:00Z", to: "2026-01-01T00:00:00Z") { __typename } }`, bad, "to"},
+		{`{ post(id: "post_1") { replies(first: 0) { __typename } } }`, bad, "first"},
 		{change(`createMerchant(input: {name: "a", timeZone: "Mars/Olympus"})`), bad, "timeZone"},
 		{change(`createMerchant(input: {name: ` + long(101) + `})`), bad, "name"},
 
@@ -106,6 +124,7 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	lowerCase := ana.Try(`mutation($in: CreatePostInput!) { createPost(input: $in) { __typename } }`,
 		V{"in": V{"text": "a", "media": V{"kind": "image", "url": "http://example.com"}}})
 	require.Equal(t, []string{"GRAPHQL_VALIDATION_FAILED", "kind"}, []string{lowerCase.Code(), lowerCase.Field()})
+	require.Equal(t, "LIMIT_EXCEEDED", ana.Try(`{ me { id } }`, V{"padding": strings.Repeat("x", 4<<20)}).Code())
 	tooMany := app.Caller("system", auth.BillsWrite).Try(apptest.RecordBills, V{"bills": slices.Repeat([]V{(&apptest.Merchant{}).Bill("a")}, 1001)})
 	require.Equal(t, []string{bad, "bills"}, []string{tooMany.Code(), tooMany.Field()})
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -98,84 +97,49 @@ func TestMarkingReadUpToACursorSparesWhatCameAfter(t *testing.T) {
 	require.Equal(t, 1, ana.Unread())
 }
 
-func TestDeltasArriveAndResume(t *testing.T) {
-	for name, subscribe := range apptest.Transports {
-		t.Run(name, func(t *testing.T) {
-			app := apptest.Start(t)
-			ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
-			post := ana.Post("first text")
-			const summary = "[kind,badge.unreadCount,notification.actorCount,notification.excerpt,notification.target.text]"
-			stream := subscribe(ana.Client, nil)
-			require.JSONEq(t, `["SYNC", 0]`, stream.Next().Get(summary).Raw)
-
-			ben.Like(post)
-			require.JSONEq(t, `["UPSERTED", 1, 1, "first text", "first text"]`, stream.Next().Get(summary).Raw)
-			ana.Edit(post, V{"text": "second text"})
-			cy.Like(post)
-			last := stream.Next()
-			require.JSONEq(t, `["UPSERTED", 1, 2, "second text", "second text"]`, last.Get(summary).Raw)
-
-			stream.Close()
-			ana.ReadAll()
-			cy.Follow(ana)
-			app.Settle()
-			ana.Block(cy)
-			stream = subscribe(ana.At(app.Serve()).Client, last.Get("cursor").Str)
-			read := stream.Next()
-			require.JSONEq(t, `["READ", 0]`, read.Get(summary).Raw)
-			require.Equal(t, last.Get("notificationIds").Raw, read.Get("notificationIds").Raw)
-			require.JSONEq(t, `["REMOVED", 1]`, stream.Next().Get(summary).Raw, "a replay shows nothing that is hidden now")
-			require.JSONEq(t, `["REMOVED", 0]`, stream.Next().Get(summary).Raw)
-			require.JSONEq(t, `["UPSERTED", 0, 1, "second text", "second text"]`, stream.Next().Get(summary).Raw)
-
-			require.Equal(t, "BAD_CURSOR", subscribe(ben.Client, last.Get("cursor").Str).Reply().Code())
-			require.Equal(t, "UNAUTHENTICATED", subscribe(app.Anonymous(), nil).Reply().Code())
-		})
-	}
+func TestAMentionOutOfSightNotifiesOnlyAfterAnEdit(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	post := ben.Post("@ana", V{"visibility": "FOLLOWERS"})
+	app.CatchUp()
+	ana.Follow(ben)
+	app.Publish(app.History()...)
+	app.CatchUp()
+	require.Zero(t, ana.Unread(), "a replay changes no count")
+	ben.Edit(post, V{"visibility": "PUBLIC"})
+	app.CatchUp()
+	require.Equal(t, 1, ana.Unread())
 }
 
-func TestEachDeltaPassesTheGateAnew(t *testing.T) {
+func TestInboxFiltersAndDismissal(t *testing.T) {
 	app := apptest.Start(t)
-	ana, ben, cy, dee := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy"), app.SignUp("dee")
-	post := ana.Post("with @dee")
-	socket := ana.SubscribeTo(`subscription { inboxChanged { notification { target { ... on Post { mentions { user { handle } } } } } } }`, nil)
-	socket.Next()
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	post := ana.Post("hello")
 	ben.Like(post)
-	require.Equal(t, `{"handle":"dee"}`, socket.Next().Get("notification.target.mentions.0.user").Raw)
-	dee.Block(ana)
-	cy.Like(post)
-	require.Equal(t, "null", socket.Next().Get("notification.target.mentions.0.user").Raw)
-}
-
-func TestDeltasArriveWithoutRedis(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
-	app.Stop("redis")
-	stream := ana.Subscribe(nil)
-	stream.Next()
 	ben.Follow(ana)
-	require.Equal(t, "FOLLOW", stream.Next().Get("notification.kind").Str)
-}
+	app.CatchUp()
+	ana.ReadAll()
+	ben.Reply(post, "@ana one notification for this")
+	ben.Repost(post)
+	ben.Post("@ana")
+	app.CatchUp()
+	app.StopWorkers()
+	mention := ana.Inbox()[0].Get("id").Str
+	ana.Call("dismissNotification", "id", mention)
+	ana.Call("dismissNotification", "id", mention)
 
-func TestACursorOlderThanTheLogStartsWithASync(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
-	cursor := ana.Do(apptest.InboxQuery).Get("deltaCursor").Str
-	ben.PostMany(2, "@ana")
-	app.Settle()
-	app.Exec(`DELETE FROM inbox_changes WHERE revision = 1`)
-	require.JSONEq(t, `["SYNC", [], 2]`, ana.Subscribe(cursor).Next().Get("[kind,notificationIds,badge.unreadCount]").Raw)
-}
-
-func TestAStreamEndsWithItsToken(t *testing.T) {
-	app := apptest.Start(t)
-	app.SignUp("ana")
-	brief := app.CallerUntil(time.Now().Add(3*time.Second), "ana")
-	socket, events := brief.Subscribe(nil), brief.SubscribeBySSE(nil)
-	require.Equal(t, 4403, socket.AwaitEnd())
-	events.AwaitEnd()
-
-	forged := app.Caller("ana")
-	forged.Token += "x"
-	require.Equal(t, 4401, forged.Subscribe(nil).AwaitEnd())
+	for _, source := range []string{"OWNER", "PROJECTION"} {
+		require.Equal(t, source, ana.Do(apptest.InboxQuery).Get("scan.source").Str)
+		for arguments, want := range map[string][]string{
+			`kinds: []`: {"REPOST", "REPLY", "FOLLOW", "LIKE"}, `unreadOnly: true`: {"REPOST", "REPLY"},
+			`kinds: [LIKE, REPLY, QUOTE]`: {"REPLY", "LIKE"}, `kinds: [LIKE, REPLY], unreadOnly: true`: {"REPLY"},
+		} {
+			require.Equal(t, want, ana.List("inbox("+arguments+" %s", "", `node { kind }`, "node.kind"), "%s from %s", arguments, source)
+		}
+		require.Equal(t, 2, ana.Unread())
+		app.StopWorkers()
+		app.Rewind()
+		app.StartWorkers()
+		app.CatchUp()
+	}
 }

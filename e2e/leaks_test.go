@@ -139,3 +139,16 @@ func TestEachFieldOfAMutationPassesTheGateAnew(t *testing.T) {
 	require.JSONEq(t, `[{"likeCount": 1}, null]`, reply.Get("data.[before.post,after.post]").Raw)
 	require.Zero(t, ben.Open(post).Get("likeCount").Int(), "undoing needs no permission to read")
 }
+
+func TestNoPartOfASearchTellsWhatAHiddenPostSays(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	ana.Post("door code 4711", V{"visibility": "FOLLOWERS"})
+	app.SignUp("snoop")
+	app.CatchUp()
+	for _, guess := range []string{`"code 4711"`, `"code 4712"`} {
+		page := app.Caller("snoop").Do(apptest.SearchQuery, V{"query": guess})
+		require.JSONEq(t, `[[], false]`, page.Get("[edges,pageInfo.hasNextPage]").Raw)
+		require.Equal(t, page.Get("pageInfo.startCursor").Str, page.Get("pageInfo.endCursor").Str, guess)
+	}
+}

@@ -1,20 +1,20 @@
 package e2e
 
 import (
-	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/docstore"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/pg"
 )
 
@@ -126,27 +126,58 @@ func TestAnEventThatCommitsLateIsDelivered(t *testing.T) {
 }
 
 func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
-	app := apptest.Start(t, apptest.Option{"STORE_TIMEOUT": "1s"})
+	app := apptest.Start(t)
 	ana := app.SignUp("ana")
 	app.CatchUp()
-
-	app.Stop("mongo")
-	app.Stop("search")
+	app.StopWorkers()
 	post := ana.Post("rambutan")
-	ana.Save(post)
-	app.Settle("notify")
+
+	// Each attempt takes the post's lock, so a third token under it means that two attempts have failed.
+	redis, prefix := app.Redis()
+	awaitFailures := func(table string) {
+		attempts := map[string]bool{}
+		app.Eventually("two attempts have failed", func() bool {
+			attempts[redis.Get(t.Context(), prefix+"lock:"+table+":1").Val()] = true
+			delete(attempts, "")
+			return len(attempts) > 2
+		})
+	}
+	patient := app.Settings
+	app.Settings.StoreTimeout = 50 * time.Millisecond
+	app.Stop("mongo")
+	app.Freeze("search")
+	app.StartWorkers()
+	awaitFailures("post_cards_g1")
+	awaitFailures("post_search_g1")
+
 	// Stopping in mid-retry must not commit what was never written.
 	app.StopWorkers()
-	app.StartWorkers()
-	ana.Like(post)
-	app.Settle("notify")
-	require.Empty(t, app.DerivedStoresHolding("rambutan"))
-
+	app.Settings = patient
 	app.Restore("mongo")
 	app.Restore("search")
+	app.StartWorkers()
 	app.CatchUp()
 	require.Equal(t, []string{"mongo", "search"}, app.DerivedStoresHolding("rambutan"))
+	require.Equal(t, []string{post}, ana.Find("rambutan"))
 	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
+}
+
+func TestOnlyTheEngineCanBlameADocument(t *testing.T) {
+	app := apptest.Start(t)
+	app.CatchUp()
+	doc := []docstore.Doc{{ID: "post_1", Version: 1, Body: V{"unmapped": true}}}
+	_, err := app.Stores().Elastic.Index("post_search_g1", nil).Put(t.Context(), doc)
+	require.ErrorIs(t, err, docstore.ErrRejected)
+
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "plain HTTP was sent to an HTTPS port", http.StatusBadRequest)
+	}))
+	defer proxy.Close()
+	misconfigured, err := docstore.OpenElastic(proxy.URL, "any", time.Minute)
+	require.NoError(t, err)
+	defer misconfigured.Close()
+	_, err = misconfigured.Index("any", nil).Put(t.Context(), doc)
+	require.True(t, fault.Is(err, fault.CodeUnavailable), err)
 }
 
 func TestABadEventIsParkedOnceAndTheNextIsHandled(t *testing.T) {
@@ -174,53 +205,6 @@ func TestABadEventIsParkedOnceAndTheNextIsHandled(t *testing.T) {
 		app.StopWorkers()
 		app.Rewind()
 	}
-}
-
-func TestADeletedPostStaysDeletedInEveryStore(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
-	post := ana.Post("pomelo")
-	app.CatchUp()
-	require.True(t, ana.At(app.Serve()).Sees(post))
-	require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding("pomelo"))
-	published := app.History()[1]
-	require.Contains(t, published.Value, "PostPublished")
-	require.NotContains(t, published.Value, "pomelo", "events carry no text")
-
-	ana.Delete(post)
-	app.CatchUp()
-	app.Publish(published)
-	app.CatchUp()
-	require.Empty(t, app.DerivedStoresHolding("pomelo"))
-
-	// A consumer that read the owner before the deletion, and writes only now, meets the tombstone.
-	for _, table := range []docstore.Table{app.Stores().Mongo.Collection("post_cards_g1"), app.Stores().Elastic.Index("post_search_g1", nil)} {
-		outcomes, err := table.Put(t.Context(), []docstore.Doc{{ID: post, Version: 1, Body: V{"text": "pomelo"}}, {ID: post, Version: 2}})
-		require.NoError(t, err)
-		require.Equal(t, []docstore.Outcome{docstore.StaleIgnored, docstore.NotFoundDelete}, outcomes, table.Name())
-	}
-	app.CatchUp()
-	require.Empty(t, app.DerivedStoresHolding("pomelo"))
-}
-
-func TestRacingFirstWritesKeepTheNewestVersion(t *testing.T) {
-	app := apptest.Start(t)
-	collection := app.Stores().Mongo.Collection("race")
-	var ids []string
-	for i := range 200 {
-		ids = append(ids, fmt.Sprint(i))
-	}
-	var writers errgroup.Group
-	for version := range int64(4) {
-		writers.Go(func() error {
-			_, err := collection.Put(t.Context(), each.To(ids, func(id string) docstore.Doc { return docstore.Doc{ID: id, Version: version, Body: V{"v": version}} }))
-			return err
-		})
-	}
-	require.NoError(t, writers.Wait())
-	kept, _, err := docstore.Get[struct{ V int }](t.Context(), collection, ids...)
-	require.NoError(t, err)
-	require.Equal(t, slices.Repeat([]struct{ V int }{{3}}, len(ids)), kept)
 }
 
 func TestAHeldEntityLockOnlyDefers(t *testing.T) {

@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/each"
 )
 
 func TestSearchFindsWordsInAnyScript(t *testing.T) {
@@ -58,4 +62,60 @@ func TestSearchingPeople(t *testing.T) {
 	} {
 		require.Equal(t, want, viewer.FindUsers(query), query)
 	}
+}
+
+func TestSearchSyntax(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	ana.Post("green tea, green hills")
+	ana.Post("#Tea that is green", withPicture)
+	ben.Post("black tea #tea #茶")
+	ben.UpdateProfile(V{"handle": "benedict"})
+	app.CatchUp()
+	const hills, picture, black = "green tea, green hills", "#Tea that is green", "black tea #tea #茶"
+	for query, want := range map[string][]string{
+		`green tea`: {picture, hills}, `"green tea"`: {hills}, `“green tea`: {hills}, `tea -green`: {black}, `tea -"green tea"`: {black, picture},
+		`#TEA`: {black, picture}, `#茶，`: {black}, `tea -#tea`: {hills}, `has:media`: {picture}, `green -has:media`: {hills},
+		`from:@Benedict`: {black}, `from:ben`: {}, `from:ana from:benedict #tea`: {black, picture}, `tea -from:ana`: {black}, `tea -from:nobody -`: {black, picture, hills},
+	} {
+		require.Equal(t, want, app.Anonymous().List(fmt.Sprintf(`searchPosts(query: %q, orderBy: NEWEST, %%s`, query), "", `node { text }`, "node.text"), query)
+	}
+	require.Equal(t, hills, app.Anonymous().Do(apptest.SearchQuery, V{"query": "green"}).Get("edges.0.node.text").Str)
+}
+
+func TestHighlightsCountUTF16(t *testing.T) {
+	app := apptest.Start(t)
+	const text = "👨‍👩‍👧 CAFÉ 和数据库，𠮷野家的数据 #Go go™"
+	app.SignUp("ana").Post(text)
+	app.CatchUp()
+	units := utf16.Encode([]rune(text))
+	for query, want := range map[string][]string{
+		"cafe": {"CAFÉ"}, "数据": {"数据", "数据"}, "数据库 据库 𠮷": {"数据库", "𠮷"}, "#go": {"#Go"}, "go -tea": {"Go", "go"}, "👨‍👩‍👧": {"👨‍👩‍👧"}, "from:ana": {},
+	} {
+		found := app.Anonymous().Do(`query($q: String!) { searchPosts(query: $q) { edges { highlights { start end } } } }`, V{"q": query})
+		require.Len(t, found.Get("edges").Array(), 1, query)
+		require.Equal(t, want, each.To(found.Get("edges.0.highlights").Array(), func(r gjson.Result) string {
+			return string(utf16.Decode(units[r.Get("start").Int():r.Get("end").Int()]))
+		}), query)
+	}
+}
+
+func TestSearchSaysWhenItsIndexIsBehind(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	delayed := func(server string) bool {
+		return ana.At(server).Do(`{ searchPosts(query: "a") { indexDelayed } }`).Get("indexDelayed").Bool()
+	}
+	const age = `UPDATE outbox SET created_at = created_at - interval '1 minute'`
+	post := ana.Post("first")
+	app.CatchUp()
+	app.Exec(age)
+	app.StopWorkers()
+	require.False(t, delayed(app.Serve()), "stopped workers are no delay while nothing waits")
+
+	ana.Edit(post, V{"text": "second"})
+	app.Exec(age)
+	require.True(t, delayed(app.URL))
+	app.StartWorkers()
+	app.Eventually("the index is current", func() bool { return !delayed(app.URL) })
 }

@@ -72,12 +72,14 @@ func (a *App) readSettings(stores map[string]string, options []Option) app.Setti
 func (a *App) Serve() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(a.T, err)
-	a.T.Cleanup(a.run(func(ctx context.Context) error { return app.Serve(ctx, a.Settings, listener) }))
+	settings := a.Settings
+	a.T.Cleanup(a.run(func(ctx context.Context) error { return app.Serve(ctx, settings, listener) }))
 	return "http://" + listener.Addr().String()
 }
 
 func (a *App) StartWorkers() {
-	a.stopWorkers = a.run(func(ctx context.Context) error { return app.Work(ctx, a.Settings) })
+	settings := a.Settings
+	a.stopWorkers = a.run(func(ctx context.Context) error { return app.Work(ctx, settings) })
 }
 
 // StopWorkers returns when they have stopped.

@@ -3,6 +3,7 @@ package apptest
 import (
 	"bufio"
 	"context"
+	"io"
 	"strings"
 	"time"
 
@@ -40,6 +41,7 @@ func (c *Client) Dial(ctx context.Context, query string, variables V) *websocket
 	conn, _, err := websocket.Dial(ctx, c.URL+"/graphql", &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}})
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { _ = conn.CloseNow() })
+	conn.SetReadLimit(-1)
 	init := V{}
 	if c.Token != "" {
 		init["Authorization"] = "Bearer " + c.Token
@@ -79,17 +81,24 @@ func (c *Client) SubscribeTo(query string, variables V) *Stream {
 	return stream
 }
 
+// OpenEvents subscribes by SSE, and leaves the reading to the caller.
+func (c *Client) OpenEvents(ctx context.Context, query string, variables V) io.Reader {
+	c.t.Helper()
+	request := c.request(query, []V{variables}).WithContext(ctx)
+	request.Header.Set("Accept", "text/event-stream")
+	response, err := client.Do(request)
+	require.NoError(c.t, err)
+	c.t.Cleanup(func() { _ = response.Body.Close() })
+	return response.Body
+}
+
 func (c *Client) SubscribeBySSE(since any) *Stream {
 	c.t.Helper()
 	ctx, stream := c.newStream()
-	request := c.request(deltaSubscription, []V{{"since": since}}).WithContext(ctx)
-	request.Header.Set("Accept", "text/event-stream")
-	response, err := client.Do(request) //nolint:bodyclose // by the goroutine
-	require.NoError(c.t, err)
+	events := c.OpenEvents(ctx, deltaSubscription, V{"since": since})
 	go func() {
 		defer close(stream.payloads)
-		defer func() { _ = response.Body.Close() }()
-		for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		for lines := bufio.NewScanner(events); lines.Scan(); {
 			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
 				stream.payloads <- gjson.Parse(data)
 			}

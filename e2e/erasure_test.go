@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"slices"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/writers/erasure"
+)
+
+// tablesHolding names the tables of the main database in which a word stands anywhere.
+func tablesHolding(app *apptest.App, word string) []string {
+	rows, _ := app.Stores().Main.Query(app.T.Context(), `SELECT relname::text FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace ORDER BY 1`)
+	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(app.T, err)
+	return slices.DeleteFunc(tables, func(table string) bool {
+		return app.Number(`SELECT count(*) FROM `+table+` t WHERE t::text ILIKE '%' || $1 || '%'`, word) == 0
+	})
+}
+
+func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
+	app := apptest.Start(t)
+	const marker = "xyzzy"
+	leaver, ana, ben := app.SignUp(marker), app.SignUp("ana"), app.SignUp("ben")
+	leaver.UpdateProfile(V{"bio": marker, "avatarUrl": "https://example.com/" + marker})
+	leaver.Follow(ana)
+	ana.Follow(leaver)
+	ben.Mute(leaver)
+	root := ana.Post("root")
+	reply := leaver.Reply(root, marker)
+	ben.Reply(reply, "below")
+	post := leaver.Do(`mutation { createPost(idempotencyKey: "xyzzy", input: {text: "@ana xyzzy #xyzzy",
+		media: {kind: IMAGE, url: "https://example.com/xyzzy", altText: "xyzzy"}}) { post { id } } }`).Get("post.id").Str
+	leaver.Post(marker, V{"draft": true})
+	leaver.Delete(leaver.Post(marker))
+	leaver.PostMany(210, marker) // more than one batch
+	leaver.Found(marker, false)
+	ana.Save(post)
+	ana.Like(post)
+	ben.Like(root)
+	leaver.Like(root)
+	leaver.Repost(root)
+	leaver.View(root)
+	leaver.SaveTo(leaver.NewFolder(marker), root)
+	app.CatchUp()
+	require.ElementsMatch(t, everySurface, ana.At(app.Serve()).SurfacesShowing(post, marker))
+	require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding(marker))
+	require.Equal(t, []string{"communities", "favorite_folders", "idempotency_keys", "posts", "users"}, tablesHolding(app, marker))
+
+	app.StopWorkers()
+	leaver.DeleteAccount()
+	require.Empty(t, ana.SurfacesShowing(post, marker))
+	require.Empty(t, ana.FindUsers(marker))
+	require.False(t, leaver.Do(`{ me { id } }`).IsObject())
+	require.Len(t, ana.Inbox(), ana.Unread())
+
+	// One worker gets one step in before it dies, and the next takes over.
+	_, err := erasure.Eraser{DB: app.Stores().Main}.EraseAccounts(t.Context())
+	require.NoError(t, err)
+	app.StartWorkers()
+	app.Eventually("the erasure is done", func() bool { return app.Number(`SELECT count(*) FROM erasures`) == 0 })
+	app.Publish(app.History()...)
+	app.CatchUp()
+	require.Empty(t, tablesHolding(app, marker))
+	require.Empty(t, app.DerivedStoresHolding(marker))
+
+	require.JSONEq(t, `{"likeCount": 1, "replyCount": 0, "repostCount": 0, "author": {"followerCount": 0, "followingCount": 0}}`,
+		ana.Do(`query($id: ID!) { post(id: $id) { likeCount replyCount repostCount author { followerCount followingCount } } }`, V{"id": root}).Raw)
+	require.Equal(t, "root(DELETED(below))", outline(ana.Client, root))
+	require.Equal(t, []string{"LIKE", "1"}, apptest.Strings("[kind,actorCount]", ana.Inbox()...))
+	require.Equal(t, 1, ana.Unread())
+	require.Empty(t, handles(ben.Client, `mutedUsers(%s`, ""))
+	require.Empty(t, app.SignUp(marker).Favorites(), "the handle and the subject are free for a new start")
+}
+
+func TestWhatADeletedAccountOwned(t *testing.T) {
+	app := apptest.Start(t)
+	owner, member, moderator := app.SignUp("owner"), app.SignUp("member"), app.SignUp("moderator")
+	shop, withModerator, without := owner.OpenShop("UTC"), owner.Found("one", false), owner.Found("two", false)
+	for _, club := range []string{withModerator, without} {
+		member.Join(club)
+		moderator.Join(club)
+	}
+	owner.Appoint(withModerator, moderator, "MODERATOR")
+	expectRefusals(app, owner.Client, []refusal{{change("deleteAccount"), "CONFLICT", ""}})
+
+	owner.Do(setMember, V{"id": shop.ID, "user": member.ID, "role": "OWNER"})
+	owner.DeleteAccount()
+	require.Equal(t, []string{"member", "MEMBER", "moderator", "OWNER"}, members(member, "one"))
+	require.Equal(t, []string{"member", "OWNER", "moderator", "MEMBER"}, members(member, "two"))
+	require.Equal(t, []string{member.ID}, member.List(`merchant(id: "`+shop.ID+`") { members(%s }`, "members", `node { userId }`, "node.userId"))
+}
+
+func TestHousekeepingRemovesOnlyWhatHasHadItsTime(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	shop := ana.OpenShop("UTC")
+	round := func() (trashed string) {
+		post := ana.Do(`mutation($key: String) { createPost(input: {text: "@ben sloe"}, idempotencyKey: $key) { post { id } } }`,
+			V{"key": rand.Text()}).Get("post.id").Str
+		ben.Repost(post)
+		app.Record(shop.Bill(post))
+		app.Settle()
+		ben.Unrepost(post)
+		ana.Delete(post)
+		app.Settle()
+		return post
+	}
+	old := round()
+	ana.AwaitPool()
+	for _, database := range app.Stores().Databases {
+		_, err := database.Exec(t.Context(), `UPDATE outbox SET created_at = now() - interval '8 days', sent_at = now() - interval '8 days'`)
+		require.NoError(t, err)
+	}
+	app.Exec(`UPDATE posts SET trashed_at = now() - interval '31 days'; UPDATE idempotency_keys SET expires_at = now();
+		UPDATE inbox_changes SET created_at = now() - interval '8 days'; UPDATE reposts SET ended_at = now() - interval '2 days';
+		UPDATE feed_pointers SET watermark = now() - interval '2 hours'`)
+	before := len(app.History())
+	recent := round()
+	ben.AwaitPool()
+	recentEvents := len(app.History()) - before
+
+	app.StopWorkers()
+	app.StartWorkers()
+	for table, left := range map[string]int{"idempotency_keys": 1, "inbox_changes": 2, "reposts": 1, "feed_pointers": 1, "posts WHERE text <> ''": 1} {
+		app.Eventually(table+" is pruned", func() bool { return app.Number(`SELECT count(*) FROM `+table) == left })
+	}
+	app.Eventually("every outbox is pruned", func() bool { return len(app.History()) == recentEvents+1 })
+	require.Equal(t, "NOT_FOUND", ana.Try(change(`restorePost(id: "`+old+`")`)).Code())
+	require.False(t, ana.Sees(old))
+	ana.Restore(recent)
+}

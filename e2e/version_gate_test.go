@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+)
+
+func TestADeletedPostStaysDeletedInEveryStore(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	post := ana.Post("pomelo")
+	app.CatchUp()
+	require.True(t, ana.At(app.Serve()).Sees(post))
+	require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding("pomelo"))
+	published := app.History()[1]
+	require.Contains(t, published.Value, "PostPublished")
+	require.NotContains(t, published.Value, "pomelo", "events carry no text")
+
+	ana.Delete(post)
+	app.CatchUp()
+	app.Publish(published)
+	app.CatchUp()
+	require.Empty(t, app.DerivedStoresHolding("pomelo"))
+
+	// A consumer that read the owner before the deletion, and writes only now, meets the tombstone.
+	for _, table := range []docstore.Table{app.Stores().Mongo.Collection("post_cards_g1"), app.Stores().Elastic.Index("post_search_g1", nil)} {
+		outcomes, err := table.Put(t.Context(), []docstore.Doc{{ID: post, Version: 1, Body: V{"text": "pomelo"}}, {ID: post, Version: 2}})
+		require.NoError(t, err)
+		require.Equal(t, []docstore.Outcome{docstore.StaleIgnored, docstore.NotFoundDelete}, outcomes, table.Name())
+	}
+	app.CatchUp()
+	require.Empty(t, app.DerivedStoresHolding("pomelo"))
+}
+
+func TestRacingFirstWritesKeepTheNewestVersion(t *testing.T) {
+	app := apptest.Start(t)
+	collection := app.Stores().Mongo.Collection("race")
+	var ids []string
+	for i := range 200 {
+		ids = append(ids, fmt.Sprint(i))
+	}
+	var writers errgroup.Group
+	for version := range int64(4) {
+		writers.Go(func() error {
+			_, err := collection.Put(t.Context(), each.To(ids, func(id string) docstore.Doc { return docstore.Doc{ID: id, Version: version, Body: V{"v": version}} }))
+			return err
+		})
+	}
+	require.NoError(t, writers.Wait())
+	kept, _, err := docstore.Get[struct{ V int }](t.Context(), collection, ids...)
+	require.NoError(t, err)
+	require.Equal(t, slices.Repeat([]struct{ V int }{{3}}, len(ids)), kept)
+}
