@@ -32,7 +32,7 @@ type world struct {
 // Load puts the demo data in.
 func Load(ctx context.Context, write resolvers.Writers) error {
 	w := &world{write: write, random: rand.New(rand.NewPCG(1, 2)), people: map[string]social.UserID{}}
-	for _, step := range []func(context.Context) error{w.signUp, w.follow, w.post, w.react, w.trade} {
+	for _, step := range []func(context.Context) error{w.signUp, w.follow, w.post, w.react, w.converse, w.trade} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("load the demo data: %w", err)
 		}

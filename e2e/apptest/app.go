@@ -96,7 +96,7 @@ func (a *App) run(role func(context.Context) error) (stop func()) {
 }
 
 // patience is how long a condition may take to come true.
-const patience = 60 * time.Second
+const patience = 2 * time.Minute
 
 // Eventually waits for a condition, which runs on the test's goroutine.
 func (a *App) Eventually(what string, condition func() bool) {

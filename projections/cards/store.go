@@ -63,14 +63,7 @@ func (s *Store[C]) Load(ctx context.Context, wanted []Key) (map[Key]C, error) {
 			missing[key.ID] = key
 		}
 	}
-	for _, tier := range []func(context.Context, []int64) ([]C, error){s.fromRedis, s.fromMongo, s.fromOwner} {
-		if len(missing) == 0 {
-			break
-		}
-		cards, err := tier(ctx, slices.Collect(maps.Keys(missing)))
-		if err != nil {
-			return nil, err
-		}
+	take := func(cards []C) {
 		for _, card := range cards {
 			if key := card.CardKey(); key == missing[key.ID] {
 				found[key] = card
@@ -79,34 +72,38 @@ func (s *Store[C]) Load(ctx context.Context, wanted []Key) (map[Key]C, error) {
 			}
 		}
 	}
-	return found, nil
+	for _, copies := range []func(context.Context, []int64) []C{s.fromRedis, s.fromMongo} {
+		if len(missing) > 0 {
+			take(copies(ctx, slices.Collect(maps.Keys(missing))))
+		}
+	}
+	if len(missing) == 0 {
+		return found, nil
+	}
+	built, err := s.Build(ctx, s.main.Conn, slices.Collect(maps.Keys(missing)))
+	take(built)
+	return found, err
 }
 
-func (s *Store[C]) fromRedis(ctx context.Context, ids []int64) (cards []C, _ error) {
+func (s *Store[C]) fromRedis(ctx context.Context, ids []int64) (cards []C) {
 	for _, value := range s.cache.Get(ctx, each.To(ids, s.cardKey)...) {
 		var card C
 		if value != nil && json.Unmarshal(value, &card) == nil {
 			cards = append(cards, card)
 		}
 	}
-	return cards, nil
+	return cards
 }
 
 // fromMongo treats an outage as a miss, since the owner can still answer.
-func (s *Store[C]) fromMongo(ctx context.Context, ids []int64) ([]C, error) {
+func (s *Store[C]) fromMongo(ctx context.Context, ids []int64) []C {
 	cards, _, _ := docstore.Get[C](ctx, s.collection, each.To(ids, s.Kind.Format)...)
 	values := make(map[string][]byte, len(cards))
 	for _, card := range cards {
-		value, err := json.Marshal(card)
-		if err != nil {
-			return nil, err
+		if value, err := json.Marshal(card); err == nil {
+			values[s.cardKey(card.CardKey().ID)] = value
 		}
-		values[s.cardKey(card.CardKey().ID)] = value
 	}
 	s.cache.Set(ctx, cardTTL, values)
-	return cards, nil
-}
-
-func (s *Store[C]) fromOwner(ctx context.Context, ids []int64) ([]C, error) {
-	return s.Build(ctx, s.main.Conn, ids)
+	return cards
 }

@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/app/demo"
+	"github.com/refract/refract/e2e/apptest"
+)
+
+// An example may name its caller in a first comment, and may be followed by its answer.
+var example = regexp.MustCompile("(?s)```graphql\n((?:# as (\\w+))?.*?)```(?:\n\n```json\n(.*?)```)?")
+
+func TestTheManualsExamplesRunOnTheDemoData(t *testing.T) {
+	app := apptest.Start(t)
+	require.NoError(t, demo.Load(t.Context(), app.Stores().Writers()))
+	app.CatchUp()
+	for _, page := range []string{"../README.md", "../docs/api.md"} {
+		manual, err := os.ReadFile(page)
+		require.NoError(t, err)
+		examples := example.FindAllStringSubmatch(string(manual), -1)
+		require.NotEmpty(t, examples)
+		for _, parts := range examples {
+			operation, caller, answer := parts[1], app.Caller(cmp.Or(parts[2], demo.Person)), parts[3]
+			if strings.HasPrefix(operation, "subscription") {
+				caller.SubscribeTo(operation, nil).Next()
+				continue
+			}
+			reply := caller.Try(operation)
+			require.Empty(t, reply.Get("errors").Raw, operation)
+			for _, field := range reply.Get("data.@values").Array() {
+				require.NotEqual(t, "null", field.Raw, operation)
+			}
+			if answer != "" {
+				require.JSONEq(t, answer, reply.Raw)
+			}
+		}
+	}
+}
