@@ -1,0 +1,148 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/refract/refract/e2e/apptest"
+)
+
+// screen is a viewer's client, and what it remembers between checks.
+type screen struct {
+	*apptest.Client
+	// lapsed holds the posts that the pool may lack.
+	lapsed map[*post]bool
+	inboxScreen
+}
+
+func newScreen(client *apptest.Client) *screen {
+	return &screen{Client: client, lapsed: map[*post]bool{}}
+}
+
+const (
+	feedEdges = `edges { node { text } repostedBy { handle } }`
+	searches  = ` search: searchPosts(query: "` + word + `", first: 100) ` + postList + ` people: searchUsers(query: "user", first: 100) { edges { node { handle } } }`
+	// FOR_YOU is read in small pages, since it shows nothing twice and would soon be empty.
+	feeds = ` feed(first: 100) { ` + feedEdges + ` } ranked: feed(kind: FOR_YOU, first: 2) ` + postList
+)
+
+// check reads every surface as every viewer, in one query each. To save time, lists that
+// hold nobody else's posts are read by the last mover, and by the others after a catch-up.
+func (g *game) check() {
+	for _, viewer := range append(g.living(), g.stranger) {
+		views := where(g.views(viewer), func(v view) bool { return !v.minor || g.caughtUp || viewer == g.mover })
+		var query strings.Builder
+		for i, v := range views {
+			fmt.Fprintf(&query, "v%d: %s\n", i, v.query)
+		}
+		query.WriteString(searches)
+		if viewer != g.stranger {
+			query.WriteString(feeds + inboxFields)
+		}
+		reply := g.screens[viewer].Try("{" + query.String() + "}")
+		// The views say which lists are closed, by expecting null.
+		require.Subset(g.t, []string{"FORBIDDEN"}, apptest.Strings("errors.#.extensions.code", reply.Result), reply.Get("errors").Raw)
+		data := reply.Get("data").Map()
+		for i, v := range views {
+			g.checkView(viewer, v, data[fmt.Sprint("v", i)])
+		}
+		g.checkSearches(viewer, data["search"], data["people"])
+		if viewer != g.stranger {
+			g.checkFeeds(viewer, data["feed"], data["ranked"])
+			g.checkInbox(viewer, data["inbox"], data["inboxBadge"].Get("unreadCount").Int())
+		}
+	}
+}
+
+func (g *game) checkView(viewer *person, v view, answer gjson.Result) {
+	want, got := gjson.Parse(g.encode(v.want)).Value(), answer.Value()
+	if v.minor {
+		sortLists(want)
+		sortLists(got)
+	}
+	if !reflect.DeepEqual(want, got) {
+		require.Equal(g.t, g.named(g.encode(want)), g.named(g.encode(got)), "%s asks for %s", viewer.handle, g.named(v.query))
+	}
+}
+
+func (g *game) encode(value any) string {
+	encoded, err := json.MarshalIndent(value, "", " ")
+	require.NoError(g.t, err)
+	return string(encoded)
+}
+
+// shown collects a field from a list's nodes, and fails on a list that is null or repeats itself.
+func (g *game) shown(list gjson.Result, field string) []string {
+	require.True(g.t, list.IsObject(), "a list is null")
+	values, met := apptest.Strings("edges.#.node."+field, list), map[string]bool{}
+	for _, value := range values {
+		require.False(g.t, met[value], "%s is listed twice", value)
+		met[value] = true
+	}
+	return values
+}
+
+func texts(posts []*post) []string { return to(posts, func(x *post) string { return x.text }) }
+
+func handles(people []*person) []string {
+	return to(people, func(p *person) string { return p.handle })
+}
+
+func (g *game) checkSearches(viewer *person, posts, people gjson.Result) {
+	findable, found := texts(where(g.posts, viewer.finds)), g.shown(posts, "text")
+	require.Subset(g.t, findable, found, "%s searches for posts", viewer.handle)
+	known, met := where(g.people, viewer.knows), g.shown(people, "handle")
+	require.Subset(g.t, handles(known), met, "%s searches for people", viewer.handle)
+	if g.caughtUp {
+		require.ElementsMatch(g.t, findable, found, "%s searches for posts", viewer.handle)
+		welcome := where(known, func(p *person) bool { return p.active() && !viewer.mutes.has(p) && !viewer.blocks.has(p) })
+		require.Subset(g.t, met, handles(welcome), "%s searches for people", viewer.handle)
+	}
+}
+
+func (g *game) checkFeeds(viewer *person, following, ranked gjson.Result) {
+	feed, got, lapsed := g.feed(viewer), g.shown(following, "text"), g.screens[viewer].lapsed
+	require.Subset(g.t, texts(feed), got, "the feed of %s", viewer.handle)
+	g.noteLapses(viewer)
+	require.Subset(g.t, got, texts(where(feed, func(x *post) bool { return !lapsed[x] })), "the feed of %s", viewer.handle)
+	reposters := where(viewer.follows.newestFirst(), func(p *person) bool { return p.active() && !viewer.mutes.has(p) })
+	require.Subset(g.t, handles(reposters), apptest.Strings("edges.#.repostedBy.handle", following), "reposters in the feed of %s", viewer.handle)
+
+	rankable := where(g.posts, func(x *post) bool { return viewer.finds(x) && x.author != viewer })
+	require.Subset(g.t, texts(rankable), g.shown(ranked, "text"), "FOR_YOU of %s", viewer.handle)
+	g.met["ranked post"] += len(nodes(ranked))
+}
+
+// noteLapses excuses someone else's hidden post: when it comes back, it may wait for the next pool.
+func (g *game) noteLapses(viewer *person) {
+	for _, x := range where(g.posts, func(x *post) bool { return x.publishedAt > 0 && x.author != viewer && !viewer.finds(x) }) {
+		g.screens[viewer].lapsed[x] = true
+	}
+}
+
+// renewFeed is for a pool that is gone, or behind its reader's relations: the feed must be whole at once.
+func (g *game) renewFeed(viewer *person) {
+	clear(g.screens[viewer].lapsed)
+	g.noteLapses(viewer)
+}
+
+// checkWholeFeeds drops the pools, and compares each feed as the owner and then a new pool answer it.
+func (g *game) checkWholeFeeds() {
+	g.app.Exec(`DELETE FROM feed_pointers`)
+	waiting := g.living()
+	g.app.Eventually("every feed has a pool", func() bool {
+		waiting = where(waiting, func(p *person) bool {
+			feed := g.screens[p].Do(`{ feed(first: 100) { scan { source } ` + feedEdges + ` } }`)
+			source := feed.Get("scan.source").Str
+			require.Equal(g.t, texts(g.feed(p)), g.shown(feed, "text"), "the feed of %s, from the %s", p.handle, source)
+			g.renewFeed(p)
+			return source != "PROJECTION"
+		})
+		return len(waiting) == 0
+	})
+}

@@ -1,0 +1,201 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+)
+
+// world is the model: what has been done, with no thought for how it is stored.
+type world struct {
+	people      []*person
+	communities []*community
+	posts       []*post
+	causes      []*cause
+	// clock orders everything that lists are sorted by.
+	clock int
+}
+
+// since holds the time at which each key joined a set, and zero for any other key.
+type since[K comparable] map[K]int
+
+func (s since[K]) has(key K) bool { return s[key] > 0 }
+
+// set leaves the time of a key that is already there.
+func (s since[K]) set(key K, present bool, now int) {
+	if !present {
+		delete(s, key)
+	} else if !s.has(key) {
+		s[key] = now
+	}
+}
+
+func (s since[K]) newestFirst() (keys []K) {
+	for key := range s {
+		keys = append(keys, key)
+	}
+	slices.SortFunc(keys, func(a, b K) int { return cmp.Compare(s[b], s[a]) })
+	return keys
+}
+
+type person struct {
+	id, handle                          string
+	private, suspended, deleted, erased bool
+	follows, asked, blocks, mutes       since[*person]
+	likes, reposts, favorites, visits   since[*post]
+	folders                             since[string]
+	filed                               map[*post]string
+}
+
+type community struct {
+	id, slug       string
+	private        bool
+	members, asked since[*person]
+	roles          map[*person]string
+}
+
+type post struct {
+	id, text             string
+	author, mentioned    *person
+	root, parent, quoted *post
+	// visibility and community count for a root only.
+	visibility string
+	community  *community
+	// publishedAt is zero for a draft.
+	publishedAt                    int
+	trashed, down, byAdmin, erased bool
+}
+
+func (p *person) active() bool { return !p.suspended && !p.deleted }
+
+func blocked(a, b *person) bool { return a.blocks.has(b) || b.blocks.has(a) }
+
+func (p *person) knows(other *person) bool {
+	return p == other || other.active() && !other.blocks.has(p)
+}
+
+func (c *community) moderatedBy(p *person) bool {
+	return c.roles[p] == "OWNER" || c.roles[p] == "MODERATOR"
+}
+
+func (c *community) lastOwner(p *person) bool {
+	return c.roles[p] == "OWNER" &&
+		len(where(c.members.newestFirst(), func(m *person) bool { return c.roles[m] == "OWNER" && !m.deleted })) == 1
+}
+
+func (x *post) status() string {
+	switch {
+	case x.erased:
+		return "ERASED"
+	case x.trashed:
+		return "TRASHED"
+	case x.down:
+		return "TAKEN_DOWN"
+	case x.publishedAt == 0:
+		return "DRAFT"
+	}
+	return "PUBLISHED"
+}
+
+func (x *post) published() bool { return x.status() == "PUBLISHED" }
+
+func (x *post) admits(viewer *person) bool {
+	switch {
+	case viewer == x.author:
+		return true
+	case x.visibility == "PUBLIC":
+		return !x.author.private || viewer.follows.has(x.author)
+	case x.visibility == "FOLLOWERS":
+		return viewer.follows.has(x.author)
+	case x.visibility == "COMMUNITY":
+		return !x.community.private || x.community.members.has(viewer)
+	}
+	return false
+}
+
+func (x *post) standsFor(viewer *person) bool {
+	return x.published() && x.author.active() && !blocked(viewer, x.author)
+}
+
+func (p *person) readsThread(x *post) bool { return x.root.standsFor(p) && x.root.admits(p) }
+
+// sees is the rule for lists, and for every write that names a post.
+func (p *person) sees(x *post) bool {
+	return x.author == p && x.published() || x.standsFor(p) && p.readsThread(x)
+}
+
+// opens is the rule for a post that is asked for by its id.
+func (p *person) opens(x *post) bool { return x.author == p || p.sees(x) }
+
+// finds is the rule for feeds and search.
+func (p *person) finds(x *post) bool { return p.sees(x) && !p.mutes.has(x.author) }
+
+// feed lists each post once, at its earliest qualifying activity.
+func (w *world) feed(viewer *person) []*post {
+	earliest := since[*post]{}
+	for _, x := range where(w.posts, func(x *post) bool { return x.parent == nil && viewer.finds(x) }) {
+		if x.author == viewer || viewer.follows.has(x.author) || x.community != nil && x.community.members.has(viewer) {
+			earliest[x] = x.publishedAt
+			continue
+		}
+		for reposter := range viewer.follows {
+			at := reposter.reposts[x]
+			if at > 0 && reposter.active() && !viewer.mutes.has(reposter) && (!earliest.has(x) || at < earliest[x]) {
+				earliest[x] = at
+			}
+		}
+	}
+	return earliest.newestFirst()
+}
+
+// newestFirst lists the posts that a viewer sees, of those that match.
+func (w *world) newestFirst(viewer *person, matches func(*post) bool) []*post {
+	found := since[*post]{}
+	for _, x := range w.posts {
+		found.set(x, viewer.sees(x) && matches(x), x.publishedAt)
+	}
+	return found.newestFirst()
+}
+
+func (w *world) replies(parent *post) []*post {
+	return where(w.posts, func(x *post) bool { return x.parent == parent })
+}
+
+// thread lists a post's replies, with the hidden ones that stay as placeholders.
+func (w *world) thread(viewer *person, parent *post) []*post {
+	return where(w.replies(parent), func(x *post) bool { return viewer.sees(x) || viewer.readsThread(x) && w.answered(x) })
+}
+
+func (w *world) answered(x *post) bool {
+	return slices.ContainsFunc(w.replies(x), func(reply *post) bool { return reply.published() || w.answered(reply) })
+}
+
+// erase is what the workers do to deleted accounts.
+func (w *world) erase() {
+	for _, gone := range where(w.people, func(p *person) bool { return p.deleted }) {
+		gone.erased = true
+		gone.follows, gone.asked, gone.likes, gone.reposts = nil, nil, nil, nil
+		for _, p := range w.people {
+			for _, relation := range []since[*person]{p.follows, p.asked, p.blocks, p.mutes} {
+				delete(relation, gone)
+			}
+		}
+		for _, c := range w.communities {
+			c.remove(gone)
+		}
+		for _, x := range w.posts {
+			x.erased = x.erased || x.author == gone
+		}
+	}
+}
+
+func where[T any](all []T, matches func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !matches(one) })
+}
+
+func to[T, U any](all []T, convert func(T) U) []U {
+	converted := make([]U, len(all))
+	for i, one := range all {
+		converted[i] = convert(one)
+	}
+	return converted
+}

@@ -1,0 +1,113 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+func (c *community) admit(p *person, role string, now int) {
+	delete(c.asked, p)
+	c.members.set(p, true, now)
+	c.roles[p] = role
+}
+
+func (c *community) remove(p *person) {
+	delete(c.asked, p)
+	delete(c.members, p)
+	delete(c.roles, p)
+}
+
+// passOn gives the community of a last owner to its longest-serving moderator or member.
+func (c *community) passOn(owner *person) {
+	if !c.lastOwner(owner) {
+		return
+	}
+	others := where(c.members.newestFirst(), func(p *person) bool { return p != owner && !p.deleted })
+	slices.Reverse(others)
+	if heirs := append(where(others, c.moderatedBy), others...); len(heirs) > 0 {
+		c.roles[heirs[0]] = "OWNER"
+	}
+}
+
+func (g *game) found(p *person) *move {
+	if len(g.communities) == 2 {
+		return nil
+	}
+	c := &community{
+		slug: fmt.Sprint("club", len(g.communities)), private: len(g.communities) == 0,
+		members: since[*person]{}, asked: since[*person]{}, roles: map[*person]string{},
+	}
+	return p.calls(`createCommunity(input: {slug: %q, name: "Club", isPrivate: %t})`, c.slug, c.private).creates("community", func(id string) {
+		c.id = id
+		c.admit(p, "OWNER", g.clock)
+		g.communities = append(g.communities, c)
+	})
+}
+
+func (g *game) toggleCommunity(p *person) *move {
+	c := pick(g, g.communities)
+	if c.roles[p] == "MODERATOR" || c.roles[p] != "OWNER" && g.chance(90) {
+		return nil
+	}
+	return p.calls(`updateCommunity(input: {id: %q, isPrivate: %t})`, c.id, !c.private).onlyIf(c.roles[p] == "OWNER").
+		then(func() { c.private = !c.private })
+}
+
+func (g *game) join(p *person) *move {
+	c := pick(g, g.communities)
+	return p.calls(`setJoined(communityId: %q, joined: true)`, c.id).then(func() {
+		switch {
+		case c.members.has(p):
+		case !c.private:
+			c.admit(p, "MEMBER", g.clock)
+			g.renewFeed(p)
+		case !c.asked.has(p):
+			c.asked[p] = g.clock
+			for _, other := range g.people {
+				g.notifyAnew(other, p, subject{kind: "JOIN_REQUEST"}, func() bool { return c.asked.has(p) && c.moderatedBy(other) })
+			}
+		}
+	})
+}
+
+func (g *game) leave(p *person) *move {
+	c := pick(g, g.communities)
+	return p.calls(`setJoined(communityId: %q, joined: false)`, c.id).onlyIf(!c.lastOwner(p)).then(func() { c.remove(p) })
+}
+
+// toManage picks a member or an applicant, mostly for someone who has a say.
+func (g *game) toManage(p *person, c *community) *person {
+	if !c.moderatedBy(p) && g.chance(90) {
+		return nil
+	}
+	return pick(g, where(append(c.asked.newestFirst(), c.members.newestFirst()...), func(other *person) bool {
+		return other != p && other.active() && !blocked(p, other)
+	}))
+}
+
+func (g *game) appoint(p *person) *move {
+	c := pick(g, g.communities)
+	other, role := g.toManage(p, c), pick(g, []string{"MEMBER", "MEMBER", "MODERATOR", "MODERATOR", "OWNER"})
+	if other == nil || c.roles[other] == role {
+		return nil
+	}
+	allowed := c.roles[p] == "OWNER" || c.moderatedBy(p) && role == "MEMBER" && c.asked.has(other)
+	return p.calls(`setCommunityMember(communityId: %q, userId: %q, role: %s)`, c.id, other.id, role).onlyIf(allowed).then(func() {
+		asked := c.asked.has(other)
+		c.admit(other, role, g.clock)
+		if asked {
+			g.renewFeed(other)
+			g.notifyAnew(other, p, subject{kind: "JOIN_ACCEPTED"}, func() bool { return c.members.has(other) })
+		}
+	})
+}
+
+func (g *game) expel(p *person) *move {
+	c := pick(g, g.communities)
+	other := g.toManage(p, c)
+	if other == nil {
+		return nil
+	}
+	return p.calls(`removeCommunityMember(communityId: %q, userId: %q)`, c.id, other.id).
+		onlyIf(c.roles[p] == "OWNER" || c.moderatedBy(p) && !c.moderatedBy(other)).then(func() { c.remove(other) })
+}

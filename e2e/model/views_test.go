@@ -1,0 +1,189 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/refract/refract/e2e/apptest"
+)
+
+type V = apptest.V
+
+// view is a field of a query, with the answer that the model expects whatever the workers do.
+type view struct {
+	query string
+	want  any
+	// minor lists hold nobody else's posts. Their order is not compared.
+	minor bool
+}
+
+const (
+	ref       = `{ ... on Post { text } ... on UnavailablePost { postId } }`
+	postList  = `{ edges { node { text } } }`
+	userList  = `(first: 100) { edges { node { handle } } }`
+	replyList = `replies(first: 100) { edges { node { ... on Post { text }
+		... on UnavailablePost { postId replies(first: 100) { edges { node ` + ref + ` } } } } } }`
+	postFields = `{ ... on Post { text status author { handle } mentions { user { handle } }
+		likeCount repostCount replyCount viewerHasLiked viewerHasReposted viewerHasFavorited
+		quoted ` + ref + ` parent ` + ref + ` root ` + ref + replyList + ` } }`
+)
+
+func (g *game) views(viewer *person) []view {
+	views := []view{{
+		query: fmt.Sprintf(`nodes(ids: %q) %s`, to(g.posts, func(x *post) string { return x.id }), postFields),
+		want:  to(g.posts, func(x *post) any { return g.opened(viewer, x) }),
+	}}
+	for _, p := range g.people {
+		views = append(views, g.profileViews(viewer, p)...)
+	}
+	for _, c := range g.communities {
+		views = append(views, g.communityViews(viewer, c)...)
+	}
+	if viewer != g.stranger {
+		views = append(views, g.ownViews(viewer)...)
+	}
+	return views
+}
+
+func (g *game) opened(viewer *person, x *post) any {
+	if !viewer.opens(x) {
+		g.met["hidden post"]++
+		return nil
+	}
+	mentions, root := []V{}, x.root
+	if x.mentioned != nil {
+		mentions = []V{{"user": only(viewer.knows(x.mentioned), handle(x.mentioned))}}
+	}
+	if x.parent == nil {
+		root = nil
+	}
+	return V{
+		"text": x.text, "status": x.status(), "author": handle(x.author), "mentions": mentions,
+		"likeCount":      len(where(g.people, func(p *person) bool { return p.likes.has(x) })),
+		"repostCount":    len(where(g.people, func(p *person) bool { return p.reposts.has(x) })),
+		"replyCount":     len(where(g.replies(x), (*post).published)),
+		"viewerHasLiked": viewer.likes.has(x), "viewerHasReposted": viewer.reposts.has(x), "viewerHasFavorited": viewer.favorites.has(x),
+		"quoted": g.ref(viewer, x.quoted), "parent": g.ref(viewer, x.parent), "root": g.ref(viewer, root),
+		"replies": connection(g.thread(viewer, x), func(reply *post) V {
+			node := g.ref(viewer, reply)
+			if !viewer.sees(reply) {
+				node["replies"] = connection(g.thread(viewer, reply), func(below *post) V { return g.ref(viewer, below) })
+			}
+			return node
+		}),
+	}
+}
+
+// ref is a post as it shows to someone who holds a reference to it.
+func (g *game) ref(viewer *person, x *post) V {
+	switch {
+	case x == nil:
+		return nil
+	case viewer.sees(x):
+		return text(x)
+	}
+	g.met["placeholder"]++
+	return V{"postId": x.id}
+}
+
+func (g *game) profileViews(viewer, p *person) []view {
+	user := fmt.Sprintf(`user(handle: %q)`, p.handle)
+	if !viewer.knows(p) {
+		g.met["hidden person"]++
+		return []view{{query: user + ` { handle }`}, {query: fmt.Sprintf(`node(id: %q) { id }`, p.id)}}
+	}
+	followers := where(g.people, func(other *person) bool { return other.follows.has(p) })
+	open, state := !p.private || viewer == p || viewer.follows.has(p), "NONE"
+	if viewer.follows.has(p) {
+		state = "FOLLOWING"
+	} else if viewer.asked.has(p) {
+		state = "REQUESTED"
+	}
+	return []view{{
+		query: user + ` { followerCount followingCount viewerFollowState followsViewer viewerHasBlocked viewerHasMuted
+			roots: posts(first: 100) ` + postList + ` all: posts(first: 100, includeReplies: true) ` + postList + ` }`,
+		want: V{
+			"followerCount": len(followers), "followingCount": len(p.follows), "viewerFollowState": state,
+			"followsViewer": p.follows.has(viewer), "viewerHasBlocked": viewer.blocks.has(p), "viewerHasMuted": viewer.mutes.has(p),
+			"roots": connection(g.newestFirst(viewer, func(x *post) bool { return x.author == p && x.parent == nil }), text),
+			"all":   connection(g.newestFirst(viewer, func(x *post) bool { return x.author == p }), text),
+		},
+	}, {
+		query: user + ` { followers` + userList + ` following` + userList + ` }`,
+		want: V{
+			"followers": only(open, connection(where(followers, viewer.knows), handle)),
+			"following": only(open, connection(where(p.follows.newestFirst(), viewer.knows), handle)),
+		},
+		minor: true,
+	}}
+}
+
+func (g *game) communityViews(viewer *person, c *community) []view {
+	field, open := fmt.Sprintf(`community(slug: %q)`, c.slug), !c.private || c.members.has(viewer)
+	members := to(where(c.members.newestFirst(), viewer.knows), func(p *person) V { return V{"node": handle(p), "role": c.roles[p]} })
+	return []view{{
+		query: field + ` { memberCount viewerRole viewerHasRequested posts(first: 100) ` + postList + ` }`,
+		want: V{
+			"memberCount": len(c.members), "viewerRole": only(c.members.has(viewer), c.roles[viewer]), "viewerHasRequested": c.asked.has(viewer),
+			"posts": only(open, connection(g.newestFirst(viewer, func(x *post) bool { return x.community == c }), text)),
+		},
+	}, {
+		query: field + ` { members(first: 100) { edges { role node { handle } } } joinRequests` + userList + ` }`,
+		want: V{
+			"members":      only(open, V{"edges": members}),
+			"joinRequests": only(c.moderatedBy(viewer), connection(where(c.asked.newestFirst(), viewer.knows), handle)),
+		},
+		minor: true,
+	}}
+}
+
+func (g *game) ownViews(p *person) []view {
+	favorite := func(x *post) V { return V{"post": g.ref(p, x), "folder": only(p.filed[x] != "", V{"id": p.filed[x]})} }
+	folder := func(id string) V {
+		return V{"id": id, "favoriteCount": len(where(g.posts, func(x *post) bool { return p.filed[x] == id }))}
+	}
+	return []view{
+		{`favorites(first: 100) { edges { node { folder { id } post ` + ref + ` } } }`, connection(p.favorites.newestFirst(), favorite), false},
+		{`favoriteFolders { id favoriteCount }`, to(p.folders.newestFirst(), folder), true},
+		{`history(first: 100) { edges { node { post ` + ref + ` } } }`, connection(p.visits.newestFirst(), func(x *post) V { return V{"post": g.ref(p, x)} }), false},
+		{
+			`myPosts(first: 100, filter: {statuses: [DRAFT, PUBLISHED, TRASHED, TAKEN_DOWN]}) ` + postList,
+			connection(where(g.posts, func(x *post) bool { return x.author == p }), text), true,
+		},
+		{`followRequests` + userList, connection(where(g.people, func(other *person) bool { return other.asked.has(p) && p.knows(other) }), handle), true},
+		{`blockedUsers` + userList, connection(p.blocks.newestFirst(), handle), true},
+		{`mutedUsers` + userList, connection(p.mutes.newestFirst(), handle), true},
+		{
+			`myCommunities { edges { node { slug } } }`,
+			connection(where(g.communities, func(c *community) bool { return c.members.has(p) }), func(c *community) V { return V{"slug": c.slug} }), true,
+		},
+	}
+}
+
+func text(x *post) V     { return V{"text": x.text} }
+func handle(p *person) V { return V{"handle": p.handle} }
+
+func connection[T any](all []T, node func(T) V) V {
+	return V{"edges": to(all, func(one T) V { return V{"node": node(one)} })}
+}
+
+// only is null unless the condition holds.
+func only(condition bool, value any) any {
+	if condition {
+		return value
+	}
+	return nil
+}
+
+// sortLists puts every list of a decoded JSON value in one order.
+func sortLists(value any) {
+	switch value := value.(type) {
+	case V:
+		for _, field := range value {
+			sortLists(field)
+		}
+	case []any:
+		slices.SortFunc(value, func(a, b any) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+	}
+}
