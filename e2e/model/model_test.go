@@ -26,8 +26,8 @@ var (
 )
 
 const (
-	stepsPerPhase  = 22
-	mostExtraSteps = 1000
+	changesPerPhase = 15
+	mostExtraDraws  = 5000
 )
 
 func TestRandomPlayAgreesWithTheModel(t *testing.T) {
@@ -51,7 +51,7 @@ func TestRandomPlayAgreesWithTheModel(t *testing.T) {
 			for _, sight := range []string{"hidden post", "hidden person", "placeholder", "refusal", "notification", "delta", "ranked post"} {
 				require.Positive(t, g.met[sight], "the game never met a %s", sight)
 			}
-			t.Logf("%d steps, %d posts, met %v", len(g.log), len(g.posts), g.met)
+			t.Logf("%d changes, %d posts, met %v", g.clock, len(g.posts), g.met)
 		})
 	}
 }
@@ -104,29 +104,31 @@ func (g *game) populate() {
 }
 
 func (g *game) playPhase() {
-	for played := 0; played < stepsPerPhase; {
-		if g.try(g.draw()) {
-			g.check()
-			played++
-		}
+	for end := g.clock + changesPerPhase; g.clock < end; {
+		g.step(30)
 	}
 }
 
+func (g *game) neverSucceeded() []step {
+	return where(steps, func(s step) bool { return g.succeeded[s.mutation] == 0 })
+}
+
 func (g *game) playWhatNeverSucceeded() {
-	for draws := 0; ; draws++ {
-		missing := where(steps, func(s step) bool { return g.succeeded[s.mutation] == 0 })
-		if len(missing) == 0 {
-			return
-		}
-		require.Less(g.t, draws, mostExtraSteps, "%s never succeeded", missing[0].mutation)
-		// Now and then another step, which may make a missing one possible.
-		s := pick(g, missing)
-		if g.chance(10) {
-			s = g.draw()
-		}
-		if g.try(s) {
-			g.check()
-		}
+	for draws := 0; len(g.neverSucceeded()) > 0; draws++ {
+		require.Less(g.t, draws, mostExtraDraws, "%s never succeeded", g.neverSucceeded()[0].mutation)
+		g.step(90)
+	}
+}
+
+// step prefers, with a chance in percent, a mutation that has never succeeded. A refusal
+// needs no check of its own: if it changed something, the next check finds that.
+func (g *game) step(preference int) {
+	s, before := pick(g, g.neverSucceeded()), g.clock
+	if s.make == nil || !g.chance(preference) {
+		s = g.draw()
+	}
+	if g.try(s); g.clock > before {
+		g.check()
 	}
 }
 
@@ -143,15 +145,14 @@ func (g *game) draw() step {
 	return s
 }
 
-// try looks for someone who can take a step, and reports whether it was played.
-func (g *game) try(s step) bool {
+// try looks for someone who can take a step.
+func (g *game) try(s step) {
 	for range 20 {
 		if m := s.make(g, pick(g, g.living())); m != nil {
 			g.play(m)
-			return true
+			return
 		}
 	}
-	return false
 }
 
 func (g *game) play(m *move) {

@@ -11,7 +11,7 @@ type world struct {
 	communities []*community
 	posts       []*post
 	causes      []*cause
-	// clock orders everything that lists are sorted by.
+	// clock counts the mutations that succeeded, and orders what lists are sorted by.
 	clock int
 }
 
@@ -79,7 +79,7 @@ func (c *community) moderatedBy(p *person) bool {
 
 func (c *community) lastOwner(p *person) bool {
 	return c.roles[p] == "OWNER" &&
-		len(where(c.members.newestFirst(), func(m *person) bool { return c.roles[m] == "OWNER" && !m.deleted })) == 1
+		len(where(c.members.newestFirst(), func(m *person) bool { return c.roles[m] == "OWNER" })) == 1
 }
 
 func (x *post) status() string {
@@ -118,7 +118,7 @@ func (x *post) standsFor(viewer *person) bool {
 
 func (p *person) readsThread(x *post) bool { return x.root.standsFor(p) && x.root.admits(p) }
 
-// sees is the rule for lists, and for every write that names a post.
+// sees is the rule for lists, and for a write that names a post.
 func (p *person) sees(x *post) bool {
 	return x.author == p && x.published() || x.standsFor(p) && p.readsThread(x)
 }
@@ -178,9 +178,6 @@ func (w *world) erase() {
 			for _, relation := range []since[*person]{p.follows, p.asked, p.blocks, p.mutes} {
 				delete(relation, gone)
 			}
-		}
-		for _, c := range w.communities {
-			c.remove(gone)
 		}
 		for _, x := range w.posts {
 			x.erased = x.erased || x.author == gone

@@ -17,12 +17,17 @@ func (c *community) remove(p *person) {
 	delete(c.roles, p)
 }
 
+// heirUnclear reports a case that the schema leaves open: no other member, or a suspended one.
+func (c *community) heirUnclear(owner *person) bool {
+	return c.lastOwner(owner) && (len(c.members) == 1 || len(where(c.members.newestFirst(), (*person).active)) < len(c.members))
+}
+
 // passOn gives the community of a last owner to its longest-serving moderator or member.
 func (c *community) passOn(owner *person) {
 	if !c.lastOwner(owner) {
 		return
 	}
-	others := where(c.members.newestFirst(), func(p *person) bool { return p != owner && !p.deleted })
+	others := where(c.members.newestFirst(), func(p *person) bool { return p != owner })
 	slices.Reverse(others)
 	if heirs := append(where(others, c.moderatedBy), others...); len(heirs) > 0 {
 		c.roles[heirs[0]] = "OWNER"

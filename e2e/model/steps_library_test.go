@@ -58,7 +58,12 @@ func (g *game) view(p *person) *move {
 	if x == nil {
 		return nil
 	}
-	return p.calls(`recordPostView(postId: %q)`, x.id).onlyIf(p.sees(x)).then(func() { p.visits[x] = g.clock })
+	return p.calls(`recordPostView(postId: %q)`, x.id).onlyIf(p.opens(x)).then(func() {
+		// An author may open a post that is not published, but that is no visit.
+		if x.published() {
+			p.visits[x] = g.clock
+		}
+	})
 }
 
 func (g *game) forget(p *person) *move {

@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 func (g *game) someoneElse(p *person) *person {
 	return pick(g, where(g.people, func(other *person) bool { return other != p }))
@@ -12,7 +15,7 @@ func (g *game) signUp() *move {
 		follows: since[*person]{}, asked: since[*person]{}, blocks: since[*person]{}, mutes: since[*person]{},
 		likes: since[*post]{}, reposts: since[*post]{}, favorites: since[*post]{}, visits: since[*post]{},
 		folders: since[string]{}, filed: map[*post]string{},
-		private: len(g.people)%4 == 1,
+		private: len(g.people)%3 == 1,
 	}
 	g.screens[p] = newScreen(g.app.Caller(p.handle))
 	return p.calls(`createProfile(input: {handle: %q, displayName: "Someone", isPrivate: %t})`, p.handle, p.private).creates("user", func(id string) {
@@ -30,12 +33,13 @@ func (g *game) arrive(*person) *move {
 }
 
 func (g *game) depart(p *person) *move {
-	if len(g.living()) < 5 {
+	if len(g.living()) < 5 || slices.ContainsFunc(g.communities, func(c *community) bool { return c.heirUnclear(p) }) {
 		return nil
 	}
 	return p.calls(`deleteAccount`).then(func() {
 		for _, c := range g.communities {
 			c.passOn(p)
+			c.remove(p)
 		}
 		p.deleted = true
 		g.screens[p].stream.Close()
