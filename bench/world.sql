@@ -33,6 +33,12 @@ INSERT INTO likes (user_id, post_id, created_at)
 SELECT DISTINCT ON (1, 2) 1 + floor(random() * 500), 50000 - floor(50000 * random() ^ 3), now() - random() * interval '2 days' FROM generate_series(1, 50000);
 INSERT INTO post_counts SELECT post_id, count_slot(user_id), count(*), 0, 0 FROM likes GROUP BY 1, 2;
 
+-- One recent post has 29,000 reposts by strangers, and one by someone whom both follow.
+INSERT INTO reposts (user_id, post_id, created_at) SELECT 1000 + n, 49999, now() - interval '10 seconds' FROM generate_series(1, 29000) n;
+INSERT INTO reposts (user_id, post_id) VALUES (3, 49999);
+INSERT INTO post_counts AS c SELECT post_id, count_slot(user_id), 0, 0, count(*) FROM reposts GROUP BY 1, 2
+ON CONFLICT (post_id, slot) DO UPDATE SET reposts = excluded.reposts;
+
 INSERT INTO favorites (user_id, post_id, revision, saved_at, published_at)
 SELECT person, n, n, now() - n * interval '1 second', now() - n * interval '1 minute' FROM sizes, generate_series(1, size) n;
 UPDATE favorite_lists SET revision = size FROM sizes WHERE user_id = person;

@@ -75,6 +75,13 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	require.Equal(t, 1, ana.Unread())
 	require.Empty(t, handles(ben.Client, `mutedUsers(%s`, ""))
 	require.Empty(t, app.SignUp(marker).Favorites(), "the handle and the subject are free for a new start")
+
+	app.Exec(`UPDATE favorites SET removed_at = removed_at - interval '8 days'; UPDATE notifications SET removed_at = removed_at - interval '8 days'`)
+	app.StopWorkers()
+	app.StartWorkers()
+	app.Eventually("the last ids are gone", func() bool {
+		return app.Number(`SELECT (SELECT count(*) FROM favorites WHERE user_id = 1) + (SELECT count(*) FROM notifications WHERE recipient_id = 1)`) == 0
+	})
 }
 
 func TestWhatADeletedAccountOwned(t *testing.T) {

@@ -131,3 +131,13 @@ func TestForYouFindsPlantedInterests(t *testing.T) {
 	t.Logf("on the viewer's topics, of the first %d: FOR_YOU %d%%, newest first %d%%", pageSize, 100*ranked/(viewers*pageSize), 100*newest/(viewers*pageSize))
 	require.Greater(t, ranked, 3*newest)
 }
+
+func TestForYouReadsPastWhatIsHidden(t *testing.T) {
+	app := apptest.Start(t)
+	ana, hermit := app.SignUp("ana"), app.SignUp("hermit")
+	public := ana.PostMany(5, "public")
+	hermit.UpdateProfile(V{"isPrivate": true})
+	hermit.PostMany(100, "newer, and hidden")
+	app.CatchUp()
+	require.Equal(t, public, apptest.IDs(app.SignUp("newcomer").Do(forYou)))
+}

@@ -43,6 +43,7 @@ func TestListsOfPeople(t *testing.T) {
 	app.Admin().Suspend(dee, true)
 	require.Equal(t, []string{"dee", "cy"}, handles(ben.Client, `blockedUsers(%s`, ""), "hidden people stay, so that it can be undone")
 	require.Equal(t, []string{"dee"}, handles(ben.Client, `mutedUsers(%s`, ""))
+	require.Equal(t, "NOT_FOUND", cy.Try(change(`setMuted(userId: "`+dee.ID+`", muted: true)`)).Code(), "a mute is no way to a hidden profile")
 	require.Equal(t, "FORBIDDEN", ben.Try(`{ blockedUsers { edges { node { following { __typename } } } } }`).Code())
 }
 

@@ -23,6 +23,8 @@ func TestARepostedPostStandsOnceAtItsEarliestActivity(t *testing.T) {
 	ben.Post("between")
 	renewPool(app, ana)
 	app.StopWorkers()
+	since := V{"since": ana.Do(apptest.FeedQuery).Get("pageInfo.startCursor").Str}
+	newPosts := func() int64 { return ana.Do(`query($since: String!) { newPostCount(since: $since) }`, since).Int() }
 	cy.Repost(post)
 	cy.Repost(followed)
 	feed := func(reposter string) []string {
@@ -32,9 +34,13 @@ func TestARepostedPostStandsOnceAtItsEarliestActivity(t *testing.T) {
 
 	ben.Unrepost(post)
 	require.Equal(t, feed("cy"), feedReasons(ana), "another reason keeps it")
+	require.Zero(t, newPosts())
+	cy.Repost(dee.Post("fresh"))
 	app.Admin().Suspend(cy, true)
 	require.NotContains(t, ana.Feed(), post)
+	require.Zero(t, newPosts())
 	app.Admin().Suspend(cy, false)
+	require.EqualValues(t, 1, newPosts())
 	ana.Mute(dee)
 	require.NotContains(t, ana.Feed(), post)
 

@@ -372,6 +372,7 @@ type Mutation {
   """
   Hides everything of the viewer's at once, then erases it from every store. A CONFLICT while the
   viewer is the last owner of a merchant; a community passes to its longest-serving moderator or member.
+  FORBIDDEN while the viewer is suspended.
   """
   deleteAccount: DeletePayload!
 

@@ -18,6 +18,12 @@ FROM feed_candidates(@viewer::bigint, @moment::timestamptz, @live_at::timestampt
     @before_at::timestamptz, @before_id::bigint, @most::integer);
 
 -- name: CountNewPosts :one
+-- It places and admits posts as a refresh would, so that it promises none that a refresh does not show.
 SELECT count(*)::integer FROM gate_posts(@viewer::bigint, ARRAY(
-    SELECT post_id FROM feed_candidates(@viewer::bigint, now(), now(), @since::timestamptz, 'infinity', 0, @most::integer)
-)) g WHERE g.hidden_by = '' AND NOT g.author_muted;
+    SELECT c.post_id FROM users u
+    LEFT JOIN feed_pointers p ON p.user_id = u.id AND p.feed_revision = u.feed_revision,
+    LATERAL feed_candidates(u.id, now(), coalesce(p.watermark, now()), @since::timestamptz, 'infinity', 0, @most::integer) c
+    WHERE u.id = @viewer::bigint
+)) g
+WHERE g.hidden_by = '' AND NOT g.author_muted AND (g.author_id = @viewer::bigint OR g.author_follow_state = 'FOLLOWING' OR g.member
+    OR feed_reposter(ARRAY(SELECT a.id FROM feed_authors(@viewer::bigint, 'infinity') a), g.id) IS NOT NULL);

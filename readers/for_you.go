@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -14,10 +13,8 @@ import (
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/internal/rank"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/projections/feed"
-	"github.com/refract/refract/readers/db"
 )
 
 // ForYou reads the ranked feed. Each first page ranks afresh, and keeps the
@@ -91,31 +88,15 @@ func (s *rankedScan) fetch(ctx context.Context, after *page.Mark, limit int) (en
 	return entries[:min(len(entries), limit)], err
 }
 
-// rank leaves out what is hidden, the viewer's own, and what they have liked or been shown.
 func (s *rankedScan) rank(ctx context.Context) ([]page.Mark, error) {
-	shown := s.Cache.Recall(ctx, shownTo(s.viewer))
-	found, err := s.recall(ctx, s.viewer, len(shown))
-	if err != nil {
+	recall := &recall{ForYou: s.ForYou, viewer: s.viewer}
+	if err := recall.run(ctx); err != nil {
 		return nil, err
 	}
-	ids := slices.DeleteFunc(slices.Collect(maps.Keys(found.reasons)), func(id social.PostID) bool { return shown[id] })
-	s.suppressed = len(found.reasons) - len(ids)
-	rows, err := db.New(s.Gate.main).GatePosts(ctx, false, s.viewer, ids)
-	if err != nil {
-		return nil, err
-	}
-	var candidates []rank.Candidate
-	for _, row := range rows {
-		if row.HiddenBy == "" && !row.AuthorMuted && !row.Liked && row.AuthorID != s.viewer {
-			candidates = append(candidates, rank.Candidate{
-				Post: found.posts[row.ID], Likes: row.LikeCount, Replies: row.ReplyCount, Reposts: row.RepostCount,
-				AuthorFollowed: social.FollowState(row.AuthorFollowState) == social.Following, LikedByFollowed: found.likedByFollowed[row.ID],
-			})
-		}
-	}
-	ranking := make([]page.Mark, len(candidates))
-	for i, id := range found.taste.Order(candidates, time.UnixMicro(s.pin.Moment)) {
-		ranking[i] = rankedEntry(len(ranking)-i, found.reasons[id], id)
+	s.suppressed = recall.suppressed
+	ranking := make([]page.Mark, len(recall.candidates))
+	for i, id := range recall.taste.Order(recall.candidates, time.UnixMicro(s.pin.Moment)) {
+		ranking[i] = rankedEntry(len(ranking)-i, recall.found[id].reason, id)
 	}
 	return ranking, nil
 }

@@ -40,7 +40,7 @@ func (s Search) Posts(ctx context.Context, typed string, order search.Order, req
 		return nil, err
 	}
 	return page.List[search.Hit, *PostSearchEdge]{
-		Scope: s.Gate.cursors.Scope("post search", viewer, typed, order), Source: new(page.Projection),
+		Scope: s.Gate.cursors.Scope("post search", viewer, typed, order), Source: new(page.Projection), VagueBudget: true,
 		Fetch: s.PostIndex.Find(viewer, query, authors, order),
 		Admit: func(ctx context.Context, hits []search.Hit) ([]page.Verdict[*PostSearchEdge], error) {
 			posts, err := s.Gate.posts(ctx, hitIDs(hits))
@@ -80,7 +80,7 @@ func (s Search) Users(ctx context.Context, query string, request page.Request) (
 		return nil, err
 	}
 	return page.ListOf[search.Hit, *User]{
-		Scope: s.Gate.cursors.Scope("user search", viewer, query), Source: new(page.Projection), Fetch: fetch,
+		Scope: s.Gate.cursors.Scope("user search", viewer, query), Source: new(page.Projection), VagueBudget: true, Fetch: fetch,
 		Admit: func(ctx context.Context, hits []search.Hit) ([]page.On[*User], error) {
 			users, err := s.Gate.users(ctx, hitIDs(hits))
 			return each.To(hits, func(hit search.Hit) page.On[*User] {

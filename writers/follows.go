@@ -16,7 +16,7 @@ func (w Relations) SetFollowing(ctx context.Context, user social.UserID, followi
 		if !following {
 			return p.endFollow(ctx, p.Viewer, user)
 		}
-		if !p.otherExists {
+		if !p.otherIsActive {
 			return errNoSuchUser
 		}
 		standing, err := p.queries.Standing(ctx, p.Viewer, user)

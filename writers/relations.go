@@ -26,9 +26,10 @@ var errNoSuchUser = fault.NotFound("userId", "user")
 // why no follow can slip in beside a block.
 type pair struct {
 	*txn.Tx
-	queries        *db.Queries
-	other          social.UserID
-	otherExists    bool
+	queries *db.Queries
+	other   social.UserID
+	// otherIsActive is false for someone who is suspended or deleted, or never was.
+	otherIsActive  bool
 	otherIsPrivate bool
 }
 
@@ -47,7 +48,7 @@ func (w Relations) between(ctx context.Context, other social.UserID, work func(p
 		}
 		for _, user := range users {
 			if user.ID == other {
-				p.otherExists, p.otherIsPrivate = user.Status != social.Deleted, user.IsPrivate
+				p.otherIsActive, p.otherIsPrivate = user.Status == social.Active, user.IsPrivate
 			}
 		}
 		return work(p)
@@ -67,7 +68,7 @@ func (w Relations) SetBlocked(ctx context.Context, user social.UserID, blocked b
 	return w.between(ctx, user, func(p pair) error {
 		name, change := event.BlockEnded, p.queries.DeleteBlock
 		if blocked {
-			if !p.otherExists {
+			if !p.otherIsActive {
 				return errNoSuchUser
 			}
 			name, change = event.BlockStarted, p.queries.InsertBlock
@@ -96,7 +97,7 @@ func (w Relations) SetMuted(ctx context.Context, user social.UserID, muted bool)
 	return w.between(ctx, user, func(p pair) error {
 		name, change := event.MuteEnded, p.queries.DeleteMute
 		if muted {
-			if !p.otherExists {
+			if !p.otherIsActive {
 				return errNoSuchUser
 			}
 			name, change = event.MuteStarted, p.queries.InsertMute

@@ -69,9 +69,3 @@ func find[T any](ctx context.Context, c *Collection, filter bson.M, sort bson.D,
 	}
 	return bodies, ready, nil
 }
-
-// FindTop returns the bodies of the matching documents with the highest values in a field.
-func FindTop[T any](ctx context.Context, c *Collection, filter bson.M, field string, limit int) ([]T, error) {
-	bodies, _, err := find[T](ctx, c, filter, bson.D{{Key: field, Value: -1}}, limit)
-	return bodies, err
-}

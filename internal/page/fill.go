@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/refract/refract/internal/each"
@@ -16,8 +17,11 @@ type List[C any, E AnyEdge] struct {
 	Carry any
 	// Source optionally points at where Fetch found its candidates. Without it, that is the owner.
 	Source *Source
-	Fetch  Fetch[C]
-	Admit  Admission[C, E]
+	// VagueBudget is for candidates that the viewer chooses by content. With an exact budget, they could
+	// pad the list to one short of it, and learn from hasNextPage whether a hidden post matches too.
+	VagueBudget bool
+	Fetch       Fetch[C]
+	Admit       Admission[C, E]
 }
 
 // Fetch returns the next candidates; after is nil at the start. Fewer than limit means the end.
@@ -42,6 +46,9 @@ func (l List[C, E]) Fill(ctx context.Context, request Request) (*Page[E], error)
 	s, err := begin[C, E](l.Scope, l.Carry, request)
 	if err != nil {
 		return nil, err
+	}
+	if l.VagueBudget {
+		s.budget -= rand.IntN(maxCandidates / 2)
 	}
 	err = run(ctx, []*scan[C, E]{s}, l.Admit, func(ctx context.Context, _ []*scan[C, E], limit int) ([][]C, error) {
 		candidates, err := l.Fetch(ctx, s.position, limit)

@@ -27,6 +27,7 @@ type scan[C any, E AnyEdge] struct {
 	admitted []*C
 	edges    []E
 	stats    Scan
+	budget   int
 	rounds   int
 	ended    bool
 	sawMore  bool
@@ -41,7 +42,7 @@ func begin[C any, E AnyEdge](scope Scope, carry any, request Request) (*scan[C, 
 		return nil, fault.BadCursor("after")
 	}
 	return &scan[C, E]{
-		scope: scope, carry: carry, request: request, start: from.After, position: from.After,
+		scope: scope, carry: carry, request: request, start: from.After, position: from.After, budget: maxCandidates,
 		edges: make([]E, 0, request.First), stats: Scan{Source: Owner, Filtered: map[Reason]int{}},
 	}, nil
 }
@@ -52,7 +53,7 @@ func (s *scan[C, E]) wanted() int {
 	if s.ended || s.sawMore || s.rounds == maxRounds {
 		return 0
 	}
-	return min((s.request.First+spare)<<s.rounds, MaxBatch, maxCandidates-s.stats.Scanned)
+	return min((s.request.First+spare)<<s.rounds, MaxBatch, s.budget-s.stats.Scanned)
 }
 
 func (s *scan[C, E]) take(candidates []C, verdicts []Verdict[E]) {

@@ -12,10 +12,11 @@ import (
 
 // Post is what ranking knows of a post.
 type Post struct {
-	ID          int64     `bson:"id"`
-	AuthorID    int64     `bson:"author"`
-	Topics      []string  `bson:"topics"`
-	PublishedAt time.Time `bson:"publishedAt"`
+	ID       int64    `bson:"id"`
+	AuthorID int64    `bson:"author"`
+	Topics   []string `bson:"topics"`
+	// PublishedAt is in microseconds.
+	PublishedAt int64 `bson:"publishedAt"`
 }
 
 // Candidate is a post with what surrounds it for one viewer.
@@ -76,7 +77,7 @@ func (t Taste) Score(c Candidate, now time.Time) float64 {
 		affinity++
 	}
 	engagement := 1 + 0.25*math.Log1p(float64(c.Likes+2*c.Replies+3*c.Reposts))
-	freshness := 1 / (1 + max(0, now.Sub(c.PublishedAt).Hours())/24)
+	freshness := 1 / (1 + max(0, now.Sub(time.UnixMicro(c.PublishedAt)).Hours())/24)
 	return affinity * engagement * freshness
 }
 

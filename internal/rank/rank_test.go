@@ -25,10 +25,10 @@ func TestEachFactorOfTheScore(t *testing.T) {
 		"a followed author":   {func(c *Candidate) { c.AuthorFollowed = true }, 2},
 		"a friend's like":     {func(c *Candidate) { c.LikedByFollowed = 1 }, 1.347},
 		"engagement":          {func(c *Candidate) { c.Likes, c.Replies, c.Reposts = 4, 1, 1 }, 1.576},
-		"a day's age":         {func(c *Candidate) { c.PublishedAt = now.Add(-24 * time.Hour) }, 0.5},
-		"a clock ahead":       {func(c *Candidate) { c.PublishedAt = now.Add(time.Hour) }, 1},
+		"a day's age":         {func(c *Candidate) { c.PublishedAt = now.Add(-24 * time.Hour).UnixMicro() }, 0.5},
+		"a clock ahead":       {func(c *Candidate) { c.PublishedAt = now.Add(time.Hour).UnixMicro() }, 1},
 	} {
-		candidate := Candidate{Post: Post{AuthorID: 1, PublishedAt: now}}
+		candidate := Candidate{Post: Post{AuthorID: 1, PublishedAt: now.UnixMicro()}}
 		c.change(&candidate)
 		require.InDelta(t, c.want, taste.Score(candidate, now), 0.001, name)
 	}
@@ -39,7 +39,7 @@ func TestTheOrderHoldsEachPostOnceAndSpreadsAuthors(t *testing.T) {
 	for range 200 {
 		candidates := make([]Candidate, random.IntN(40))
 		for i := range candidates {
-			candidates[i] = Candidate{Post: Post{ID: int64(i), AuthorID: random.Int64N(4), PublishedAt: now.Add(-time.Duration(random.IntN(5)) * time.Hour)}}
+			candidates[i] = Candidate{Post: Post{ID: int64(i), AuthorID: random.Int64N(4), PublishedAt: now.Add(-time.Duration(random.IntN(5)) * time.Hour).UnixMicro()}}
 		}
 		order := Taste{}.Order(candidates, now)
 		require.Len(t, slices.Compact(slices.Sorted(slices.Values(order))), len(candidates))

@@ -20,6 +20,7 @@ CREATE TABLE users (
     feed_revision   bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 80);
 CREATE UNIQUE INDEX users_handle ON users (lower(handle)) WHERE status <> 'DELETED';
+CREATE INDEX users_deleted ON users (id) WHERE status = 'DELETED';
 
 -- A row that is not yet accepted is a request. Each new request has a new id.
 CREATE TABLE follows (

@@ -33,6 +33,7 @@ CREATE TABLE posts (
     CHECK ((visibility = 'COMMUNITY') = (community_id IS NOT NULL AND root_id IS NULL))
 );
 CREATE INDEX posts_by_author ON posts (author_id, id) WHERE status <> 'ERASED';
+CREATE INDEX unpublished_by_author ON posts (author_id, id) WHERE status <> 'ERASED' AND status <> 'PUBLISHED';
 CREATE INDEX posts_in_trash ON posts (trashed_at) WHERE status = 'TRASHED';
 CREATE INDEX roots_by_time ON posts (published_at DESC, id DESC) INCLUDE (author_id, community_id, visibility)
     WHERE status = 'PUBLISHED' AND root_id IS NULL;
@@ -64,7 +65,7 @@ CREATE UNIQUE INDEX reposts_live ON reposts (user_id, post_id) WHERE ended_at IS
 CREATE INDEX reposts_ended ON reposts (ended_at) WHERE ended_at IS NOT NULL;
 CREATE INDEX reposts_by_time ON reposts (created_at DESC, post_id DESC);
 CREATE INDEX reposts_by_user ON reposts (user_id, created_at DESC, post_id DESC);
-CREATE INDEX reposts_by_post ON reposts (post_id, created_at, id);
+CREATE INDEX reposts_by_post ON reposts (post_id, user_id);
 
 -- A count is the sum of a post's slots. People write to different slots, so the
 -- likes of a viral post do not queue for one row. Replies count while they are published.
@@ -107,6 +108,7 @@ CREATE FUNCTION own_posts(author bigint, statuses text[], audience text, with_me
 RETURNS TABLE (id bigint) LANGUAGE sql STABLE AS $$
     SELECT p.id FROM posts p
     WHERE p.author_id = author AND p.status <> 'ERASED' AND p.status::text = ANY (statuses)
+        AND (p.status <> 'PUBLISHED' OR 'PUBLISHED' = ANY (statuses)) -- said again, for the partial index
         AND (audience IS NULL OR coalesce((SELECT r.visibility FROM posts r WHERE r.id = p.root_id), p.visibility)::text = audience)
         AND (with_media IS NULL OR (p.media <> '[]') = with_media)
         AND (replying IS NULL OR (p.root_id IS NOT NULL) = replying)

@@ -50,9 +50,11 @@ LANGUAGE sql STABLE AS $$
                 AND NOT EXISTS (SELECT FROM feed_authors(viewer, moment) a WHERE a.id = p.author_id)
                 AND NOT EXISTS (SELECT FROM feed_communities(viewer, moment) c WHERE c.id = p.community_id)
                 AND NOT EXISTS (
-                    SELECT FROM reposts earlier JOIN feed_authors(viewer, moment) a ON a.id = earlier.user_id
-                    WHERE earlier.post_id = r.post_id AND (earlier.created_at, earlier.id) < (r.created_at, r.id)
-                        AND coalesce(earlier.ended_at, 'infinity') > live_at)
+                    -- By the array, the cost is bounded by the viewer's follows and not by the post's fame.
+                    SELECT FROM reposts earlier
+                    WHERE earlier.post_id = r.post_id AND earlier.user_id = ANY (ARRAY(SELECT id FROM feed_authors(viewer, moment)))
+                        AND (earlier.created_at, earlier.id) < (r.created_at, r.id) AND coalesce(earlier.ended_at, 'infinity') > live_at
+                    OFFSET 0)
             OFFSET 0)
 $$;
 -- +goose StatementEnd
@@ -91,24 +93,31 @@ BEGIN
         ORDER BY 1 DESC, 2 DESC LIMIT most;
     ELSE
         RETURN QUERY
-        WITH followed AS MATERIALIZED (SELECT id FROM feed_authors(viewer, moment))
-        (SELECT p.* FROM (SELECT id FROM followed UNION ALL SELECT viewer) author, LATERAL (
-            SELECT published_at, id FROM posts
-            WHERE author_id = author.id AND status = 'PUBLISHED' AND root_id IS NULL AND (author_id = viewer OR visibility <> 'PRIVATE')
-                AND published_at > since AND (published_at, id) < (before_at, before_id)
+        WITH followed AS MATERIALIZED (
+            SELECT id FROM feed_authors(viewer, moment)
+        ), posted AS MATERIALIZED (
+            (SELECT p.* FROM (SELECT id FROM followed UNION ALL SELECT viewer) author, LATERAL (
+                SELECT published_at, id FROM posts
+                WHERE author_id = author.id AND status = 'PUBLISHED' AND root_id IS NULL AND (author_id = viewer OR visibility <> 'PRIVATE')
+                    AND published_at > since AND (published_at, id) < (before_at, before_id)
+                ORDER BY 1 DESC, 2 DESC LIMIT most
+            ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
+            UNION
+            (SELECT p.* FROM feed_communities(viewer, moment) community, LATERAL (
+                SELECT published_at, id FROM posts
+                WHERE community_id = community.id AND status = 'PUBLISHED' AND root_id IS NULL
+                    AND published_at > since AND (published_at, id) < (before_at, before_id)
+                ORDER BY 1 DESC, 2 DESC LIMIT most
+            ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
             ORDER BY 1 DESC, 2 DESC LIMIT most
-        ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
-        UNION
-        (SELECT p.* FROM feed_communities(viewer, moment) community, LATERAL (
-            SELECT published_at, id FROM posts
-            WHERE community_id = community.id AND status = 'PUBLISHED' AND root_id IS NULL
-                AND published_at > since AND (published_at, id) < (before_at, before_id)
-            ORDER BY 1 DESC, 2 DESC LIMIT most
-        ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
-        UNION
+        )
+        SELECT * FROM posted
+        UNION ALL
         (SELECT r.* FROM followed, LATERAL (
             SELECT at, post_id FROM feed_reposts(viewer, moment, live_at)
-            WHERE user_id = followed.id AND at > since AND (at, post_id) < (before_at, before_id)
+            WHERE user_id = followed.id AND (at, post_id) < (before_at, before_id)
+                -- Nothing older than a full batch of posts can get in.
+                AND at > (SELECT CASE WHEN count(*) = most THEN min(published_at) - interval '1 microsecond' ELSE since END FROM posted)
             ORDER BY 1 DESC, 2 DESC LIMIT most
         ) r ORDER BY 1 DESC, 2 DESC LIMIT most)
         ORDER BY 1 DESC, 2 DESC LIMIT most;
@@ -116,13 +125,13 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- Whose repost keeps a post in the viewer's feed now, if anyone's does.
+-- Whose repost keeps a post in the feed now, of the people whom the viewer follows.
 -- +goose StatementBegin
-CREATE FUNCTION feed_reposter(viewer bigint, post bigint) RETURNS bigint
+CREATE FUNCTION feed_reposter(followed bigint[], post bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN RETURN (
-    SELECT r.user_id FROM reposts r JOIN feed_authors(viewer, 'infinity') a ON a.id = r.user_id JOIN users u ON u.id = r.user_id
-    WHERE r.post_id = post AND r.ended_at IS NULL AND u.status = 'ACTIVE'
+    SELECT r.user_id FROM reposts r
+    WHERE r.post_id = post AND r.user_id = ANY (followed) AND r.ended_at IS NULL AND (SELECT status FROM users WHERE id = r.user_id) = 'ACTIVE'
     ORDER BY r.created_at, r.id LIMIT 1
 );
 END $$;

@@ -10,6 +10,7 @@ import (
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/rank"
 	"github.com/refract/refract/internal/social"
@@ -29,7 +30,7 @@ func featureOf(post *cards.Post) any {
 		return nil
 	}
 	return feature{
-		Post: rank.Post{ID: post.ID, AuthorID: post.AuthorID, Topics: post.Hashtags, PublishedAt: *post.PublishedAt},
+		Post: rank.Post{ID: post.ID, AuthorID: post.AuthorID, Topics: post.Hashtags, PublishedAt: post.PublishedAt.UnixMicro()},
 		Open: post.Visibility == social.Public || post.Visibility == social.InCommunity,
 	}
 }
@@ -42,7 +43,7 @@ type Features struct {
 
 func NewFeatures(stores projections.Stores) *Features {
 	return &Features{stores.Main, stores.Mongo.Collection(projections.Generation("feed_features"),
-		docstore.Ascending("doc.open", "doc.publishedAt"), docstore.Ascending("doc.topics", "doc.open", "doc.publishedAt"))}
+		docstore.Ascending("doc.open", "doc.publishedAt", "doc.id"), docstore.Ascending("doc.topics", "doc.open", "doc.publishedAt", "doc.id"))}
 }
 
 func (f *Features) Projection() projections.Runner {
@@ -58,11 +59,16 @@ func (f *Features) Of(ctx context.Context, ids []social.PostID) ([]rank.Post, er
 	return posts, err
 }
 
-// Newest returns the latest open posts: on any of the topics, or on anything if there are none.
-func (f *Features) Newest(ctx context.Context, topics []string, limit int) ([]rank.Post, error) {
+// Newest returns the next open posts, and the position after them: on any of the topics, or on anything if there are none.
+func (f *Features) Newest(ctx context.Context, topics []string, after page.Mark, limit int) ([]rank.Post, page.Mark, error) {
 	filter := bson.M{"doc.open": true}
 	if len(topics) > 0 {
 		filter["doc.topics"] = bson.M{"$in": topics}
 	}
-	return docstore.FindTop[rank.Post](ctx, f.collection, filter, "doc.publishedAt", limit)
+	posts, err := docstore.FindAfter[rank.Post](ctx, f.collection, filter,
+		docstore.Keyset{KeyField: "doc.publishedAt", Key: after.Key, IDField: "doc.id", ID: after.ID, Descending: true}, limit)
+	if last := len(posts) - 1; last >= 0 {
+		after = page.Mark{Key: posts[last].PublishedAt, ID: posts[last].ID}
+	}
+	return posts, after, err
 }

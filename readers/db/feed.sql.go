@@ -12,10 +12,16 @@ import (
 
 const countNewPosts = `-- name: CountNewPosts :one
 SELECT count(*)::integer FROM gate_posts($1::bigint, ARRAY(
-    SELECT post_id FROM feed_candidates($1::bigint, now(), now(), $2::timestamptz, 'infinity', 0, $3::integer)
-)) g WHERE g.hidden_by = '' AND NOT g.author_muted
+    SELECT c.post_id FROM users u
+    LEFT JOIN feed_pointers p ON p.user_id = u.id AND p.feed_revision = u.feed_revision,
+    LATERAL feed_candidates(u.id, now(), coalesce(p.watermark, now()), $2::timestamptz, 'infinity', 0, $3::integer) c
+    WHERE u.id = $1::bigint
+)) g
+WHERE g.hidden_by = '' AND NOT g.author_muted AND (g.author_id = $1::bigint OR g.author_follow_state = 'FOLLOWING' OR g.member
+    OR feed_reposter(ARRAY(SELECT a.id FROM feed_authors($1::bigint, 'infinity') a), g.id) IS NOT NULL)
 `
 
+// It places and admits posts as a refresh would, so that it promises none that a refresh does not show.
 func (q *Queries) CountNewPosts(ctx context.Context, viewer int64, since time.Time, most int) (int, error) {
 	row := q.db.QueryRow(ctx, countNewPosts, viewer, since, most)
 	var column_1 int

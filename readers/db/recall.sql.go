@@ -18,7 +18,7 @@ SELECT 'ENGAGED'::text AS way, e.post_id::bigint AS post_id, 0::integer AS weigh
         ORDER BY p.published_at DESC LIMIT 20)
 ) e
 UNION ALL
-(SELECT 'FOLLOWED', c.post_id, 0
+(SELECT 'FOLLOWED_AUTHOR', c.post_id, 0
 FROM feed_candidates($1::bigint, now(), now(), now() - interval '7 days', 'infinity', 0, 80) c)
 UNION ALL
 (SELECT 'LIKED_BY_FOLLOWED', liked.post_id, count(*)::integer

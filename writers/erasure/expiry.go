@@ -14,7 +14,7 @@ const expiryBatch = 2000
 func (e Eraser) Expire(ctx context.Context) (worked bool, err error) {
 	queries := db.New(e.DB)
 	for _, expire := range []func(context.Context, int) (int64, error){
-		e.emptyTrash, queries.ExpireIdempotencyKeys, queries.ExpireInboxChanges, queries.ExpireEndedReposts,
+		e.emptyTrash, queries.ExpireIdempotencyKeys, queries.ExpireInboxChanges, queries.ExpireEndedReposts, queries.ExpireErasedLists,
 	} {
 		removed, err := expire(ctx, expiryBatch)
 		if err != nil {

@@ -104,3 +104,20 @@ DELETE FROM inbox_changes WHERE (user_id, revision) IN (
 DELETE FROM reposts WHERE id IN (
     SELECT r.id FROM reposts r WHERE r.ended_at < now() - interval '1 day' LIMIT @most FOR UPDATE SKIP LOCKED
 );
+
+-- name: ExpireErasedLists :one
+-- An erased person's removed rows stay for a week, so that the projections can follow.
+WITH erased AS (
+    SELECT id FROM users WHERE status = 'DELETED'
+), favorite AS (
+    DELETE FROM favorites WHERE favorites.id IN (
+        SELECT f.id FROM favorites f JOIN erased ON erased.id = f.user_id
+        WHERE f.removed_at < now() - interval '7 days' AND NOT EXISTS (SELECT FROM erasures e WHERE e.user_id = erased.id) LIMIT @most)
+    RETURNING 1
+), notification AS (
+    DELETE FROM notifications WHERE notifications.id IN (
+        SELECT n.id FROM notifications n JOIN erased ON erased.id = n.recipient_id
+        WHERE n.removed_at < now() - interval '7 days' AND NOT EXISTS (SELECT FROM erasures e WHERE e.user_id = erased.id) LIMIT @most)
+    RETURNING 1
+)
+SELECT ((SELECT count(*) FROM favorite) + (SELECT count(*) FROM notification))::bigint;

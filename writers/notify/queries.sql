@@ -112,7 +112,8 @@ WHERE recipient_id = @recipient_id AND arrived_revision <= @up_to AND NOT is_rea
 RETURNING id;
 
 -- name: Remove :many
-UPDATE notifications SET removed_at = now(), revision = @revision WHERE id = @id AND removed_at IS NULL RETURNING id, is_read;
+UPDATE notifications SET removed_at = now(), latest_actor_ids = '{}', revision = @revision
+WHERE id = @id AND removed_at IS NULL RETURNING id, is_read;
 
 -- name: RemoveSome :many
 UPDATE notifications n SET removed_at = now(), revision = @revision

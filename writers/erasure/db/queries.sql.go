@@ -205,6 +205,31 @@ func (q *Queries) ExpireEndedReposts(ctx context.Context, most int) (int64, erro
 	return result.RowsAffected(), nil
 }
 
+const expireErasedLists = `-- name: ExpireErasedLists :one
+WITH erased AS (
+    SELECT id FROM users WHERE status = 'DELETED'
+), favorite AS (
+    DELETE FROM favorites WHERE favorites.id IN (
+        SELECT f.id FROM favorites f JOIN erased ON erased.id = f.user_id
+        WHERE f.removed_at < now() - interval '7 days' AND NOT EXISTS (SELECT FROM erasures e WHERE e.user_id = erased.id) LIMIT $1)
+    RETURNING 1
+), notification AS (
+    DELETE FROM notifications WHERE notifications.id IN (
+        SELECT n.id FROM notifications n JOIN erased ON erased.id = n.recipient_id
+        WHERE n.removed_at < now() - interval '7 days' AND NOT EXISTS (SELECT FROM erasures e WHERE e.user_id = erased.id) LIMIT $1)
+    RETURNING 1
+)
+SELECT ((SELECT count(*) FROM favorite) + (SELECT count(*) FROM notification))::bigint
+`
+
+// An erased person's removed rows stay for a week, so that the projections can follow.
+func (q *Queries) ExpireErasedLists(ctx context.Context, most int) (int64, error) {
+	row := q.db.QueryRow(ctx, expireErasedLists, most)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const expireIdempotencyKeys = `-- name: ExpireIdempotencyKeys :execrows
 DELETE FROM idempotency_keys WHERE (user_id, key) IN (
     SELECT k.user_id, k.key FROM idempotency_keys k WHERE k.expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED

@@ -433,7 +433,8 @@ func (q *Queries) Recount(ctx context.Context, change int, revision int64, ids [
 }
 
 const remove = `-- name: Remove :many
-UPDATE notifications SET removed_at = now(), revision = $1 WHERE id = $2 AND removed_at IS NULL RETURNING id, is_read
+UPDATE notifications SET removed_at = now(), latest_actor_ids = '{}', revision = $1
+WHERE id = $2 AND removed_at IS NULL RETURNING id, is_read
 `
 
 type RemoveRow struct {
