@@ -9,8 +9,9 @@ WHERE c.id = ANY (@ids::bigint[]) AND NOT c.is_closed;
 SELECT id FROM communities WHERE lower(slug) = ANY (@slugs::text[]) AND NOT is_closed;
 
 -- name: Roles :many
-SELECT community_id, user_id, role FROM community_members
-WHERE community_id = ANY (@communities::bigint[]) AND user_id = ANY (@users::bigint[]) AND joined_at IS NOT NULL;
+SELECT m.community_id, m.user_id, m.role
+FROM (SELECT unnest(@communities::bigint[]) AS community_id, unnest(@users::bigint[]) AS user_id) wanted
+JOIN community_members m ON m.community_id = wanted.community_id AND m.user_id = wanted.user_id;
 
 -- name: CommunitiesJoined :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id

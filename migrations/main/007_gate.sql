@@ -6,6 +6,10 @@
 -- Each takes a whole batch and scans each table once. Planning costs more than
 -- running them, so their plans are generic and kept; sequential scans are
 -- discouraged so that a plan made while the tables were small stays good.
+--
+-- A generic plan assumes an average person, and would gladly walk all of someone's
+-- followers, likes or favorites. So the indexes that list those are partial, and
+-- the queries here never state their conditions in a WHERE: only the keys can serve.
 
 -- A person as the viewer sees them. An id without a row does not exist.
 -- +goose StatementBegin
@@ -24,7 +28,8 @@ BEGIN RETURN QUERY
              ELSE '' END,
         u.version, u.follower_count, u.following_count,
         CASE WHEN u.id = ANY (followed.accepted) THEN 'FOLLOWING' WHEN u.id = ANY (followed.asked) THEN 'REQUESTED' ELSE 'NONE' END,
-        u.id = ANY (ARRAY(SELECT follower_id FROM follows WHERE followee_id = viewer AND follower_id = ANY (ids) AND accepted_at IS NOT NULL)),
+        u.id = ANY (coalesce((SELECT array_agg(follower_id) FILTER (WHERE accepted_at IS NOT NULL)
+            FROM follows WHERE followee_id = viewer AND follower_id = ANY (ids)), '{}')),
         u.id = ANY (ARRAY(SELECT blocked_id FROM blocks WHERE blocker_id = viewer AND blocked_id = ANY (ids))),
         u.id = ANY (ARRAY(SELECT muted_id FROM mutes WHERE muter_id = viewer AND muted_id = ANY (ids))),
         u.status, u.is_private
@@ -63,7 +68,7 @@ BEGIN RETURN QUERY
         FROM gate_users(viewer, ARRAY(SELECT author_id FROM post UNION ALL SELECT root_author_id FROM post WHERE is_reply))
     ), community AS MATERIALIZED (
         SELECT c.id, c.is_private,
-            EXISTS (SELECT FROM community_members WHERE user_id = viewer AND community_id = c.id AND joined_at IS NOT NULL) AS member
+            (SELECT joined_at FROM community_members WHERE user_id = viewer AND community_id = c.id) IS NOT NULL AS member
         FROM communities c WHERE c.id = ANY (ARRAY(SELECT community_id FROM post WHERE community_id IS NOT NULL))
     )
     SELECT post.id,
@@ -75,7 +80,8 @@ BEGIN RETURN QUERY
         coalesce(counts.likes, 0), coalesce(counts.replies, 0), coalesce(counts.reposts, 0),
         post.id = ANY (ARRAY(SELECT post_id FROM likes WHERE user_id = viewer AND post_id = ANY (ids))),
         post.id = ANY (ARRAY(SELECT post_id FROM reposts WHERE user_id = viewer AND post_id = ANY (ids) AND ended_at IS NULL)),
-        post.id = ANY (ARRAY(SELECT post_id FROM favorites WHERE user_id = viewer AND post_id = ANY (ids) AND removed_at IS NULL)),
+        post.id = ANY (coalesce((SELECT array_agg(post_id) FILTER (WHERE removed_at IS NULL)
+            FROM favorites WHERE user_id = viewer AND post_id = ANY (ids)), '{}')),
         coalesce(community.member, false),
         author.id, author.version, author.follower_count, author.following_count,
         author.follow_state, author.follows_viewer, author.muted

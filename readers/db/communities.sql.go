@@ -226,8 +226,9 @@ func (q *Queries) Members(ctx context.Context, arg MembersParams) ([]MembersRow,
 }
 
 const roles = `-- name: Roles :many
-SELECT community_id, user_id, role FROM community_members
-WHERE community_id = ANY ($1::bigint[]) AND user_id = ANY ($2::bigint[]) AND joined_at IS NOT NULL
+SELECT m.community_id, m.user_id, m.role
+FROM (SELECT unnest($1::bigint[]) AS community_id, unnest($2::bigint[]) AS user_id) wanted
+JOIN community_members m ON m.community_id = wanted.community_id AND m.user_id = wanted.user_id
 `
 
 type RolesRow struct {

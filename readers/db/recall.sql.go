@@ -11,9 +11,11 @@ import (
 
 const recall = `-- name: Recall :many
 SELECT 'ENGAGED'::text AS way, e.post_id::bigint AS post_id, 0::integer AS weight FROM (
-    (SELECT l.post_id FROM likes l WHERE l.user_id = $1::bigint ORDER BY l.created_at DESC LIMIT 60)
+    (SELECT l.post_id FROM likes l WHERE l.user_id = $1::bigint AND l.created_at > now() - interval '1 year'
+        ORDER BY l.created_at DESC LIMIT 60)
     UNION (SELECT f.post_id FROM favorites f WHERE f.user_id = $1::bigint AND f.removed_at IS NULL ORDER BY f.saved_at DESC LIMIT 20)
-    UNION (SELECT r.post_id FROM reposts r WHERE r.user_id = $1::bigint AND r.ended_at IS NULL ORDER BY r.created_at DESC LIMIT 20)
+    UNION (SELECT r.post_id FROM reposts r WHERE r.user_id = $1::bigint AND r.ended_at IS NULL AND r.created_at > now() - interval '1 year'
+        ORDER BY r.created_at DESC LIMIT 20)
     UNION (SELECT p.id FROM posts p WHERE p.author_id = $1::bigint AND p.status = 'PUBLISHED' AND p.root_id IS NULL
         ORDER BY p.published_at DESC LIMIT 20)
 ) e
