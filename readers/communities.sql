@@ -17,7 +17,7 @@ JOIN community_members m ON m.community_id = wanted.community_id AND m.user_id =
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
     SELECT t.joined_at AS at, t.community_id AS id FROM community_members t
-    WHERE t.user_id = s.parent AND (t.joined_at, t.community_id) < (s.at, s.id)
+    WHERE t.user_id = s.parent AND t.joined_at IS NOT NULL AND (t.joined_at, t.community_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT @most
 ) x ORDER BY 1, 2 DESC, 3 DESC;
 
@@ -25,7 +25,7 @@ FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LAT
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
     SELECT t.joined_at AS at, t.user_id AS id FROM community_members t
-    WHERE t.community_id = s.parent AND (t.joined_at, t.user_id) > (s.at, s.id)
+    WHERE t.community_id = s.parent AND t.joined_at IS NOT NULL AND (t.joined_at, t.user_id) > (s.at, s.id)
     ORDER BY 1, 2 LIMIT @most
 ) x ORDER BY 1, 2, 3;
 

@@ -2,7 +2,7 @@
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
     SELECT t.accepted_at AS at, t.follower_id AS id FROM follows t
-    WHERE t.followee_id = s.parent AND (t.accepted_at, t.follower_id) < (s.at, s.id)
+    WHERE t.followee_id = s.parent AND t.accepted_at IS NOT NULL AND (t.accepted_at, t.follower_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT @most
 ) x ORDER BY 1, 2 DESC, 3 DESC;
 
@@ -10,7 +10,7 @@ FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LAT
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
     SELECT t.accepted_at AS at, t.followee_id AS id FROM follows t
-    WHERE t.follower_id = s.parent AND (t.accepted_at, t.followee_id) < (s.at, s.id)
+    WHERE t.follower_id = s.parent AND t.accepted_at IS NOT NULL AND (t.accepted_at, t.followee_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT @most
 ) x ORDER BY 1, 2 DESC, 3 DESC;
 

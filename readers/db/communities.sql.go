@@ -64,7 +64,7 @@ const communitiesJoined = `-- name: CommunitiesJoined :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
     SELECT t.joined_at AS at, t.community_id AS id FROM community_members t
-    WHERE t.user_id = s.parent AND (t.joined_at, t.community_id) < (s.at, s.id)
+    WHERE t.user_id = s.parent AND t.joined_at IS NOT NULL AND (t.joined_at, t.community_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT $4
 ) x ORDER BY 1, 2 DESC, 3 DESC
 `
@@ -182,7 +182,7 @@ const members = `-- name: Members :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
     SELECT t.joined_at AS at, t.user_id AS id FROM community_members t
-    WHERE t.community_id = s.parent AND (t.joined_at, t.user_id) > (s.at, s.id)
+    WHERE t.community_id = s.parent AND t.joined_at IS NOT NULL AND (t.joined_at, t.user_id) > (s.at, s.id)
     ORDER BY 1, 2 LIMIT $4
 ) x ORDER BY 1, 2, 3
 `

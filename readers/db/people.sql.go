@@ -108,7 +108,7 @@ const followers = `-- name: Followers :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
     SELECT t.accepted_at AS at, t.follower_id AS id FROM follows t
-    WHERE t.followee_id = s.parent AND (t.accepted_at, t.follower_id) < (s.at, s.id)
+    WHERE t.followee_id = s.parent AND t.accepted_at IS NOT NULL AND (t.accepted_at, t.follower_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT $4
 ) x ORDER BY 1, 2 DESC, 3 DESC
 `
@@ -155,7 +155,7 @@ const following = `-- name: Following :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
     SELECT t.accepted_at AS at, t.followee_id AS id FROM follows t
-    WHERE t.follower_id = s.parent AND (t.accepted_at, t.followee_id) < (s.at, s.id)
+    WHERE t.follower_id = s.parent AND t.accepted_at IS NOT NULL AND (t.accepted_at, t.followee_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT $4
 ) x ORDER BY 1, 2 DESC, 3 DESC
 `
