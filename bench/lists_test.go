@@ -27,6 +27,7 @@ const (
 // lists holds a first page of 20 of each list. HANDLE stands for the viewer's.
 var lists = [][2]string{
 	{"feed", `feed { edges { node ` + post + ` } }`},
+	{"for_you_ranking", `feed(kind: FOR_YOU) { edges { node ` + post + ` } }`},
 	{"for_you", `feed(kind: FOR_YOU) { edges { node ` + post + ` } }`},
 	{"for_you_next", `feed(kind: FOR_YOU, after: "CURSOR") { edges { node ` + post + ` } }`},
 	{"search", `searchPosts(query: "word7") { edges { highlights { start } node ` + post + ` } }`},
@@ -56,8 +57,11 @@ func BenchmarkLists(b *testing.B) {
 	app.StartWorkers()
 	app.CatchUp()
 	redis, prefix := app.Redis()
-	// Else the ranked feed would run dry, which no reader's does at this pace.
-	forgetShown := func() { redis.Del(b.Context(), prefix+"shown:1", prefix+"shown:2") }
+	forget := func(pattern string) {
+		for _, key := range redis.Keys(b.Context(), prefix+pattern).Val() {
+			redis.Del(b.Context(), key)
+		}
+	}
 
 	for _, list := range lists {
 		b.Run(list[0], func(b *testing.B) {
@@ -70,7 +74,10 @@ func BenchmarkLists(b *testing.B) {
 			}
 			for b.Loop() {
 				for i, p := range people {
-					forgetShown()
+					// Else the ranked feed would run dry, which no reader's does at this pace.
+					if forget("shown:*"); list[0] == "for_you_ranking" {
+						forget("ranking:*")
+					}
 					timings[i].measure(func() { p.Do(queries[i]) })
 				}
 			}

@@ -141,3 +141,21 @@ func TestForYouReadsPastWhatIsHidden(t *testing.T) {
 	app.CatchUp()
 	require.Equal(t, public, apptest.IDs(app.SignUp("newcomer").Do(forYou)))
 }
+
+func TestARefreshGoesOnThroughTheRankingUntilTheViewerActs(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	posts := ben.PostMany(30, "post")
+	app.CatchUp()
+	refresh := func() []string { return apptest.IDs(ana.Do(forYou, V{"first": 2})) }
+	require.Equal(t, posts[:2], refresh())
+	redis, prefix := app.Redis()
+	require.True(t, redis.Persist(t.Context(), redis.Keys(t.Context(), prefix+"ranking:*").Val()[0]).Val())
+
+	newest := ben.Post("newest")
+	ben.Delete(posts[2])
+	app.CatchUp()
+	require.Equal(t, posts[3:5], refresh())
+	ana.Follow(ben)
+	require.Equal(t, []string{newest, posts[5]}, refresh())
+}

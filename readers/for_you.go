@@ -2,6 +2,7 @@ package readers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,10 +16,11 @@ import (
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/projections/feed"
+	"github.com/refract/refract/readers/db"
 )
 
-// ForYou reads the ranked feed. Each first page ranks afresh, and keeps the
-// ranking as a pool, so that the order holds while the viewer pages.
+// ForYou reads the ranked feed. Each first page keeps its ranking as a pool, so
+// that the order holds while the viewer pages.
 type ForYou struct {
 	Feeds
 	Features *feed.Features
@@ -72,7 +74,7 @@ func (s *rankedScan) ref() feed.Ref {
 func (s *rankedScan) fetch(ctx context.Context, after *page.Mark, limit int) (entries []page.Mark, err error) {
 	if s.pin.Version == 0 {
 		s.pin = feedPin{Version: 1 + rand.Int64N(1<<53), Moment: time.Now().UnixMicro()}
-		if s.ranking, err = s.rank(ctx); err == nil {
+		if s.ranking, err = s.unshown(ctx, limit); err == nil {
 			err = s.Pools.Save(ctx, s.ref(), s.ranking)
 		}
 	}
@@ -88,8 +90,34 @@ func (s *rankedScan) fetch(ctx context.Context, after *page.Mark, limit int) (en
 	return entries[:min(len(entries), limit)], err
 }
 
-func (s *rankedScan) rank(ctx context.Context) ([]page.Mark, error) {
-	recall := &recall{ForYou: s.ForYou, viewer: s.viewer}
+// rankingTTL is how long a refresh may go on through the last ranking, and so miss a new post.
+const rankingTTL = 30 * time.Second
+
+// unshown returns a ranking without what has been shown. Ranking costs several times as much as the
+// page, so a recent one serves again while it can fill the page and the viewer has done nothing to change it.
+func (s *rankedScan) unshown(ctx context.Context, limit int) (ranking []page.Mark, err error) {
+	stamp, err := db.New(s.Gate.main).TasteStamp(ctx, s.viewer)
+	if err != nil {
+		return nil, err
+	}
+	key, shown := fmt.Sprintf("ranking:%d:%s", s.viewer, stamp), s.Cache.Recall(ctx, shownTo(s.viewer))
+	if json.Unmarshal(s.Cache.Get(ctx, key)[0], &ranking) == nil {
+		ranked := len(ranking)
+		if ranking = slices.DeleteFunc(ranking, func(entry page.Mark) bool { return shown[entry.ID] }); len(ranking) >= 2*limit {
+			s.suppressed = ranked - len(ranking)
+			return ranking, nil
+		}
+	}
+	if ranking, err = s.rank(ctx, shown); err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(ranking)
+	s.Cache.Set(ctx, rankingTTL, map[string][]byte{key: encoded})
+	return ranking, err
+}
+
+func (s *rankedScan) rank(ctx context.Context, shown map[social.PostID]bool) ([]page.Mark, error) {
+	recall := &recall{ForYou: s.ForYou, viewer: s.viewer, shown: shown, found: map[social.PostID]*recalled{}}
 	if err := recall.run(ctx); err != nil {
 		return nil, err
 	}

@@ -54,7 +54,6 @@ type stream struct {
 }
 
 func (r *recall) run(ctx context.Context) error {
-	r.found, r.shown = map[social.PostID]*recalled{}, r.Cache.Recall(ctx, shownTo(r.viewer))
 	trending, err := r.fromOwner(ctx)
 	if err != nil {
 		return err

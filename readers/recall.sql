@@ -28,3 +28,10 @@ SELECT latest.post_id FROM (
     SELECT l.post_id FROM likes l WHERE l.created_at > now() - interval '2 days' ORDER BY l.created_at DESC LIMIT 5000
 ) latest
 GROUP BY latest.post_id ORDER BY count(*) DESC, latest.post_id DESC LIMIT 40;
+
+-- name: TasteStamp :one
+-- Changes with the viewer's relations, favorites and latest like.
+SELECT concat_ws('.', u.feed_revision, f.revision, (
+    SELECT l.post_id FROM likes l WHERE l.user_id = u.id AND l.created_at > now() - interval '1 year' ORDER BY l.created_at DESC LIMIT 1
+))::text
+FROM users u JOIN favorite_lists f ON f.user_id = u.id WHERE u.id = @viewer;

@@ -60,6 +60,21 @@ func (q *Queries) Recall(ctx context.Context, viewer int64) ([]RecallRow, error)
 	return items, nil
 }
 
+const tasteStamp = `-- name: TasteStamp :one
+SELECT concat_ws('.', u.feed_revision, f.revision, (
+    SELECT l.post_id FROM likes l WHERE l.user_id = u.id AND l.created_at > now() - interval '1 year' ORDER BY l.created_at DESC LIMIT 1
+))::text
+FROM users u JOIN favorite_lists f ON f.user_id = u.id WHERE u.id = $1
+`
+
+// Changes with the viewer's relations, favorites and latest like.
+func (q *Queries) TasteStamp(ctx context.Context, viewer int64) (string, error) {
+	row := q.db.QueryRow(ctx, tasteStamp, viewer)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const trending = `-- name: Trending :many
 SELECT latest.post_id FROM (
     SELECT l.post_id FROM likes l WHERE l.created_at > now() - interval '2 days' ORDER BY l.created_at DESC LIMIT 5000
