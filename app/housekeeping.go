@@ -11,7 +11,7 @@ import (
 
 const (
 	pruneEvery = 10 * time.Minute
-	eraseEvery = time.Second
+	eraseEvery = 3 * time.Second
 )
 
 // job is run by every worker, from its start and then at an interval. It does one

@@ -18,7 +18,7 @@ const (
 	outboxBatch = 500
 	outboxLease = 10 * time.Second
 	// The outbox is polled, since a NOTIFY would serialise the commits of all writers.
-	outboxIdlePoll = 150 * time.Millisecond
+	outboxIdlePoll = 250 * time.Millisecond
 )
 
 // Relay publishes a database's outbox until ctx ends. Any number may run side by side.

@@ -15,7 +15,7 @@ import (
 
 const (
 	debounce = 2 * time.Second
-	idlePoll = 500 * time.Millisecond
+	idlePoll = time.Second
 )
 
 // Want asks the workers for a new pool. It is only a hint: a feed is right without one.
