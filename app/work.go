@@ -8,6 +8,7 @@ import (
 
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/projections/feed"
+	"github.com/refract/refract/projections/search"
 )
 
 // Work relays events and keeps everything derived current, until ctx ends and the work has stopped.
@@ -39,7 +40,7 @@ func Work(ctx context.Context, s Settings) error {
 	return nil
 }
 
-// AwaitProjections returns when the workers have filled every read model.
+// AwaitProjections returns when the workers have filled every read model, and the search engine is warm.
 func AwaitProjections(ctx context.Context, s Settings) error {
 	stores, err := Open(s)
 	if err != nil {
@@ -56,5 +57,11 @@ func AwaitProjections(ctx context.Context, s Settings) error {
 			}
 		}
 	}
+	// The engine's first search is many times slower than the next, and could outlast a request's time-out.
+	query, err := search.ParsePostQuery("the")
+	if err != nil {
+		return err
+	}
+	_, _ = search.NewPosts(stores.Stores).Find(0, query, nil, search.Relevance)(ctx, nil, 1)
 	return nil
 }

@@ -76,12 +76,15 @@ func testWelcome(t *testing.T, s runningStack) {
 	require.NoError(t, err)
 	defer response.Body.Close()
 	require.Equal(t, http.StatusOK, response.StatusCode)
-	s.expectDemo(t)
+	// The stores have their real time-outs here, which a busy machine can miss.
+	require.EventuallyWithT(t, func(t *assert.CollectT) { s.expectDemo(t) }, patience, poll)
 }
 
 func testCommandsFindTheStack(t *testing.T, s runningStack) {
 	token := succeed(t, nil, "token", "ben", "--dir", s.dir)
-	require.Equal(t, "ben", s.ask(t, token, `{ me { handle } }`).Get("me.handle").Str)
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		require.Equal(t, "ben", s.ask(t, token, `{ me { handle } }`).Get("me.handle").Str)
+	}, patience, poll)
 	require.Contains(t, succeed(t, nil, "migrate", "--dir", s.dir), "up to date")
 	expectRefusal(t, launch(t, nil, "dev", "--dir", s.dir, anyPort).wait(t), exitFailed, "already running")
 }
@@ -126,7 +129,9 @@ func testSingleDatabase(t *testing.T, s runningStack) {
 	require.NoError(t, upCommand{NoDemo: true}.prepare(t.Context(), settings, dir))
 	v := s.visitor
 	v.url = servedAt(t, launch(t, variables, "serve", anyPort))
-	require.Equal(t, "null", v.ask(t, v.person, `{ me { handle } }`).Get("me").Raw)
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		require.Equal(t, "null", v.ask(t, v.person, `{ me { handle } }`).Get("me").Raw)
+	}, patience, poll)
 
 	// Twice, as after a load that was cut short.
 	for range 2 {
