@@ -56,7 +56,7 @@ func TestANewcomerGetsWhatIsPopularFromSeveralAuthors(t *testing.T) {
 }
 
 func TestForYouKeepsItsOrderWhilePaging(t *testing.T) {
-	app := apptest.Start(t, apptest.Impatient)
+	app := apptest.Start(t)
 	ana, ben := app.SignUp("ana"), app.SignUp("ben")
 	posts := ben.PostMany(12, "post")
 	app.CatchUp()

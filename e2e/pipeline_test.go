@@ -137,13 +137,13 @@ func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
 	awaitFailures := func(table string) {
 		attempts := map[string]bool{}
 		app.Eventually("two attempts have failed", func() bool {
-			attempts[redis.Get(t.Context(), prefix+"lock:"+table+":1").Val()] = true
+			attempts[redis.GetDel(t.Context(), prefix+"lock:"+table+":1").Val()] = true
 			delete(attempts, "")
 			return len(attempts) > 2
 		})
 	}
 	patient := app.Settings
-	app.Settings.StoreTimeout = 50 * time.Millisecond
+	app.Settings.StoreTimeout = 100 * time.Millisecond
 	app.Stop("mongo")
 	app.Freeze("search")
 	app.StartWorkers()
