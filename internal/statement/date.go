@@ -1,0 +1,87 @@
+package statement
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The values of --date-order.
+const (
+	dayFirst   = "dmy"
+	monthFirst = "mdy"
+)
+
+var errDateOrder = errors.New("can be read as more than one date: say which with --date-order dmy or --date-order mdy")
+
+// isoDate respells an upper-case date as year-month-day, for time.Parse to check.
+func isoDate(date, order string) (string, error) {
+	if len(date) == len("20060102") && isDigits(date) {
+		return date[:4] + "-" + date[4:6] + "-" + date[6:], nil
+	}
+	parts := strings.FieldsFunc(date, func(r rune) bool { return strings.ContainsRune("-/., 年月日", r) })
+	if len(parts) == 4 && isWeekday(parts[0]) {
+		parts = parts[1:]
+	}
+	if len(parts) != 3 {
+		return "", errNotTime
+	}
+	if named := slices.IndexFunc(parts, func(part string) bool { return monthNumber(part) > 0 }); named >= 0 {
+		parts[named], order = strconv.Itoa(monthNumber(parts[named])), dayFirst
+		if named == 0 {
+			order = monthFirst
+		}
+	}
+	switch {
+	case !isDigits(strings.Join(parts, "")):
+		return "", errNotTime
+	case len(parts[0]) == 4:
+		return strings.Join(parts, "-"), nil
+	}
+	return yearLast(parts[0], parts[1], parts[2], order)
+}
+
+func yearLast(first, second, year, order string) (string, error) {
+	day, _ := strconv.Atoi(first)
+	month, _ := strconv.Atoi(second)
+	switch {
+	// With two digits for the year, even 26/03/15 has two readings.
+	case order == "" && (len(year) == 2 || day != month && day <= 12 && month <= 12):
+		return "", errDateOrder
+	case order == monthFirst || order == "" && month > 12:
+		day, month = month, day
+	}
+	if order != "" && month > 12 {
+		return "", fmt.Errorf("is not a date with --date-order %s", order)
+	}
+	if len(year) == 2 {
+		year = "20" + year
+	}
+	return fmt.Sprintf("%s-%d-%d", year, month, day), nil
+}
+
+// monthNumber takes an English name, or three or more of its letters, and returns 0 for anything else.
+func monthNumber(word string) int {
+	for month := time.January; month <= time.December; month++ {
+		if abbreviates(word, month.String()) {
+			return int(month)
+		}
+	}
+	return 0
+}
+
+func isWeekday(word string) bool {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if abbreviates(word, day.String()) {
+			return true
+		}
+	}
+	return false
+}
+
+func abbreviates(word, name string) bool {
+	return len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)])
+}

@@ -1,0 +1,103 @@
+package statement
+
+import (
+	"strings"
+	"time"
+
+	"github.com/refract/refract/internal/billing"
+)
+
+// Format names a kind of statement file.
+type Format string
+
+const (
+	CSV    Format = "csv"
+	WeChat Format = "wechat"
+	Alipay Format = "alipay"
+	Stripe Format = "stripe"
+)
+
+var layouts = []*layout{&csvLayout, &wechatLayout, &alipayLayout, &stripeLayout}
+
+// chinaTime is not Asia/Shanghai, which once kept summer time.
+var chinaTime = time.FixedZone("UTC+8", 8*60*60)
+
+const yuan billing.Currency = "CNY"
+
+// field is what a column means, whatever a format calls it.
+type field int
+
+const (
+	tradeID field = iota
+	orderID
+	kind
+	status
+	gross
+	fee
+	net
+	currency
+	tradeTime
+	counterparty
+	description
+	revision
+
+	refundID
+	refundGross
+	// Providers add up what they settled, which discounts set apart from the gross.
+	settled
+	refundSettled
+
+	fieldCount
+)
+
+// layout declares a format.
+type layout struct {
+	format   Format
+	encoding string
+	// zone is nil if the format has none of its own.
+	zone *time.Location
+	// currency is for a format without a column for it.
+	currency billing.Currency
+
+	// columns has each field's names. Of several in one header, the first listed is read.
+	columns  [fieldCount][]string
+	required []field
+
+	// bareQuotes says that the provider quotes nothing, so that a quote which
+	// does not enclose a cell, as a spreadsheet's would, is part of the text.
+	bareQuotes bool
+	// marker is what the provider starts every cell with.
+	marker string
+	// unescape turns a cell into the text that it stands for.
+	unescape func(string) string
+	// complete finishes a bill that was filled from the columns as they stand.
+	complete func(*record, *billing.Bill)
+
+	totals []total
+	// footer reports whether a row is part of the footer, and gives the totals
+	// that it states, by label. above is the footer's previous row, if any.
+	footer func(above, cells []string) (stated map[string]string, isFooter bool)
+}
+
+// rejoin mends a row that has too many cells because its unquoted text holds
+// the delimiter. The marker tells a cell from a piece of one.
+func (l *layout) rejoin(cells []string, width int, delimiter string) []string {
+	if l.marker == "" {
+		return cells
+	}
+	surplus := filledWidth(cells) - width
+	joined := cells[:1]
+	for _, cell := range cells[1:] {
+		if last := &joined[len(joined)-1]; surplus > 0 && l.marks(*last) && !l.marks(cell) {
+			*last += delimiter + cell
+			surplus--
+		} else {
+			joined = append(joined, cell)
+		}
+	}
+	return joined
+}
+
+func (l *layout) marks(cell string) bool { return strings.HasPrefix(unquote(cell), l.marker) }
+
+func abs(amount int64) int64 { return max(amount, -amount) }

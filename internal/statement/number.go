@@ -1,0 +1,129 @@
+package statement
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	iso4217 "github.com/bojanz/currency"
+
+	"github.com/refract/refract/internal/billing"
+)
+
+// unit is what a number counts.
+type unit struct {
+	name     string
+	decimals int
+}
+
+var wholeNumber = unit{name: "a whole number"}
+
+func unitOf(c billing.Currency) unit {
+	decimals, _ := iso4217.GetDigits(string(c))
+	return unit{string(c), int(decimals)}
+}
+
+// notation is what is known of how a file writes its numbers.
+type notation struct {
+	// decimal is the decimal mark, if it was given.
+	decimal        rune
+	commaSeparated bool
+}
+
+var errNotNumber = errors.New("is not a number such as -1234.50")
+
+// parse returns a number in minor units. It neither rounds nor guesses.
+func (n notation) parse(value string, u unit) (int64, error) {
+	sign, digits := cutSign(value)
+	mark := n.decimal
+	if mark == 0 {
+		if mark = n.decimalMark(digits, u); mark == 0 {
+			return 0, errors.New("may have decimals or thousands: name the decimal mark with --decimal . or --decimal ,")
+		}
+	}
+	whole, fraction, _ := strings.Cut(digits, string(mark))
+	whole = ungroup(whole)
+	if whole+fraction == "" || !isDigits(whole) || !isDigits(fraction) {
+		if n.decimal != 0 {
+			return 0, fmt.Errorf("is not a number with --decimal %c", mark)
+		}
+		return 0, errNotNumber
+	}
+	fraction = strings.TrimRight(fraction, "0")
+	if len(fraction) > u.decimals {
+		return 0, fmt.Errorf("has more decimals than %s has", u.name)
+	}
+	minor, err := strconv.ParseInt("0"+whole+fraction+strings.Repeat("0", u.decimals-len(fraction)), 10, 64)
+	if err != nil {
+		return 0, errors.New("is too large")
+	}
+	return sign * minor, nil
+}
+
+// decimalMark tells from a number which mark is its decimal one, or returns 0.
+func (n notation) decimalMark(digits string, u unit) rune {
+	last := strings.LastIndexAny(digits, ".,")
+	if last < 0 {
+		return '.'
+	}
+	mark, other := '.', ','
+	if digits[last] == ',' {
+		mark, other = other, mark
+	}
+	before, after := digits[:last], digits[last+1:]
+	switch {
+	case strings.ContainsRune(before, mark):
+		return other
+	case len(after) != 3 || before == "" || len(before) > 3 || before[0] == '0' || !isDigits(before+after):
+		return mark
+	}
+
+	// What is left looks like 1.234 or 1,234. That the decimals would be too many does not
+	// make them thousands: 1.005 USD is far more often a figure that nobody rounded.
+	tooFine := len(strings.TrimRight(after, "0")) > u.decimals
+	switch {
+	case n.commaSeparated && mark == '.' && (tooFine || u.decimals >= 3):
+		return mark
+	case tooFine && (n.commaSeparated || u.decimals == 0):
+		return other
+	}
+	return 0
+}
+
+func cutSign(value string) (sign int64, digits string) {
+	if inside, opens := strings.CutPrefix(value, "("); opens && strings.HasSuffix(inside, ")") {
+		return -1, strings.TrimSpace(strings.TrimSuffix(inside, ")"))
+	}
+	for _, minus := range []string{"-", "−", "–", "－"} {
+		if digits, found := strings.CutPrefix(value, minus); found {
+			return -1, digits
+		}
+		if digits, found := strings.CutSuffix(value, minus); found {
+			return -1, digits
+		}
+	}
+	return 1, strings.TrimPrefix(value, "+")
+}
+
+// grouped matches thousands, and India's lakhs and crores.
+var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:[.,'’\p{Zs}]\d{3})+|(?:,\d\d)+,\d{3})$`)
+
+// ungroup drops the separators of a whole number, if they stand where they should.
+func ungroup(whole string) string {
+	if isDigits(whole) || !grouped.MatchString(whole) {
+		return whole
+	}
+	return strings.Join(strings.FieldsFunc(whole, isNotDigit), "")
+}
+
+func isNotDigit(r rune) bool     { return r < '0' || r > '9' }
+func isDigits(value string) bool { return !strings.ContainsFunc(value, isNotDigit) }
+
+var scientific = regexp.MustCompile(`^\d(?:[.,]\d+)?[Ee]\+\d+$`)
+
+// isScientific recognises 4.2E+27, which is what a spreadsheet makes of a long id.
+func isScientific(value string) bool {
+	return strings.Contains(value, "+") && scientific.MatchString(value)
+}

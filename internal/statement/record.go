@@ -1,0 +1,135 @@
+package statement
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/text"
+)
+
+// record reads the cells of one row as values. It keeps the first error, so
+// that a layout can be written as if nothing failed.
+type record struct {
+	*header
+	merchant billing.MerchantID
+	notation notation
+	clock    clock
+
+	line     int
+	cells    []string
+	currency billing.Currency
+	err      error
+}
+
+func (r *record) bill() billing.Bill {
+	r.require(tradeID, gross, tradeTime)
+	var err error
+	r.currency, err = billing.ParseCurrency("currency", cmp.Or(string(r.layout.currency), r.value(currency)))
+	r.blame(err)
+
+	bill := billing.Bill{
+		Key: billing.Key{TradeID: r.id(tradeID)}, OrderID: r.id(orderID),
+		Kind: "PAYMENT", Status: billing.Succeeded, Revision: 1,
+		Gross: r.amount(gross), Fee: r.amount(fee),
+		Counterparty: r.text(counterparty), Description: r.text(description),
+	}
+	r.layout.complete(r, &bill)
+	if want := bill.Gross - bill.Fee; r.has(net) && r.amount(net) != want {
+		r.fail(net, "is not gross less fee, which is "+string(r.currency.Money(want).Amount))
+	}
+	when, err := r.clock.parse(r.value(tradeTime))
+	r.check(tradeTime, err)
+
+	bill, err = billing.Input{
+		MerchantID: ident.Merchant.Format(r.merchant), TradeID: bill.TradeID, OrderID: &bill.OrderID,
+		Kind: bill.Kind, Status: bill.Status, Revision: bill.Revision, TradeTime: when,
+		Currency: string(r.currency), Gross: r.currency.Money(bill.Gross).Amount, Fee: new(r.currency.Money(bill.Fee).Amount),
+		CounterpartyName: &bill.Counterparty, Description: &bill.Description,
+	}.Parse()
+	r.blame(err)
+	return bill
+}
+
+func (r *record) cell(f field) string {
+	return strings.TrimPrefix(unquote(cellAt(r.cells, r.index[f])), r.layout.marker)
+}
+
+func (r *record) value(f field) string { return strings.TrimSpace(r.cell(f)) }
+func (r *record) has(f field) bool     { return r.value(f) != "" }
+func (r *record) word(f field) string  { return strings.ToUpper(r.value(f)) }
+func (r *record) text(f field) string  { return r.layout.unescape(r.cell(f)) }
+
+func (r *record) id(f field) string {
+	if isScientific(r.value(f)) {
+		r.fail(f, "is an id that a spreadsheet has rounded to a number: use the original file, or open the column as text")
+	}
+	if !r.has(f) {
+		return ""
+	}
+	return r.text(f)
+}
+
+// amount is in minor units, and 0 for an empty cell.
+func (r *record) amount(f field) int64 {
+	if !r.has(f) {
+		return 0
+	}
+	minor, err := r.notation.parse(r.value(f), unitOf(r.currency))
+	r.check(f, err)
+	return minor
+}
+
+func (r *record) integer(f field) int {
+	number, err := r.notation.parse(r.value(f), wholeNumber)
+	r.check(f, err)
+	return int(number)
+}
+
+func (r *record) require(fields ...field) {
+	for _, f := range fields {
+		if !r.has(f) {
+			r.fail(f, "")
+		}
+	}
+}
+
+func (r *record) check(f field, err error) {
+	if err != nil {
+		r.fail(f, err.Error())
+	}
+}
+
+// fail takes what is wrong with a value as the rest of a sentence about it.
+func (r *record) fail(f field, problem string) {
+	switch {
+	case r.err != nil:
+	case r.has(f):
+		r.err = fmt.Errorf("line %d, column %s: %s %s", r.line, r.name[f], show(r.value(f)), problem)
+	default:
+		r.err = fmt.Errorf("line %d, column %s: the value is missing", r.line, r.name[f])
+	}
+}
+
+// inputFields are the fields of billing.Input, as its errors name them.
+var inputFields = map[string]field{
+	"tradeId": tradeID, "orderId": orderID, "kind": kind, "status": status, "gross": gross, "fee": fee, "currency": currency,
+	"tradeTime": tradeTime, "counterpartyName": counterparty, "description": description, "revision": revision,
+}
+
+// blame lays an error from billing on the column that it is about.
+func (r *record) blame(err error) {
+	if bad, ok := errors.AsType[*fault.Error](err); ok {
+		r.fail(inputFields[bad.Field], strings.TrimPrefix(bad.Message, bad.Field+" "))
+	} else {
+		r.check(tradeID, err)
+	}
+}
+
+// show fits a value into a message.
+func show(value string) string { return strconv.Quote(text.Start(value, 40)) }
