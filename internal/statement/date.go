@@ -3,6 +3,7 @@ package statement
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,10 +18,15 @@ const (
 
 var errDateOrder = errors.New("can be read as more than one date: say which with --date-order dmy or --date-order mdy")
 
+var serialDate = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?$`)
+
 // isoDate respells an upper-case date as year-month-day, for time.Parse to check.
 func isoDate(date, order string) (string, error) {
 	if len(date) == len("20060102") && isDigits(date) {
 		return date[:4] + "-" + date[4:6] + "-" + date[6:], nil
+	}
+	if serialDate.MatchString(date) {
+		return "", errors.New("is a spreadsheet's count of days: format the column as a date and time")
 	}
 	parts := strings.FieldsFunc(date, func(r rune) bool { return strings.ContainsRune("-/., 年月日", r) })
 	if len(parts) == 4 && isWeekday(parts[0]) {

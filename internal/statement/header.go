@@ -57,12 +57,12 @@ func (h *header) found() int { return len(h.layout.required) - len(h.missing) }
 
 func (h *header) inUTC() bool { return strings.HasSuffix(h.name[tradeTime], "_utc") }
 
-// columnKey keeps only letters and digits, so that "Trade ID", "trade-id" and "tradeId" are one name.
+// columnKey makes one name of "Trade ID", "trade-id" and "tradeId", but not of "fee" and "fee %".
 func columnKey(name string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
+		if unicode.IsSpace(r) || strings.ContainsRune("_-()[]"+byteOrderMark, r) {
+			return -1
 		}
-		return -1
+		return r
 	}, text.Fold(name))
 }

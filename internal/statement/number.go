@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+	"unicode"
 
 	iso4217 "github.com/bojanz/currency"
 
 	"github.com/refract/refract/internal/billing"
 )
+
+// int64Digits is how many digits always fit.
+const int64Digits = 18
 
 // unit is what a number counts.
 type unit struct {
@@ -32,34 +35,47 @@ type notation struct {
 	commaSeparated bool
 }
 
-var errNotNumber = errors.New("is not a number such as -1234.50")
-
 // parse returns a number in minor units. It neither rounds nor guesses.
 func (n notation) parse(value string, u unit) (int64, error) {
 	sign, digits := cutSign(value)
 	mark := n.decimal
 	if mark == 0 {
 		if mark = n.decimalMark(digits, u); mark == 0 {
-			return 0, errors.New("may have decimals or thousands: name the decimal mark with --decimal . or --decimal ,")
+			return 0, errors.New("may have decimals or thousands: name the decimal mark with --decimal '.' or --decimal ','")
 		}
 	}
 	whole, fraction, _ := strings.Cut(digits, string(mark))
 	whole = ungroup(whole)
-	if whole+fraction == "" || !isDigits(whole) || !isDigits(fraction) {
-		if n.decimal != 0 {
-			return 0, fmt.Errorf("is not a number with --decimal %c", mark)
-		}
-		return 0, errNotNumber
+	if whole == "" && fraction == "" || !isDigits(whole) || !isDigits(fraction) {
+		return 0, n.explain(digits)
 	}
 	fraction = strings.TrimRight(fraction, "0")
 	if len(fraction) > u.decimals {
 		return 0, fmt.Errorf("has more decimals than %s has", u.name)
 	}
-	minor, err := strconv.ParseInt("0"+whole+fraction+strings.Repeat("0", u.decimals-len(fraction)), 10, 64)
-	if err != nil {
+	if len(strings.TrimLeft(whole, "0"))+u.decimals > int64Digits {
 		return 0, errors.New("is too large")
 	}
+	var minor int64
+	for _, digit := range whole + fraction {
+		minor = minor*10 + int64(digit-'0')
+	}
+	for range u.decimals - len(fraction) {
+		minor *= 10
+	}
 	return sign * minor, nil
+}
+
+func (n notation) explain(digits string) error {
+	switch {
+	case isScientific(digits):
+		return errors.New("has an exponent, so a spreadsheet may have rounded it: format the column as a number with its decimals")
+	case strings.ContainsFunc(digits, func(r rune) bool { return unicode.Is(unicode.Sc, r) }):
+		return errors.New("has a currency sign: format the column as a plain number")
+	case n.decimal != 0:
+		return fmt.Errorf("is not a number with --decimal %q", n.decimal)
+	}
+	return errors.New("is not a number such as -1234.50")
 }
 
 // decimalMark tells from a number which mark is its decimal one, or returns 0.
@@ -93,10 +109,13 @@ func (n notation) decimalMark(digits string, u unit) rune {
 }
 
 func cutSign(value string) (sign int64, digits string) {
+	if value != "" && isDigits(value[:1]) && isDigits(value[len(value)-1:]) {
+		return 1, value
+	}
 	if inside, opens := strings.CutPrefix(value, "("); opens && strings.HasSuffix(inside, ")") {
 		return -1, strings.TrimSpace(strings.TrimSuffix(inside, ")"))
 	}
-	for _, minus := range []string{"-", "−", "–", "－"} {
+	for _, minus := range []string{"-", "−", "–"} {
 		if digits, found := strings.CutPrefix(value, minus); found {
 			return -1, digits
 		}

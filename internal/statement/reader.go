@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/ident"
 )
 
 // Options say whose a file is, and settle what it leaves open. Their zero values mean "not given".
@@ -77,10 +78,15 @@ func Open(file io.Reader, options Options) (*Reader, error) {
 		return nil, err
 	}
 	table := dialect.open(buffered)
+	var cells []string
 	for table.start < header.line {
-		if _, err := table.next(); err != nil {
+		if cells, err = table.next(); err != nil {
 			return nil, err
 		}
+	}
+	// The head may have ended within the header.
+	if header = newHeader(header.layout, header.line, cells); header.repeated != nil {
+		return nil, header.repeated
 	}
 
 	zone := cmp.Or(options.Zone, header.layout.zone, options.MerchantZone, time.UTC)
@@ -89,7 +95,7 @@ func Open(file io.Reader, options Options) (*Reader, error) {
 		clock.zone, zone = time.UTC, cmp.Or(options.Zone, time.UTC)
 	}
 	return &Reader{table: table, zone: zone, record: record{
-		header: header, merchant: options.Merchant, clock: clock,
+		header: header, merchant: ident.Merchant.Format(options.Merchant), clock: clock,
 		notation: notation{options.Decimal, dialect.delimiter == ","},
 	}}, nil
 }
@@ -140,11 +146,14 @@ func (r *Reader) read(cells []string, totals *tally) (Row, error) {
 	case len(cells) < record.width && !endsLine(cells[len(cells)-1]):
 		return Row{}, fmt.Errorf("line %d: the file ends in the middle of this row, so it seems to be cut off", line)
 	}
-	record.line, record.cells, record.err = line, cells, nil
+	record.load(line, cells)
 	bill := record.bill()
 	totals.add(record, bill.Kind)
-	if record.err != nil {
-		return Row{}, record.err
+	switch {
+	case record.err == nil:
+		return Row{line, bill, record.has(fee)}, nil
+	case len(cells) < record.width:
+		return Row{}, fmt.Errorf("%w (the row has only %d of %d cells)", record.err, len(cells), record.width)
 	}
-	return Row{line, bill, record.has(fee)}, nil
+	return Row{}, record.err
 }

@@ -49,7 +49,7 @@ func recognise(head []byte, options Options) (dialect, *header, error) {
 				cells, _ := table.next() // Open meets these errors again, if this is the file's dialect
 				header := newHeader(layout, table.start, cells)
 				if len(header.missing) == 0 {
-					return dialect, header, header.repeated
+					return dialect, header, nil
 				}
 				if nearest == nil || header.found() > nearest.found() {
 					nearest = header

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/text"
 )
 
@@ -17,14 +19,26 @@ import (
 // that a layout can be written as if nothing failed.
 type record struct {
 	*header
-	merchant billing.MerchantID
+	merchant string
 	notation notation
 	clock    clock
 
-	line     int
-	cells    []string
-	currency billing.Currency
-	err      error
+	line int
+	// cells are unquoted, and trimmed has them without spaces around.
+	cells, trimmed [fieldCount]string
+	currency       billing.Currency
+	unit           unit
+	err            error
+}
+
+func (r *record) load(line int, cells []string) {
+	r.line, r.err = line, nil
+	for f, i := range r.index {
+		if i >= 0 {
+			r.cells[f] = strings.TrimPrefix(unquote(cellAt(cells, i)), r.layout.marker)
+			r.trimmed[f] = strings.TrimSpace(r.cells[f])
+		}
+	}
 }
 
 func (r *record) bill() billing.Bill {
@@ -32,6 +46,9 @@ func (r *record) bill() billing.Bill {
 	var err error
 	r.currency, err = billing.ParseCurrency("currency", cmp.Or(string(r.layout.currency), r.value(currency)))
 	r.blame(err)
+	if r.unit.name != string(r.currency) {
+		r.unit = unitOf(r.currency)
+	}
 
 	bill := billing.Bill{
 		Key: billing.Key{TradeID: r.id(tradeID)}, OrderID: r.id(orderID),
@@ -47,7 +64,7 @@ func (r *record) bill() billing.Bill {
 	r.check(tradeTime, err)
 
 	bill, err = billing.Input{
-		MerchantID: ident.Merchant.Format(r.merchant), TradeID: bill.TradeID, OrderID: &bill.OrderID,
+		MerchantID: r.merchant, TradeID: bill.TradeID, OrderID: &bill.OrderID,
 		Kind: bill.Kind, Status: bill.Status, Revision: bill.Revision, TradeTime: when,
 		Currency: string(r.currency), Gross: r.currency.Money(bill.Gross).Amount, Fee: new(r.currency.Money(bill.Fee).Amount),
 		CounterpartyName: &bill.Counterparty, Description: &bill.Description,
@@ -56,21 +73,25 @@ func (r *record) bill() billing.Bill {
 	return bill
 }
 
-func (r *record) cell(f field) string {
-	return strings.TrimPrefix(unquote(cellAt(r.cells, r.index[f])), r.layout.marker)
+// value is for anything but free text. A Chinese keyboard types digits and letters at full width.
+func (r *record) value(f field) string {
+	value := r.trimmed[f]
+	if len(value) != utf8.RuneCountInString(value) {
+		return width.Fold.String(value)
+	}
+	return value
 }
 
-func (r *record) value(f field) string { return strings.TrimSpace(r.cell(f)) }
-func (r *record) has(f field) bool     { return r.value(f) != "" }
-func (r *record) word(f field) string  { return strings.ToUpper(r.value(f)) }
-func (r *record) text(f field) string  { return r.layout.unescape(r.cell(f)) }
+func (r *record) has(f field) bool    { return r.trimmed[f] != "" }
+func (r *record) word(f field) string { return strings.ToUpper(r.value(f)) }
+func (r *record) text(f field) string { return r.layout.unescape(r.cells[f]) }
 
 func (r *record) id(f field) string {
-	if isScientific(r.value(f)) {
-		r.fail(f, "is an id that a spreadsheet has rounded to a number: use the original file, or open the column as text")
-	}
-	if !r.has(f) {
+	switch id := r.trimmed[f]; {
+	case id == "":
 		return ""
+	case isScientific(id):
+		r.fail(f, "is an id that a spreadsheet has rounded to a number: use the original file, or open the column as text")
 	}
 	return r.text(f)
 }
@@ -80,7 +101,7 @@ func (r *record) amount(f field) int64 {
 	if !r.has(f) {
 		return 0
 	}
-	minor, err := r.notation.parse(r.value(f), unitOf(r.currency))
+	minor, err := r.notation.parse(r.value(f), r.unit)
 	r.check(f, err)
 	return minor
 }
