@@ -32,12 +32,12 @@ linters:
 
     # The layers, from the top: cmd, app, server, resolvers, graph, readers, writers, projections,
     # relay, internal, migrations. A folder imports only from its own layer and those below it.
-    # e2e and bench may import anything.
+    # e2e, bench and the tests of cmd may import anything.
     depguard:
       rules:
         cmd:
           list-mode: lax
-          files: ["${base-path}/cmd/**"]
+          files: ["${base-path}/cmd/**", "!$test"]
           allow:
             - github.com/refract/refract/cmd
             - github.com/refract/refract/app

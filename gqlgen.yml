@@ -48,7 +48,7 @@ models:
   FeedKind: {model: github.com/refract/refract/projections/feed.Kind}
   SearchOrder: {model: github.com/refract/refract/projections/search.Order}
 
-  Notification: {fields: *node}
+  Notification: {fields: {<<: *node, target: {resolver: true}}}
   NotificationKind: {model: github.com/refract/refract/internal/social.NotificationKind}
   InboxDeltaKind: {model: github.com/refract/refract/internal/social.InboxChangeKind}
   Favorite: {fields: *node}
@@ -73,3 +73,10 @@ models:
   SummaryInterval: {model: github.com/refract/refract/internal/billing.Interval}
   RecordBillResult: {model: github.com/refract/refract/writers/ledger.Result}
   RecordBillOutcome: {model: github.com/refract/refract/writers/ledger.Outcome}
+
+  Reconciliation: {fields: {<<: *node, windowStart: {fieldName: Start}, windowEnd: {fieldName: End}}}
+  ReconciliationStatus: {model: github.com/refract/refract/internal/billing.WindowStatus}
+  ReconciliationTotal: {model: github.com/refract/refract/internal/billing.WindowTotal}
+  Discrepancy: {fields: *node}
+  DiscrepancyKind: {model: github.com/refract/refract/internal/billing.DiscrepancyKind}
+  DiscrepancyStatus: {model: github.com/refract/refract/internal/billing.DiscrepancyStatus}

@@ -46,8 +46,11 @@ sql:
   - {<<: *package, queries: projections/favorites, gen: {go: {<<: *go, out: projections/favorites/db}}}
   - {<<: *package, queries: projections/feed, gen: {go: {<<: *go, out: projections/feed/db}}}
   - {<<: *package, queries: projections/inbox, gen: {go: {<<: *go, out: projections/inbox/db}}}
-  - {<<: *package, queries: projections/billindex, gen: {go: {<<: *go, out: projections/billindex/db}}}
   - {<<: *package, queries: internal/shard, gen: {go: {<<: *go, out: internal/shard/db}}}
   - {<<: *package, queries: writers/ledger, gen: {go: {<<: *go, out: writers/ledger/db}}}
   - {<<: *package, queries: readers/bills, gen: {go: {<<: *go, out: readers/bills/db}}}
   - {<<: *package, queries: writers/erasure, gen: {go: {<<: *go, out: writers/erasure/db}}}
+  - {<<: *package, queries: writers/reconcile, gen: {go: {<<: *go, out: writers/reconcile/db}}}
+  - {<<: *package, queries: writers/reshard, gen: {go: {<<: *go, out: writers/reshard/db}}}
+  - {<<: *package, queries: projections, gen: {go: {<<: *go, out: projections/db}}}
+  - {<<: *package, queries: writers/imports, gen: {go: {<<: *go, out: writers/imports/db}}}

@@ -10,8 +10,13 @@ import (
 )
 
 const (
-	pruneEvery = 10 * time.Minute
-	eraseEvery = 3 * time.Second
+	pruneEvery        = 10 * time.Minute
+	eraseEvery        = 3 * time.Second
+	closeEvery        = 2 * time.Second
+	repairEvery       = 5 * time.Second
+	lookForAuditEvery = time.Minute
+	// ingestPatience is how long due windows wait for the ingest topics before that is logged.
+	ingestPatience = 30 * time.Second
 )
 
 // job is run by every worker, from its start and then at an interval. It does one
@@ -28,6 +33,15 @@ func (s *Stores) housekeeping() []job {
 		{"erase deleted accounts", eraseEvery, eraser.EraseAccounts},
 		{"remove what has expired", pruneEvery, eraser.Expire},
 		{"forget expired feed pools", pruneEvery, feed.New(s.Stores).Prune},
+		{"close reconciliation windows", closeEvery, func(ctx context.Context) (bool, error) {
+			return s.Writers().Reconciler.CloseDue(ctx, func(ctx context.Context) error { return s.Kafka.Await(ctx, ingestPatience, nil, s.ingesters()...) })
+		}},
+	}
+	for _, projection := range s.Projections() {
+		name := projection.Consumer(s.Stores).Name
+		jobs = append(jobs,
+			job{"audit " + name, lookForAuditEvery, func(ctx context.Context) (bool, error) { return projection.AuditIfDue(ctx, s.Stores) }},
+			job{"repair " + name, repairEvery, func(ctx context.Context) (bool, error) { return projection.Repair(ctx, s.Stores) }})
 	}
 	for _, database := range s.Databases {
 		jobs = append(jobs, job{"prune the outbox of " + database.Name(), pruneEvery, func(ctx context.Context) (bool, error) {

@@ -3,7 +3,11 @@ package app
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/migrations"
 )
 
@@ -28,4 +32,21 @@ func Migrate(ctx context.Context, s Settings) error {
 		}
 	}
 	return stores.Shards.Place(ctx)
+}
+
+// Destination returns a bill database by its name, ready to take a shard: one that is newly configured is migrated first.
+func (s *Stores) Destination(ctx context.Context, name string) (*pg.DB, error) {
+	databases, err := s.settings.billDatabases()
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(databases, func(database namedDatabase) bool { return database.name == name })
+	if i < 0 {
+		names := each.To(databases, func(database namedDatabase) string { return database.name })
+		return nil, fmt.Errorf("%sBILL_DATABASES names no database %q, only %s", Prefix, name, strings.Join(names, ", "))
+	}
+	if err := migrations.Bills(ctx, databases[i].url); err != nil {
+		return nil, fmt.Errorf("migrate %s: %w", name, err)
+	}
+	return s.Shards.Named(name)
 }

@@ -40,16 +40,22 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 		return err
 	}
 	defer stores.Close()
+	stopAdmin, err := serveAdmin(ctx, s.AdminListen)
+	if err != nil {
+		return err
+	}
+	defer stopAdmin()
 
 	slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
 	parts, ctx := errgroup.WithContext(ctx)
 	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))
+	read := stores.readers(page.NewSealer(s.SealSecret), alarms)
 	api := &http.Server{
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		Handler: server.New(ctx, server.Config{
-			Resolvers: resolvers.New(stores.readers(page.NewSealer(s.SealSecret), alarms), stores.Writers()),
-			Tokens:    tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
+			Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
+			Tokens: tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
 		}),
 	}
 	parts.Go(func() error {

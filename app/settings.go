@@ -1,8 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +13,8 @@ import (
 	"github.com/caarlos0/env/v11"
 
 	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/text"
+	"github.com/refract/refract/internal/upstream"
 )
 
 // Prefix starts the name of every setting.
@@ -20,16 +24,24 @@ const minSecret = 32
 
 // Settings is read from the environment. docs/settings.md describes each.
 type Settings struct {
-	Listen    string `env:"LISTEN" envDefault:"127.0.0.1:8080"`
-	Namespace string `env:"NAMESPACE" envDefault:"refract"`
+	Listen      string `env:"LISTEN" envDefault:"127.0.0.1:8080"`
+	AdminListen string `env:"ADMIN_LISTEN"`
+	PublicURL   string `env:"PUBLIC_URL"`
+	Namespace   string `env:"NAMESPACE" envDefault:"refract"`
 
 	DatabaseURL     string   `env:"DATABASE_URL"`
 	BillDatabases   string   `env:"BILL_DATABASES"`
 	MongoURL        string   `env:"MONGO_URL"`
 	RedisURL        string   `env:"REDIS_URL"`
 	SearchURL       string   `env:"SEARCH_URL"`
+	SearchShards    int      `env:"SEARCH_SHARDS" envDefault:"1"`
 	KafkaBrokers    []string `env:"KAFKA_BROKERS"`
 	KafkaPartitions int32    `env:"KAFKA_PARTITIONS" envDefault:"4"`
+
+	TradesURL     string        `env:"TRADES_URL"`
+	TradesToken   string        `env:"TRADES_TOKEN"`
+	TradesTimeout time.Duration `env:"TRADES_TIMEOUT" envDefault:"10s"`
+	ExportTTL     time.Duration `env:"EXPORT_TTL" envDefault:"10m"`
 
 	TokenSecret string `env:"TOKEN_SECRET"`
 	SealSecret  string `env:"SEAL_SECRET"`
@@ -48,10 +60,29 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, err
 	case !namespacePattern.MatchString(s.Namespace):
 		return s, errors.New(Prefix + "NAMESPACE must be up to 40 lower-case letters, digits and underscores")
-	case s.RequestTimeout <= 0 || s.StoreTimeout <= 0 || s.KafkaPartitions <= 0:
-		return s, errors.New(Prefix + "REQUEST_TIMEOUT, STORE_TIMEOUT and KAFKA_PARTITIONS must be positive")
+	case min(s.RequestTimeout, s.StoreTimeout, s.TradesTimeout, s.ExportTTL) <= 0:
+		return s, errors.New(Prefix + "REQUEST_TIMEOUT, STORE_TIMEOUT, TRADES_TIMEOUT and EXPORT_TTL must be positive")
+	case s.KafkaPartitions <= 0 || s.SearchShards <= 0:
+		return s, errors.New(Prefix + "KAFKA_PARTITIONS and SEARCH_SHARDS must be positive")
 	}
-	return s, nil
+	s.PublicURL = strings.TrimSuffix(s.PublicURL, "/")
+	return s, cmp.Or(optionalURL("PUBLIC_URL", s.PublicURL), optionalURL("TRADES_URL", s.TradesURL))
+}
+
+func optionalURL(name, value string) error {
+	if value != "" && text.CheckURL(name, value) != nil {
+		return fmt.Errorf("%s%s must be an http or https URL", Prefix, name)
+	}
+	return nil
+}
+
+// tradeEndpoint is nil unless one is set.
+func (s Settings) tradeEndpoint() *upstream.Endpoint {
+	address, err := url.Parse(s.TradesURL)
+	if err != nil || s.TradesURL == "" {
+		return nil
+	}
+	return &upstream.Endpoint{URL: address, Token: s.TradesToken, Timeout: s.TradesTimeout}
 }
 
 func required(name, value string) error {

@@ -33,9 +33,8 @@ func (s Settings) forBackground() timeouts {
 // Stores is one process's clients. None connects until it is used, so a process starts while a store is down.
 type Stores struct {
 	projections.Stores
-	// Databases holds each PostgreSQL database once, the main one first.
-	Databases []*pg.DB
-	closers   []func()
+	settings Settings
+	closers  []func()
 }
 
 // Open makes clients for work in the background.
@@ -55,7 +54,7 @@ func open(s Settings, limit timeouts) (*Stores, error) {
 		return stores.abandon(err)
 	}
 	stores.closers = append(stores.closers, stores.Mongo.Close)
-	if stores.Elastic, err = docstore.OpenElastic(s.SearchURL, s.Namespace, limit.documents); err != nil {
+	if stores.Elastic, err = docstore.OpenElastic(s.SearchURL, s.Namespace, s.SearchShards, limit.documents); err != nil {
 		return stores.abandon(err)
 	}
 	stores.closers = append(stores.closers, stores.Elastic.Close)
@@ -71,7 +70,7 @@ func openDatabases(s Settings, timeout time.Duration) (*Stores, error) {
 	if err = cmp.Or(required("DATABASE_URL", s.DatabaseURL), err); err != nil {
 		return nil, err
 	}
-	stores, opened := &Stores{}, map[namedDatabase]*pg.DB{}
+	stores, opened := &Stores{settings: s}, map[namedDatabase]*pg.DB{}
 	for _, database := range append([]namedDatabase{{mainDatabase, s.DatabaseURL}}, named...) {
 		if opened[database] == nil {
 			if opened[database], err = pg.Open(database.name, database.url, timeout); err != nil {

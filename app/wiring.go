@@ -1,6 +1,7 @@
 package app
 
 import (
+	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/billindex"
@@ -16,6 +17,7 @@ import (
 	"github.com/refract/refract/writers"
 	"github.com/refract/refract/writers/ledger"
 	"github.com/refract/refract/writers/notify"
+	"github.com/refract/refract/writers/reconcile"
 )
 
 // Projections lists every read model.
@@ -35,13 +37,27 @@ func (s *Stores) Projections() []projections.Runner {
 
 // Consumers lists every reader of events.
 func (s *Stores) Consumers() []relay.Consumer {
-	consumers := []relay.Consumer{{Name: "notify", Topics: notify.Topics, Handle: s.Writers().Inboxes.HandleEvents}}
+	write := s.Writers()
+	consumers := append(s.ingesters(),
+		relay.Consumer{Name: "notify", Topics: notify.Topics, Handle: relay.Events(write.Inboxes.HandleEvents)},
+		relay.Consumer{Name: "reconcile", Topics: reconcile.Topics, Handle: relay.Events(write.Reconciler.HandleEvents)},
+	)
 	for _, projection := range s.Projections() {
 		if consumer := projection.Consumer(s.Stores); len(consumer.Topics) > 0 {
 			consumers = append(consumers, consumer)
 		}
 	}
 	return consumers
+}
+
+// ingesters read what the trade system sends.
+func (s *Stores) ingesters() []relay.Consumer {
+	const batch = 4000
+	write := s.Writers()
+	return []relay.Consumer{
+		{Name: "ingest_bills", Topics: []event.Topic{event.BillIngest}, Handle: write.Bills.Ingest, Batch: batch},
+		{Name: "ingest_trades", Topics: []event.Topic{event.TradeIngest}, Handle: write.Reconciler.Ingest, Batch: batch},
+	}
 }
 
 // Writers is the write path, for requests, events and commands alike.
@@ -59,6 +75,7 @@ func (s *Stores) Writers() resolvers.Writers {
 		Inboxes:     inboxes,
 		Merchants:   ledger.Merchants{DB: s.Main},
 		Bills:       ledger.Bills{Main: s.Main, Shards: s.Shards},
+		Reconciler:  reconcile.Reconciler{Main: s.Main, Shards: s.Shards, Endpoint: s.settings.tradeEndpoint()},
 	}
 }
 
@@ -79,6 +96,9 @@ func (s *Stores) readers(cursors *page.Sealer, alarms *readers.Alarms) resolvers
 		History:       readers.History{Gate: gate},
 		ContentCentre: readers.ContentCentre{Gate: gate},
 		Merchants:     merchants,
-		Bills:         bills.NewBills(merchants, billindex.New(s.Stores), s.Shards, cursors),
+		Bills:         bills.NewBills(merchants, billindex.New(s.Stores), s.Shards, s.Cache),
+		Exports:       bills.Exports{Merchants: merchants, Shards: s.Shards, Seals: cursors, Lifetime: s.settings.ExportTTL},
+		Windows:       bills.NewWindows(merchants, s.Shards),
+		Discrepancies: bills.NewDiscrepancies(merchants, s.Shards),
 	}
 }

@@ -21,6 +21,11 @@ func Work(ctx context.Context, s Settings) error {
 		return err
 	}
 	defer stores.Close()
+	stopAdmin, err := serveAdmin(ctx, s.AdminListen)
+	if err != nil {
+		return err
+	}
+	defer stopAdmin()
 
 	var work sync.WaitGroup
 	for _, database := range stores.Databases {

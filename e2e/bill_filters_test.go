@@ -34,7 +34,7 @@ func randomBills(random *rand.Rand, count int) (bills []plainBill) {
 			trade: fmt.Sprint(pick(random, "a", "B", "_", "账", "😀", "ｚ"), i), order: pick(random, "", "o1", "o2"),
 			kind: pick(random, "PAYMENT", "REFUND", "FEE"), status: pick(random, "SUCCEEDED", "PENDING", "FAILED"), currency: pick(random, "JPY", "KRW"),
 			counterparty: pick(random, "", "张伟", "张伟强", "ACME Ltd.", "Émile 100%"),
-			description:  pick(random, "", "明前龙井 250克", "龙和井", "Green TEA sampler", "steam_pot *", "🍵 tea"),
+			description:  pick(random, "", "明前龙井 250克", "龙和井", "Green TEA sampler", "steam_pot *", `a\b`, "🍵 tea"),
 			gross:        random.IntN(9) - 4, at: randomTime(random),
 		})
 	}
@@ -62,7 +62,7 @@ func randomQuery(random *rand.Rand, all []plainBill) (V, []string) {
 	times := []time.Time{randomTime(random), randomTime(random).Add(time.Microsecond)}
 	slices.SortFunc(times, time.Time.Compare)
 	one, bound := pick(random, all...), random.IntN(5)-2
-	name, words := pick(random, "张伟", "伟", "me l", "émile", "%", "0%"), pick(random, "龙井", "井", "tea", "EA sam", "克 明前", "_", "*", "🍵")
+	name, words := pick(random, "张伟", "伟", "me l", "émile", "%", "0%"), pick(random, "龙井", "井", "tea", "EA sam", "克 明前", "_", "*", `\`, "🍵")
 	maybe(4, "from", times[0], func(b plainBill) bool { return !b.at.Before(times[0]) })
 	maybe(4, "to", times[1], func(b plainBill) bool { return b.at.Before(times[1]) })
 	maybe(4, "statuses", []string{"PENDING", one.status}, func(b plainBill) bool { return b.status == "PENDING" || b.status == one.status })
@@ -92,19 +92,37 @@ func randomQuery(random *rand.Rand, all []plainBill) (V, []string) {
 }
 
 func TestEveryFilterAndOrderGivesThePlainAnswer(t *testing.T) {
-	app := apptest.Start(t)
+	app := apptest.Start(t, apptest.Option{"SEARCH_SHARDS": "4"})
 	mei := app.SignUp("mei")
 	shop, other := mei.OpenShop("UTC"), mei.OpenShop("UTC")
 	random := rand.New(rand.NewPCG(15, 20))
-	bills := randomBills(random, 120)
-	for _, bill := range bills {
-		app.Record(bill.input(shop), bill.input(other))
+	bills := randomBills(random, 160)
+	record := func(bills []plainBill) {
+		for _, shop := range []*apptest.Merchant{shop, other} {
+			app.Record(each.To(bills, func(bill plainBill) V { return bill.input(shop) })...)
+		}
+		app.CatchUp()
 	}
-	app.CatchUp()
-	for range 60 {
-		query, want := randomQuery(random, bills)
-		pages := shop.Bills(query)
-		require.Equal(t, want, apptest.Strings("edges.#.node.tradeId", pages...), query)
-		require.EqualValues(t, len(want), pages[0].Get("totalCount").Int(), query)
+	ask := func(source string, bills []plainBill) {
+		app.Eventually("the source is "+source, func() bool { return shop.Bills(V{"first": 100})[0].Get("source").Str == source })
+		for range 40 {
+			query, want := randomQuery(random, bills)
+			pages := shop.Bills(query)
+			require.Equal(t, want, apptest.Strings("edges.#.node.tradeId", pages...), query)
+			require.JSONEq(t, fmt.Sprintf(`[%q, false, %d]`, source, len(want)), pages[0].Get("[source,partial,totalCount]").Raw, query)
+		}
 	}
+	askBoth := func(bills []plainBill) {
+		ask("SEARCH_INDEX", bills)
+		app.Stop("search")
+		ask("DATABASE", bills)
+		app.Restore("search")
+	}
+	record(bills[:120])
+	askBoth(bills[:120])
+	shop.Promote()
+	other.Promote()
+	record(bills[120:])
+	askBoth(bills)
+	require.Len(t, app.Search("GET", "bills_g1/_search_shards?routing="+shop.ID, "").Get("shards").Array(), 2, "a merchant is spread, but not over all")
 }

@@ -5,23 +5,16 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/internal/event"
 )
 
 func outcomes(app *apptest.App, bills ...V) []string {
 	return apptest.Strings("#.outcome", app.Record(bills...))
-}
-
-// databaseOf names the drill that takes a merchant's bills away.
-func databaseOf(app *apptest.App, shop *apptest.Merchant) string {
-	database, err := app.Stores().Shards.Database(app.T.Context(), shard.Of(ident.Merchant.Parse(shop.ID)))
-	require.NoError(app.T, err)
-	return database.Name()
 }
 
 // P7.
@@ -48,7 +41,11 @@ func TestAmountsAreExact(t *testing.T) {
 		"2026-05-01 KWD PAYMENT 1 1.250 -0.001 1.251",
 		"2026-05-01 USD PAYMENT 1 90071992547.41 0.30 90071992547.11",
 	}, shop.Summary("2026-05-01", "2026-05-01", "DAY"))
-	app.Stop(databaseOf(app, shop))
+	require.Equal(t, "\uFEFFtrade_id,order_id,kind,status,gross,fee,net,currency,trade_time,counterparty,description,revision\r\n"+
+		"jpy,,PAYMENT,SUCCEEDED,80,0,80,JPY,2026-05-01T12:00:00Z,,,1\r\n"+
+		"kwd,,PAYMENT,SUCCEEDED,1.250,-0.001,1.251,KWD,2026-05-01T12:00:00Z,,,1\r\n"+
+		"usd,,PAYMENT,SUCCEEDED,90071992547.41,0.30,90071992547.11,USD,2026-05-01T12:00:00Z,,,1\r\n", shop.Export())
+	app.Stop(shop.Database(time.May))
 	require.Equal(t, want, amounts(), "the index's copy is exact too")
 }
 
@@ -81,7 +78,15 @@ func TestEachBadBillIsRejectedAlone(t *testing.T) {
 
 func TestTheHighestRevisionWinsAndNothingCountsTwice(t *testing.T) {
 	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	mei := app.SignUp("mei")
+	small, big := mei.OpenShop("UTC"), mei.OpenShop("UTC")
+	big.Promote()
+	for _, shop := range []*apptest.Merchant{small, big} {
+		sendRevisions(t, app, shop)
+	}
+}
+
+func sendRevisions(t *testing.T, app *apptest.App, shop *apptest.Merchant) {
 	revision := func(number int, gross string) V { return shop.Bill("t", V{"revision": number, "gross": gross}) }
 	require.Equal(t, []string{"APPLIED", "APPLIED", "STALE_IGNORED", "STALE_IGNORED", "REJECTED"},
 		outcomes(app, revision(1, "1"), revision(3, "3"), revision(2, "2"), revision(3, "3.00"), revision(3, "4")))
@@ -94,8 +99,17 @@ func TestTheHighestRevisionWinsAndNothingCountsTwice(t *testing.T) {
 			app.Record(shop.Bill("a", V{"revision": number, "gross": fmt.Sprint(number)}), shop.Bill("b", V{"revision": 9 - number, "gross": fmt.Sprint(9 - number)}))
 		})
 	}
+	for month := 1; month <= 8; month++ {
+		senders.Go(func() {
+			app.Record(shop.Bill("wanderer", V{"kind": "FEE", "tradeTime": fmt.Sprintf("2026-%02d-15T00:00:00Z", month)}))
+		})
+	}
 	senders.Wait()
-	require.Equal(t, []string{"2026-05-01 USD PAYMENT 3 19.00 0.00 19.00"}, shop.Summary("2026-05-01", "2026-05-01", "DAY"))
+	year := shop.Summary("2026-01-01", "2026-12-31", "MONTH")
+	require.Contains(t, year, "2026-05-01 USD PAYMENT 3 19.00 0.00 19.00")
+	require.Len(t, year, 2, "a trade that is sent with eight dates counts once")
+	moved := app.Record(shop.Bill("t", V{"revision": 9, "tradeTime": "2026-07-01T12:00:00Z"}))
+	require.Equal(t, "tradeTime differs from the recorded 2026-05-01T12:00:00Z", moved.Get("0.message").Str)
 }
 
 func TestTheShardsConfirmWhatTheIndexFinds(t *testing.T) {
@@ -104,11 +118,16 @@ func TestTheShardsConfirmWhatTheIndexFinds(t *testing.T) {
 	app.Record(shop.Bill("a", V{"status": "PENDING"}), shop.Bill("b", V{"status": "PENDING"}))
 	app.CatchUp()
 	app.StopWorkers()
+	require.False(t, shop.Bills()[0].Get("indexDelayed").Bool())
 	app.Record(shop.Bill("a", V{"revision": 2, "gross": "5.00"}))
 
 	require.Equal(t, []string{"b"}, shop.Trades(V{"filter": V{"statuses": "PENDING"}}))
 	require.Equal(t, []string{"b"}, shop.Trades(V{"filter": V{"currency": "USD"}, "order": "GROSS_ASC"}), "a bill is never shown out of order")
 	require.JSONEq(t, `["SEARCH_INDEX", false, 2, ["1.00", "5.00"]]`, shop.Bills()[0].Get("[source,partial,totalCount,edges.#.node.gross.amount]").Raw)
+
+	app.Eventually("the list says that it lags", func() bool { return shop.Bills()[0].Get("indexDelayed").Bool() })
+	app.StartWorkers()
+	app.Eventually("the list is current", func() bool { return !shop.Bills()[0].Get("indexDelayed").Bool() })
 }
 
 func TestOneBillDatabaseIsDown(t *testing.T) {
@@ -117,14 +136,19 @@ func TestOneBillDatabaseIsDown(t *testing.T) {
 	shops := map[string]*apptest.Merchant{}
 	for len(shops) < 2 {
 		shop := mei.OpenShop("UTC")
-		shops[databaseOf(app, shop)] = shop
+		shops[shop.Database(time.May)] = shop
 	}
 	down, up := shops["bills-1"], shops["bills-2"]
 	app.Record(down.Bill("a"), down.Bill("b"))
 	app.CatchUp()
 
 	app.Stop("bills-1")
+	inFlight := app.History()
+	app.Publish(inFlight[len(inFlight)-1])
 	require.Equal(t, []string{"UNAVAILABLE", "APPLIED"}, outcomes(app, down.Bill("c"), up.Bill("c")))
+	app.Eventually("the other database's bills are still indexed", func() bool { return len(up.Trades()) == 1 })
+	nothing := mei.Try(apptest.BillsQuery, V{"id": down.ID, "filter": V{"tradeId": "none"}})
+	require.Empty(t, nothing.Code(), "no shard was needed to say that the index finds nothing")
 	first := mei.Do(apptest.BillsQuery, V{"id": down.ID, "first": 1}).Get("bills")
 	require.JSONEq(t, `[true, null, ["b"]]`, first.Get("[partial,totalCount,edges.#.node.tradeId]").Raw)
 	summary := mei.Try(`query($id: ID!) { merchant(id: $id) { name billSummary(from: "2026-05-01", to: "2026-05-01") { partial } } }`, V{"id": down.ID})
@@ -138,6 +162,7 @@ func TestOneBillDatabaseIsDown(t *testing.T) {
 	app.Eventually("the shard answers", func() bool { return !down.Bills()[0].Get("partial").Bool() })
 	next := mei.Do(apptest.BillsQuery, V{"id": down.ID, "after": first.Get("pageInfo.endCursor").Str}).Get("bills")
 	require.True(t, next.Get("partial").Bool(), "an earlier page was partial")
+	app.Eventually("what was put off is done", func() bool { return app.Number(`SELECT count(*) FROM repairs`) == 0 })
 }
 
 func TestSummariesUseTheMerchantsDays(t *testing.T) {
@@ -151,4 +176,34 @@ func TestSummariesUseTheMerchantsDays(t *testing.T) {
 	)
 	require.Equal(t, []string{"2026-03-08 USD PAYMENT 2 2.00 0.00 2.00", "2026-03-08 USD REFUND 1 -0.50 0.00 -0.50"}, shop.Summary("2026-03-08", "2026-03-08", "DAY"))
 	require.Equal(t, []string{"2026-03-01 USD PAYMENT 1 1.00 0.00 1.00", "2026-11-01 USD PAYMENT 2 2.00 0.00 2.00"}, shop.Summary("2026-03-09", "2026-11-01", "MONTH"))
+
+	app.CatchUp()
+	for _, day := range []V{
+		{"from": "2026-03-08T00:00:00-05:00", "to": "2026-03-09T00:00:00-04:00"}, {"from": "2026-11-01T00:00:00-04:00", "to": "2026-11-02T00:00:00-05:00"},
+	} {
+		day["kinds"], day["statuses"] = "PAYMENT", "SUCCEEDED"
+		listed, exported := shop.Trades(V{"filter": day, "order": "TRADE_TIME_ASC"}), parseExport(t, shop.Export(V{"filter": day}))
+		require.Len(t, listed, 2)
+		require.Equal(t, listed, column(exported, "trade_id"))
+		require.Equal(t, listed, column(exported, "trade_time"), "each is named for its time in the merchant's zone")
+	}
+}
+
+func TestBillsArriveOnATopic(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("UTC")
+	noRevision := shop.Bill("x")
+	delete(noRevision, "revision")
+	app.Stop(shop.Database(time.May))
+	app.Send(event.BillIngest,
+		shop.Bill("a"), shop.Bill("x", V{"gross": "1.005"}), shop.Bill("a", V{"gross": "2.00"}), shop.Bill("x", V{"gross": 1.5}), noRevision,
+		shop.Bill("x", V{"fees": "1.00"}), shop.Bill("x", V{"merchantId": "merchant_999"}), shop.Bill("b", V{"description": "龙井", "fee": nil}), shop.Bill("a"))
+	app.Publish(apptest.Message{Topic: event.BillIngest, Key: shop.ID, Value: `{"tradeId": `})
+	app.Restore(shop.Database(time.May))
+	app.CatchUp()
+	require.Equal(t, []string{"b", "a"}, shop.Trades())
+	require.ElementsMatch(t, []string{
+		"gross has more decimals than the 2 of USD", "this revision is already recorded with other content", "gross cannot be a JSON number",
+		"revision is missing", `not one valid JSON record: json: unknown field "fees"`, "merchantId names no merchant", "not one valid JSON record: unexpected EOF",
+	}, app.Texts(`SELECT reason FROM dead_letters`))
 }

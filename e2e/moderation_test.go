@@ -101,6 +101,8 @@ func TestNobodyActsOnWhatIsAnothers(t *testing.T) {
 	add("FORBIDDEN", "", `setUserSuspended(id: %q, suspended: true)`, ben.ID)
 	add("NOT_FOUND", "merchantId", `setMerchantMember(merchantId: %q, userId: %q, role: OWNER)`, shop.ID, ana.ID)
 	add("NOT_FOUND", "merchantId", `removeMerchantMember(merchantId: %q, userId: %q)`, shop.ID, ben.ID)
+	add("NOT_FOUND", "merchantId", `createBillExport(merchantId: %q)`, shop.ID)
+	add("NOT_FOUND", "id", `resolveDiscrepancy(id: "discrepancy_0_%d_YQ", note: "x")`, shop.Number())
 	add("FORBIDDEN", "", `recordBills(bills: [])`)
 	expectRefusals(app, ana.Client, append(refusals,
 		refusal{`{ favorites(filter: {folderId: "` + folder + `"}) { __typename } }`, "NOT_FOUND", "folderId"},

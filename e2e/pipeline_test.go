@@ -173,7 +173,7 @@ func TestOnlyTheEngineCanBlameADocument(t *testing.T) {
 		http.Error(w, "plain HTTP was sent to an HTTPS port", http.StatusBadRequest)
 	}))
 	defer proxy.Close()
-	misconfigured, err := docstore.OpenElastic(proxy.URL, "any", time.Minute)
+	misconfigured, err := docstore.OpenElastic(proxy.URL, "any", 1, time.Minute)
 	require.NoError(t, err)
 	defer misconfigured.Close()
 	_, err = misconfigured.Index("any", nil).Put(t.Context(), doc)

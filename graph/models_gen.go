@@ -3,6 +3,8 @@
 package graph
 
 import (
+	"time"
+
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
@@ -10,6 +12,11 @@ import (
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/writers/ledger"
 )
+
+type BillExportPayload struct {
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expiresAt"`
+}
 
 type CommunityPayload struct {
 	Community *readers.Community `json:"community"`
@@ -56,6 +63,10 @@ type CreateReplyInput struct {
 
 type DeletePayload struct {
 	DeletedID string `json:"deletedId"`
+}
+
+type DiscrepancyPayload struct {
+	Discrepancy *bills.Discrepancy `json:"discrepancy"`
 }
 
 type FavoriteFolderPayload struct {

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/relay"
 )
@@ -28,12 +30,14 @@ const (
 
 // Stores is what projections are built from and kept in.
 type Stores struct {
-	Main    *pg.DB
-	Shards  *shard.Router
-	Mongo   *docstore.Mongo
-	Elastic *docstore.Elastic
-	Cache   *cache.Cache
-	Kafka   relay.Kafka
+	Main *pg.DB
+	// Databases holds each PostgreSQL database once, the main one first.
+	Databases []*pg.DB
+	Shards    *shard.Router
+	Mongo     *docstore.Mongo
+	Elastic   *docstore.Elastic
+	Cache     *cache.Cache
+	Kafka     relay.Kafka
 }
 
 // Runner is a Projection with keys of any type.
@@ -41,16 +45,21 @@ type Runner interface {
 	Consumer(Stores) relay.Consumer
 	KeepFilled(context.Context, Stores)
 	Ready(context.Context) (bool, error)
+	// Audit returns nil for a projection that has none.
+	Audit(ctx context.Context, stores Stores, mend bool, report progress.Func) (*Findings, error)
+	AuditIfDue(context.Context, Stores) (bool, error)
+	Repair(context.Context, Stores) (bool, error)
+	Unrepaired(context.Context, Stores) (int, error)
 }
 
 // Consumer keeps the table current. Each table has its own, so one store's outage holds up no other.
 func (p Projection[K]) Consumer(stores Stores) relay.Consumer {
-	return relay.Consumer{Name: p.Table.Name(), Topics: p.Topics, Handle: running[K]{p, stores.Cache}.handle}
+	return relay.Consumer{Name: p.Table.Name(), Topics: p.Topics, Handle: relay.Events(p.on(stores).handle)}
 }
 
 // KeepFilled backfills the table whenever it is found new or wiped, until ctx ends.
 func (p Projection[K]) KeepFilled(ctx context.Context, stores Stores) {
-	loop.Poll(ctx, "fill "+p.Table.Name(), checkReadyEvery, running[K]{p, stores.Cache}.fillUnlessReady)
+	loop.Poll(ctx, "fill "+p.Table.Name(), checkReadyEvery, p.on(stores).fillUnlessReady)
 }
 
 // Ready reports whether the table has been filled.
@@ -58,8 +67,10 @@ func (p Projection[K]) Ready(ctx context.Context) (bool, error) { return p.Table
 
 type running[K comparable] struct {
 	Projection[K]
-	cache *cache.Cache
+	stores Stores
 }
+
+func (p Projection[K]) on(stores Stores) running[K] { return running[K]{p, stores} }
 
 // fillUnlessReady runs while events go on being applied. The version gate decides between the two.
 func (r running[K]) fillUnlessReady(ctx context.Context) (bool, error) {
@@ -69,21 +80,26 @@ func (r running[K]) fillUnlessReady(ctx context.Context) (bool, error) {
 	if err := r.Table.Create(ctx); err != nil {
 		return false, err
 	}
+	if err := r.scan(ctx, func(keys []K) error { return r.refresh(ctx, keys) }); err != nil {
+		return false, err
+	}
+	return false, r.Table.MarkReady(ctx)
+}
+
+// scan visits every key of the owner, in slices.
+func (r running[K]) scan(ctx context.Context, visit func([]K) error) error {
 	var after K
 	for r.Scan != nil {
 		keys, err := r.Scan(ctx, after, sliceSize)
-		if err != nil {
-			return false, err
+		if err != nil || len(keys) == 0 {
+			return err
 		}
-		if len(keys) == 0 {
-			break
-		}
-		if err := r.refresh(ctx, keys); err != nil {
-			return false, err
+		if err := visit(keys); err != nil {
+			return err
 		}
 		after = keys[len(keys)-1]
 	}
-	return false, r.Table.MarkReady(ctx)
+	return nil
 }
 
 func (r running[K]) handle(ctx context.Context, events []event.Event) error {
@@ -100,7 +116,7 @@ func (r running[K]) handle(ctx context.Context, events []event.Event) error {
 		// put off once, to keep two builds from colliding, and is then built regardless.
 		if len(deferred) > 0 {
 			loop.Pause(ctx, deferFor)
-			if err := r.refresh(ctx, deferred); err != nil {
+			if err := r.refreshOrPostpone(ctx, deferred); err != nil {
 				return err
 			}
 		}
@@ -111,7 +127,7 @@ func (r running[K]) handle(ctx context.Context, events []event.Event) error {
 // refreshUnlocked refreshes the entities that it can lock, and returns the others.
 func (r running[K]) refreshUnlocked(ctx context.Context, keys []K) (deferred []K, err error) {
 	locks := each.To(keys, func(key K) string { return fmt.Sprintf("lock:%s:%v", r.Table.Name(), key) })
-	busy, release := r.cache.Lock(ctx, lockTTL, locks)
+	busy, release := r.stores.Cache.Lock(ctx, lockTTL, locks)
 	defer release()
 	var free []K
 	for i, key := range keys {
@@ -124,7 +140,15 @@ func (r running[K]) refreshUnlocked(ctx context.Context, keys []K) (deferred []K
 	if len(free) == 0 {
 		return deferred, nil
 	}
-	return deferred, r.refresh(ctx, free)
+	return deferred, r.refreshOrPostpone(ctx, free)
+}
+
+func (r running[K]) refreshOrPostpone(ctx context.Context, keys []K) error {
+	err := r.refresh(ctx, keys)
+	if postponed, ok := errors.AsType[*Postponed](err); ok {
+		return r.enqueue(ctx, postponed.Refs)
+	}
+	return err
 }
 
 // refresh writes first and invalidates second. The other way round, a reader
@@ -138,7 +162,7 @@ func (r running[K]) refresh(ctx context.Context, keys []K) error {
 	for _, key := range keys {
 		outdated = append(outdated, r.Cached(key)...)
 	}
-	if err := r.cache.Delete(ctx, outdated...); err != nil {
+	if err := r.stores.Cache.Delete(ctx, outdated...); err != nil {
 		slog.DebugContext(ctx, "outdated cache entries are left to expire", "table", r.Table.Name(), "error", err)
 	}
 	return nil

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +27,8 @@ type Lag struct {
 	Outbox *pg.DB
 	Topic  event.Topic
 	Index  *docstore.Index
+	// Sample names a document that an event leads to, and its version.
+	Sample func(event.Event) docstore.Doc
 
 	mu        sync.Mutex
 	checkedAt time.Time
@@ -48,7 +51,10 @@ func (l *Lag) current(ctx context.Context) (bool, error) {
 	if err != nil || len(events) == 0 {
 		return true, err
 	}
-	return l.Index.Holds(ctx, each.To(events, func(e event.Event) docstore.Doc {
-		return docstore.Doc{ID: e.AggregateID, Version: e.AggregateVersion}
-	}))
+	docs := each.To(events, l.Sample)
+	found, err := l.Index.Inspect(ctx, each.To(docs, docstore.Doc.Ref))
+	return !slices.ContainsFunc(docs, func(doc docstore.Doc) bool {
+		stored, isIn := found[doc.Ref()]
+		return !isIn || stored.Version < doc.Version
+	}), err
 }

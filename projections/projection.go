@@ -27,6 +27,8 @@ type Projection[K comparable] struct {
 	Scan func(ctx context.Context, after K, limit int) ([]K, error)
 	// Build rereads the owner, and puts a document or a tombstone for each key that has a row.
 	Build func(ctx context.Context, keys []K, put Put) error
+	// Key undoes a document's id. A projection that has it is audited.
+	Key func(id string) K
 	// Cached optionally names the cache entries that a new document outdates.
 	Cached func(K) []string
 }

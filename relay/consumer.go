@@ -1,16 +1,20 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/pg"
@@ -29,9 +33,26 @@ const (
 type Consumer struct {
 	Name   string
 	Topics []event.Topic
-	// Handle returns nil to commit the batch, an event.ErrBad to have the culprit
-	// parked, or any other error to be called again. It must bear repeats and any order.
-	Handle func(context.Context, []event.Event) error
+	// Handle returns nil to commit the batch, an event.ErrBad or event.Refusals to have the
+	// culprits parked, or any other error to be called again. It must bear repeats and any order.
+	Handle Handler
+	// Batch is the most messages that Handle gets at once, if not the default.
+	Batch int
+}
+
+type Handler = func(context.Context, []event.Message) error
+
+// Events makes the handler of a consumer whose messages are envelopes.
+func Events(handle func(context.Context, []event.Event) error) Handler {
+	return func(ctx context.Context, messages []event.Message) (err error) {
+		events := make([]event.Event, len(messages))
+		for i, message := range messages {
+			if events[i], err = event.Parse(message.Topic, message.Value); err != nil {
+				return err
+			}
+		}
+		return handle(ctx, events)
+	}
 }
 
 // Consume runs a consumer until ctx ends. Dead letters go to the main database.
@@ -89,7 +110,7 @@ func leave(client *kgo.Client) {
 
 // consumeBatch commits offsets only after the handler's writes, so a crash repeats work and loses none.
 func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
-	fetches := client.PollRecords(ctx, consumerBatch)
+	fetches := client.PollRecords(ctx, cmp.Or(g.Batch, consumerBatch))
 	if err := fetches.Err(); err != nil {
 		return err
 	}
@@ -103,10 +124,12 @@ func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
 // handle fails only when ctx ends: an outage is retried for ever. A batch with a
 // bad event in it is halved until the culprit stands alone.
 func (g group) handle(ctx context.Context, records []*kgo.Record) error {
+	messages := each.To(records, func(r *kgo.Record) event.Message { return event.Message{Topic: g.kafka.topicOf(r), Value: r.Value} })
 	var bad error
+	var refusals event.Refusals
 	err := loop.Retry(ctx, "handle events for "+g.Name, func(ctx context.Context) error {
-		err := g.deliver(ctx, records)
-		if errors.Is(err, event.ErrBad) {
+		err := g.Handle(ctx, messages)
+		if errors.Is(err, event.ErrBad) || errors.As(err, &refusals) {
 			bad, err = err, nil
 		}
 		return err
@@ -114,8 +137,10 @@ func (g group) handle(ctx context.Context, records []*kgo.Record) error {
 	switch {
 	case err != nil || bad == nil:
 		return err
+	case refusals != nil:
+		return g.parkAll(ctx, records, refusals)
 	case len(records) == 1:
-		return loop.Retry(ctx, "park an event for "+g.Name, func(ctx context.Context) error { return g.park(ctx, records[0], bad) })
+		return g.parkAll(ctx, records, event.Refusals{0: bad})
 	}
 	if err := g.handle(ctx, records[:len(records)/2]); err != nil {
 		return err
@@ -123,26 +148,22 @@ func (g group) handle(ctx context.Context, records []*kgo.Record) error {
 	return g.handle(ctx, records[len(records)/2:])
 }
 
-func (g group) deliver(ctx context.Context, records []*kgo.Record) (err error) {
-	events := make([]event.Event, len(records))
-	for i, record := range records {
-		if events[i], err = event.Parse(g.kafka.topicOf(record), record.Value); err != nil {
+func (g group) parkAll(ctx context.Context, records []*kgo.Record, refusals event.Refusals) error {
+	for _, i := range slices.Sorted(maps.Keys(refusals)) {
+		if err := loop.Retry(ctx, "park a message for "+g.Name, func(ctx context.Context) error { return g.park(ctx, records[i], refusals[i]) }); err != nil {
 			return err
 		}
 	}
-	return g.Handle(ctx, events)
+	slog.WarnContext(ctx, "parked bad messages", "consumer", g.Name, "count", len(refusals))
+	return nil
 }
 
 func (g group) park(ctx context.Context, record *kgo.Record, reason error) error {
 	topic := string(g.kafka.topicOf(record))
 	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", topic, record.Key, record.Value))
-	err := g.deadLetters.Park(ctx, db.ParkParams{
+	return g.deadLetters.Park(ctx, db.ParkParams{
 		Fingerprint: fingerprint[:], Topic: topic, Key: record.Key, Message: record.Value, Consumer: g.Name,
 		// The reason may quote the message, and PostgreSQL would refuse some bytes for ever.
 		Reason: strings.ReplaceAll(strings.ToValidUTF8(reason.Error(), "?"), "\x00", "?"),
 	})
-	if err == nil {
-		slog.WarnContext(ctx, "parked a bad event", "consumer", g.Name, "topic", topic, "partition", record.Partition, "offset", record.Offset)
-	}
-	return err
 }

@@ -37,3 +37,9 @@ DELETE FROM outbox WHERE id IN (
     WHERE o.topic = ANY (@topics::text[]) AND o.created_at < now() - interval '7 days' AND o.sent_at < now() - interval '7 days'
     LIMIT @most FOR UPDATE SKIP LOCKED
 );
+
+-- name: LastPending :one
+SELECT coalesce(max(id), 0)::bigint FROM outbox WHERE sent_at IS NULL;
+
+-- name: SentUpTo :one
+SELECT NOT EXISTS (SELECT FROM outbox WHERE sent_at IS NULL AND id <= @id);

@@ -24,6 +24,10 @@ func (r billConnection) TotalCount(ctx context.Context, connection *bills.BillCo
 	return r.read.Bills.TotalCount(ctx, connection)
 }
 
+func (r billConnection) IndexDelayed(ctx context.Context, connection *bills.BillConnection) (bool, error) {
+	return r.read.Bills.IndexDelayed(ctx, connection)
+}
+
 func (r merchant) BillSummary(ctx context.Context, m *bills.Merchant, from, to billing.Date, interval *billing.Interval) (*bills.BillSummary, error) {
 	return r.read.Bills.Summary(ctx, m, from, to, optional.Or(interval, billing.Day))
 }

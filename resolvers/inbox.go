@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/optional"
@@ -14,6 +15,18 @@ import (
 
 func (r query) Inbox(ctx context.Context, kinds []social.NotificationKind, unreadOnly *bool, first *int, after *string) (*readers.NotificationConnection, error) {
 	return r.read.Inbox.List(ctx, kinds, optional.Or(unreadOnly, false), page.NewRequest(first, after))
+}
+
+type notification struct{ *Schema }
+
+func (r *Schema) Notification() graph.NotificationResolver { return notification{r} }
+
+// Target reads a window by itself, so that a bill database's outage costs the inbox that one field.
+func (r notification) Target(ctx context.Context, n *readers.Notification) (readers.NotificationTarget, error) {
+	if n.Kind.Target() == ident.Reconciliation {
+		return asNode(r.read.Windows.ByID.Load(ctx, billing.Window(n.TargetID)))
+	}
+	return n.Target, nil
 }
 
 func (r query) InboxBadge(ctx context.Context) (*readers.InboxBadge, error) {

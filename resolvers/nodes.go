@@ -33,6 +33,10 @@ func (r query) Node(ctx context.Context, id string) (ident.Node, error) {
 		return asNode(r.read.Merchants.ByID.Load(ctx, row))
 	case ident.Bill:
 		return asNode(r.read.Bills.ByKey.Load(ctx, billing.ParseKey(id)))
+	case ident.Reconciliation:
+		return asNode(r.read.Windows.ByID.Load(ctx, billing.ParseWindow(id)))
+	case ident.Discrepancy:
+		return asNode(r.read.Discrepancies.ByID.Load(ctx, billing.ParseDiscrepancyKey(id)))
 	default:
 		return nil, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/refract/refract/writers"
 	"github.com/refract/refract/writers/ledger"
 	"github.com/refract/refract/writers/notify"
+	"github.com/refract/refract/writers/reconcile"
 )
 
 // Readers is the read path.
@@ -27,6 +28,9 @@ type Readers struct {
 	ContentCentre readers.ContentCentre
 	Merchants     *bills.Merchants
 	Bills         *bills.Bills
+	Exports       bills.Exports
+	Windows       *bills.Windows
+	Discrepancies *bills.Discrepancies
 }
 
 // Writers is the write path.
@@ -42,6 +46,7 @@ type Writers struct {
 	Inboxes     notify.Inboxes
 	Merchants   ledger.Merchants
 	Bills       ledger.Bills
+	Reconciler  reconcile.Reconciler
 }
 
 // Schema is what gqlgen executes operations on.

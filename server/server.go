@@ -1,5 +1,5 @@
 // Package server is Refract's HTTP face: GraphQL over POST, GET, WebSocket and
-// SSE, the playground, and the health checks.
+// SSE, exports, the playground, and the health checks.
 package server
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
+	"github.com/refract/refract/readers/bills"
 )
 
 // maxBody leaves room for a full batch of bills.
@@ -27,6 +28,9 @@ const maxBody = 4 << 20
 type Config struct {
 	Resolvers graph.ResolverRoot
 	Tokens    *auth.Tokens
+	Exports   bills.Exports
+	// PublicURL is where clients reach this server, if that is not where their requests say.
+	PublicURL string
 	// Ready fails while no request could be answered.
 	Ready func(context.Context) error
 	// RequestTimeout is the deadline of one query or mutation.
@@ -36,7 +40,8 @@ type Config struct {
 // New returns the handler of all routes. Subscriptions end with the context.
 func New(ctx context.Context, config Config) http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("/graphql", admit(config.Tokens, newExecutor(ctx, config)))
+	routes.Handle("/graphql", admit(config.Tokens, withExportLinks(config.PublicURL, newExecutor(ctx, config))))
+	routes.Handle("GET "+exportsPath+"{token}", download(config.Exports))
 	routes.Handle("GET /{$}", playground.Handler("Refract", "/graphql"))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

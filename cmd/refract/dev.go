@@ -86,6 +86,7 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 		return err
 	}
 	parts, ctx := errgroup.WithContext(ctx)
+	settings.AdminListen = "" // the workers have it
 	parts.Go(func() error { return app.Serve(ctx, settings, listener) })
 	parts.Go(func() error {
 		crashes := stack.Watch(ctx)

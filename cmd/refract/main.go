@@ -18,12 +18,16 @@ const (
 )
 
 type commands struct {
-	Dev     devCommand     `cmd:"" help:"Run everything on this machine, or a fault drill on it."`
-	Serve   serveCommand   `cmd:"" help:"Answer the API."`
-	Work    workCommand    `cmd:"" help:"Relay events and keep the read models current."`
-	Migrate migrateCommand `cmd:"" help:"Bring the PostgreSQL databases up to date."`
-	Token   tokenCommand   `cmd:"" help:"Print a token signed with the shared secret."`
-	Broker  brokerCommand  `cmd:"" hidden:""`
+	Dev       devCommand       `cmd:"" help:"Run everything on this machine, or a fault drill on it."`
+	Serve     serveCommand     `cmd:"" help:"Answer the API."`
+	Work      workCommand      `cmd:"" help:"Relay events and keep the read models current."`
+	Migrate   migrateCommand   `cmd:"" help:"Bring the PostgreSQL databases up to date."`
+	Token     tokenCommand     `cmd:"" help:"Print a token signed with the shared secret."`
+	Shards    shardsCommand    `cmd:"" help:"Show where the bills are, and move them."`
+	Import    importCommand    `cmd:"" help:"Read statement files, as bills or as upstream trades."`
+	Reconcile reconcileCommand `cmd:"" help:"Check the hourly windows of a span now. Exits 1 on open discrepancies."`
+	Audit     auditCommand     `cmd:"" help:"Compare the bill index with the shards. Exits 1 if drift remains."`
+	Broker    brokerCommand    `cmd:"" hidden:""`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -60,3 +60,17 @@ func (l localStack) settings(needed string) (app.Settings, error) {
 	}
 	return app.ReadSettings(running)
 }
+
+// with runs a command's work on the stores.
+func (l localStack) with(work func(*app.Stores) error) error {
+	settings, err := l.settings("DATABASE_URL")
+	if err != nil {
+		return err
+	}
+	stores, err := app.Open(settings)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	return work(stores)
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"net"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -26,7 +27,8 @@ type App struct {
 	URL         string
 	stopWorkers func()
 	// direct reaches the stores even while the product cannot.
-	direct *app.Stores
+	direct  *app.Stores
+	options []Option
 }
 
 // Option changes a setting, named without its prefix.
@@ -43,10 +45,10 @@ func Start(t testing.TB, options ...Option) *App {
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel()
 	}
-	a := &App{Env: testenv.New(t, schema), T: t}
-	a.Settings = a.readSettings(a.Env.Settings(), options)
+	a := &App{Env: testenv.New(t, schema), T: t, options: options}
+	a.Settings = a.readSettings(a.Env.Settings())
 	var err error
-	a.direct, err = app.Open(a.readSettings(a.Direct(), append(options, Option{"STORE_TIMEOUT": "10s"})))
+	a.direct, err = app.Open(a.readSettings(a.Direct(), Option{"STORE_TIMEOUT": "10s"}))
 	require.NoError(t, err)
 	t.Cleanup(a.direct.Close)
 	require.NoError(t, app.Migrate(t.Context(), a.Settings))
@@ -56,16 +58,28 @@ func Start(t testing.TB, options ...Option) *App {
 	return a
 }
 
-func (a *App) readSettings(stores map[string]string, options []Option) app.Settings {
+func (a *App) variables(stores map[string]string, more ...Option) map[string]string {
 	variables := maps.Clone(stores)
-	for _, option := range append([]Option{{"STORE_TIMEOUT": "10s", "REQUEST_TIMEOUT": "60s", "KAFKA_PARTITIONS": "2"}}, options...) {
+	for _, option := range slices.Concat([]Option{{"STORE_TIMEOUT": "10s", "REQUEST_TIMEOUT": "60s", "KAFKA_PARTITIONS": "2"}}, a.options, more) {
 		for name, value := range option {
 			variables[app.Prefix+name] = value
 		}
 	}
-	settings, err := app.ReadSettings(variables)
+	return variables
+}
+
+func (a *App) readSettings(stores map[string]string, more ...Option) app.Settings {
+	settings, err := app.ReadSettings(a.variables(stores, more...))
 	require.NoError(a.T, err)
 	return settings
+}
+
+// Environment points a process at this deployment.
+func (a *App) Environment(more ...Option) (lines []string) {
+	for name, value := range a.variables(a.Env.Settings(), more...) {
+		lines = append(lines, name+"="+value)
+	}
+	return lines
 }
 
 // Serve starts one more server, with empty memory, and returns its URL.

@@ -1,13 +1,21 @@
 package apptest
 
 import (
+	"encoding/json"
+	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"strings"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
 )
 
 const billFields = ` id tradeId orderId revision kind status tradeTime counterpartyName description
@@ -16,7 +24,7 @@ const billFields = ` id tradeId orderId revision kind status tradeTime counterpa
 // BillsQuery's connection is at the path "bills".
 const BillsQuery = `query($id: ID!, $filter: BillFilter, $order: BillOrder, $first: Int, $after: String) { merchant(id: $id) {
 	bills(filter: $filter, orderBy: $order, first: $first, after: $after) {
-		source partial totalCount edges { node {` + billFields + `} }` + Paging + `} } }`
+		source partial indexDelayed totalCount edges { node {` + billFields + `} }` + Paging + `} } }`
 
 // Merchant is a merchant, seen by its owner.
 type Merchant struct {
@@ -71,4 +79,53 @@ func (m *Merchant) Summary(from, to, interval string) []string {
 	return each.To(rows.Array(), func(row gjson.Result) string {
 		return strings.Join(Strings("[date,gross.currency,kind,count,gross.amount,fee.amount,net.amount]", row), " ")
 	})
+}
+
+func (m *Merchant) Number() billing.MerchantID { return ident.Merchant.Parse(m.ID) }
+
+// Bulk makes count bills, called prefix00000 and so on.
+func (m *Merchant) Bulk(prefix string, count int, fields func(i int) V) (bills []V) {
+	for i := range count {
+		bills = append(bills, m.Bill(fmt.Sprintf("%s%05d", prefix, i), fields(i)))
+	}
+	return bills
+}
+
+// Send puts records on an ingest topic, as the trade system would.
+func (a *App) Send(topic event.Topic, records ...V) {
+	a.T.Helper()
+	a.Publish(each.To(records, func(record V) Message {
+		value, err := json.Marshal(record)
+		require.NoError(a.T, err)
+		return Message{topic, fmt.Sprint(record["merchantId"]), string(value)}
+	})...)
+}
+
+// SetMember gives a person a role.
+func (m *Merchant) SetMember(person *Person, role string) {
+	m.Owner.t.Helper()
+	m.Owner.Do(`mutation($id: ID!, $user: ID!, $role: MerchantRole!) { setMerchantMember(merchantId: $id, userId: $user, role: $role) { merchant { id } } }`,
+		V{"id": m.ID, "user": person.ID, "role": role})
+}
+
+const CreateExport = `mutation($id: ID!, $filter: BillFilter) { createBillExport(merchantId: $id, filter: $filter) { url expiresAt } }`
+
+// Export downloads the bills. The variable is $filter.
+func (m *Merchant) Export(variables ...V) string {
+	m.Owner.t.Helper()
+	status, file, err := Download(m.Owner.Do(CreateExport, append(variables, V{"id": m.ID})...).Get("url").Str)
+	require.NoError(m.Owner.t, err)
+	require.Equal(m.Owner.t, http.StatusOK, status, file)
+	return file
+}
+
+// Download follows a link, without a token.
+func Download(url string) (status int, body string, err error) {
+	response, err := client.Get(url)
+	if err != nil {
+		return 0, "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	content, err := io.ReadAll(response.Body)
+	return response.StatusCode, string(content), err
 }

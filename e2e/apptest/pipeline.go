@@ -99,6 +99,10 @@ func (a *App) History() (messages []Message) {
 func (a *App) Publish(messages ...Message) {
 	client := a.kafka()
 	defer client.Close()
+	a.Eventually("the topic exists", func() bool {
+		topics, err := kadm.NewClient(client).ListTopics(a.T.Context(), a.topic(messages[0].Topic))
+		return err == nil && topics.Has(a.topic(messages[0].Topic))
+	})
 	require.NoError(a.T, client.ProduceSync(a.T.Context(), each.To(messages, func(m Message) *kgo.Record {
 		return &kgo.Record{Topic: a.topic(m.Topic), Key: []byte(m.Key), Value: []byte(m.Value)}
 	})...).FirstErr())

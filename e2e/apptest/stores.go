@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -32,6 +33,16 @@ func (a *App) Number(sql string, args ...any) (number int) {
 	a.T.Helper()
 	require.NoError(a.T, a.direct.Main.QueryRow(a.T.Context(), sql, args...).Scan(&number))
 	return number
+}
+
+// Texts reads one column from the main database.
+func (a *App) Texts(sql string, args ...any) []string {
+	a.T.Helper()
+	rows, err := a.direct.Main.Query(a.T.Context(), sql, args...)
+	require.NoError(a.T, err)
+	texts, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(a.T, err)
+	return texts
 }
 
 // Search calls the search engine. The path begins with an index's name, less the namespace.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,23 +39,33 @@ type Key struct {
 	TradeID    string     `json:"tradeId"`
 }
 
-// GlobalID encodes the trade id, which can hold any character.
-func (k Key) GlobalID() string {
-	_, merchant := ident.Split(ident.Merchant.Format(k.MerchantID))
-	return ident.Bill.Join(merchant + "_" + base64.RawURLEncoding.EncodeToString([]byte(k.TradeID)))
-}
+func (k Key) GlobalID() string { return ident.Bill.Join(k.encode()) }
 
 // ParseKey undoes GlobalID. A malformed id gives the zero Key, which no bill has.
 func ParseKey(id string) Key {
-	_, rest := ident.Split(id)
-	merchant, encoded, _ := strings.Cut(rest, "_")
-	trade, _ := base64.RawURLEncoding.DecodeString(encoded)
-	key := Key{ident.Merchant.Parse(ident.Merchant.Join(merchant)), string(trade)}
-	if key.GlobalID() != id || CheckID("id", key.TradeID) != nil {
+	_, encoded := ident.Split(id)
+	if key := decodeKey(encoded); key.GlobalID() == id {
+		return key
+	}
+	return Key{}
+}
+
+// encode makes part of an id of a trade id, which can hold any character.
+func (k Key) encode() string {
+	return strconv.FormatInt(k.MerchantID, 10) + "_" + base64.RawURLEncoding.EncodeToString([]byte(k.TradeID))
+}
+
+func decodeKey(encoded string) Key {
+	merchant, trade, _ := strings.Cut(encoded, "_")
+	id, _ := base64.RawURLEncoding.DecodeString(trade)
+	if CheckID("id", string(id)) != nil {
 		return Key{}
 	}
-	return key
+	return Key{ident.Merchant.Parse(ident.Merchant.Join(merchant)), string(id)}
 }
+
+// Identity lets what embeds a Key hand it out, as in each.To(bills, Bill.Identity).
+func (k Key) Identity() Key { return k }
 
 func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.MerchantID, other.MerchantID), cmp.Compare(k.TradeID, other.TradeID))
@@ -82,18 +93,18 @@ func (b Bill) TradeTime() time.Time { return time.UnixMilli(b.TradeMillis).UTC()
 
 // Input is a bill as its sender wrote it.
 type Input struct {
-	MerchantID       string
-	TradeID          string
-	Revision         int
-	OrderID          *string
-	Kind             Kind
-	Status           Status
-	Gross            Decimal
-	Fee              *Decimal
-	Currency         string
-	TradeTime        time.Time
-	CounterpartyName *string
-	Description      *string
+	MerchantID       string    `json:"merchantId"`
+	TradeID          string    `json:"tradeId"`
+	Revision         int       `json:"revision"`
+	OrderID          *string   `json:"orderId"`
+	Kind             Kind      `json:"kind"`
+	Status           Status    `json:"status"`
+	Gross            Decimal   `json:"gross"`
+	Fee              *Decimal  `json:"fee"`
+	Currency         string    `json:"currency"`
+	TradeTime        time.Time `json:"tradeTime"`
+	CounterpartyName *string   `json:"counterpartyName"`
+	Description      *string   `json:"description"`
 }
 
 // Parse checks an input. The error says what is wrong with it.
@@ -103,15 +114,13 @@ func (in Input) Parse() (bill Bill, err error) {
 		TradeMillis: in.TradeTime.UnixMilli(), OrderID: optional.Or(in.OrderID, ""),
 		Counterparty: optional.Or(in.CounterpartyName, ""), Description: optional.Or(in.Description, ""),
 	}
-	switch year := in.TradeTime.UTC().Year(); {
+	switch {
 	case in.Revision < 0 || in.Revision > math.MaxInt32:
 		return bill, fault.BadInput("revision", "revision must be from 0 to %d", math.MaxInt32)
 	case !slices.Contains(Kinds, in.Kind):
 		return bill, fault.BadInput("kind", "kind must be one of %v", Kinds)
 	case !slices.Contains(statuses, in.Status):
 		return bill, fault.BadInput("status", "status must be one of %v", statuses)
-	case year < 1970 || year > 2999:
-		return bill, fault.BadInput("tradeTime", "tradeTime must lie in the years 1970 to 2999")
 	}
 	if bill.Currency, err = ParseCurrency("currency", in.Currency); err != nil {
 		return bill, err
@@ -127,7 +136,7 @@ func (in Input) Parse() (bill Bill, err error) {
 	if bill.OrderID != "" {
 		err = CheckID("orderId", bill.OrderID)
 	}
-	return bill, cmp.Or(CheckID("tradeId", bill.TradeID), err,
+	return bill, cmp.Or(CheckID("tradeId", bill.TradeID), CheckTime("tradeTime", in.TradeTime), err,
 		text.Check("counterpartyName", bill.Counterparty, maxCounterparty), text.Check("description", bill.Description, maxDescription))
 }
 
@@ -139,14 +148,27 @@ func CheckID(field, id string) error {
 	return text.CheckName(field, id, maxIDBytes)
 }
 
+// CheckTime checks the time of a trade.
+func CheckTime(field string, t time.Time) error {
+	if year := t.UTC().Year(); year < 1970 || year > 2999 {
+		return fault.BadInput(field, "%s must lie in the years 1970 to 2999", field)
+	}
+	return nil
+}
+
 // Replaces decides between a recorded bill and another delivery of its trade:
 // the higher revision wins. The error says why the two cannot both be true.
 func (b Bill) Replaces(recorded Bill) (bool, error) {
 	switch {
 	case b.TradeMillis != recorded.TradeMillis:
-		return false, errors.New("tradeTime differs from the recorded " + recorded.TradeTime().Format(time.RFC3339Nano))
+		return false, OtherTime(recorded.TradeTime())
 	case b.Revision == recorded.Revision && b != recorded:
 		return false, errors.New("this revision is already recorded with other content")
 	}
 	return b.Revision > recorded.Revision, nil
+}
+
+// OtherTime refuses a delivery that would move a trade, which could then count in two months.
+func OtherTime(recorded time.Time) error {
+	return errors.New("tradeTime differs from the recorded " + recorded.UTC().Format(time.RFC3339Nano))
 }

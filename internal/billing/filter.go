@@ -44,9 +44,14 @@ type Filter struct {
 // EndOfTime is later than any trade, and still a time that every store can hold.
 var EndOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
 
+// During chooses every bill of a span of time.
+func During(fromMillis, toMillis int64) Filter {
+	return Filter{FromMillis: fromMillis, ToMillis: toMillis, MinGross: math.MinInt64, MaxGross: math.MaxInt64}
+}
+
 // Parse checks a filter, which may be nil.
 func (in *FilterInput) Parse() (filter Filter, err error) {
-	filter = Filter{ToMillis: EndOfTime, MinGross: math.MinInt64, MaxGross: math.MaxInt64}
+	filter = During(0, EndOfTime)
 	if in == nil {
 		return filter, nil
 	}
@@ -108,6 +113,9 @@ func (f Filter) Matches(b Bill) bool {
 }
 
 func holdsAll(value string, parts ...string) bool {
+	if cmp.Or(parts...) == "" {
+		return true
+	}
 	folded := text.Fold(value)
 	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(folded, part) })
 }

@@ -16,8 +16,10 @@ type Role string
 const (
 	Owner   Role = "OWNER"
 	Finance Role = "FINANCE"
-	Viewer  Role = "VIEWER"
 )
+
+// KeepsBooks reports whether the role may export bills and resolve discrepancies.
+func (r Role) KeepsBooks() bool { return r == Owner || r == Finance }
 
 const maxMerchantName = 100
 

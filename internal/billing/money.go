@@ -3,6 +3,7 @@
 package billing
 
 import (
+	"cmp"
 	"math/big"
 	"regexp"
 	"strconv"
@@ -62,10 +63,31 @@ type Money struct {
 }
 
 // Money shows minor units with as many decimals as the currency has.
-func (c Currency) Money(minor int64) Money { return c.Total(big.NewInt(minor)) }
+func (c Currency) Money(minor int64) Money { return c.withPoint(strconv.FormatInt(minor, 10)) }
 
 // Total is Money for a sum, which can outgrow 64 bits.
-func (c Currency) Total(minor *big.Int) Money {
-	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(c.decimals())), nil)
-	return Money{Decimal(new(big.Rat).SetFrac(minor, unit).FloatString(c.decimals())), c}
+func (c Currency) Total(minor *big.Int) Money { return c.withPoint(minor.String()) }
+
+func (c Currency) withPoint(minor string) Money {
+	decimals, digits := c.decimals(), strings.TrimPrefix(minor, "-")
+	if decimals == 0 {
+		return Money{Decimal(minor), c}
+	}
+	sign := minor[:len(minor)-len(digits)]
+	digits = strings.Repeat("0", max(0, decimals+1-len(digits))) + digits
+	point := len(digits) - decimals
+	return Money{Decimal(sign + digits[:point] + "." + digits[point:]), c}
 }
+
+// Sums adds amounts, each currency apart.
+type Sums map[Currency]*big.Int
+
+func (s Sums) Add(c Currency, minor int64) {
+	if s[c] == nil {
+		s[c] = new(big.Int)
+	}
+	s[c].Add(s[c], big.NewInt(minor))
+}
+
+// In is zero for a currency that was never added.
+func (s Sums) In(c Currency) Money { return c.Total(cmp.Or(s[c], new(big.Int))) }

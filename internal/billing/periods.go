@@ -11,6 +11,18 @@ const maxSummaryDays = 366
 // Date is a calendar day, held as its midnight in UTC.
 type Date struct{ time.Time }
 
+// DateOf is the day on which an instant falls in a zone.
+func DateOf(t time.Time, zone *time.Location) Date {
+	year, month, day := t.In(zone).Date()
+	return Date{time.Date(year, month, day, 0, 0, 0, 0, time.UTC)}
+}
+
+// Span is from the start of the day to the start of the next.
+func (d Date) Span(zone *time.Location) Span { return Span{d.Start(zone), d.addDays(1).Start(zone)} }
+
+// Span is a stretch of time that includes From, and not To.
+type Span struct{ From, To time.Time }
+
 func (d Date) addDays(days int) Date { return Date{d.AddDate(0, 0, days)} }
 
 // Start is the day's first instant in a zone. That is not always midnight: where

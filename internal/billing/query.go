@@ -1,7 +1,9 @@
 package billing
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/refract/refract/internal/fault"
 )
@@ -31,6 +33,20 @@ func (o Order) PositionOf(b Bill) Position {
 		return Position{b.Gross, b.TradeID}
 	}
 	return Position{b.TradeMillis, b.TradeID}
+}
+
+// Compare is negative when a comes before b.
+func (o Order) Compare(a, b Position) int {
+	if o.Descending() {
+		a, b = b, a
+	}
+	return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.TradeID, b.TradeID))
+}
+
+// First sorts bills, and keeps at most limit of them.
+func (o Order) First(bills []Bill, limit int) []Bill {
+	slices.SortFunc(bills, func(a, b Bill) int { return o.Compare(o.PositionOf(a), o.PositionOf(b)) })
+	return bills[:min(limit, len(bills))]
 }
 
 // Start lies before every bill.

@@ -23,14 +23,15 @@ type Elastic struct {
 	transport *elastictransport.Client
 	http      *http.Transport
 	prefix    string
+	shards    int
 	guard     *guard.Guard
 }
 
 // Object is a JSON object in a request.
 type Object = map[string]any
 
-// OpenElastic does not connect. The namespace starts the name of each index.
-func OpenElastic(address, namespace string, timeout time.Duration) (*Elastic, error) {
+// OpenElastic does not connect. The namespace starts the name of each index, and a new index gets so many shards.
+func OpenElastic(address, namespace string, shards int, timeout time.Duration) (*Elastic, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" {
 		return nil, errors.New("address of search: not a URL")
@@ -42,7 +43,7 @@ func OpenElastic(address, namespace string, timeout time.Duration) (*Elastic, er
 	if err != nil {
 		return nil, fmt.Errorf("open search: %w", err)
 	}
-	return &Elastic{transport, connections, namespace + "-", &guard.Guard{Store: "search", Timeout: timeout, IsOutage: isOutage}}, nil
+	return &Elastic{transport, connections, namespace + "-", shards, &guard.Guard{Store: "search", Timeout: timeout, IsOutage: isOutage}}, nil
 }
 
 func (e *Elastic) Close() { e.http.CloseIdleConnections() }

@@ -1,13 +1,14 @@
 package docstore
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
-	"slices"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
@@ -36,6 +37,7 @@ func (x *Index) readyAlias() string { return x.fullName() + "-ready" }
 func (x *Index) Create(ctx context.Context) error {
 	definition := maps.Clone(x.definition)
 	definition["aliases"] = Object{x.writeAlias(): Object{}}
+	definition["settings"] = x.settings()
 	body, err := jsonLines(definition)
 	if err != nil {
 		return err
@@ -47,12 +49,29 @@ func (x *Index) Create(ctx context.Context) error {
 	return err
 }
 
+func (x *Index) settings() Object {
+	shards := x.engine.shards
+	// Tombstones stand for deletions. Only a repair deletes, and it needs the version forgotten.
+	settings := Object{"number_of_shards": shards, "number_of_routing_shards": shards, "gc_deletes": "0s"}
+	if mappings, _ := x.definition["mappings"].(Object); mappings["_routing"] != nil {
+		// A route leads to several shards, so that the largest fills no single one.
+		settings["routing_partition_size"] = int(math.Sqrt(float64(shards)))
+	}
+	own, _ := x.definition["settings"].(Object)
+	maps.Copy(settings, own)
+	return settings
+}
+
 func (x *Index) MarkReady(ctx context.Context) error {
 	// What was put must be searchable before the first search is let in.
-	if err := x.engine.do(ctx, esapi.IndicesRefreshRequest{Index: []string{x.fullName()}}, nil); err != nil {
+	if err := x.refresh(ctx); err != nil {
 		return err
 	}
 	return x.engine.do(ctx, esapi.IndicesPutAliasRequest{Index: []string{x.fullName()}, Name: x.readyAlias()}, nil)
+}
+
+func (x *Index) refresh(ctx context.Context) error {
+	return x.engine.do(ctx, esapi.IndicesRefreshRequest{Index: []string{x.fullName()}}, nil)
 }
 
 func (x *Index) Ready(ctx context.Context) (bool, error) {
@@ -63,9 +82,8 @@ func (x *Index) Ready(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-type indexAction struct {
-	ID          string `json:"_id"`
-	Routing     string `json:"routing,omitempty"`
+type action struct {
+	Ref
 	Version     int64  `json:"version"`
 	VersionType string `json:"version_type"`
 }
@@ -73,48 +91,37 @@ type indexAction struct {
 func (x *Index) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
 	lines := make([]any, 0, 2*len(docs))
 	for _, doc := range docs {
-		source := doc.Body
-		if source == nil {
-			source = Object{}
-		}
-		lines = append(lines, Object{"index": indexAction{doc.ID, doc.Route, doc.Version, "external_gte"}}, source)
+		lines = append(lines, Object{"index": action{doc.Ref(), doc.Version, "external_gte"}}, doc.source())
 	}
-	body, err := jsonLines(lines...)
-	if err != nil {
-		return nil, err
-	}
-	var reply struct {
-		Items []struct{ Index refusal }
-	}
-	if err := x.engine.do(ctx, esapi.BulkRequest{Index: x.writeAlias(), RequireAlias: new(true), Body: body}, &reply); err != nil {
-		return nil, err
-	}
-	// The reply is a success even when its items are not.
-	outcomes := make([]Outcome, len(docs))
-	for i, item := range reply.Items {
-		switch status := item.Index.Status; {
-		case status == http.StatusConflict:
+	items, err := x.bulk(ctx, lines)
+	outcomes := make([]Outcome, len(items))
+	for i, item := range items {
+		switch {
+		case item.Status == http.StatusConflict:
 			outcomes[i] = StaleIgnored
-		case status < http.StatusMultipleChoices:
+		case item.Status < http.StatusMultipleChoices:
 			outcomes[i] = docs[i].accepted()
 		default:
-			return nil, x.engine.guard.Classify(fmt.Errorf("index %s: %w", docs[i].ID, &item.Index))
+			return nil, x.engine.guard.Classify(fmt.Errorf("index %s: %w", docs[i].ID, &item))
 		}
 	}
-	return outcomes, nil
+	return outcomes, err
 }
 
-// Holds reports whether each of some documents is in, at its version or a later one.
-func (x *Index) Holds(ctx context.Context, docs []Doc) (bool, error) {
-	body, err := jsonLines(Object{"ids": each.To(docs, func(doc Doc) string { return doc.ID })})
-	if err != nil {
-		return false, err
+// bulk returns each action's own status, since the reply is a success even when they are not.
+func (x *Index) bulk(ctx context.Context, lines []any) ([]refusal, error) {
+	body, err := jsonLines(lines...)
+	if err != nil || len(lines) == 0 {
+		return nil, err
 	}
-	var reply struct{ Docs []Hit[struct{}] }
-	if err := x.engine.do(ctx, esapi.MgetRequest{Index: x.readyAlias(), Source: []string{"false"}, Body: body}, &reply); err != nil {
-		return false, err
+	type item struct{ Index, Delete refusal }
+	var reply struct{ Items []item }
+	if err := x.engine.do(ctx, esapi.BulkRequest{
+		Index: x.writeAlias(), RequireAlias: new(true), Body: body, FilterPath: []string{"items.*.status", "items.*.error.type"},
+	}, &reply); err != nil {
+		return nil, err
 	}
-	return slices.EqualFunc(docs, reply.Docs, func(doc Doc, stored Hit[struct{}]) bool { return stored.Version >= doc.Version }), nil
+	return each.To(reply.Items, func(i item) refusal { return cmp.Or(i.Index, i.Delete) }), nil
 }
 
 // Hits is the answer to a search.

@@ -3,6 +3,7 @@ package each
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -27,4 +28,35 @@ func By[K comparable, V any](values []V, key func(V) K) map[K]V {
 // Distinct returns the elements in order, each once.
 func Distinct[T cmp.Ordered](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
+
+// Group sorts elements by a key, keeping their order.
+func Group[K comparable, V any](values []V, key func(V) K) map[K][]V {
+	groups := map[K][]V{}
+	for _, value := range values {
+		groups[key(value)] = append(groups[key(value)], value)
+	}
+	return groups
+}
+
+// Where returns the elements to keep, in a new slice.
+func Where[T any](values []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(values), func(value T) bool { return !keep(value) })
+}
+
+// Batch hands a stream to handle in slices, and stops at the first error.
+func Batch[T any](stream iter.Seq2[T, error], size int, handle func([]T) error) error {
+	var batch []T
+	for element, err := range stream {
+		if batch = append(batch, element); err == nil && len(batch) == size {
+			err, batch = handle(batch), nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(batch) == 0 {
+		return nil
+	}
+	return handle(batch)
 }

@@ -4,19 +4,27 @@ package event
 type Topic string
 
 const (
-	Users       Topic = "users"
-	Relations   Topic = "relations"
-	Communities Topic = "communities"
-	Posts       Topic = "posts"
-	Reactions   Topic = "reactions"
-	Favorites   Topic = "favorites"
-	Inboxes     Topic = "inboxes"
-	Merchants   Topic = "merchants"
-	Bills       Topic = "bills"
+	Users           Topic = "users"
+	Relations       Topic = "relations"
+	Communities     Topic = "communities"
+	Posts           Topic = "posts"
+	Reactions       Topic = "reactions"
+	Favorites       Topic = "favorites"
+	Inboxes         Topic = "inboxes"
+	Merchants       Topic = "merchants"
+	Bills           Topic = "bills"
+	Trades          Topic = "trades"
+	Reconciliations Topic = "reconciliations"
 )
 
-// Topics lists every topic.
-var Topics = []Topic{Users, Relations, Communities, Posts, Reactions, Favorites, Inboxes, Merchants, Bills}
+// Topics lists every topic that carries events.
+var Topics = []Topic{Users, Relations, Communities, Posts, Reactions, Favorites, Inboxes, Merchants, Bills, Trades, Reconciliations}
+
+// The trade system writes to these, one bare JSON record in each message.
+const (
+	BillIngest  Topic = "bill-ingest"
+	TradeIngest Topic = "trade-ingest"
+)
 
 // Name says what happened.
 type Name string
@@ -82,19 +90,13 @@ const (
 	InboxChanged     Name = "InboxChanged"
 )
 
-// On Merchants and Bills. The aggregate is the merchant.
+// On Merchants, Bills and Trades. The aggregate is the merchant.
 const (
 	MerchantCreated        Name = "MerchantCreated"
 	MerchantMembersChanged Name = "MerchantMembersChanged"
 	BillsRecorded          Name = "BillsRecorded"
+	TradesRecorded         Name = "TradesRecorded"
 )
 
-// Trades is the data of BillsRecorded. Each bill has its own revision, so the event's version is 0.
-type Trades struct {
-	Trades []Trade `json:"trades"`
-}
-
-type Trade struct {
-	ID       string `json:"tradeId"`
-	Revision int    `json:"revision"`
-}
+// On Reconciliations. The aggregate is the window.
+const DiscrepanciesFound Name = "DiscrepanciesFound"

@@ -10,17 +10,19 @@ import (
 type Kind string
 
 const (
-	User         Kind = "user"
-	Post         Kind = "post"
-	Placeholder  Kind = "unavailable"
-	Notification Kind = "notification"
-	Badge        Kind = "badge"
-	Favorite     Kind = "favorite"
-	Folder       Kind = "folder"
-	Visit        Kind = "visit"
-	Community    Kind = "community"
-	Merchant     Kind = "merchant"
-	Bill         Kind = "bill"
+	User           Kind = "user"
+	Post           Kind = "post"
+	Placeholder    Kind = "unavailable"
+	Notification   Kind = "notification"
+	Badge          Kind = "badge"
+	Favorite       Kind = "favorite"
+	Folder         Kind = "folder"
+	Visit          Kind = "visit"
+	Community      Kind = "community"
+	Merchant       Kind = "merchant"
+	Bill           Kind = "bill"
+	Reconciliation Kind = "reconciliation"
+	Discrepancy    Kind = "discrepancy"
 )
 
 // Node is anything that has an id in the API.

@@ -16,6 +16,12 @@ func Violates(err error, constraint string) bool {
 	return ok && refusal.ConstraintName == constraint
 }
 
+// GaveUpOnLock reports whether a statement met its lock_timeout.
+func GaveUpOnLock(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == pgerrcode.LockNotAvailable
+}
+
 func isDeadlock(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && refusal.Code == pgerrcode.DeadlockDetected

@@ -9,62 +9,98 @@ import (
 	"github.com/refract/refract/internal/shard/db"
 )
 
-// Row is a row of the bills table. Every package's own generated row converts to it.
-type Row = db.Bill
+// Claim is a trade id with its time, which together lead to its bill.
+type Claim struct {
+	billing.Key
+	TradeMillis int64
+}
 
-// FromRow reads a bill.
-func FromRow(row Row) billing.Bill {
+func ClaimOf(bill billing.Bill) Claim { return Claim{bill.Key, bill.TradeMillis} }
+
+// OfClaim returns the shard of the claim's bill.
+func (r *Routes) OfClaim(c Claim) int { return r.Of(c.MerchantID).OfBill(c.TradeMillis) }
+
+// OfTrade returns the shard of a key's claim and upstream trade.
+func (r *Routes) OfTrade(key billing.Key) int { return r.Of(key.MerchantID).OfTrade(key.TradeID) }
+
+// Bills returns those of the bills that exist, as their shards hold them now.
+func (r *Router) Bills(ctx context.Context, keys []billing.Key) (Answer[billing.Bill], error) {
+	return follow(ctx, r, func(routes *Routes) (Answer[billing.Bill], error) {
+		byBigness := each.Group(keys, func(key billing.Key) bool { return routes.Of(key.MerchantID).Big() })
+		claims, outage := gather(ctx, routes, byBigness[true], routes.OfTrade, func(conn pg.Conn, part Part[billing.Key]) ([]Claim, error) {
+			return ReadClaims(ctx, conn, part.Shards, part.Things)
+		})
+		if outage != nil && !claims.Partial() {
+			return Answer[billing.Bill]{}, outage
+		}
+		for _, key := range byBigness[false] {
+			claims.Rows = append(claims.Rows, Claim{Key: key})
+		}
+		bills, err := billsAt(ctx, routes, claims.Rows)
+		if err == nil {
+			bills.down, err = claims.down, outage
+		}
+		return bills, err
+	})
+}
+
+// BillsAt is Bills for callers who know the times, which saves reading the claims.
+func (r *Router) BillsAt(ctx context.Context, claims []Claim) (Answer[billing.Bill], error) {
+	return follow(ctx, r, func(routes *Routes) (Answer[billing.Bill], error) { return billsAt(ctx, routes, claims) })
+}
+
+func billsAt(ctx context.Context, routes *Routes, claims []Claim) (Answer[billing.Bill], error) {
+	return gather(ctx, routes, claims, routes.OfClaim, func(conn pg.Conn, part Part[Claim]) ([]billing.Bill, error) {
+		return ReadBills(ctx, conn, part.Shards, each.To(part.Things, Claim.Identity))
+	})
+}
+
+// ReadBills reads each key from the shard beside it, for a caller who minds the fences.
+func ReadBills(ctx context.Context, conn pg.Conn, shards []int, keys []billing.Key) ([]billing.Bill, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	merchants, trades := Columns(keys)
+	rows, err := db.New(conn).BillsByKey(ctx, shards, merchants, trades)
+	return each.To(rows, billOf), err
+}
+
+// ReadClaims is ReadBills for claims.
+func ReadClaims(ctx context.Context, conn pg.Conn, shards []int, keys []billing.Key) ([]Claim, error) {
+	merchants, trades := Columns(keys)
+	rows, err := db.New(conn).ClaimsByKey(ctx, shards, merchants, trades)
+	return each.To(rows, func(row db.TradeClaim) Claim {
+		return Claim{billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, row.TradeTime.UnixMilli()}
+	}), err
+}
+
+// KeysAfter lists the keys of all bills in order, which no move changes. An empty answer is the end.
+func (r *Router) KeysAfter(ctx context.Context, after billing.Key, limit int) (keys []billing.Key, err error) {
+	for merchant := after.MerchantID; len(keys) < limit; after.TradeID = "" {
+		found, err := Across(ctx, r, func(routes *Routes) []int { return routes.Of(merchant).All() },
+			func(conn pg.Conn, shards []int) ([]string, error) {
+				return db.New(conn).TradeIDsAfter(ctx, db.TradeIDsAfterParams{Shards: shards, MerchantID: merchant, After: after.TradeID, Most: limit})
+			})
+		if err != nil {
+			return nil, err
+		}
+		for _, trade := range each.Distinct(found.Rows) {
+			keys = append(keys, billing.Key{MerchantID: merchant, TradeID: trade})
+		}
+		if merchant, err = db.New(r.main).NextMerchant(ctx, merchant); pg.NoRows(err) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return keys[:min(limit, len(keys))], nil
+}
+
+func billOf(row db.Bill) billing.Bill {
 	return billing.Bill{
 		Key: billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, Revision: row.Revision, OrderID: row.OrderID,
 		Kind: billing.Kind(row.Kind), Status: billing.Status(row.Status), Currency: billing.Currency(row.Currency),
 		Gross: row.Gross, Fee: row.Fee, TradeMillis: row.TradeTime.UnixMilli(),
 		Counterparty: row.Counterparty, Description: row.Description,
 	}
-}
-
-// Columns lays keys out as the arrays that a query takes.
-func Columns(keys []billing.Key) (shards []int, merchants []int64, trades []string) {
-	for _, key := range keys {
-		shards, merchants, trades = append(shards, Of(key.MerchantID)), append(merchants, key.MerchantID), append(trades, key.TradeID)
-	}
-	return shards, merchants, trades
-}
-
-// Group sorts things by the database that holds their merchant's bills.
-func Group[T any](ctx context.Context, r *Router, things []T, merchant func(T) billing.MerchantID) (map[*pg.DB][]T, error) {
-	groups := map[*pg.DB][]T{}
-	for _, thing := range things {
-		database, err := r.Database(ctx, Of(merchant(thing)))
-		if err != nil {
-			return nil, err
-		}
-		groups[database] = append(groups[database], thing)
-	}
-	return groups, nil
-}
-
-// Read returns those of the bills that exist, as their shards hold them now.
-func (r *Router) Read(ctx context.Context, keys []billing.Key) (bills []billing.Bill, err error) {
-	groups, err := Group(ctx, r, keys, func(key billing.Key) billing.MerchantID { return key.MerchantID })
-	if err != nil {
-		return nil, err
-	}
-	for database, keys := range groups {
-		found, err := ReadFrom(ctx, database.Conn, keys)
-		if err != nil {
-			return nil, err
-		}
-		bills = append(bills, found...)
-	}
-	return bills, nil
-}
-
-// ReadFrom is Read for keys that are known to lie in one database.
-func ReadFrom(ctx context.Context, conn pg.Conn, keys []billing.Key) ([]billing.Bill, error) {
-	if len(keys) == 0 {
-		return nil, nil
-	}
-	shards, merchants, trades := Columns(keys)
-	rows, err := db.New(conn).BillsByKey(ctx, shards, merchants, trades)
-	return each.To(rows, FromRow), err
 }

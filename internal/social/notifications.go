@@ -7,17 +7,21 @@ type NotificationID = int64
 type NotificationKind string
 
 const (
-	NotifyLike           NotificationKind = "LIKE"
-	NotifyReply          NotificationKind = "REPLY"
-	NotifyRepost         NotificationKind = "REPOST"
-	NotifyQuote          NotificationKind = "QUOTE"
-	NotifyMention        NotificationKind = "MENTION"
-	NotifyFollow         NotificationKind = "FOLLOW"
-	NotifyFollowRequest  NotificationKind = "FOLLOW_REQUEST"
-	NotifyFollowAccepted NotificationKind = "FOLLOW_ACCEPTED"
-	NotifyJoinRequest    NotificationKind = "JOIN_REQUEST"
-	NotifyJoinAccepted   NotificationKind = "JOIN_ACCEPTED"
+	NotifyLike            NotificationKind = "LIKE"
+	NotifyReply           NotificationKind = "REPLY"
+	NotifyRepost          NotificationKind = "REPOST"
+	NotifyQuote           NotificationKind = "QUOTE"
+	NotifyMention         NotificationKind = "MENTION"
+	NotifyFollow          NotificationKind = "FOLLOW"
+	NotifyFollowRequest   NotificationKind = "FOLLOW_REQUEST"
+	NotifyFollowAccepted  NotificationKind = "FOLLOW_ACCEPTED"
+	NotifyJoinRequest     NotificationKind = "JOIN_REQUEST"
+	NotifyJoinAccepted    NotificationKind = "JOIN_ACCEPTED"
+	NotifyBillDiscrepancy NotificationKind = "BILL_DISCREPANCY"
 )
+
+// System is the actor of a notification that no person caused.
+const System UserID = 0
 
 // Groups reports whether causes of this kind with one target share a notification until it is read.
 func (k NotificationKind) Groups() bool {
@@ -31,6 +35,8 @@ func (k NotificationKind) Target() ident.Kind {
 		return ident.User
 	case NotifyJoinRequest, NotifyJoinAccepted:
 		return ident.Community
+	case NotifyBillDiscrepancy:
+		return ident.Reconciliation
 	default:
 		return ident.Post
 	}

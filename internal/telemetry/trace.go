@@ -1,4 +1,4 @@
-// Package telemetry follows one piece of work: its trace id, and the round trips that it makes.
+// Package telemetry follows one piece of work: its trace id and the round trips that it makes. It also declares metrics.
 package telemetry
 
 import (

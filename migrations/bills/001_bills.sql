@@ -23,13 +23,11 @@ CREATE TABLE bills (
 ) PARTITION BY LIST (shard);
 CREATE INDEX bills_by_time ON bills (merchant_id, trade_time, trade_id);
 
--- +goose StatementBegin
-CREATE FUNCTION create_shards(shards integer[]) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    shard integer;
-BEGIN
-    FOREACH shard IN ARRAY shards LOOP
-        EXECUTE format('CREATE TABLE IF NOT EXISTS %I PARTITION OF bills FOR VALUES IN (%s)', 'bills_' || shard, shard);
-    END LOOP;
-END $$;
--- +goose StatementEnd
+-- A big merchant's month shards cannot see each other, so each trade id is first tied to its time here.
+CREATE TABLE trade_claims (
+    shard       integer NOT NULL,
+    merchant_id bigint NOT NULL,
+    trade_time  timestamptz NOT NULL,
+    trade_id    text COLLATE "C" NOT NULL,
+    PRIMARY KEY (shard, merchant_id, trade_id)
+);

@@ -12,6 +12,21 @@ CREATE TABLE dead_letters (
     parked_at   timestamptz NOT NULL DEFAULT now()
 );
 
+-- Documents to build again: those that an audit found wrong, and those whose owner was down.
+CREATE TABLE repairs (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    projection text NOT NULL,
+    doc_id     text NOT NULL,
+    route      text NOT NULL,
+    due_at     timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX repairs_due ON repairs (projection, due_at);
+
+CREATE TABLE audits (
+    projection text PRIMARY KEY,
+    due_at     timestamptz NOT NULL
+);
+
 -- Where each of several lists goes on, so that one query can page them all.
 -- +goose StatementBegin
 CREATE FUNCTION page_starts(parents bigint[], ats timestamptz[], ids bigint[])

@@ -1,7 +1,8 @@
 -- +goose Up
 
 CREATE TYPE notification_kind AS ENUM (
-    'LIKE', 'REPLY', 'REPOST', 'QUOTE', 'MENTION', 'FOLLOW', 'FOLLOW_REQUEST', 'FOLLOW_ACCEPTED', 'JOIN_REQUEST', 'JOIN_ACCEPTED'
+    'LIKE', 'REPLY', 'REPOST', 'QUOTE', 'MENTION', 'FOLLOW', 'FOLLOW_REQUEST', 'FOLLOW_ACCEPTED', 'JOIN_REQUEST', 'JOIN_ACCEPTED',
+    'BILL_DISCREPANCY'
 );
 CREATE TYPE inbox_change_kind AS ENUM ('UPSERTED', 'READ', 'REMOVED', 'SYNC');
 
@@ -33,6 +34,7 @@ CREATE INDEX notifications_by_time ON notifications (recipient_id, occurred_at, 
 CREATE INDEX notifications_unread ON notifications (recipient_id, kind, target_id) WHERE NOT is_read AND removed_at IS NULL;
 
 -- The key is why one cause notifies once, however often it is toggled or replayed.
+-- The actor is 0 when the system is the sender.
 -- The occasion tells apart causes that may recur, such as two requests to follow.
 -- A cause without a notification was withdrawn by a block or a mute, or its post was out of
 -- the recipient's sight at hidden_at_version, and is then judged again only after an edit.

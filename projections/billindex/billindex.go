@@ -13,7 +13,6 @@ import (
 	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/projections"
-	"github.com/refract/refract/projections/billindex/db"
 )
 
 type object = docstore.Object
@@ -46,67 +45,44 @@ type document struct {
 type Index struct {
 	index  *docstore.Index
 	shards *shard.Router
+	lags   map[string]*projections.Lag
 }
 
 func New(stores projections.Stores) *Index {
-	return &Index{stores.Elastic.Index(projections.Generation("bills"), definition), stores.Shards}
+	index := stores.Elastic.Index(projections.Generation("bills"), definition)
+	return &Index{index, stores.Shards, lagsOf(stores.Shards.Databases, index)}
 }
 
 func (x *Index) Projection() projections.Runner {
 	return projections.Projection[billing.Key]{
-		Table: x.index, Topics: []event.Topic{event.Bills}, Affected: affected, Scan: x.scan, Build: x.build,
+		Table: x.index, Topics: []event.Topic{event.Bills}, Affected: affected, Scan: x.shards.KeysAfter, Build: x.build, Key: billing.ParseKey,
 	}
 }
 
 func affected(e event.Event) ([]billing.Key, error) {
-	merchant, err := e.Aggregate(ident.Merchant)
-	if err != nil {
-		return nil, err
-	}
-	var data event.Trades
-	if err := e.Decode(&data); err != nil {
-		return nil, err
-	}
-	keys := make([]billing.Key, len(data.Trades))
-	for i, trade := range data.Trades {
-		if err := billing.CheckID("tradeId", trade.ID); err != nil {
-			return nil, event.Bad("%w", err)
-		}
-		keys[i] = billing.Key{MerchantID: merchant, TradeID: trade.ID}
-	}
-	return keys, nil
-}
-
-// scan goes shard by shard.
-func (x *Index) scan(ctx context.Context, after billing.Key, limit int) ([]billing.Key, error) {
-	routes, err := x.shards.Routes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	first := 0
-	if after.MerchantID != 0 {
-		first = shard.Of(after.MerchantID)
-	}
-	for number := first; routes[number] != nil; number, after = number+1, (billing.Key{}) {
-		rows, err := db.New(routes[number]).KeysAfter(ctx, db.KeysAfterParams{Shard: number, MerchantID: after.MerchantID, TradeID: after.TradeID, Most: limit})
-		if err != nil || len(rows) > 0 {
-			return each.To(rows, func(row db.KeysAfterRow) billing.Key { return billing.Key(row) }), err
-		}
-	}
-	return nil, nil
+	merchant, data, err := e.Recorded()
+	return data.Keys(merchant), err
 }
 
 func (x *Index) build(ctx context.Context, keys []billing.Key, put projections.Put) error {
-	bills, err := x.shards.Read(ctx, keys)
-	if err != nil {
-		return err
+	bills, outage := x.shards.Bills(ctx, keys)
+	if outage != nil && !bills.Partial() {
+		return outage
 	}
-	return put(each.To(bills, func(bill billing.Bill) docstore.Doc {
+	if err := put(each.To(bills.Rows, func(bill billing.Bill) docstore.Doc {
 		return docstore.Doc{
 			ID: bill.GlobalID(), Version: int64(bill.Revision), Route: route(bill.MerchantID),
 			Body: document{bill, text.Fold(bill.Counterparty), text.Fold(bill.Description)},
 		}
-	}))
+	})); err != nil || outage == nil {
+		return err
+	}
+	built := each.By(bills.Rows, billing.Bill.Identity)
+	return &projections.Postponed{Cause: outage, Refs: each.To(
+		each.Where(keys, func(key billing.Key) bool { return built[key].Key != key }),
+		func(key billing.Key) docstore.Ref {
+			return docstore.Ref{ID: key.GlobalID(), Route: route(key.MerchantID)}
+		})}
 }
 
 func route(merchant billing.MerchantID) string { return ident.Merchant.Format(merchant) }

@@ -4,6 +4,7 @@ package inbox
 
 import (
 	"context"
+	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -30,6 +31,9 @@ type Card struct {
 }
 
 func build(row db.Notification) Card {
+	if slices.Contains(row.LatestActorIDs, social.System) {
+		row.LatestActorIDs, row.ActorCount = nil, 0
+	}
 	return Card{
 		Mark: page.At(row.OccurredAt, row.ID), RecipientID: row.RecipientID, Kind: row.Kind, TargetID: row.TargetID,
 		ActorIDs: row.LatestActorIDs, ActorCount: row.ActorCount, IsRead: row.IsRead,

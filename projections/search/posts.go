@@ -47,7 +47,9 @@ type Posts struct {
 
 func NewPosts(stores projections.Stores) *Posts {
 	index := stores.Elastic.Index(projections.Generation("post_search"), postIndex)
-	return &Posts{index, stores.Main, &projections.Lag{Outbox: stores.Main, Topic: event.Posts, Index: index}}
+	return &Posts{index, stores.Main, &projections.Lag{Outbox: stores.Main, Topic: event.Posts, Index: index, Sample: func(e event.Event) docstore.Doc {
+		return docstore.Doc{ID: e.AggregateID, Version: e.AggregateVersion}
+	}}}
 }
 
 func (p *Posts) Projection() projections.Runner {

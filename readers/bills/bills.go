@@ -2,10 +2,9 @@ package bills
 
 import (
 	"context"
-	"slices"
 
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/cache"
 	"github.com/refract/refract/internal/load"
 	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
@@ -26,28 +25,24 @@ func (b *Bill) Net() billing.Money        { return b.Currency.Money(b.Gross - b.
 
 // Bills reads bills.
 type Bills struct {
-	merchants *Merchants
-	index     *billindex.Index
-	shards    *shard.Router
-	cursors   *page.Sealer
+	index   *billindex.Index
+	shards  *shard.Router
+	cursors *page.Sealer
+	recent  recent
 	// ByKey loads nil for a bill that does not exist, or is another merchant's.
 	ByKey *load.Loader[billing.Key, *Bill]
 }
 
-func NewBills(merchants *Merchants, index *billindex.Index, shards *shard.Router, cursors *page.Sealer) *Bills {
-	b := &Bills{merchants: merchants, index: index, shards: shards, cursors: cursors}
-	b.ByKey = load.New(b.byKey)
+func NewBills(merchants *Merchants, index *billindex.Index, shards *shard.Router, redis *cache.Cache) *Bills {
+	b := &Bills{index: index, shards: shards, cursors: merchants.cursors, recent: newRecent(redis)}
+	b.ByKey = ofMembers(merchants, merchantOfKey, b.read)
 	return b
 }
 
-func (b *Bills) byKey(ctx context.Context, keys []billing.Key) (map[billing.Key]*Bill, error) {
-	merchants, err := b.merchants.memberships(ctx, each.To(keys, func(key billing.Key) int64 { return key.MerchantID }))
-	if err != nil {
-		return nil, err
-	}
-	found, err := b.shards.Read(ctx, slices.DeleteFunc(slices.Clone(keys), func(key billing.Key) bool { return merchants[key.MerchantID] == nil }))
-	bills := make(map[billing.Key]*Bill, len(found))
-	for _, bill := range found {
+func (b *Bills) read(ctx context.Context, keys []billing.Key, merchants memberships) (map[billing.Key]*Bill, error) {
+	found, err := b.shards.Bills(ctx, keys)
+	bills := make(map[billing.Key]*Bill, len(found.Rows))
+	for _, bill := range found.Rows {
 		bills[bill.Key] = &Bill{bill, merchants[bill.MerchantID]}
 	}
 	return bills, err

@@ -8,12 +8,17 @@ import (
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/shard"
 )
 
 // BillSource says who found the bills of a page.
 type BillSource string
 
-const SearchIndex BillSource = "SEARCH_INDEX"
+const (
+	SearchIndex BillSource = "SEARCH_INDEX"
+	Database    BillSource = "DATABASE"
+	Cache       BillSource = "CACHE"
+)
 
 type BillConnection struct {
 	*page.Of[*Bill]
@@ -23,54 +28,112 @@ type BillConnection struct {
 	query   billing.Query
 }
 
-// candidate is the index's copy of a bill, at its place in the order.
+// candidate is a bill as its source has it, at its place in the order.
 type candidate struct {
 	billing.Position
 	copy billing.Bill
 }
 
-// List returns a page of a merchant's bills.
+// listing is one page being made. It only ever steps down from one source to the next.
+type listing struct {
+	*Bills
+	*BillConnection
+	merchant *Merchant
+	// outage is that of a shard, during this page.
+	outage error
+}
+
+// List returns a page of a merchant's bills, from the best source that is up.
 func (b *Bills) List(ctx context.Context, merchant *Merchant, filter *billing.FilterInput, order billing.Order, request page.Request) (*BillConnection, error) {
 	query, err := billing.NewQuery(merchant.ID, filter, order)
 	if err != nil {
 		return nil, err
 	}
-	result := &BillConnection{Source: SearchIndex, query: query}
-	result.Of, err = page.ListOf[candidate, *Bill]{
-		Scope: b.cursors.Scope("bills", merchant.viewer, query), Carry: &result.Partial,
-		Fetch: func(ctx context.Context, after *candidate, limit int) ([]candidate, error) {
-			found, err := b.index.Find(ctx, query, optional.Or(after, candidate{Position: order.Start()}).Position, limit)
-			return each.To(found, func(bill billing.Bill) candidate { return candidate{order.PositionOf(bill), bill} }), err
-		},
-		Admit: func(ctx context.Context, candidates []candidate) ([]page.On[*Bill], error) {
-			owned, err := b.shards.Read(ctx, each.To(candidates, func(c candidate) billing.Key { return c.copy.Key }))
-			if fault.Is(err, fault.CodeUnavailable) {
-				owned, result.Partial = each.To(candidates, func(c candidate) billing.Bill { return c.copy }), true
-			} else if err != nil {
-				return nil, err
-			}
-			current := each.By(owned, func(bill billing.Bill) string { return bill.TradeID })
-			return each.To(candidates, func(c candidate) page.On[*Bill] {
-				// The index chose the bill by its content, which a later revision may have changed.
-				bill, exists := current[c.TradeID]
-				if !exists || !query.Filter.Matches(bill) || order.PositionOf(bill) != c.Position {
-					return page.On[*Bill]{Reason: page.Stale}
-				}
-				return page.Admit(&Bill{bill, merchant}, "")
-			}), nil
-		},
+	l := &listing{Bills: b, BillConnection: &BillConnection{Source: SearchIndex, query: query}, merchant: merchant}
+	l.Of, err = page.ListOf[candidate, *Bill]{
+		Scope: b.cursors.Scope("bills", merchant.viewer, query), Carry: &l.Partial, Fetch: l.fetch, Admit: l.admit,
 	}.Fill(ctx, request)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case l.outage == nil:
+		b.recent.remember(ctx, merchant.ID, each.To(l.Edges, func(edge *page.Edge[*Bill]) billing.Bill { return edge.Node.Bill }))
+	case len(l.Edges) == 0:
+		return nil, l.outage
 	}
-	return result, nil
+	return l.BillConnection, nil
 }
 
-// TotalCount lags as the index does. It is nil when the data is partial.
+func (l *listing) fetch(ctx context.Context, after *candidate, limit int) ([]candidate, error) {
+	order := l.query.Order
+	found, err := l.find(ctx, optional.Or(after, candidate{Position: order.Start()}).Position, limit)
+	return each.To(found, func(bill billing.Bill) candidate { return candidate{order.PositionOf(bill), bill} }), err
+}
+
+func (l *listing) find(ctx context.Context, after billing.Position, limit int) ([]billing.Bill, error) {
+	q := l.query
+	if l.Source == SearchIndex {
+		if found, err := l.index.Find(ctx, q, after, limit); !fault.Is(err, fault.CodeUnavailable) {
+			return found, err
+		}
+		l.Source = Database
+	}
+	found, err := l.shards.Find(ctx, q, after, limit)
+	if !found.Partial() {
+		return found.Rows, err
+	}
+	l.Source, l.Partial, l.outage = Cache, true, err
+	standIns := each.Where(l.recent.recall(ctx, q.MerchantID), func(bill billing.Bill) bool {
+		return found.Lacks(bill) && q.Filter.Matches(bill) && q.Order.Compare(after, q.Order.PositionOf(bill)) < 0
+	})
+	return q.Order.First(append(found.Rows, standIns...), limit), nil
+}
+
+// admit has the shards confirm what the index found. Where a shard is down, the index's copy stands.
+func (l *listing) admit(ctx context.Context, candidates []candidate) ([]page.On[*Bill], error) {
+	if l.Source != SearchIndex {
+		return each.To(candidates, func(c candidate) page.On[*Bill] { return page.Admit(&Bill{c.copy, l.merchant}, "") }), nil
+	}
+	owned, err := l.shards.BillsAt(ctx, each.To(candidates, func(c candidate) shard.Claim {
+		return shard.Claim{Key: billing.Key{MerchantID: l.merchant.ID, TradeID: c.TradeID}, TradeMillis: c.copy.TradeMillis}
+	}))
+	if owned.Partial() {
+		l.Partial, l.outage = true, err
+	} else if err != nil {
+		return nil, err
+	}
+	current := each.By(owned.Rows, billing.Bill.Identity)
+	return each.To(candidates, func(c candidate) page.On[*Bill] {
+		bill, exists := current[c.copy.Key]
+		if owned.Lacks(c.copy) {
+			bill, exists = c.copy, true
+		}
+		// The index chose the bill by its content, which a later revision may have changed.
+		if !exists || !l.query.Filter.Matches(bill) || l.query.Order.PositionOf(bill) != c.Position {
+			return page.On[*Bill]{Reason: page.Stale}
+		}
+		return page.Admit(&Bill{bill, l.merchant}, "")
+	}), nil
+}
+
+// TotalCount comes from the page's source, so it lags as that does. It is nil when the data is partial.
 func (b *Bills) TotalCount(ctx context.Context, connection *BillConnection) (*int, error) {
 	if connection.Partial {
 		return nil, nil
 	}
-	count, err := b.index.Count(ctx, connection.query)
+	if connection.Source == SearchIndex {
+		if count, err := b.index.Count(ctx, connection.query); !fault.Is(err, fault.CodeUnavailable) {
+			return &count, err
+		}
+	}
+	count, err := b.shards.Count(ctx, connection.query)
 	return &count, err
+}
+
+// IndexDelayed is false for a page that the index had no part in. While a shard is down there is no telling, which counts as delayed.
+func (b *Bills) IndexDelayed(ctx context.Context, connection *BillConnection) (bool, error) {
+	if connection.Source != SearchIndex || connection.Partial {
+		return connection.Source == SearchIndex, nil
+	}
+	return b.index.Delayed(ctx, connection.query.MerchantID)
 }

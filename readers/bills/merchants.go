@@ -1,5 +1,5 @@
-// Package bills is the read path of merchants and bills. The main database says
-// who is a member, the index finds bills, and the shards confirm them.
+// Package bills is the read path of merchants, bills and their reconciliation. The main
+// database says who is a member, the index finds bills, and the shards confirm them.
 package bills
 
 import (
@@ -20,9 +20,10 @@ import (
 // Merchant is only ever made for one of its members, so holding one is the permission to read its bills.
 type Merchant struct {
 	billing.Merchant
-	ID         billing.MerchantID
-	ViewerRole billing.Role
-	viewer     social.UserID
+	ID              billing.MerchantID
+	ViewerRole      billing.Role
+	viewer          social.UserID
+	viewerSuspended bool
 }
 
 func (m *Merchant) GlobalID() string { return ident.Merchant.Format(m.ID) }
@@ -40,25 +41,14 @@ type Merchants struct {
 	cursors *page.Sealer
 	// ByID loads nil for a merchant that the viewer is no member of.
 	ByID *load.Loader[billing.MerchantID, *Merchant]
+	// Colleagues loads whoever has acted for a merchant, whoever has blocked whom.
+	Colleagues *load.Loader[social.UserID, *readers.User]
 }
 
 func NewMerchants(main *pg.DB, gate *readers.Gate, cursors *page.Sealer) *Merchants {
 	m := &Merchants{gate: gate, queries: db.New(main), cursors: cursors}
-	m.ByID = load.New(m.memberships)
+	m.ByID, m.Colleagues = load.New(m.memberships), load.New(gate.UsersDespiteBlocks)
 	return m
-}
-
-func (m *Merchants) memberships(ctx context.Context, ids []billing.MerchantID) (map[billing.MerchantID]*Merchant, error) {
-	viewer, err := m.gate.Viewer(ctx)
-	if err != nil || viewer == 0 {
-		return nil, err
-	}
-	rows, err := m.queries.Memberships(ctx, viewer, ids)
-	merchants := make(map[billing.MerchantID]*Merchant, len(rows))
-	for _, row := range rows {
-		merchants[row.ID] = &Merchant{billing.Merchant{Name: row.Name, TimeZone: row.TimeZone}, row.ID, row.Role, viewer}
-	}
-	return merchants, err
 }
 
 // Mine lists the viewer's merchants, the oldest first.
@@ -74,12 +64,7 @@ func (m *Merchants) Mine(ctx context.Context, request page.Request) (*page.Of[*M
 		},
 		Admit: func(ctx context.Context, ids []billing.MerchantID) ([]page.On[*Merchant], error) {
 			merchants, err := m.memberships(ctx, ids)
-			return each.To(ids, func(id billing.MerchantID) page.On[*Merchant] {
-				if merchants[id] == nil {
-					return page.On[*Merchant]{Reason: page.Stale}
-				}
-				return page.Admit(merchants[id], "")
-			}), err
+			return each.To(ids, func(id billing.MerchantID) page.On[*Merchant] { return present(merchants[id]) }), err
 		},
 	}.Fill(ctx, request)
 }

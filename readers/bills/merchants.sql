@@ -1,6 +1,6 @@
 -- name: Memberships :many
-SELECT m.id, m.name, m.time_zone, member.role
-FROM merchant_members member JOIN merchants m ON m.id = member.merchant_id
+SELECT m.id, m.name, m.time_zone, member.role, u.status <> 'ACTIVE' AS suspended
+FROM merchant_members member JOIN merchants m ON m.id = member.merchant_id JOIN users u ON u.id = member.user_id
 WHERE member.user_id = @viewer AND member.merchant_id = ANY (@ids::bigint[]);
 
 -- name: MerchantsOf :many

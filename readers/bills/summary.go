@@ -3,11 +3,13 @@ package bills
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math/big"
 	"slices"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/readers/bills/db"
 )
@@ -36,27 +38,49 @@ func (b *Bills) Summary(ctx context.Context, merchant *Merchant, from, to billin
 	if err != nil {
 		return nil, err
 	}
-	database, err := b.shards.Database(ctx, shard.Of(merchant.ID))
-	if err != nil {
+	start, finish := bounds[0], bounds[len(bounds)-1]
+	totals, err := shard.Across(ctx, b.shards,
+		func(routes *shard.Routes) []int {
+			return routes.Of(merchant.ID).OfBills(start.UnixMilli(), finish.UnixMilli())
+		},
+		func(conn pg.Conn, shards []int) ([]db.SummarizeRow, error) {
+			return db.New(conn).Summarize(ctx, db.SummarizeParams{Shards: shards, MerchantID: merchant.ID, Bounds: bounds, Start: start, Finish: finish})
+		})
+	if err != nil && len(totals.Rows) == 0 {
 		return nil, err
 	}
-	totals, err := db.New(database).Summarize(ctx, db.SummarizeParams{
-		Shard: shard.Of(merchant.ID), MerchantID: merchant.ID, Bounds: bounds, Start: bounds[0], Finish: bounds[len(bounds)-1],
+	groups := each.Group(totals.Rows, func(total db.SummarizeRow) line {
+		return line{total.Period - 1, billing.Currency(total.Currency), slices.Index(billing.Kinds, billing.Kind(total.Kind))}
 	})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(totals, func(a, b db.SummarizeRow) int {
-		return cmp.Or(cmp.Compare(a.Period, b.Period), cmp.Compare(a.Currency, b.Currency),
-			cmp.Compare(slices.Index(billing.Kinds, billing.Kind(a.Kind)), slices.Index(billing.Kinds, billing.Kind(b.Kind))))
-	})
-	return &BillSummary{Rows: each.To(totals, func(total db.SummarizeRow) BillSummaryRow {
-		currency := billing.Currency(total.Currency)
-		gross, _ := new(big.Int).SetString(total.Gross, 10)
-		fee, _ := new(big.Int).SetString(total.Fee, 10)
-		return BillSummaryRow{
-			Date: dates[total.Period-1], Kind: billing.Kind(total.Kind), Count: total.Count,
-			Gross: currency.Total(gross), Fee: currency.Total(fee), Net: currency.Total(new(big.Int).Sub(gross, fee)),
-		}
+	return &BillSummary{Partial: totals.Partial(), Rows: each.To(slices.SortedFunc(maps.Keys(groups), line.compare), func(l line) BillSummaryRow {
+		return l.merge(dates[l.period], groups[l])
 	})}, nil
+}
+
+// line is one row of a summary. Several databases can have a share in it, since a merchant's day can straddle two UTC months.
+type line struct {
+	period   int
+	currency billing.Currency
+	kind     int
+}
+
+func (l line) compare(other line) int {
+	return cmp.Or(cmp.Compare(l.period, other.period), cmp.Compare(l.currency, other.currency), cmp.Compare(l.kind, other.kind))
+}
+
+func (l line) merge(date billing.Date, shares []db.SummarizeRow) BillSummaryRow {
+	count, gross, fee := 0, new(big.Int), new(big.Int)
+	add := func(sum *big.Int, digits string) {
+		share, _ := new(big.Int).SetString(digits, 10)
+		sum.Add(sum, share)
+	}
+	for _, share := range shares {
+		count += share.Count
+		add(gross, share.Gross)
+		add(fee, share.Fee)
+	}
+	return BillSummaryRow{
+		Date: date, Kind: billing.Kinds[l.kind], Count: count,
+		Gross: l.currency.Total(gross), Fee: l.currency.Total(fee), Net: l.currency.Total(new(big.Int).Sub(gross, fee)),
+	}
 }

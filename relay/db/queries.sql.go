@@ -68,6 +68,17 @@ func (q *Queries) EndLease(ctx context.Context, ids []int64) error {
 	return err
 }
 
+const lastPending = `-- name: LastPending :one
+SELECT coalesce(max(id), 0)::bigint FROM outbox WHERE sent_at IS NULL
+`
+
+func (q *Queries) LastPending(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, lastPending)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const latest = `-- name: Latest :many
 SELECT envelope FROM outbox WHERE topic = $1 AND created_at < now() - make_interval(secs => $2)
 ORDER BY created_at DESC LIMIT $3
@@ -144,4 +155,15 @@ func (q *Queries) PruneSent(ctx context.Context, topics []string, most int) (int
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const sentUpTo = `-- name: SentUpTo :one
+SELECT NOT EXISTS (SELECT FROM outbox WHERE sent_at IS NULL AND id <= $1)
+`
+
+func (q *Queries) SentUpTo(ctx context.Context, id int64) (bool, error) {
+	row := q.db.QueryRow(ctx, sentUpTo, id)
+	var not_exists bool
+	err := row.Scan(&not_exists)
+	return not_exists, err
 }

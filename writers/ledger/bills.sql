@@ -15,3 +15,10 @@ SET revision = excluded.revision, order_id = excluded.order_id, kind = excluded.
     counterparty_folded = excluded.counterparty_folded, description_folded = excluded.description_folded
 WHERE @overwrite::boolean
 RETURNING merchant_id, trade_id;
+
+-- name: ClaimTrades :many
+-- Returns the keys that had no claim.
+INSERT INTO trade_claims (shard, merchant_id, trade_id, trade_time)
+SELECT unnest(@shards::integer[]), unnest(@merchants::bigint[]), unnest(@trades::text[]), unnest(@times::timestamptz[])
+ON CONFLICT DO NOTHING
+RETURNING merchant_id, trade_id;

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
@@ -22,6 +23,28 @@ var (
 	errOwnersOnly = fault.Forbidden("only an owner can manage members")
 	errLastOwner  = fault.Conflict("userId", "a merchant keeps its last owner")
 )
+
+// ErrNoMerchant refuses a bill or a trade.
+var ErrNoMerchant = errors.New("merchantId names no merchant")
+
+// Existing tells which of some ids name a merchant.
+func Existing(ctx context.Context, main *pg.DB, ids []billing.MerchantID) (map[billing.MerchantID]bool, error) {
+	found, err := db.New(main).ExistingMerchants(ctx, each.Distinct(ids))
+	exists := make(map[billing.MerchantID]bool, len(found))
+	for _, id := range found {
+		exists[id] = true
+	}
+	return exists, err
+}
+
+// RoleOf returns the viewer's role, and NOT_FOUND for the named thing if they have none.
+func RoleOf(ctx context.Context, tx *txn.Tx, merchant billing.MerchantID, field, thing string) (billing.Role, error) {
+	role, err := db.New(tx).MemberRole(ctx, merchant, tx.Viewer)
+	if pg.NoRows(err) {
+		return "", fault.NotFound(field, thing)
+	}
+	return role, err
+}
 
 // Create makes a merchant that the viewer owns. The idempotency key may be nil.
 func (w Merchants) Create(ctx context.Context, merchant billing.Merchant, key *string) (billing.MerchantID, error) {
@@ -94,7 +117,7 @@ func (w Merchants) changeMembers(
 ) error {
 	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
 		err := withMembers(ctx, tx, merchant, user, func() error {
-			role, err := db.New(tx).MemberRole(ctx, merchant, tx.Viewer)
+			role, err := RoleOf(ctx, tx, merchant, "merchantId", "merchant")
 			if err != nil {
 				return err
 			}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
-	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/writers/ledger/db"
@@ -17,65 +17,70 @@ import (
 
 type billSet = map[billing.Key]billing.Bill
 
-// record writes the deliveries of one database. Most trades are new, so it first
+// record writes the bills of one database. Most trades are new, so it first
 // inserts them all, which locks those that are not; only these are read and compared.
-func record(ctx context.Context, tx *txn.Tx, deliveries []delivery) error {
-	first := billSet{}
-	for _, d := range slices.Backward(deliveries) {
-		first[d.Key] = d.Bill
+func record(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills []billing.Bill) ([]Result, error) {
+	first := make(billSet, len(bills))
+	for _, bill := range slices.Backward(bills) {
+		first[bill.Key] = bill
 	}
-	inserted, err := write(ctx, tx, first, false)
+	written, err := write(ctx, tx, routes, first, false)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	var shards []int
 	var known []billing.Key
-	for key := range first {
-		if _, isNew := inserted[key]; !isNew {
-			known = append(known, key)
+	for key, bill := range first {
+		if _, isNew := written[key]; !isNew {
+			shards, known = append(shards, routes.OfClaim(shard.ClaimOf(bill))), append(known, key)
 		}
 	}
-	recorded, err := shard.ReadFrom(ctx, tx.Conn, known)
+	recorded, err := shard.ReadBills(ctx, tx.Conn, shards, known)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	replaced, err := write(ctx, tx, judge(deliveries, each.By(recorded, func(b billing.Bill) billing.Key { return b.Key })), true)
-	maps.Copy(inserted, replaced)
-	announce(tx, inserted)
-	return err
+	results, replacements := judge(bills, each.By(recorded, billing.Bill.Identity))
+	replaced, err := write(ctx, tx, routes, replacements, true)
+	maps.Copy(written, replaced)
+	tx.Emit(event.Bills.Record(event.BillsRecorded, each.To(slices.Collect(maps.Values(written)), func(b billing.Bill) event.Change {
+		return event.Change{Key: b.Key, Revision: b.Revision, Hours: []time.Time{b.TradeTime().Truncate(time.Hour)}}
+	}))...)
+	return results, err
 }
 
-// judge gives each delivery its result, and returns the bills that replace another.
-func judge(deliveries []delivery, current billSet) billSet {
-	replacements := billSet{}
-	for _, d := range deliveries {
-		*d.result = Result{Outcome: Applied, BillID: new(d.GlobalID())}
-		recorded, known := current[d.Key]
+// judge gives each bill its result, and returns those that replace another. It keeps current up to date.
+func judge(bills []billing.Bill, current billSet) (results []Result, replacements billSet) {
+	results, replacements = make([]Result, len(bills)), billSet{}
+	for i, bill := range bills {
+		results[i] = Result{Outcome: Applied, BillID: new(bill.GlobalID())}
+		recorded, known := current[bill.Key]
 		if !known {
-			current[d.Key] = d.Bill
+			current[bill.Key] = bill
 			continue
 		}
-		switch replaces, err := d.Replaces(recorded); {
+		switch replaces, err := bill.Replaces(recorded); {
 		case err != nil:
-			d.result.Outcome, d.result.Message = Rejected, new(err.Error())
+			results[i].Outcome, results[i].Message = Rejected, new(err.Error())
 		case replaces:
-			current[d.Key], replacements[d.Key] = d.Bill, d.Bill
+			current[bill.Key], replacements[bill.Key] = bill, bill
 		default:
-			d.result.Outcome = StaleIgnored
+			results[i].Outcome = StaleIgnored
 		}
 	}
-	return replacements
+	return results, replacements
 }
 
 // write takes its row locks in key order, so that overlapping batches cannot deadlock.
-func write(ctx context.Context, tx *txn.Tx, bills billSet, overwrite bool) (written billSet, err error) {
+func write(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills billSet, overwrite bool) (written billSet, err error) {
 	if len(bills) == 0 {
 		return nil, nil
 	}
 	keys := slices.SortedFunc(maps.Keys(bills), billing.Key.Compare)
 	columns := db.WriteBillsParams{Overwrite: overwrite}
-	columns.Shards, columns.Merchants, columns.Trades = shard.Columns(keys)
+	columns.Merchants, columns.Trades = shard.Columns(keys)
 	for _, key := range keys {
 		b, c := bills[key], &columns
+		c.Shards = append(c.Shards, routes.OfClaim(shard.ClaimOf(b)))
 		c.Revisions, c.Orders, c.Times = append(c.Revisions, b.Revision), append(c.Orders, b.OrderID), append(c.Times, b.TradeTime())
 		c.Kinds, c.Statuses = append(c.Kinds, string(b.Kind)), append(c.Statuses, string(b.Status))
 		c.Currencies, c.Grosses, c.Fees = append(c.Currencies, string(b.Currency)), append(c.Grosses, b.Gross), append(c.Fees, b.Fee)
@@ -88,15 +93,4 @@ func write(ctx context.Context, tx *txn.Tx, bills billSet, overwrite bool) (writ
 		written[billing.Key(row)] = bills[billing.Key(row)]
 	}
 	return written, err
-}
-
-// announce emits one event for each merchant, not for each bill.
-func announce(tx *txn.Tx, written billSet) {
-	byMerchant := map[billing.MerchantID][]event.Trade{}
-	for _, bill := range written {
-		byMerchant[bill.MerchantID] = append(byMerchant[bill.MerchantID], event.Trade{ID: bill.TradeID, Revision: bill.Revision})
-	}
-	for merchant, trades := range byMerchant {
-		tx.Emit(event.Bills.New(event.BillsRecorded, ident.Merchant.Format(merchant), 0).With(event.Trades{Trades: trades}))
-	}
 }

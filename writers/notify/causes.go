@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
@@ -15,7 +16,7 @@ import (
 )
 
 // Topics carry the events that can cause a notification.
-var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations, event.Communities}
+var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations, event.Communities, event.Reconciliations}
 
 // concurrency bounds the transactions that one batch runs at once.
 const concurrency = 4
@@ -58,6 +59,8 @@ func (w Inboxes) causesOf(ctx context.Context, e event.Event) ([]cause, error) {
 		return w.joinCauses(ctx, e)
 	case event.PostLiked, event.PostReposted, event.PostPublished, event.PostUpdated, event.PostRestored, event.PostReinstated:
 		return w.postCauses(ctx, e)
+	case event.DiscrepanciesFound:
+		return w.windowCauses(ctx, e)
 	default:
 		return nil, nil
 	}
@@ -128,5 +131,16 @@ func (w Inboxes) joinCauses(ctx context.Context, e event.Event) ([]cause, error)
 	moderators, err := db.New(w.DB).Moderators(ctx, community)
 	return each.To(moderators, func(moderator social.UserID) cause {
 		return cause{kind: social.NotifyJoinRequest, recipient: moderator, actor: joiner, target: community}
+	}), err
+}
+
+func (w Inboxes) windowCauses(ctx context.Context, e event.Event) ([]cause, error) {
+	window, err := e.Aggregate(ident.Reconciliation)
+	if err != nil {
+		return nil, err
+	}
+	members, err := db.New(w.DB).Members(ctx, billing.Window(window).MerchantID())
+	return each.To(each.Where(members, func(m db.MembersRow) bool { return m.Role.KeepsBooks() }), func(m db.MembersRow) cause {
+		return cause{kind: social.NotifyBillDiscrepancy, recipient: m.UserID, actor: social.System, target: window}
 	}), err
 }

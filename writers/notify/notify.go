@@ -1,9 +1,11 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/social"
@@ -16,7 +18,8 @@ import (
 func (w Inboxes) notify(ctx context.Context, c cause, at time.Time) error {
 	return txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
 		// Once either is deleted nothing is written, so an erasure leaves nothing behind.
-		if present, err := db.New(tx).LockParties(ctx, c.actor, c.recipient); err != nil || len(present) < 2 {
+		parties := each.Distinct([]social.UserID{cmp.Or(c.actor, c.recipient), c.recipient})
+		if present, err := db.New(tx).LockParties(ctx, parties); err != nil || len(present) < len(parties) {
 			return err
 		}
 		return w.change(ctx, tx, c.recipient, func(in *inbox) error {

@@ -16,11 +16,14 @@ WHERE p.id = @id;
 -- name: Moderators :many
 SELECT user_id FROM community_members WHERE community_id = @community_id AND role <> 'MEMBER';
 
+-- name: Members :many
+SELECT user_id, role FROM merchant_members WHERE merchant_id = @merchant_id;
+
 -- name: AdmittedBy :many
 SELECT admitted_by::bigint FROM community_members WHERE community_id = @community_id AND user_id = @user_id AND admitted_by IS NOT NULL;
 
 -- name: LockParties :many
-SELECT id FROM users WHERE id IN (@actor_id::bigint, @recipient_id::bigint) AND status <> 'DELETED' FOR KEY SHARE;
+SELECT id FROM users WHERE id = ANY (@ids::bigint[]) AND status <> 'DELETED' FOR KEY SHARE;
 
 -- name: RereadCause :one
 -- The occasion is -1 when the cause no longer stands.
@@ -34,6 +37,7 @@ SELECT
         WHEN 'REPOST' THEN (SELECT 0 FROM reposts WHERE user_id = @actor_id::bigint AND post_id = @target_id::bigint AND ended_at IS NULL)
         WHEN 'REPLY' THEN 0
         WHEN 'QUOTE' THEN 0
+        WHEN 'BILL_DISCREPANCY' THEN 0
         WHEN 'MENTION' THEN (SELECT 0 FROM posts WHERE posts.id = @target_id::bigint AND status = 'PUBLISHED'
             AND mentions @> jsonb_build_array(jsonb_build_object('userId', @recipient_id::bigint)))
         WHEN 'FOLLOW' THEN (SELECT 0 FROM follow WHERE follower_id = @actor_id::bigint AND NOT approved)

@@ -24,8 +24,8 @@ type Tx struct {
 	afterCommit []func()
 }
 
-// Emit adds an event to the outbox when the transaction commits.
-func (tx *Tx) Emit(e event.Event) { tx.events = append(tx.events, e) }
+// Emit adds events to the outbox when the transaction commits.
+func (tx *Tx) Emit(events ...event.Event) { tx.events = append(tx.events, events...) }
 
 // AfterCommit runs a hint, such as a wake-up, once the rows can be read. A crash may lose it.
 func (tx *Tx) AfterCommit(hint func()) { tx.afterCommit = append(tx.afterCommit, hint) }

@@ -19,6 +19,8 @@ type (
 	HistoryConnection         = page.Of[*readers.HistoryEntry]
 	MerchantConnection        = page.Of[*bills.Merchant]
 	MerchantMemberConnection  = page.Of[*bills.MerchantMember]
+	ReconciliationConnection  = page.Of[*bills.Reconciliation]
+	DiscrepancyConnection     = page.Of[*bills.Discrepancy]
 
 	UserEdge           = page.Edge[*readers.User]
 	CommunityEdge      = page.Edge[*readers.Community]
@@ -30,4 +32,6 @@ type (
 	MerchantEdge       = page.Edge[*bills.Merchant]
 	MerchantMemberEdge = page.Edge[*bills.MerchantMember]
 	BillEdge           = page.Edge[*bills.Bill]
+	ReconciliationEdge = page.Edge[*bills.Reconciliation]
+	DiscrepancyEdge    = page.Edge[*bills.Discrepancy]
 )

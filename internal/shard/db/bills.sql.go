@@ -54,11 +54,177 @@ func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int6
 	return items, nil
 }
 
-const createShards = `-- name: CreateShards :exec
-SELECT create_shards($1::integer[])
+const claimsByKey = `-- name: ClaimsByKey :many
+SELECT c.shard, c.merchant_id, c.trade_time, c.trade_id FROM (
+    SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
+) wanted, LATERAL (
+    SELECT shard, merchant_id, trade_time, trade_id FROM trade_claims c WHERE c.shard = wanted.shard AND c.merchant_id = wanted.merchant_id AND c.trade_id = wanted.trade_id LIMIT 1
+) c
 `
 
-func (q *Queries) CreateShards(ctx context.Context, shards []int) error {
-	_, err := q.db.Exec(ctx, createShards, shards)
+func (q *Queries) ClaimsByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]TradeClaim, error) {
+	rows, err := q.db.Query(ctx, claimsByKey, shards, merchants, trades)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TradeClaim
+	for rows.Next() {
+		var i TradeClaim
+		if err := rows.Scan(
+			&i.Shard,
+			&i.MerchantID,
+			&i.TradeTime,
+			&i.TradeID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const epochs = `-- name: Epochs :many
+SELECT shard, epoch FROM shard_fences WHERE shard = ANY ($1::integer[])
+`
+
+type EpochsRow struct {
+	Shard int
+	Epoch int
+}
+
+func (q *Queries) Epochs(ctx context.Context, shards []int) ([]EpochsRow, error) {
+	rows, err := q.db.Query(ctx, epochs, shards)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EpochsRow
+	for rows.Next() {
+		var i EpochsRow
+		if err := rows.Scan(&i.Shard, &i.Epoch); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const limitFenceWaits = `-- name: LimitFenceWaits :exec
+SELECT set_config('lock_timeout', '500ms', true), set_config('idle_in_transaction_session_timeout', '5s', true)
+`
+
+// The second limit lifts the fence if the mover freezes while it holds it.
+func (q *Queries) LimitFenceWaits(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, limitFenceWaits)
 	return err
+}
+
+const lockFence = `-- name: LockFence :exec
+SELECT pg_advisory_xact_lock(1, $1::integer)
+`
+
+func (q *Queries) LockFence(ctx context.Context, shard int) error {
+	_, err := q.db.Exec(ctx, lockFence, shard)
+	return err
+}
+
+const openShards = `-- name: OpenShards :exec
+SELECT open_shards($1::integer[], $2::integer)
+`
+
+func (q *Queries) OpenShards(ctx context.Context, shards []int, epoch int) error {
+	_, err := q.db.Exec(ctx, openShards, shards, epoch)
+	return err
+}
+
+const shareFences = `-- name: ShareFences :exec
+SELECT pg_advisory_xact_lock_shared(1, shard) FROM unnest($1::integer[]) AS shard
+`
+
+// Advisory locks queue fairly. With row locks, a stream of writers would starve the mover.
+func (q *Queries) ShareFences(ctx context.Context, shards []int) error {
+	_, err := q.db.Exec(ctx, shareFences, shards)
+	return err
+}
+
+const tradeIDsAfter = `-- name: TradeIDsAfter :many
+SELECT trade_id FROM bills WHERE shard = ANY ($1::integer[]) AND merchant_id = $2 AND trade_id > $3
+ORDER BY trade_id LIMIT $4
+`
+
+type TradeIDsAfterParams struct {
+	Shards     []int
+	MerchantID int64
+	After      string
+	Most       int
+}
+
+func (q *Queries) TradeIDsAfter(ctx context.Context, arg TradeIDsAfterParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, tradeIDsAfter,
+		arg.Shards,
+		arg.MerchantID,
+		arg.After,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var trade_id string
+		if err := rows.Scan(&trade_id); err != nil {
+			return nil, err
+		}
+		items = append(items, trade_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const tradesByKey = `-- name: TradesByKey :many
+SELECT t.shard, t.duplicate, t.merchant_id, t.gross, t.fee, t.trade_time, t.trade_id, t.status, t.currency FROM (
+    SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
+) wanted, LATERAL (
+    SELECT shard, duplicate, merchant_id, gross, fee, trade_time, trade_id, status, currency FROM trades t WHERE t.shard = wanted.shard AND t.merchant_id = wanted.merchant_id AND t.trade_id = wanted.trade_id LIMIT 1
+) t
+`
+
+func (q *Queries) TradesByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Trade, error) {
+	rows, err := q.db.Query(ctx, tradesByKey, shards, merchants, trades)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Trade
+	for rows.Next() {
+		var i Trade
+		if err := rows.Scan(
+			&i.Shard,
+			&i.Duplicate,
+			&i.MerchantID,
+			&i.Gross,
+			&i.Fee,
+			&i.TradeTime,
+			&i.TradeID,
+			&i.Status,
+			&i.Currency,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -9,6 +9,22 @@ import (
 	"context"
 )
 
+const completeSwitch = `-- name: CompleteSwitch :exec
+WITH move AS (
+    UPDATE shard_moves m SET switched = true
+    WHERE m.shard = $1 AND m.source = $2 AND m.epoch + 1 = $3::integer AND NOT m.switched
+    RETURNING m.shard, m.epoch, m.source, m.target, m.merchant_id, m.shard_group, m.stream, m.position, m.copied, m.switched
+), promotion AS (
+    INSERT INTO big_merchants (merchant_id, shard_group) SELECT merchant_id, shard_group FROM move WHERE merchant_id <> 0
+)
+UPDATE shard_placements p SET database = move.target, epoch = move.epoch + 1 FROM move WHERE p.shard = move.shard
+`
+
+func (q *Queries) CompleteSwitch(ctx context.Context, shard int, source string, epoch int) error {
+	_, err := q.db.Exec(ctx, completeSwitch, shard, source, epoch)
+	return err
+}
+
 const lockPlacements = `-- name: LockPlacements :exec
 LOCK TABLE shard_placements IN EXCLUSIVE MODE
 `
@@ -16,6 +32,17 @@ LOCK TABLE shard_placements IN EXCLUSIVE MODE
 func (q *Queries) LockPlacements(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, lockPlacements)
 	return err
+}
+
+const nextMerchant = `-- name: NextMerchant :one
+SELECT id FROM merchants WHERE id > $1 ORDER BY id LIMIT 1
+`
+
+func (q *Queries) NextMerchant(ctx context.Context, after int64) (int64, error) {
+	row := q.db.QueryRow(ctx, nextMerchant, after)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
 }
 
 const place = `-- name: Place :exec
@@ -27,23 +54,63 @@ func (q *Queries) Place(ctx context.Context, shards []int, database string) erro
 	return err
 }
 
-const placements = `-- name: Placements :many
-SELECT shard, database FROM shard_placements
+const routes = `-- name: Routes :many
+SELECT shard AS number, database, epoch, 0::bigint AS merchant_id FROM shard_placements
+UNION ALL
+SELECT shard_group, '', 0, merchant_id FROM big_merchants
 `
 
-func (q *Queries) Placements(ctx context.Context) ([]ShardPlacement, error) {
-	rows, err := q.db.Query(ctx, placements)
+type RoutesRow struct {
+	Number     int
+	Database   string
+	Epoch      int
+	MerchantID int64
+}
+
+// One statement, so that the placements and the promotions are of one moment.
+func (q *Queries) Routes(ctx context.Context) ([]RoutesRow, error) {
+	rows, err := q.db.Query(ctx, routes)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ShardPlacement
+	var items []RoutesRow
 	for rows.Next() {
-		var i ShardPlacement
-		if err := rows.Scan(&i.Shard, &i.Database); err != nil {
+		var i RoutesRow
+		if err := rows.Scan(
+			&i.Number,
+			&i.Database,
+			&i.Epoch,
+			&i.MerchantID,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const unplaced = `-- name: Unplaced :many
+SELECT number::integer FROM generate_series(0, $1::integer - 1) AS number
+WHERE number NOT IN (SELECT shard FROM shard_placements) ORDER BY number
+`
+
+func (q *Queries) Unplaced(ctx context.Context, count int) ([]int, error) {
+	rows, err := q.db.Query(ctx, unplaced, count)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var number int
+		if err := rows.Scan(&number); err != nil {
+			return nil, err
+		}
+		items = append(items, number)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

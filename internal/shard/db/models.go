@@ -26,7 +26,21 @@ type Bill struct {
 	DescriptionFolded  string
 }
 
-type ShardPlacement struct {
-	Shard    int
-	Database string
+type Trade struct {
+	Shard      int
+	Duplicate  bool
+	MerchantID int64
+	Gross      int64
+	Fee        *int64
+	TradeTime  time.Time
+	TradeID    string
+	Status     string
+	Currency   string
+}
+
+type TradeClaim struct {
+	Shard      int
+	MerchantID int64
+	TradeTime  time.Time
+	TradeID    string
 }

@@ -14,13 +14,13 @@ const summarize = `-- name: Summarize :many
 SELECT width_bucket(trade_time, $1::timestamptz[])::integer AS period, currency, kind,
     count(*)::integer AS count, sum(gross)::text AS gross, sum(fee)::text AS fee
 FROM bills
-WHERE shard = $2 AND merchant_id = $3 AND status = 'SUCCEEDED' AND trade_time >= $4 AND trade_time < $5
+WHERE shard = ANY ($2::integer[]) AND merchant_id = $3 AND status = 'SUCCEEDED' AND trade_time >= $4 AND trade_time < $5
 GROUP BY 1, 2, 3
 `
 
 type SummarizeParams struct {
 	Bounds     []time.Time
-	Shard      int
+	Shards     []int
 	MerchantID int64
 	Start      time.Time
 	Finish     time.Time
@@ -39,7 +39,7 @@ type SummarizeRow struct {
 func (q *Queries) Summarize(ctx context.Context, arg SummarizeParams) ([]SummarizeRow, error) {
 	rows, err := q.db.Query(ctx, summarize,
 		arg.Bounds,
-		arg.Shard,
+		arg.Shards,
 		arg.MerchantID,
 		arg.Start,
 		arg.Finish,

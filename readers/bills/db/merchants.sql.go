@@ -41,16 +41,17 @@ func (q *Queries) Members(ctx context.Context, merchantID int64, after int64, mo
 }
 
 const memberships = `-- name: Memberships :many
-SELECT m.id, m.name, m.time_zone, member.role
-FROM merchant_members member JOIN merchants m ON m.id = member.merchant_id
+SELECT m.id, m.name, m.time_zone, member.role, u.status <> 'ACTIVE' AS suspended
+FROM merchant_members member JOIN merchants m ON m.id = member.merchant_id JOIN users u ON u.id = member.user_id
 WHERE member.user_id = $1 AND member.merchant_id = ANY ($2::bigint[])
 `
 
 type MembershipsRow struct {
-	ID       int64
-	Name     string
-	TimeZone string
-	Role     billing.Role
+	ID        int64
+	Name      string
+	TimeZone  string
+	Role      billing.Role
+	Suspended bool
 }
 
 func (q *Queries) Memberships(ctx context.Context, viewer int64, ids []int64) ([]MembershipsRow, error) {
@@ -67,6 +68,7 @@ func (q *Queries) Memberships(ctx context.Context, viewer int64, ids []int64) ([
 			&i.Name,
 			&i.TimeZone,
 			&i.Role,
+			&i.Suspended,
 		); err != nil {
 			return nil, err
 		}

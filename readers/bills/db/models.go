@@ -3,3 +3,21 @@
 //   sqlc v1.31.1
 
 package db
+
+import (
+	"time"
+)
+
+type Discrepancy struct {
+	Shard      int
+	MerchantID int64
+	TradeID    string
+	Kind       string
+	Status     string
+	StartsAt   time.Time
+	Figures    string
+	DetectedAt time.Time
+	ResolvedAt *time.Time
+	ResolvedBy *int64
+	Note       *string
+}

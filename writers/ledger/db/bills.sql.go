@@ -10,6 +10,51 @@ import (
 	"time"
 )
 
+const claimTrades = `-- name: ClaimTrades :many
+INSERT INTO trade_claims (shard, merchant_id, trade_id, trade_time)
+SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::timestamptz[])
+ON CONFLICT DO NOTHING
+RETURNING merchant_id, trade_id
+`
+
+type ClaimTradesParams struct {
+	Shards    []int
+	Merchants []int64
+	Trades    []string
+	Times     []time.Time
+}
+
+type ClaimTradesRow struct {
+	MerchantID int64
+	TradeID    string
+}
+
+// Returns the keys that had no claim.
+func (q *Queries) ClaimTrades(ctx context.Context, arg ClaimTradesParams) ([]ClaimTradesRow, error) {
+	rows, err := q.db.Query(ctx, claimTrades,
+		arg.Shards,
+		arg.Merchants,
+		arg.Trades,
+		arg.Times,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClaimTradesRow
+	for rows.Next() {
+		var i ClaimTradesRow
+		if err := rows.Scan(&i.MerchantID, &i.TradeID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const writeBills = `-- name: WriteBills :many
 INSERT INTO bills (shard, merchant_id, trade_id, revision, order_id, kind, status, currency, gross, fee, trade_time,
     counterparty, description, counterparty_folded, description_folded)

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/social"
 )
 
@@ -213,11 +214,11 @@ func (q *Queries) LockInbox(ctx context.Context, userID int64) (LockInboxRow, er
 }
 
 const lockParties = `-- name: LockParties :many
-SELECT id FROM users WHERE id IN ($1::bigint, $2::bigint) AND status <> 'DELETED' FOR KEY SHARE
+SELECT id FROM users WHERE id = ANY ($1::bigint[]) AND status <> 'DELETED' FOR KEY SHARE
 `
 
-func (q *Queries) LockParties(ctx context.Context, actorID int64, recipientID int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, lockParties, actorID, recipientID)
+func (q *Queries) LockParties(ctx context.Context, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, lockParties, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -308,6 +309,35 @@ func (q *Queries) MarkReadUpTo(ctx context.Context, revision int64, recipientID 
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const members = `-- name: Members :many
+SELECT user_id, role FROM merchant_members WHERE merchant_id = $1
+`
+
+type MembersRow struct {
+	UserID int64
+	Role   billing.Role
+}
+
+func (q *Queries) Members(ctx context.Context, merchantID int64) ([]MembersRow, error) {
+	rows, err := q.db.Query(ctx, members, merchantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MembersRow
+	for rows.Next() {
+		var i MembersRow
+		if err := rows.Scan(&i.UserID, &i.Role); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -504,6 +534,7 @@ SELECT
         WHEN 'REPOST' THEN (SELECT 0 FROM reposts WHERE user_id = $2::bigint AND post_id = $3::bigint AND ended_at IS NULL)
         WHEN 'REPLY' THEN 0
         WHEN 'QUOTE' THEN 0
+        WHEN 'BILL_DISCREPANCY' THEN 0
         WHEN 'MENTION' THEN (SELECT 0 FROM posts WHERE posts.id = $3::bigint AND status = 'PUBLISHED'
             AND mentions @> jsonb_build_array(jsonb_build_object('userId', $4::bigint)))
         WHEN 'FOLLOW' THEN (SELECT 0 FROM follow WHERE follower_id = $2::bigint AND NOT approved)

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/ident"
+)
+
+// merchantID is 0 when none was given.
+type merchantID billing.MerchantID
+
+func (m *merchantID) UnmarshalText(text []byte) error {
+	if *m = merchantID(ident.Merchant.Parse(string(text))); *m == 0 {
+		return fmt.Errorf("%q is not a merchant's id, such as merchant_42", text)
+	}
+	return nil
+}
+
+// instant is a time with its offset, or a date, which begins at midnight in UTC.
+type instant struct{ time.Time }
+
+func (i *instant) UnmarshalText(text []byte) (err error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateOnly} {
+		if i.Time, err = time.Parse(layout, strings.ToUpper(string(text))); err == nil {
+			return billing.CheckTime("it", i.Time)
+		}
+	}
+	return errors.New("it must be a time such as 2026-05-01T08:00:00+08:00, or a UTC date such as 2026-05-01")
+}
+
+// zone is nil when none was given.
+type zone struct{ *time.Location }
+
+func (z *zone) UnmarshalText(text []byte) (err error) {
+	if offset, err := time.Parse("Z07:00", string(text)); err == nil {
+		_, seconds := offset.Zone()
+		z.Location = time.FixedZone(string(text), seconds)
+		return nil
+	}
+	if z.Location, err = (billing.Merchant{TimeZone: string(text)}).Zone(); err != nil {
+		return errors.New("it must be an IANA name such as Asia/Shanghai, or an offset such as +08:00")
+	}
+	return nil
+}
+
+// delimiter is 0 when none was given.
+type delimiter rune
+
+func (d *delimiter) UnmarshalText(text []byte) error {
+	characters := []rune(strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(string(text)))
+	if len(characters) != 1 || strings.ContainsRune("\"\r\n\x00\uFFFD", characters[0]) {
+		return errors.New("it must be one character, or tab")
+	}
+	*d = delimiter(characters[0])
+	return nil
+}

@@ -1,0 +1,80 @@
+package billing
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/refract/refract/internal/ident"
+)
+
+// DecodeBill reads the JSON of a BillInput.
+func DecodeBill(message []byte) (Bill, error) {
+	var in struct {
+		Input
+		Revision *int `json:"revision"`
+	}
+	if err := decodeStrictly(message, &in); err != nil {
+		return Bill{}, err
+	}
+	if in.Revision == nil {
+		return Bill{}, errors.New("revision is missing")
+	}
+	in.Input.Revision = *in.Revision
+	return in.Parse()
+}
+
+// DecodeTrade reads an upstream trade: the JSON of a BillInput, which may lack what is not compared.
+func DecodeTrade(message []byte) (Trade, error) {
+	var in Input
+	if err := decodeStrictly(message, &in); err != nil {
+		return Trade{}, err
+	}
+	in.Kind = cmp.Or(in.Kind, Kinds[0])
+	bill, err := in.Parse()
+	return bill.AsTrade(in.Fee != nil), err
+}
+
+// Marker says that every upstream trade of a merchant within a span has been sent.
+type Marker struct {
+	MerchantID MerchantID
+	Span
+}
+
+// DecodeMarker returns nil for a message that is not meant as a marker.
+func DecodeMarker(message []byte) (*Marker, error) {
+	var in struct {
+		MerchantID               string
+		CompleteFrom, CompleteTo time.Time
+	}
+	err := decodeStrictly(message, &in)
+	switch {
+	case in.CompleteFrom.IsZero() && in.CompleteTo.IsZero():
+		return nil, nil
+	case err == nil && !in.CompleteFrom.Before(in.CompleteTo):
+		err = errors.New("completeTo must be after completeFrom")
+	}
+	return &Marker{ident.Merchant.Parse(in.MerchantID), Span{in.CompleteFrom, in.CompleteTo}},
+		cmp.Or(err, CheckTime("completeFrom", in.CompleteFrom), CheckTime("completeTo", in.CompleteTo))
+}
+
+// decodeStrictly refuses unknown fields, as the API does: a misspelt fee must not become no fee.
+func decodeStrictly(message []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(message))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return fmt.Errorf("%s cannot be a JSON %s", strings.TrimPrefix(wrong.Field, "Input."), wrong.Value)
+	}
+	if err == nil && len(bytes.TrimSpace(message[decoder.InputOffset():])) > 0 {
+		err = errors.New("something follows its end")
+	}
+	if err != nil {
+		return fmt.Errorf("not one valid JSON record: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package billing
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refract/refract/internal/ident"
+)
+
+// Trade is what the upstream system says of one movement of money. Two equal trades compare equal with ==.
+type Trade struct {
+	Key
+	Status      Status
+	Currency    Currency
+	Gross, Fee  int64
+	HasFee      bool
+	TradeMillis int64
+	// Duplicate says that its file or fetch listed it more than once.
+	Duplicate bool
+}
+
+func (t Trade) TradeTime() time.Time { return time.UnixMilli(t.TradeMillis).UTC() }
+
+// AsTrade keeps what is compared.
+func (b Bill) AsTrade(hasFee bool) Trade {
+	return Trade{Key: b.Key, Status: b.Status, Currency: b.Currency, Gross: b.Gross, Fee: b.Fee, HasFee: hasFee, TradeMillis: b.TradeMillis}
+}
+
+type DiscrepancyKind string
+
+const (
+	MissingBill      DiscrepancyKind = "MISSING_BILL"
+	MissingTrade     DiscrepancyKind = "MISSING_TRADE"
+	AmountMismatch   DiscrepancyKind = "AMOUNT_MISMATCH"
+	CurrencyMismatch DiscrepancyKind = "CURRENCY_MISMATCH"
+	FeeMismatch      DiscrepancyKind = "FEE_MISMATCH"
+	StatusMismatch   DiscrepancyKind = "STATUS_MISMATCH"
+	Duplicate        DiscrepancyKind = "DUPLICATE"
+)
+
+var DiscrepancyKinds = []DiscrepancyKind{MissingBill, MissingTrade, AmountMismatch, CurrencyMismatch, FeeMismatch, StatusMismatch, Duplicate}
+
+type DiscrepancyStatus string
+
+const (
+	Open     DiscrepancyStatus = "OPEN"
+	Cleared  DiscrepancyStatus = "CLEARED"
+	Resolved DiscrepancyStatus = "RESOLVED"
+)
+
+// DiscrepancyKey identifies one way in which a trade's two sides differ.
+type DiscrepancyKey struct {
+	Key
+	Kind DiscrepancyKind `json:"kind"`
+}
+
+func (k DiscrepancyKey) GlobalID() string {
+	return ident.Discrepancy.Join(fmt.Sprintf("%d_%s", slices.Index(DiscrepancyKinds, k.Kind), k.encode()))
+}
+
+// ParseDiscrepancyKey undoes GlobalID. A malformed id gives the zero key.
+func ParseDiscrepancyKey(id string) DiscrepancyKey {
+	_, rest := ident.Split(id)
+	_, encoded, _ := strings.Cut(rest, "_")
+	for _, kind := range DiscrepancyKinds {
+		if key := (DiscrepancyKey{decodeKey(encoded), kind}); key.GlobalID() == id {
+			return key
+		}
+	}
+	return DiscrepancyKey{}
+}
+
+// Pair is the two sides of one trade id. One of them may be nil.
+type Pair struct {
+	Bill  *Bill
+	Trade *Trade
+}
+
+// Window is the bill's where there is one, so that two clocks a second apart do not split a pair.
+func (p Pair) Window() Window {
+	if p.Bill != nil {
+		return WindowAt(p.Bill.MerchantID, p.Bill.TradeTime())
+	}
+	return WindowAt(p.Trade.MerchantID, p.Trade.TradeTime())
+}
+
+func (p Pair) Key() Key {
+	if p.Bill != nil {
+		return p.Bill.Key
+	}
+	return p.Trade.Key
+}
+
+// Differences lists the ways in which the sides differ. Amounts in two currencies are not compared.
+func (p Pair) Differences() (kinds []DiscrepancyKind) {
+	note := func(kind DiscrepancyKind, differs bool) {
+		if differs {
+			kinds = append(kinds, kind)
+		}
+	}
+	bill, trade := p.Bill, p.Trade
+	note(MissingBill, bill == nil)
+	note(MissingTrade, trade == nil)
+	note(Duplicate, trade != nil && trade.Duplicate)
+	if bill != nil && trade != nil {
+		sameCurrency := bill.Currency == trade.Currency
+		note(CurrencyMismatch, !sameCurrency)
+		note(AmountMismatch, sameCurrency && bill.Gross != trade.Gross)
+		note(FeeMismatch, sameCurrency && trade.HasFee && bill.Fee != trade.Fee)
+		note(StatusMismatch, bill.Status != trade.Status)
+	}
+	return kinds
+}
+
+// Figures changes whenever anything that is compared does.
+func (p Pair) Figures() (figures string) {
+	if b := p.Bill; b != nil {
+		figures += fmt.Sprintf("bill %s %s %d %d;", b.Status, b.Currency, b.Gross, b.Fee)
+	}
+	if t := p.Trade; t != nil {
+		figures += fmt.Sprintf("trade %s %s %d %d;", t.Status, t.Currency, t.Gross, t.Fee)
+	}
+	return figures
+}

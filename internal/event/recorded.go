@@ -1,0 +1,75 @@
+package event
+
+import (
+	"slices"
+	"time"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/ident"
+)
+
+// tradesInEvent keeps an event below the size of a Kafka message, whatever its ids hold.
+const tradesInEvent = 1000
+
+// Recorded is the data of BillsRecorded and TradesRecorded.
+type Recorded struct {
+	Trades []Trade `json:"trades"`
+	// Hours are the UTC hours whose content changed.
+	Hours []time.Time `json:"hours"`
+}
+
+type Trade struct {
+	ID string `json:"tradeId"`
+	// Revision is the bill's. An upstream trade has none.
+	Revision int `json:"revision"`
+}
+
+// Change is one bill or upstream trade that was written.
+type Change struct {
+	billing.Key
+	Revision int
+	Hours    []time.Time
+}
+
+// Record announces changes with one event for each merchant, not for each trade. So the events have no version.
+func (t Topic) Record(name Name, changes []Change) (events []Event) {
+	for merchant, changes := range each.Group(changes, func(c Change) billing.MerchantID { return c.MerchantID }) {
+		for chunk := range slices.Chunk(changes, tradesInEvent) {
+			var data Recorded
+			for _, c := range chunk {
+				data.Trades, data.Hours = append(data.Trades, Trade{c.TradeID, c.Revision}), append(data.Hours, c.Hours...)
+			}
+			slices.SortFunc(data.Hours, time.Time.Compare)
+			data.Hours = slices.CompactFunc(data.Hours, time.Time.Equal)
+			events = append(events, t.New(name, ident.Merchant.Format(merchant), 0).With(data))
+		}
+	}
+	return events
+}
+
+// Recorded undoes Record.
+func (e Event) Recorded() (merchant billing.MerchantID, data Recorded, err error) {
+	if merchant, err = e.Aggregate(ident.Merchant); err != nil {
+		return 0, data, err
+	}
+	if err := e.Decode(&data); err != nil {
+		return 0, data, err
+	}
+	for _, trade := range data.Trades {
+		if err := billing.CheckID("tradeId", trade.ID); err != nil {
+			return 0, data, Bad("%w", err)
+		}
+	}
+	for _, hour := range data.Hours {
+		if err := billing.CheckTime("hours", hour); err != nil {
+			return 0, data, Bad("%w", err)
+		}
+	}
+	return merchant, data, nil
+}
+
+// Keys names the trades.
+func (r Recorded) Keys(merchant billing.MerchantID) []billing.Key {
+	return each.To(r.Trades, func(trade Trade) billing.Key { return billing.Key{MerchantID: merchant, TradeID: trade.ID} })
+}

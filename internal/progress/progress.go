@@ -1,0 +1,8 @@
+// Package progress is how long work tells of itself.
+package progress
+
+// Func is called often, so it should be cheap. A total of 0 is unknown.
+type Func func(stage string, done, total int64)
+
+// Silent is for work that nobody watches.
+func Silent(string, int64, int64) {}

@@ -1,0 +1,31 @@
+package shard
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/shard/db"
+)
+
+// Trades returns those of the upstream trades that exist.
+func (r *Router) Trades(ctx context.Context, keys []billing.Key) ([]billing.Trade, error) {
+	found, err := Gather(ctx, r, keys, (*Routes).OfTrade, func(conn pg.Conn, part Part[billing.Key]) ([]billing.Trade, error) {
+		return ReadTrades(ctx, conn, part.Shards, part.Things)
+	})
+	return found.Rows, err
+}
+
+// ReadTrades is ReadBills for upstream trades.
+func ReadTrades(ctx context.Context, conn pg.Conn, shards []int, keys []billing.Key) ([]billing.Trade, error) {
+	merchants, trades := Columns(keys)
+	rows, err := db.New(conn).TradesByKey(ctx, shards, merchants, trades)
+	return each.To(rows, func(row db.Trade) billing.Trade {
+		return billing.Trade{
+			Key: billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, Status: billing.Status(row.Status), Currency: billing.Currency(row.Currency),
+			Gross: row.Gross, Fee: optional.Or(row.Fee, 0), HasFee: row.Fee != nil, TradeMillis: row.TradeTime.UnixMilli(), Duplicate: row.Duplicate,
+		}
+	}), err
+}

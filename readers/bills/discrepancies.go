@@ -1,0 +1,109 @@
+package bills
+
+import (
+	"context"
+	"time"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/load"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/readers/bills/db"
+)
+
+type Discrepancy struct {
+	billing.DiscrepancyKey
+	Status     billing.DiscrepancyStatus
+	Window     billing.Window
+	DetectedAt time.Time
+	ResolvedAt *time.Time
+	// ResolverID is 0 unless a member resolved it.
+	ResolverID social.UserID
+	Note       *string
+}
+
+// UpstreamTrade is the other side of a bill, as it stands now.
+type UpstreamTrade struct {
+	Status    billing.Status
+	Gross     billing.Money
+	Fee       *billing.Money
+	TradeTime time.Time
+}
+
+// Discrepancies reads discrepancies. Its loaders give nil for what does not exist, or is another merchant's.
+type Discrepancies struct {
+	merchants *Merchants
+	shards    *shard.Router
+	ByID      *load.Loader[billing.DiscrepancyKey, *Discrepancy]
+	Upstream  *load.Loader[billing.Key, *UpstreamTrade]
+}
+
+func NewDiscrepancies(merchants *Merchants, shards *shard.Router) *Discrepancies {
+	d := &Discrepancies{merchants: merchants, shards: shards}
+	d.ByID = ofMembers(merchants, func(key billing.DiscrepancyKey) billing.MerchantID { return key.MerchantID }, d.read)
+	d.Upstream = ofMembers(merchants, merchantOfKey, d.upstream)
+	return d
+}
+
+// List returns a page of a merchant's discrepancies, the latest first. The window and the status may be nil.
+func (d *Discrepancies) List(
+	ctx context.Context, merchant *Merchant, window *billing.Window, status *billing.DiscrepancyStatus, request page.Request,
+) (*page.Of[*Discrepancy], error) {
+	return page.ListOf[listed, *Discrepancy]{
+		Scope: d.merchants.cursors.Scope("discrepancies", merchant.viewer, merchant.ID, window, status),
+		Fetch: func(ctx context.Context, after *listed, limit int) ([]listed, error) {
+			home, from := shard.Home(merchant.ID), optional.Or(after, listed{Micros: page.Top.Key})
+			rows, err := shard.From(ctx, d.shards, home, func(conn pg.Conn) ([]db.Discrepancy, error) {
+				return db.New(conn).DiscrepanciesBefore(ctx, db.DiscrepanciesBeforeParams{
+					Shard: home, MerchantID: merchant.ID, StartsAt: optional.To(window, billing.Window.Start), Status: (*string)(status),
+					DetectedAt: time.UnixMicro(from.Micros), TradeID: from.TradeID, Kind: from.Kind, Most: limit,
+				})
+			})
+			return each.To(rows, func(row db.Discrepancy) listed {
+				return listed{row.DetectedAt.UnixMicro(), row.TradeID, row.Kind, discrepancyOf(row)}
+			}), err
+		},
+		Admit: func(_ context.Context, candidates []listed) ([]page.On[*Discrepancy], error) {
+			return each.To(candidates, func(c listed) page.On[*Discrepancy] { return page.Admit(c.node, "") }), nil
+		},
+	}.Fill(ctx, request)
+}
+
+// listed is a discrepancy at its place in the list.
+type listed struct {
+	Micros        int64
+	TradeID, Kind string
+	node          *Discrepancy
+}
+
+func discrepancyOf(row db.Discrepancy) *Discrepancy {
+	return &Discrepancy{
+		DiscrepancyKey: billing.DiscrepancyKey{Key: billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, Kind: billing.DiscrepancyKind(row.Kind)},
+		Status:         billing.DiscrepancyStatus(row.Status), Window: billing.WindowAt(row.MerchantID, row.StartsAt),
+		DetectedAt: row.DetectedAt, ResolvedAt: row.ResolvedAt, ResolverID: optional.Or(row.ResolvedBy, 0), Note: row.Note,
+	}
+}
+
+func (d *Discrepancies) read(ctx context.Context, keys []billing.DiscrepancyKey, _ memberships) (map[billing.DiscrepancyKey]*Discrepancy, error) {
+	rows, err := shard.Gather(ctx, d.shards, keys, func(_ *shard.Routes, key billing.DiscrepancyKey) int { return shard.Home(key.MerchantID) },
+		func(conn pg.Conn, part shard.Part[billing.DiscrepancyKey]) ([]db.Discrepancy, error) {
+			merchants, trades := shard.Columns(part.Things)
+			return db.New(conn).DiscrepanciesOfTrades(ctx, part.Shards, merchants, trades)
+		})
+	return each.By(each.To(rows.Rows, discrepancyOf), func(found *Discrepancy) billing.DiscrepancyKey { return found.DiscrepancyKey }), err
+}
+
+func (d *Discrepancies) upstream(ctx context.Context, keys []billing.Key, _ memberships) (map[billing.Key]*UpstreamTrade, error) {
+	trades, err := d.shards.Trades(ctx, keys)
+	found := make(map[billing.Key]*UpstreamTrade, len(trades))
+	for _, t := range trades {
+		if found[t.Key] = (&UpstreamTrade{Status: t.Status, Gross: t.Currency.Money(t.Gross), TradeTime: t.TradeTime()}); t.HasFee {
+			found[t.Key].Fee = new(t.Currency.Money(t.Fee))
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,78 @@
+package bills
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/ident"
+)
+
+const (
+	recentBills = 200
+	recentFor   = 24 * time.Hour
+	recentBytes = 16 << 20
+	// recentResync is when memory stops vouching for Redis, which may have been flushed.
+	recentResync = time.Minute
+)
+
+// recent keeps the latest of the bills that each merchant has read, for when both the index and a shard are down.
+type recent struct {
+	memory *otter.Cache[billing.MerchantID, remembered]
+	redis  *cache.Cache
+}
+
+type remembered struct {
+	bills    []billing.Bill
+	size     int
+	syncedAt time.Time
+}
+
+func newRecent(redis *cache.Cache) recent {
+	return recent{redis: redis, memory: otter.Must(&otter.Options[billing.MerchantID, remembered]{
+		MaximumWeight: recentBytes, Weigher: func(_ billing.MerchantID, r remembered) uint32 { return uint32(r.size) },
+	})}
+}
+
+func recentKey(merchant billing.MerchantID) string { return "bills:" + ident.Merchant.Format(merchant) }
+
+// remember calls Redis only when a page brings something new.
+func (r recent) remember(ctx context.Context, merchant billing.MerchantID, read []billing.Bill) {
+	known, _ := r.memory.GetIfPresent(merchant)
+	if len(read) == 0 || time.Since(known.syncedAt) < recentResync && slices.Equal(latest(known.bills, read), known.bills) {
+		return
+	}
+	bills := latest(r.recall(ctx, merchant), read)
+	encoded, _ := json.Marshal(bills) // numbers and strings always encode
+	r.memory.Set(merchant, remembered{bills, len(encoded), time.Now()})
+	r.redis.Set(ctx, recentFor, map[string][]byte{recentKey(merchant): encoded})
+}
+
+func (r recent) recall(ctx context.Context, merchant billing.MerchantID) []billing.Bill {
+	var shared []billing.Bill
+	if json.Unmarshal(r.redis.Get(ctx, recentKey(merchant))[0], &shared) != nil {
+		shared = nil
+	}
+	if known, _ := r.memory.GetIfPresent(merchant); time.Since(known.syncedAt) < recentFor {
+		return latest(known.bills, shared)
+	}
+	return shared
+}
+
+// latest merges two sets of bills, each at its higher revision.
+func latest(some, others []billing.Bill) []billing.Bill {
+	merged := each.By(some, billing.Bill.Identity)
+	for _, bill := range others {
+		if bill.Revision >= merged[bill.Key].Revision {
+			merged[bill.Key] = bill
+		}
+	}
+	return billing.TradeTimeDesc.First(slices.Collect(maps.Values(merged)), recentBills)
+}

@@ -1,0 +1,94 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/relay/db"
+)
+
+const awaitPoll = 100 * time.Millisecond
+
+// Await returns once some consumers have handled all that some outboxes and their topics hold
+// now, however much comes after it. It fails if that takes longer than the limit.
+func (k Kafka) Await(ctx context.Context, limit time.Duration, outboxes []*pg.DB, consumers ...Consumer) error {
+	deadline := time.Now().Add(limit)
+	until := func(what string, done func() (bool, error)) error {
+		for {
+			if finished, err := done(); finished || err != nil {
+				return err
+			}
+			if time.Now().After(deadline) || !loop.Pause(ctx, awaitPoll) {
+				return fmt.Errorf("%s is still behind after %s", what, limit)
+			}
+		}
+	}
+	for _, database := range outboxes {
+		last, err := db.New(database).LastPending(ctx)
+		if err == nil {
+			err = until("the outbox of "+database.Name(), func() (bool, error) { return db.New(database).SentUpTo(ctx, last) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	admin, err := kadm.NewOptClient(kgo.SeedBrokers(k.Brokers...))
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	for _, consumer := range consumers {
+		ends, err := k.offsets(ctx, admin.ListEndOffsets, consumer)
+		if err == nil {
+			err = until("the consumer "+consumer.Name, func() (bool, error) {
+				behind, err := k.behind(ctx, admin, consumer, ends)
+				return behind == 0, err
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k Kafka) offsets(
+	ctx context.Context, list func(context.Context, ...string) (kadm.ListedOffsets, error), consumer Consumer,
+) (offsets kadm.ListedOffsets, err error) {
+	err = kafkaGuard.Do(ctx, func(ctx context.Context) error {
+		if offsets, err = list(ctx, k.topicNames(consumer.Topics)...); err != nil {
+			return err
+		}
+		return offsets.Error()
+	})
+	return offsets, err
+}
+
+// behind counts the messages before some offsets that a consumer has yet to commit.
+func (k Kafka) behind(ctx context.Context, admin *kadm.Client, consumer Consumer, ends kadm.ListedOffsets) (messages int64, err error) {
+	starts, err := k.offsets(ctx, admin.ListStartOffsets, consumer)
+	if err != nil {
+		return 0, err
+	}
+	var committed kadm.OffsetResponses
+	err = kafkaGuard.Do(ctx, func(ctx context.Context) error {
+		if committed, err = admin.FetchOffsets(ctx, k.qualified(consumer.Name)); errors.Is(err, kerr.GroupIDNotFound) {
+			return nil
+		}
+		return err
+	})
+	ends.Each(func(end kadm.ListedOffset) {
+		start, _ := starts.Lookup(end.Topic, end.Partition)
+		done, _ := committed.Lookup(end.Topic, end.Partition)
+		messages += max(0, end.Offset-max(done.At, start.Offset))
+	})
+	return messages, err
+}

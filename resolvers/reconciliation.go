@@ -1,0 +1,63 @@
+package resolvers
+
+import (
+	"context"
+
+	"github.com/refract/refract/graph"
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/bills"
+)
+
+const windowsInDay = 24
+
+type (
+	reconciliation struct{ *Schema }
+	discrepancy    struct{ *Schema }
+)
+
+func (r *Schema) Reconciliation() graph.ReconciliationResolver { return reconciliation{r} }
+func (r *Schema) Discrepancy() graph.DiscrepancyResolver       { return discrepancy{r} }
+
+func (r merchant) Reconciliations(ctx context.Context, m *bills.Merchant, first *int, after *string) (*page.Of[*bills.Reconciliation], error) {
+	return r.read.Windows.List(ctx, m, page.NewRequest(new(optional.Or(first, windowsInDay)), after))
+}
+
+func (r merchant) Discrepancies(
+	ctx context.Context, m *bills.Merchant, status *billing.DiscrepancyStatus, first *int, after *string,
+) (*page.Of[*bills.Discrepancy], error) {
+	return r.read.Discrepancies.List(ctx, m, nil, status, page.NewRequest(first, after))
+}
+
+func (r reconciliation) Discrepancies(
+	ctx context.Context, window *bills.Reconciliation, status *billing.DiscrepancyStatus, first *int, after *string,
+) (*page.Of[*bills.Discrepancy], error) {
+	return r.read.Discrepancies.List(ctx, window.Merchant, &window.Window, status, page.NewRequest(first, after))
+}
+
+func (r discrepancy) Reconciliation(ctx context.Context, d *bills.Discrepancy) (*bills.Reconciliation, error) {
+	return r.read.Windows.ByID.Load(ctx, d.Window)
+}
+
+func (r discrepancy) Bill(ctx context.Context, d *bills.Discrepancy) (*bills.Bill, error) {
+	return r.read.Bills.ByKey.Load(ctx, d.Key)
+}
+
+func (r discrepancy) Upstream(ctx context.Context, d *bills.Discrepancy) (*bills.UpstreamTrade, error) {
+	return r.read.Discrepancies.Upstream.Load(ctx, d.Key)
+}
+
+func (r discrepancy) ResolvedBy(ctx context.Context, d *bills.Discrepancy) (*readers.User, error) {
+	return r.read.Merchants.Colleagues.Load(ctx, d.ResolverID)
+}
+
+func (r mutation) ResolveDiscrepancy(ctx context.Context, id, note string) (*graph.DiscrepancyPayload, error) {
+	key := billing.ParseDiscrepancyKey(id)
+	if err := r.write.Reconciler.Resolve(ctx, key, note); err != nil {
+		return nil, err
+	}
+	resolved, err := r.read.Discrepancies.ByID.Load(ctx, key)
+	return &graph.DiscrepancyPayload{Discrepancy: resolved}, stillThere(resolved, err, "discrepancy")
+}

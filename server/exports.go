@@ -1,0 +1,67 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/telemetry"
+	"github.com/refract/refract/readers/bills"
+	"github.com/refract/refract/resolvers"
+)
+
+const (
+	exportsPath = "/exports/"
+	// stalledAfter is how long a download may take no bytes.
+	stalledAfter = time.Minute
+)
+
+// withExportLinks has links lead to the public address, or else to wherever the request came in.
+func withExportLinks(publicURL string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r.WithContext(resolvers.WithExportsAt(r.Context(), cmp.Or(publicURL, "http://"+r.Host)+exportsPath)))
+	})
+}
+
+func download(exports bills.Exports) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if !r.ProtoAtLeast(1, 1) {
+			http.Error(w, "an export needs HTTP/1.1, since HTTP/1.0 cannot tell a cut-off file from a whole one", http.StatusHTTPVersionNotSupported)
+			return
+		}
+		ctx, begun := telemetry.StartTrace(r.Context()), false
+		w.Header().Set("Cache-Control", "no-store")
+		err := exports.Write(ctx, r.PathValue("token"), func(merchant *bills.Merchant) io.Writer {
+			begun = true
+			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+			w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="bills-%s.csv"`, merchant.GlobalID()))
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			return unlessStalled{w}
+		})
+		switch {
+		case err == nil:
+		case begun:
+			slog.WarnContext(ctx, "an export was cut off", "error", err)
+			panic(http.ErrAbortHandler) // drops the connection without the last chunk, which every client reports
+		case fault.Is(err, fault.CodeNotFound):
+			refuse(ctx, w, http.StatusNotFound, err)
+		case fault.Is(err, fault.CodeUnavailable):
+			refuse(ctx, w, http.StatusServiceUnavailable, err)
+		default:
+			refuse(ctx, w, http.StatusInternalServerError, err)
+		}
+	}
+}
+
+type unlessStalled struct{ http.ResponseWriter }
+
+func (w unlessStalled) Write(data []byte) (int, error) {
+	if err := http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stalledAfter)); err != nil {
+		return 0, err
+	}
+	return w.ResponseWriter.Write(data)
+}

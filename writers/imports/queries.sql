@@ -1,0 +1,2 @@
+-- name: MerchantZone :one
+SELECT time_zone FROM merchants WHERE id = @id;

@@ -1,0 +1,83 @@
+package reconcile
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/writers/reconcile/db"
+	"github.com/refract/refract/writers/txn"
+)
+
+// Topics tell of the bills and trades that arrive.
+var Topics = []event.Topic{event.Bills, event.Trades}
+
+// quietFor is how long late data must pause before its window is checked again.
+const quietFor = 2 * time.Second
+
+// arrivals are the windows that have new data, and when their bills last changed, if those did.
+type arrivals map[billing.Window]time.Time
+
+func (a arrivals) add(window billing.Window, billsChanged time.Time) {
+	if known, listed := a[window]; !listed || billsChanged.After(known) {
+		a[window] = billsChanged
+	}
+}
+
+// HandleEvents compares the pairs that have changed, and stores or reopens their windows.
+func (r Reconciler) HandleEvents(ctx context.Context, events []event.Event) error {
+	windows, keys := arrivals{}, map[billing.Key]bool{}
+	for _, e := range events {
+		merchant, data, err := e.Recorded()
+		if err != nil {
+			return err
+		}
+		var billsChanged time.Time
+		if e.Name == event.BillsRecorded {
+			billsChanged = e.OccurredAt
+		}
+		for _, hour := range data.Hours {
+			windows.add(billing.WindowAt(merchant, hour), billsChanged)
+		}
+		for _, key := range data.Keys(merchant) {
+			keys[key] = true
+		}
+	}
+	for slice := range slices.Chunk(slices.SortedFunc(maps.Keys(keys), billing.Key.Compare), sliceSize) {
+		// A bill alone has nothing to be compared with until its window closes.
+		pairs, err := r.fromTrades(ctx, slice)
+		if err != nil {
+			return err
+		}
+		if err := r.settle(ctx, pairs, closing{}); err != nil {
+			return err
+		}
+		for _, pair := range pairs {
+			windows.add(pair.Window(), time.Time{})
+			windows.add(billing.WindowAt(pair.Trade.MerchantID, pair.Trade.TradeTime()), time.Time{})
+		}
+	}
+	return r.reopen(ctx, windows)
+}
+
+func (r Reconciler) reopen(ctx context.Context, windows arrivals) error {
+	return atHomes(ctx, r, slices.Sorted(maps.Keys(windows)), billing.Window.MerchantID, func(tx *txn.Tx, part shard.Part[billing.Window]) error {
+		return db.New(tx).Reopen(ctx, db.ReopenParams{
+			Shards: part.Shards, Merchants: each.To(part.Things, billing.Window.MerchantID), Starts: each.To(part.Things, billing.Window.Start),
+			Dues:         each.To(part.Things, func(w billing.Window) time.Time { return dueAt(w, quietFor) }),
+			BillsChanged: each.To(part.Things, func(w billing.Window) time.Time { return windows[w] }),
+		})
+	})
+}
+
+// dueAt is after a pause, and never before five past the window's end.
+func dueAt(window billing.Window, pause time.Duration) time.Time {
+	return latest(window.End().Add(billing.CloseAfter), time.Now().Add(pause))
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -1,0 +1,31 @@
+-- name: LockMerchants :exec
+-- Whoever changes a merchant's discrepancies holds this lock.
+SELECT pg_advisory_xact_lock(merchant) FROM unnest(@merchants::bigint[]) AS merchant;
+
+-- name: Standing :many
+SELECT d.merchant_id, d.trade_id, d.kind, d.status, d.starts_at, d.figures FROM (
+    SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id
+) wanted, LATERAL (
+    -- The offset keeps this a probe for each key, however few rows the statistics promise.
+    SELECT * FROM discrepancies d
+    WHERE d.shard = wanted.shard AND d.merchant_id = wanted.merchant_id AND d.trade_id = wanted.trade_id OFFSET 0
+) d
+WHERE d.status <> 'CLEARED';
+
+-- name: Amend :exec
+-- A member's note outlasts whatever happens next.
+INSERT INTO discrepancies AS d (shard, merchant_id, trade_id, kind, status, starts_at, figures)
+SELECT unnest(@shards::integer[]), unnest(@merchants::bigint[]), unnest(@trades::text[]), unnest(@kinds::text[]),
+    unnest(@statuses::text[]), unnest(@starts::timestamptz[]), unnest(@figures::text[])
+ON CONFLICT (shard, merchant_id, trade_id, kind) DO UPDATE
+SET status = excluded.status, starts_at = excluded.starts_at, figures = excluded.figures,
+    detected_at = CASE WHEN excluded.status = 'OPEN' AND d.status <> 'OPEN' THEN now() ELSE d.detected_at END,
+    resolved_at = CASE WHEN excluded.status <> 'OPEN' THEN coalesce(d.resolved_at, now()) END,
+    resolved_by = CASE WHEN excluded.status <> 'OPEN' THEN d.resolved_by END;
+
+-- name: Discrepancy :one
+SELECT status, resolved_by, note FROM discrepancies WHERE shard = @shard AND merchant_id = @merchant_id AND trade_id = @trade_id AND kind = @kind;
+
+-- name: Resolve :exec
+UPDATE discrepancies SET status = 'RESOLVED', resolved_at = now(), resolved_by = @resolved_by, note = @note
+WHERE shard = @shard AND merchant_id = @merchant_id AND trade_id = @trade_id AND kind = @kind;

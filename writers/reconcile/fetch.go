@@ -1,0 +1,83 @@
+package reconcile
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"time"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/writers/ledger"
+)
+
+// fetch stores an hour's trades from the endpoint, of one merchant or with 0 of all, and returns when it began.
+// They wait in a temporary file until the last page is in, since only then is it known which are listed twice.
+func (r Reconciler) fetch(ctx context.Context, merchant billing.MerchantID, hour time.Time) (began time.Time, err error) {
+	spool, err := os.CreateTemp("", "refract-trades-")
+	if err != nil {
+		return began, err
+	}
+	defer func() { _ = spool.Close() }()
+	if err := os.Remove(spool.Name()); err != nil { // so that it goes with the process, however that ends
+		return began, err
+	}
+	// The margin catches a trade that the upstream clock put just outside its bill's hour.
+	span := billing.Span{From: hour.Add(-billing.CloseAfter), To: hour.Add(time.Hour + billing.CloseAfter)}
+	start, encoder := time.Now(), gob.NewEncoder(spool)
+	if err := each.Batch(r.Endpoint.Trades(ctx, merchant, span), sliceSize, func(trades []billing.Trade) error {
+		trades, err := r.ofHour(ctx, hour, trades)
+		if err != nil {
+			return err
+		}
+		return encoder.Encode(trades)
+	}); err != nil {
+		return began, err
+	}
+	if _, err := r.Deliver(ctx, replay(spool)); err != nil {
+		return began, err
+	}
+	return start, nil
+}
+
+// ofHour keeps the trades of known merchants that belong to an hour, by their own time or by their bill's.
+// A trade from the margin would otherwise open the next hour's window, and that one the next.
+func (r Reconciler) ofHour(ctx context.Context, hour time.Time, trades []billing.Trade) ([]billing.Trade, error) {
+	exists, err := ledger.Existing(ctx, r.Main, each.To(trades, func(t billing.Trade) billing.MerchantID { return t.MerchantID }))
+	if err != nil {
+		return nil, err
+	}
+	inHour := func(t time.Time) bool { return t.Truncate(time.Hour).Equal(hour) }
+	outside := each.Where(trades, func(t billing.Trade) bool { return !inHour(t.TradeTime()) })
+	found, err := r.Shards.Bills(ctx, each.To(outside, billing.Trade.Identity))
+	bills := each.By(found.Rows, billing.Bill.Identity)
+	return each.Where(trades, func(t billing.Trade) bool {
+		bill, billed := bills[t.Key]
+		return exists[t.MerchantID] && (inHour(t.TradeTime()) || billed && inHour(bill.TradeTime()))
+	}), err
+}
+
+func replay(spool *os.File) iter.Seq2[billing.Trade, error] {
+	return func(yield func(billing.Trade, error) bool) {
+		decoder := gob.NewDecoder(bufio.NewReader(io.NewSectionReader(spool, 0, math.MaxInt64)))
+		for {
+			var trades []billing.Trade
+			if err := decoder.Decode(&trades); err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(billing.Trade{}, err)
+				}
+				return
+			}
+			for _, trade := range trades {
+				if !yield(trade, nil) {
+					return
+				}
+			}
+		}
+	}
+}

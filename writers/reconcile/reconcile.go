@@ -1,0 +1,37 @@
+// Package reconcile stores upstream trades and holds them against the bills. Events compare single
+// pairs within seconds; a window's check compares its whole hour, and only that can call a side missing.
+// Both reread the two sides, so they may repeat and overtake each other.
+package reconcile
+
+import (
+	"context"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/internal/upstream"
+	"github.com/refract/refract/writers/txn"
+)
+
+// sliceSize bounds one read or write of trades.
+const sliceSize = 4000
+
+// Reconciler writes trades, windows and discrepancies.
+type Reconciler struct {
+	Main   *pg.DB
+	Shards *shard.Router
+	// Endpoint is nil where the trade system has none.
+	Endpoint *upstream.Endpoint
+}
+
+// atHomes writes to the general shards of some things' merchants. Work must bear being run again.
+func atHomes[T any](ctx context.Context, r Reconciler, things []T, merchant func(T) billing.MerchantID, work func(*txn.Tx, shard.Part[T]) error) error {
+	return r.Shards.Follow(ctx, func(routes *shard.Routes) error {
+		return txn.InShards(ctx, routes, things, func(thing T) int { return shard.Home(merchant(thing)) }, work)
+	})
+}
+
+func (r Reconciler) atHome(ctx context.Context, merchant billing.MerchantID, work func(tx *txn.Tx, home int) error) error {
+	return atHomes(ctx, r, []billing.MerchantID{merchant}, func(id billing.MerchantID) billing.MerchantID { return id },
+		func(tx *txn.Tx, part shard.Part[billing.MerchantID]) error { return work(tx, part.Shards[0]) })
+}

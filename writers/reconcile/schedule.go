@@ -1,0 +1,114 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/optional"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/internal/upstream"
+	"github.com/refract/refract/writers/reconcile/db"
+)
+
+const (
+	windowsInRound = 200
+	// concurrency leaves connections over, since a check holds one while it reads through others.
+	concurrency = 3
+)
+
+// CloseDue reads the endpoint for the hours that are due, and checks one round of due windows. Of
+// all workers, one does so at a time. Ingested waits for what the topics hold now, so that a bill
+// which is merely queued is not called missing.
+func (r Reconciler) CloseDue(ctx context.Context, ingested func(context.Context) error) (worked bool, err error) {
+	if hours, windows, err := r.due(ctx); err != nil || len(hours)+len(windows) == 0 {
+		return false, err
+	}
+	return r.Main.Alone(ctx, "close windows", func() error {
+		hours, windows, err := r.due(ctx)
+		if err != nil {
+			return err
+		}
+		for _, hour := range hours {
+			if err := r.sweep(ctx, hour); err != nil {
+				return err
+			}
+		}
+		if err := ingested(ctx); err != nil {
+			return err
+		}
+		outcomes, err := r.checkAll(ctx, windows, r.fetchUnlessSwept())
+		if i := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.Unread != nil }); i >= 0 {
+			slog.WarnContext(ctx, "a window is incomplete, and will be checked again", "window", outcomes[i].Window.GlobalID(), "error", outcomes[i].Unread)
+		}
+		return err
+	})
+}
+
+// due goes by what is stored, not by the clock's ticks, so nothing is skipped after downtime.
+func (r Reconciler) due(ctx context.Context) (hours []time.Time, windows []billing.Window, err error) {
+	if r.Endpoint != nil {
+		lastDue := time.Now().Add(-time.Hour - billing.CloseAfter).Truncate(time.Hour)
+		if hours, err = db.New(r.Main).DueSweeps(ctx, lastDue); err != nil {
+			return nil, nil, err
+		}
+	}
+	found, err := shard.Across(ctx, r.Shards, func(*shard.Routes) []int { return shard.Homes }, func(conn pg.Conn, shards []int) ([]billing.Window, error) {
+		rows, err := db.New(conn).DueWindows(ctx, shards, time.Now(), windowsInRound)
+		return each.To(rows, func(row db.DueWindowsRow) billing.Window { return billing.WindowAt(row.MerchantID, row.StartsAt) }), err
+	})
+	if found.Reached && found.Partial() {
+		err = nil // the windows of the other databases need not wait
+	}
+	return hours, found.Rows, err
+}
+
+// sweep reads every merchant's trades of an hour. It is what finds the trades of an hour that has no bill at all.
+func (r Reconciler) sweep(ctx context.Context, hour time.Time) error {
+	began, err := r.fetch(ctx, 0, hour)
+	if err != nil && ctx.Err() == nil {
+		slog.WarnContext(ctx, "an hour's trades could not be read, and will be tried again", "hour", hour, "error", err)
+	}
+	return db.New(r.Main).EndSweep(ctx, optional.UnlessZero(began), time.Now().Add(retryAfter), hour)
+}
+
+// fetchUnlessSwept asks for one merchant's trades where the sweep failed or came too early.
+// Once the endpoint is found down, the round's other windows do not wait for it again.
+func (r Reconciler) fetchUnlessSwept() fetcher {
+	var outage atomic.Pointer[error]
+	return func(ctx context.Context, window billing.Window, billsChanged time.Time) (time.Time, error) {
+		swept, err := db.New(r.Main).SweptAt(ctx, window.Start())
+		if err != nil || swept.After(billsChanged) {
+			return swept, err
+		}
+		if err := outage.Load(); err != nil {
+			return time.Time{}, *err
+		}
+		began, err := r.fetch(ctx, window.MerchantID(), window.Start())
+		if errors.Is(err, upstream.ErrDown) {
+			outage.Store(&err)
+		}
+		return began, err
+	}
+}
+
+func (r Reconciler) checkAll(ctx context.Context, windows []billing.Window, fetch fetcher) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(windows))
+	var checks errgroup.Group
+	checks.SetLimit(concurrency)
+	for i, window := range windows {
+		checks.Go(func() (err error) {
+			outcomes[i], err = r.check(ctx, window, fetch)
+			return err
+		})
+	}
+	return outcomes, checks.Wait()
+}

@@ -1,0 +1,111 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/internal/telemetry"
+	"github.com/refract/refract/writers/reconcile/db"
+	"github.com/refract/refract/writers/txn"
+)
+
+var raised = telemetry.Counter("discrepancies_raised_total", "Discrepancies opened or opened again.", "kind")
+
+// closing is the window being checked, if any, and whether all of its trades are known to be in.
+type closing struct {
+	window   billing.Window
+	complete bool
+}
+
+// counts tells a side that is missing from one that may still come.
+func (c closing) counts(pair billing.Pair, kind billing.DiscrepancyKind) bool {
+	switch kind {
+	case billing.MissingBill:
+		return pair.Window() == c.window
+	case billing.MissingTrade:
+		return pair.Window() == c.window && c.complete
+	default:
+		return true
+	}
+}
+
+// amendment is a discrepancy's new state.
+type amendment struct {
+	billing.DiscrepancyKey
+	status  billing.DiscrepancyStatus
+	window  billing.Window
+	figures string
+	opens   bool
+}
+
+// standing holds the discrepancies that have not cleared.
+type standing map[billing.DiscrepancyKey]db.StandingRow
+
+// settle brings the discrepancies of some pairs up to date. The pairs that call for a change
+// are read again under their merchants' locks, so an older view never overwrites a newer one.
+func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing) error {
+	merchantOf := func(pair billing.Pair) billing.MerchantID { return pair.Key().MerchantID }
+	return atHomes(ctx, r, pairs, merchantOf, func(tx *txn.Tx, part shard.Part[billing.Pair]) error {
+		queries := db.New(tx)
+		merchants, trades := shard.Columns(each.To(part.Things, billing.Pair.Key))
+		if err := queries.LockMerchants(ctx, each.Distinct(merchants)); err != nil {
+			return err
+		}
+		rows, err := queries.Standing(ctx, part.Shards, merchants, trades)
+		if err != nil {
+			return err
+		}
+		stands := standing(each.By(rows, func(row db.StandingRow) billing.DiscrepancyKey {
+			return billing.DiscrepancyKey{Key: billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, Kind: billing.DiscrepancyKind(row.Kind)}
+		}))
+		suspects := each.Where(part.Things, func(pair billing.Pair) bool { return len(stands.amend(pair, c)) > 0 })
+		current, err := r.fromKeys(ctx, each.To(suspects, billing.Pair.Key))
+		if err != nil || len(current) == 0 {
+			return err
+		}
+		amendments := slices.Concat(each.To(current, func(pair billing.Pair) []amendment { return stands.amend(pair, c) })...)
+		tx.AfterCommit(func() {
+			for _, a := range each.Where(amendments, func(a amendment) bool { return a.opens }) {
+				raised.WithLabelValues(string(a.Kind)).Inc()
+			}
+		})
+		return queries.Amend(ctx, amendmentColumns(amendments))
+	})
+}
+
+// amend returns the changes that a pair calls for.
+func (s standing) amend(pair billing.Pair, c closing) (amendments []amendment) {
+	differences := pair.Differences()
+	for _, kind := range billing.DiscrepancyKinds {
+		key := billing.DiscrepancyKey{Key: pair.Key(), Kind: kind}
+		old, stands := s[key]
+		differs := slices.Contains(differences, kind)
+		if !stands && (!differs || !c.counts(pair, kind)) {
+			continue
+		}
+		a := amendment{key, billing.DiscrepancyStatus(old.Status), pair.Window(), pair.Figures(), false}
+		oldWindow := billing.WindowAt(key.MerchantID, old.StartsAt)
+		switch {
+		case !differs:
+			a.status, a.window = billing.Cleared, oldWindow
+		case !stands || a.status == billing.Resolved && a.figures != old.Figures:
+			a.status, a.opens = billing.Open, true
+		case a.figures == old.Figures && a.window == oldWindow:
+			continue
+		}
+		amendments = append(amendments, a)
+	}
+	return amendments
+}
+
+func amendmentColumns(amendments []amendment) (c db.AmendParams) {
+	c.Merchants, c.Trades = shard.Columns(amendments)
+	for _, a := range amendments {
+		c.Shards, c.Kinds, c.Statuses = append(c.Shards, shard.Home(a.MerchantID)), append(c.Kinds, string(a.Kind)), append(c.Statuses, string(a.status))
+		c.Starts, c.Figures = append(c.Starts, a.window.Start()), append(c.Figures, a.figures)
+	}
+	return c
+}
