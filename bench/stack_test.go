@@ -51,7 +51,7 @@ func startStack(b *testing.B) *stack {
 	})
 	for lines := bufio.NewScanner(output); s.address == ""; {
 		require.True(b, lines.Scan(), "dev ended before it was ready")
-		s.address = regexp.MustCompile(`http://\S+/graphql`).FindString(lines.Text())
+		s.address = regexp.MustCompile(`http://\S+/`).FindString(lines.Text())
 	}
 	variables, err := devstack.RunningSettings(dir)
 	require.NoError(b, err)
@@ -101,7 +101,7 @@ func peakMemory(pid int, work func()) (megabytes float64) {
 func (s *stack) try(query string, variables map[string]any) gjson.Result {
 	body, err := json.Marshal(map[string]any{"query": query, "variables": variables})
 	require.NoError(s.b, err)
-	request, err := http.NewRequest(http.MethodPost, s.address, bytes.NewReader(body))
+	request, err := http.NewRequest(http.MethodPost, s.address+"graphql", bytes.NewReader(body))
 	require.NoError(s.b, err)
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {s.bearer}}
 	response, err := http.DefaultClient.Do(request)

@@ -20,7 +20,7 @@ func TestTheManualsExamplesRunOnTheDemoData(t *testing.T) {
 	app := apptest.Start(t)
 	require.NoError(t, demo.Load(t.Context(), app.Stores().Writers()))
 	app.CatchUp()
-	for _, page := range []string{"../README.md", "../docs/api.md"} {
+	for _, page := range []string{"../README.md", "../docs/api.md", "../docs/bills.md", "../docs/reconciliation.md"} {
 		manual, err := os.ReadFile(page)
 		require.NoError(t, err)
 		examples := example.FindAllStringSubmatch(string(manual), -1)

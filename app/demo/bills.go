@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/refract/refract/internal/billing"
@@ -57,5 +58,29 @@ func (w *world) trade(ctx context.Context) error {
 			return errors.New(*result.Message)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return w.reportTrades(ctx, merchant, bills)
+}
+
+// reportTrades plays the upstream system, which agrees with all but the last few bills.
+func (w *world) reportTrades(ctx context.Context, merchant billing.MerchantID, bills []billing.Input) error {
+	trades := make([]billing.Trade, len(bills))
+	for i, input := range bills {
+		bill, err := input.Parse()
+		if err != nil {
+			return err
+		}
+		trades[i] = bill.AsTrade(true)
+	}
+	last := len(trades) - 1
+	trades[last].Gross += 100
+	trades[last-2].TradeID = "T999999"
+	if _, err := w.write.Reconciler.Deliver(ctx, func(yield func(billing.Trade, error) bool) {
+		slices.Values(trades)(func(trade billing.Trade) bool { return yield(trade, nil) })
+	}); err != nil {
+		return err
+	}
+	return w.write.Reconciler.Cover(ctx, merchant, billing.Span{From: firstTrade, To: firstTrade.AddDate(0, 3, 0)})
 }
