@@ -2,6 +2,7 @@ package pg
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -17,6 +18,14 @@ type Conn struct {
 		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 	}
 	guard *guard.Guard
+	// options go before each query's arguments.
+	options []any
+}
+
+// Replanned has each query planned for its own arguments, where one plan for all would suit the smallest.
+func (c Conn) Replanned() Conn {
+	c.options = []any{pgx.QueryExecModeCacheDescribe}
+	return c
 }
 
 func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
@@ -29,7 +38,7 @@ func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.Com
 
 func (c Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	ctx, cancel := c.guard.Begin(ctx)
-	rows, err := c.on.Query(ctx, sql, args...)
+	rows, err := c.on.Query(ctx, sql, slices.Concat(c.options, args)...)
 	if err != nil {
 		cancel()
 		return nil, c.guard.Classify(err)
@@ -39,7 +48,7 @@ func (c Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, err
 
 func (c Conn) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	return scanFunc(func(dest ...any) error {
-		return c.guard.Do(ctx, func(ctx context.Context) error { return c.on.QueryRow(ctx, sql, args...).Scan(dest...) })
+		return c.guard.Do(ctx, func(ctx context.Context) error { return c.on.QueryRow(ctx, sql, slices.Concat(c.options, args)...).Scan(dest...) })
 	})
 }
 

@@ -42,7 +42,7 @@ func Open(name, url string, timeout time.Duration) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
-	return &DB{Conn: Conn{pool, &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage}}, pool: pool}, nil
+	return &DB{Conn: Conn{on: pool, guard: &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage}}, pool: pool}, nil
 }
 
 func (db *DB) Name() string { return db.guard.Store }
@@ -81,7 +81,7 @@ func (db *DB) transact(ctx context.Context, options pgx.TxOptions, work func(Con
 		defer cancel()
 		_ = tx.Rollback(ctx)
 	}()
-	if err := work(Conn{tx, db.guard}); err != nil {
+	if err := work(Conn{on: tx, guard: db.guard}); err != nil {
 		return err
 	}
 	return db.guard.Do(ctx, tx.Commit)

@@ -84,7 +84,7 @@ func Gather[T, R any](
 func Across[R any](ctx context.Context, r *Router, shards func(*Routes) []int, read func(pg.Conn, []int) ([]R, error)) (Answer[R], error) {
 	return follow(ctx, r, func(routes *Routes) (Answer[R], error) {
 		return gather(ctx, routes, shards(routes), func(shard int) int { return shard }, func(conn pg.Conn, part Part[int]) ([]R, error) {
-			return read(conn, part.Shards)
+			return read(conn.Replanned(), part.Shards) // one merchant has ten bills, and the next ten million
 		})
 	})
 }
