@@ -29,19 +29,16 @@ type job struct {
 
 func (s *Stores) housekeeping() []job {
 	eraser := erasure.Eraser{DB: s.Main, Inboxes: s.Writers().Inboxes}
+	engine := s.Engine()
 	jobs := []job{
 		{"erase deleted accounts", eraseEvery, eraser.EraseAccounts},
 		{"remove what has expired", pruneEvery, eraser.Expire},
 		{"forget expired feed pools", pruneEvery, feed.New(s.Stores).Prune},
+		{"audit the projections", lookForAuditEvery, engine.AuditNextDue},
+		{"repair the projections", repairEvery, engine.RepairSome},
 		{"close reconciliation windows", closeEvery, func(ctx context.Context) (bool, error) {
 			return s.Writers().Reconciler.CloseDue(ctx, func(ctx context.Context) error { return s.Kafka.Await(ctx, ingestPatience, nil, s.ingesters()...) })
 		}},
-	}
-	for _, projection := range s.Projections() {
-		name := projection.Consumer(s.Stores).Name
-		jobs = append(jobs,
-			job{"audit " + name, lookForAuditEvery, func(ctx context.Context) (bool, error) { return projection.AuditIfDue(ctx, s.Stores) }},
-			job{"repair " + name, repairEvery, func(ctx context.Context) (bool, error) { return projection.Repair(ctx, s.Stores) }})
 	}
 	for _, database := range s.Databases {
 		jobs = append(jobs, job{"prune the outbox of " + database.Name(), pruneEvery, func(ctx context.Context) (bool, error) {

@@ -13,7 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/refract/refract/internal/guard"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/inbox"
 	"github.com/refract/refract/readers"
 	"github.com/refract/refract/resolvers"
@@ -46,6 +48,9 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	}
 	defer stopAdmin()
 
+	// The first answers must not come from a table of another shape. If this fails, so does every request, until the next try.
+	follow := stores.Engine().Follower()
+	_, _ = follow(ctx)
 	slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
 	parts, ctx := errgroup.WithContext(ctx)
 	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))
@@ -55,6 +60,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 		IdleTimeout:       2 * time.Minute,
 		Handler: server.New(ctx, server.Config{
 			Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
+			Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
 			Tokens: tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
 		}),
 	}
@@ -62,6 +68,10 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 		if err := api.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
+		return nil
+	})
+	parts.Go(func() error {
+		projections.Follow(ctx, follow)
 		return nil
 	})
 	parts.Go(func() error {

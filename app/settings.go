@@ -47,6 +47,8 @@ type Settings struct {
 	SealSecret  string `env:"SEAL_SECRET"`
 
 	RequestTimeout time.Duration `env:"REQUEST_TIMEOUT" envDefault:"10s"`
+	OwnerFallbacks int           `env:"OWNER_FALLBACKS" envDefault:"8"`
+	AuditLimit     int64         `env:"AUDIT_LIMIT" envDefault:"1000000"`
 	StoreTimeout   time.Duration `env:"STORE_TIMEOUT" envDefault:"750ms"`
 }
 
@@ -62,8 +64,8 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, errors.New(Prefix + "NAMESPACE must be up to 40 lower-case letters, digits and underscores")
 	case min(s.RequestTimeout, s.StoreTimeout, s.TradesTimeout, s.ExportTTL) <= 0:
 		return s, errors.New(Prefix + "REQUEST_TIMEOUT, STORE_TIMEOUT, TRADES_TIMEOUT and EXPORT_TTL must be positive")
-	case s.KafkaPartitions <= 0 || s.SearchShards <= 0:
-		return s, errors.New(Prefix + "KAFKA_PARTITIONS and SEARCH_SHARDS must be positive")
+	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
+		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
 	}
 	s.PublicURL = strings.TrimSuffix(s.PublicURL, "/")
 	return s, cmp.Or(optionalURL("PUBLIC_URL", s.PublicURL), optionalURL("TRADES_URL", s.TradesURL))

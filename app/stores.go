@@ -11,6 +11,7 @@ import (
 	"github.com/refract/refract/internal/cache"
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/guard"
 	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/projections"
@@ -50,11 +51,15 @@ func open(s Settings, limit timeouts) (*Stores, error) {
 		return nil, err
 	}
 	stores.Kafka = relay.Kafka{Brokers: s.KafkaBrokers, Namespace: s.Namespace, Partitions: s.KafkaPartitions}
-	if stores.Mongo, err = docstore.OpenMongo(s.MongoURL, s.Namespace, limit.documents); err != nil {
+	stores.Pointers = &docstore.Pointers{}
+	stores.Fallbacks = projections.Fallbacks{
+		Mongo: guard.NewCap("mongo", s.OwnerFallbacks, limit.documents/3), Search: guard.NewCap("search", s.OwnerFallbacks, limit.documents/3),
+	}
+	if stores.Mongo, err = docstore.OpenMongo(s.MongoURL, s.Namespace, limit.documents, stores.Pointers); err != nil {
 		return stores.abandon(err)
 	}
 	stores.closers = append(stores.closers, stores.Mongo.Close)
-	if stores.Elastic, err = docstore.OpenElastic(s.SearchURL, s.Namespace, s.SearchShards, limit.documents); err != nil {
+	if stores.Elastic, err = docstore.OpenElastic(s.SearchURL, s.Namespace, s.SearchShards, limit.documents, stores.Pointers); err != nil {
 		return stores.abandon(err)
 	}
 	stores.closers = append(stores.closers, stores.Elastic.Close)

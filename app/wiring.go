@@ -1,6 +1,9 @@
 package app
 
 import (
+	"context"
+
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/projections"
@@ -20,9 +23,9 @@ import (
 	"github.com/refract/refract/writers/reconcile"
 )
 
-// Projections lists every read model.
-func (s *Stores) Projections() []projections.Runner {
-	return []projections.Runner{
+// Engine lists every read model.
+func (s *Stores) Engine() projections.Engine {
+	return projections.Engine{Stores: s.Stores, AuditLimit: s.settings.AuditLimit, Projections: []projections.Runner{
 		cards.NewStore(cards.Posts, s.Stores).Projection(),
 		cards.NewStore(cards.Users, s.Stores).Projection(),
 		search.NewPosts(s.Stores).Projection(),
@@ -32,22 +35,23 @@ func (s *Stores) Projections() []projections.Runner {
 		inbox.New(s.Stores).Projection(),
 		favorites.New(s.Stores).Projection(),
 		billindex.New(s.Stores).Projection(),
-	}
+	}}
 }
 
-// Consumers lists every reader of events.
-func (s *Stores) Consumers() []relay.Consumer {
+// Consumers lists every reader of a topic that the workers are to run now.
+func (s *Stores) Consumers(ctx context.Context) ([]relay.Consumer, error) {
+	copies, err := s.Engine().Copies(ctx)
+	projectors := each.To(each.Where(copies, projections.Copy.Kept), projections.Copy.Consumer)
+	return append(s.writingConsumers(), each.Where(projectors, func(c relay.Consumer) bool { return len(c.Topics) > 0 })...), err
+}
+
+// writingConsumers are those that call a writer.
+func (s *Stores) writingConsumers() []relay.Consumer {
 	write := s.Writers()
-	consumers := append(s.ingesters(),
+	return append(s.ingesters(),
 		relay.Consumer{Name: "notify", Topics: notify.Topics, Handle: relay.Events(write.Inboxes.HandleEvents)},
 		relay.Consumer{Name: "reconcile", Topics: reconcile.Topics, Handle: relay.Events(write.Reconciler.HandleEvents)},
 	)
-	for _, projection := range s.Projections() {
-		if consumer := projection.Consumer(s.Stores); len(consumer.Topics) > 0 {
-			consumers = append(consumers, consumer)
-		}
-	}
-	return consumers
 }
 
 // ingesters read what the trade system sends.
@@ -96,7 +100,7 @@ func (s *Stores) readers(cursors *page.Sealer, alarms *readers.Alarms) resolvers
 		History:       readers.History{Gate: gate},
 		ContentCentre: readers.ContentCentre{Gate: gate},
 		Merchants:     merchants,
-		Bills:         bills.NewBills(merchants, billindex.New(s.Stores), s.Shards, s.Cache),
+		Bills:         bills.NewBills(merchants, s.Stores),
 		Exports:       bills.Exports{Merchants: merchants, Shards: s.Shards, Seals: cursors, Lifetime: s.settings.ExportTTL},
 		Windows:       bills.NewWindows(merchants, s.Shards),
 		Discrepancies: bills.NewDiscrepancies(merchants, s.Shards),

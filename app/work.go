@@ -6,7 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/feed"
 	"github.com/refract/refract/projections/search"
 )
@@ -31,10 +33,8 @@ func Work(ctx context.Context, s Settings) error {
 	for _, database := range stores.Databases {
 		work.Go(func() { stores.Kafka.Relay(ctx, database) })
 	}
-	for _, projection := range stores.Projections() {
-		work.Go(func() { projection.KeepFilled(ctx, stores.Stores) })
-	}
-	for _, consumer := range stores.Consumers() {
+	work.Go(func() { stores.Engine().Run(ctx) })
+	for _, consumer := range stores.writingConsumers() {
 		work.Go(func() { stores.Kafka.Consume(ctx, stores.Main, consumer) })
 	}
 	for _, job := range stores.housekeeping() {
@@ -52,7 +52,11 @@ func AwaitProjections(ctx context.Context, s Settings) error {
 		return err
 	}
 	defer stores.Close()
-	for _, projection := range stores.Projections() {
+	copies, err := stores.Engine().Follower()(ctx)
+	if err != nil {
+		return err
+	}
+	for _, projection := range each.Where(copies, func(c projections.Copy) bool { return c.State == projections.Active && c.Kept() }) {
 		for {
 			if ready, _ := projection.Ready(ctx); ready {
 				break

@@ -20,6 +20,7 @@ import (
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/relay"
 )
 
 type object = map[string]any
@@ -75,8 +76,10 @@ func (s *stack) awaitWorkers() {
 	stores, err := app.Open(s.settings)
 	require.NoError(s.b, err)
 	defer stores.Close()
+	consumers, err := stores.Consumers(s.b.Context())
+	require.NoError(s.b, err)
 	for range 2 { // the second time, for the events that the first ones caused
-		require.NoError(s.b, stores.Kafka.Await(s.b.Context(), time.Hour, stores.Databases, stores.Consumers()...))
+		require.NoError(s.b, stores.Kafka.Await(s.b.Context(), time.Hour, stores.Databases, consumers...))
 	}
 }
 
@@ -191,7 +194,7 @@ func BenchmarkIngest(b *testing.B) {
 		require.NoError(b, producer.ProduceSync(b.Context(), records...).FirstErr())
 		_, _, _ = s.run("dev", "start", "workers")
 		start := time.Now()
-		require.NoError(b, stores.Kafka.Await(b.Context(), time.Hour, nil, stores.Consumers()[0]))
+		require.NoError(b, stores.Kafka.Await(b.Context(), time.Hour, nil, relay.Consumer{Name: "ingest_bills", Topics: []event.Topic{event.BillIngest}}))
 		say("ingest, %s: %.0f bills a second", load.name, count/time.Since(start).Seconds())
 	}
 }

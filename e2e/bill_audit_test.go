@@ -27,9 +27,9 @@ func TestTheHourlyAuditMendsTheIndex(t *testing.T) {
 	require.Equal(t, `[2,["right"]]`, listed())
 
 	app.StopWorkers()
-	app.Exec(`INSERT INTO audits VALUES ('bills_g1', now()) ON CONFLICT (projection) DO UPDATE SET due_at = now()`)
+	app.Exec(`INSERT INTO audits VALUES ('bills', now()) ON CONFLICT (projection) DO UPDATE SET due_at = now()`)
 	app.StartWorkers()
 	app.Eventually("the index is whole", func() bool { return listed() == `[3,["right","missing","changed"]]` })
 	app.Eventually("the queue is empty", func() bool { return app.Number(`SELECT count(*) FROM repairs`) == 0 })
-	require.Equal(t, 1, app.Number(`SELECT count(*) FROM audits WHERE projection = 'bills_g1' AND due_at > now() + interval '50 minutes'`))
+	require.Equal(t, 1, app.Number(`SELECT count(*) FROM audits WHERE projection = 'bills' AND due_at > now() + interval '50 minutes'`))
 }

@@ -165,18 +165,18 @@ func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
 func TestOnlyTheEngineCanBlameADocument(t *testing.T) {
 	app := apptest.Start(t)
 	app.CatchUp()
-	doc := []docstore.Doc{{ID: "post_1", Version: 1, Body: V{"unmapped": true}}}
-	_, err := app.Stores().Elastic.Index("post_search_g1", nil).Put(t.Context(), doc)
+	doc := []docstore.Doc{{ID: "post_1", Version: 1, Body: V{"id": "no number"}}}
+	_, err := app.Stores().Elastic.Index(docstore.Layout{Name: "post_search"}, nil).Put(t.Context(), doc)
 	require.ErrorIs(t, err, docstore.ErrRejected)
 
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "plain HTTP was sent to an HTTPS port", http.StatusBadRequest)
 	}))
 	defer proxy.Close()
-	misconfigured, err := docstore.OpenElastic(proxy.URL, "any", 1, time.Minute)
+	misconfigured, err := docstore.OpenElastic(proxy.URL, "any", 1, time.Minute, &docstore.Pointers{})
 	require.NoError(t, err)
 	defer misconfigured.Close()
-	_, err = misconfigured.Index("any", nil).Put(t.Context(), doc)
+	_, err = misconfigured.Index(docstore.Layout{Name: "any"}, nil).Put(t.Context(), doc)
 	require.True(t, fault.Is(err, fault.CodeUnavailable), err)
 }
 

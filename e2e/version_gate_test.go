@@ -31,10 +31,10 @@ func TestADeletedPostStaysDeletedInEveryStore(t *testing.T) {
 	require.Empty(t, app.DerivedStoresHolding("pomelo"))
 
 	// A consumer that read the owner before the deletion, and writes only now, meets the tombstone.
-	for _, table := range []docstore.Table{app.Stores().Mongo.Collection("post_cards_g1"), app.Stores().Elastic.Index("post_search_g1", nil)} {
+	for _, table := range []docstore.Table{app.Stores().Mongo.Collection(docstore.Layout{Name: "post_cards"}), app.Stores().Elastic.Index(docstore.Layout{Name: "post_search"}, nil)} {
 		outcomes, err := table.Put(t.Context(), []docstore.Doc{{ID: post, Version: 1, Body: V{"text": "pomelo"}}, {ID: post, Version: 2}})
 		require.NoError(t, err)
-		require.Equal(t, []docstore.Outcome{docstore.StaleIgnored, docstore.NotFoundDelete}, outcomes, table.Name())
+		require.Equal(t, []docstore.Outcome{docstore.StaleIgnored, docstore.NotFoundDelete}, outcomes, table.Layout().Name)
 	}
 	app.CatchUp()
 	require.Empty(t, app.DerivedStoresHolding("pomelo"))
@@ -42,7 +42,7 @@ func TestADeletedPostStaysDeletedInEveryStore(t *testing.T) {
 
 func TestRacingFirstWritesKeepTheNewestVersion(t *testing.T) {
 	app := apptest.Start(t)
-	collection := app.Stores().Mongo.Collection("race")
+	collection := app.Stores().Mongo.Collection(docstore.Layout{Name: "race"})
 	var ids []string
 	for i := range 200 {
 		ids = append(ids, fmt.Sprint(i))

@@ -2,168 +2,209 @@ package projections
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
-	"github.com/refract/refract/internal/cache"
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
-	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/progress"
-	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/projections/db"
 	"github.com/refract/refract/relay"
 )
 
 const (
-	// sliceSize bounds one read of the owner and one write to a store.
-	sliceSize = 500
-	lockTTL   = 30 * time.Second
-	// deferFor gives whoever holds an entity's lock the time to finish.
-	deferFor        = 50 * time.Millisecond
+	// followEvery bounds how long a process takes to notice a change of generations.
+	followEvery     = time.Second
 	checkReadyEvery = 5 * time.Second
 )
 
-// Stores is what projections are built from and kept in.
-type Stores struct {
-	Main *pg.DB
-	// Databases holds each PostgreSQL database once, the main one first.
-	Databases []*pg.DB
-	Shards    *shard.Router
-	Mongo     *docstore.Mongo
-	Elastic   *docstore.Elastic
-	Cache     *cache.Cache
-	Kafka     relay.Kafka
+// State is what a generation is for.
+type State string
+
+const (
+	Building State = "BUILDING"
+	Active   State = "ACTIVE"
+	// Previous is kept current, for a rollback.
+	Previous State = "PREVIOUS"
+	// Retired is waiting to be dropped.
+	Retired State = "RETIRED"
+)
+
+// Generation is one table of a projection.
+type Generation struct {
+	docstore.Generation
+	Layout docstore.Layout
+	State  State
+	// Filled counts the entities that its rebuild has backfilled.
+	Filled     int64
+	checkpoint json.RawMessage
 }
 
-// Runner is a Projection with keys of any type.
-type Runner interface {
-	Consumer(Stores) relay.Consumer
-	KeepFilled(context.Context, Stores)
+// Outdated says that this release has another shape, so the projection needs a rebuild.
+func (g Generation) Outdated() bool { return g.Shape != g.Layout.Shape }
+
+// Kept says that this release's workers keep it current.
+func (g Generation) Kept() bool { return g.State != Retired && g.Layout.Fits(g.Generation) }
+
+// Copy is a generation, with what can be done to it.
+type Copy struct {
+	Generation
+	table
+}
+
+type table interface {
+	Name() string
 	Ready(context.Context) (bool, error)
-	// Audit returns nil for a projection that has none.
-	Audit(ctx context.Context, stores Stores, mend bool, report progress.Func) (*Findings, error)
-	AuditIfDue(context.Context, Stores) (bool, error)
-	Repair(context.Context, Stores) (bool, error)
-	Unrepaired(context.Context, Stores) (int, error)
+	// Consumer has no topics where the table is filled on demand.
+	Consumer() relay.Consumer
+	// Versions returns the version of some documents, in the table and at their owner. One that is absent is left out.
+	Versions(ctx context.Context, refs ...docstore.Ref) (stored, owned map[docstore.Ref]docstore.Stored, err error)
+	fill(ctx context.Context, from json.RawMessage, reached func(json.RawMessage, int) error) error
+	audit(ctx context.Context, options AuditOptions, report progress.Func) (Findings, error)
+	repair(context.Context, []docstore.Ref) (wrong map[docstore.Ref]bool, err error)
+	drop(context.Context) error
+	resetter() func(context.Context) error
 }
 
-// Consumer keeps the table current. Each table has its own, so one store's outage holds up no other.
-func (p Projection[K]) Consumer(stores Stores) relay.Consumer {
-	return relay.Consumer{Name: p.Table.Name(), Topics: p.Topics, Handle: relay.Events(p.on(stores).handle)}
+// Engine runs all projections.
+type Engine struct {
+	Stores
+	Projections []Runner
+	// AuditLimit is the most documents of a table that an audit compares. Of more, it takes a sample.
+	AuditLimit int64
 }
 
-// KeepFilled backfills the table whenever it is found new or wiped, until ctx ends.
-func (p Projection[K]) KeepFilled(ctx context.Context, stores Stores) {
-	loop.Poll(ctx, "fill "+p.Table.Name(), checkReadyEvery, p.on(stores).fillUnlessReady)
+// Names lists the projections.
+func (e Engine) Names() []string {
+	return each.To(e.Projections, func(p Runner) string { return p.Layout().Name })
 }
 
-// Ready reports whether the table has been filled.
-func (p Projection[K]) Ready(ctx context.Context) (bool, error) { return p.Table.Ready(ctx) }
-
-type running[K comparable] struct {
-	Projection[K]
-	stores Stores
-}
-
-func (p Projection[K]) on(stores Stores) running[K] { return running[K]{p, stores} }
-
-// fillUnlessReady runs while events go on being applied. The version gate decides between the two.
-func (r running[K]) fillUnlessReady(ctx context.Context) (bool, error) {
-	if ready, err := r.Table.Ready(ctx); ready || err != nil {
-		return false, err
+func (e Engine) named(name string) (Runner, error) {
+	i := slices.Index(e.Names(), name)
+	if i < 0 {
+		return nil, fmt.Errorf("there is no projection %q, only %s", name, strings.Join(e.Names(), ", "))
 	}
-	if err := r.Table.Create(ctx); err != nil {
-		return false, err
-	}
-	if err := r.scan(ctx, func(keys []K) error { return r.refresh(ctx, keys) }); err != nil {
-		return false, err
-	}
-	return false, r.Table.MarkReady(ctx)
+	return e.Projections[i], nil
 }
 
-// scan visits every key of the owner, in slices.
-func (r running[K]) scan(ctx context.Context, visit func([]K) error) error {
-	var after K
-	for r.Scan != nil {
-		keys, err := r.Scan(ctx, after, sliceSize)
-		if err != nil || len(keys) == 0 {
-			return err
-		}
-		if err := visit(keys); err != nil {
-			return err
-		}
-		after = keys[len(keys)-1]
-	}
-	return nil
-}
-
-func (r running[K]) handle(ctx context.Context, events []event.Event) error {
-	keys, err := r.affected(events)
+// Copies returns the generations that have a table. A projection that no worker has recorded yet is at its first.
+func (e Engine) Copies(ctx context.Context) (copies []Copy, err error) {
+	rows, err := db.New(e.Main).Generations(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for slice := range slices.Chunk(keys, sliceSize) {
-		deferred, err := r.refreshUnlocked(ctx, slice)
-		if err != nil {
-			return err
+	byName := each.Group(rows, func(row db.Generation) string { return row.Projection })
+	for _, p := range e.Projections {
+		layout := p.Layout()
+		if byName[layout.Name] == nil {
+			copies = append(copies, p.at(e.Stores, Generation{Generation: layout.First(), Layout: layout, State: Active}))
 		}
-		// The holder may have read the owner before our change, or died. So an entity is
-		// put off once, to keep two builds from colliding, and is then built regardless.
-		if len(deferred) > 0 {
-			loop.Pause(ctx, deferFor)
-			if err := r.refreshOrPostpone(ctx, deferred); err != nil {
-				return err
+		for _, row := range byName[layout.Name] {
+			g := docstore.Generation{Number: row.Number, Shape: row.Shape}
+			copies = append(copies, p.at(e.Stores, Generation{g, layout, State(row.State), row.Filled, row.Checkpoint}))
+		}
+	}
+	return copies, nil
+}
+
+// InUse returns the active generations.
+func (e Engine) InUse(ctx context.Context) ([]Copy, error) {
+	copies, err := e.Copies(ctx)
+	return each.Where(copies, func(c Copy) bool { return c.State == Active }), err
+}
+
+// record stores the first generation of each projection that has none, and with it the shape that it is built with.
+func (e Engine) record(ctx context.Context) error {
+	return db.New(e.Main).RecordFirst(ctx, e.Names(), each.To(e.Projections, func(p Runner) int { return p.Layout().Shape }))
+}
+
+// Follower returns the step that keeps a process's pointers current. It says once which rebuilds this release needs.
+func (e Engine) Follower() func(context.Context) ([]Copy, error) {
+	warned := map[string]bool{}
+	return func(ctx context.Context) ([]Copy, error) {
+		copies, err := e.Copies(ctx)
+		if err != nil {
+			return nil, err
+		}
+		active := map[string]docstore.Generation{}
+		for _, c := range each.Where(copies, func(c Copy) bool { return c.State == Active }) {
+			if active[c.Layout.Name] = c.Generation.Generation; c.Outdated() && !warned[c.Name()] {
+				warned[c.Name()] = true
+				slog.WarnContext(ctx, "this release needs a rebuild", "command", "refract rebuild "+c.Layout.Name)
+			}
+		}
+		e.Pointers.Set(active)
+		return copies, nil
+	}
+}
+
+// Follow repeats a Follower's step until ctx ends.
+func Follow(ctx context.Context, step func(context.Context) ([]Copy, error)) {
+	loop.Poll(ctx, "follow the generations", followEvery, func(ctx context.Context) (bool, error) {
+		_, err := step(ctx)
+		return false, err
+	})
+}
+
+// Run keeps every generation filled and current, as they come and go, until ctx ends and the work has stopped.
+func (e Engine) Run(ctx context.Context) {
+	var work sync.WaitGroup
+	defer work.Wait()
+	if loop.Retry(ctx, "record the generations", e.record) != nil {
+		return
+	}
+	follow, tasks := e.Follower(), map[string]context.CancelFunc{}
+	Follow(ctx, func(ctx context.Context) ([]Copy, error) {
+		copies, err := follow(ctx)
+		if err != nil {
+			return nil, err
+		}
+		wanted := e.tasks(copies)
+		for name, stop := range tasks {
+			if wanted[name] == nil {
+				stop()
+				delete(tasks, name)
+			}
+		}
+		for name, task := range wanted {
+			if tasks[name] == nil {
+				ctx, stop := context.WithCancel(ctx)
+				tasks[name] = stop
+				work.Go(func() { task(ctx) })
+			}
+		}
+		return copies, nil
+	})
+}
+
+func (e Engine) tasks(copies []Copy) map[string]func(context.Context) {
+	tasks := map[string]func(context.Context){}
+	for _, c := range each.Where(copies, Copy.Kept) {
+		if consumer := c.Consumer(); len(consumer.Topics) > 0 {
+			tasks["consume "+c.Name()] = func(ctx context.Context) { e.Kafka.Consume(ctx, e.Main, consumer) }
+		}
+		if c.State != Building { // which its rebuild fills
+			tasks["fill "+c.Name()] = func(ctx context.Context) {
+				loop.Poll(ctx, "fill "+c.Name(), checkReadyEvery, func(ctx context.Context) (bool, error) { return false, e.fillUnlessReady(ctx, c) })
 			}
 		}
 	}
-	return nil
+	return tasks
 }
 
-// refreshUnlocked refreshes the entities that it can lock, and returns the others.
-func (r running[K]) refreshUnlocked(ctx context.Context, keys []K) (deferred []K, err error) {
-	locks := each.To(keys, func(key K) string { return fmt.Sprintf("lock:%s:%v", r.Table.Name(), key) })
-	busy, release := r.stores.Cache.Lock(ctx, lockTTL, locks)
-	defer release()
-	var free []K
-	for i, key := range keys {
-		if busy[i] {
-			deferred = append(deferred, key)
-		} else {
-			free = append(free, key)
-		}
-	}
-	if len(free) == 0 {
-		return deferred, nil
-	}
-	return deferred, r.refreshOrPostpone(ctx, free)
-}
-
-func (r running[K]) refreshOrPostpone(ctx context.Context, keys []K) error {
-	err := r.refresh(ctx, keys)
-	if postponed, ok := errors.AsType[*Postponed](err); ok {
-		return r.enqueue(ctx, postponed.Refs)
-	}
-	return err
-}
-
-// refresh writes first and invalidates second. The other way round, a reader
-// could put the old document back into the cache.
-func (r running[K]) refresh(ctx context.Context, keys []K) error {
-	err := r.Build(ctx, keys, func(docs []docstore.Doc) error { return r.put(ctx, docs) })
-	if err != nil || r.Cached == nil {
+// fillUnlessReady has one worker fill a table that is new, or was wiped.
+func (e Engine) fillUnlessReady(ctx context.Context, c Copy) error {
+	if ready, err := c.Ready(ctx); ready || err != nil {
 		return err
 	}
-	var outdated []string
-	for _, key := range keys {
-		outdated = append(outdated, r.Cached(key)...)
-	}
-	if err := r.stores.Cache.Delete(ctx, outdated...); err != nil {
-		slog.DebugContext(ctx, "outdated cache entries are left to expire", "table", r.Table.Name(), "error", err)
-	}
-	return nil
+	_, err := e.Main.Alone(ctx, "fill "+c.Name(), func() error {
+		return c.fill(ctx, nil, func(json.RawMessage, int) error { return nil })
+	})
+	return err
 }

@@ -3,6 +3,7 @@ package projections
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
@@ -17,6 +18,10 @@ import (
 type Personal struct {
 	Collection *docstore.Collection
 	Topic      event.Topic
+	Owner      Owner
+	// Holders returns the people whose lists hold some items.
+	Holders func(ctx context.Context, items []int64) ([]int64, error)
+	Item    ident.Kind
 	// Scan lists the people whose lists have ever changed.
 	Scan func(ctx context.Context, after int64, limit int) ([]int64, error)
 	// Revisions reads where the owner's lists stand.
@@ -31,14 +36,24 @@ type Head struct {
 	Revision int64 `bson:"revision"`
 }
 
-func headID(user int64) string { return "head:" + ident.User.Format(user) }
+const headPrefix = "head:"
+
+func headID(user int64) string { return headPrefix + ident.User.Format(user) }
 
 // Projection is keyed by person, so an event that is lost or late is made up for by the next.
 func (p Personal) Projection() Runner {
 	return Projection[int64]{
 		Table: p.Collection, Topics: []event.Topic{p.Topic},
-		Affected: ByAggregate(ident.User), Scan: p.Scan, Build: p.build,
+		Affected: ByAggregate(ident.User), Scan: p.Scan, Update: p.update, Owners: p.owners,
+		Build: func(ctx context.Context, users []int64, put Put) error {
+			return p.build(ctx, users, make([]int64, len(users)), put)
+		},
 	}
+}
+
+func (p Personal) owners(ctx context.Context, ids []string) ([]int64, error) {
+	users, err := p.Holders(ctx, each.To(ids, p.Item.Parse))
+	return append(users, each.To(ids, func(id string) int64 { return ident.User.Parse(strings.TrimPrefix(id, headPrefix)) })...), err
 }
 
 // Source says who can answer for a person's list as it stands now, and at which revision that is.
@@ -65,12 +80,16 @@ func (p Personal) heads(ctx context.Context, users []int64) (reached []int64, re
 	return each.To(users, func(user int64) int64 { return byUser[user].Revision }), true, nil
 }
 
-// build reads the revisions before the items, and writes them after, so a head never claims too much.
-func (p Personal) build(ctx context.Context, users []int64, put Put) error {
+func (p Personal) update(ctx context.Context, users []int64, put Put) error {
 	since, _, err := p.heads(ctx, users)
 	if err != nil {
 		return err
 	}
+	return p.build(ctx, users, since, put)
+}
+
+// build reads the revisions before the items, and writes them after, so a head never claims too much.
+func (p Personal) build(ctx context.Context, users, since []int64, put Put) error {
 	revisions, err := p.Revisions(ctx, users)
 	if err != nil {
 		return err

@@ -1,23 +1,36 @@
-// Package projections is the engine behind every read model. A projection says
-// which keys an event affects, how to list all keys, and how to build documents
-// from keys; the engine keeps its table filled and current.
+// Package projections is the engine behind every read model. A projection says which keys an event
+// affects, how to list all keys, and how to build documents from keys. The engine keeps its
+// tables filled and current, rebuilds them beside the one in use, and audits them.
 package projections
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 
+	"github.com/refract/refract/internal/cache"
 	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/relay"
 )
 
-// Generation names a projection's table. A table with another shape gets another number.
-func Generation(projection string) string { return projection + "_g1" }
+// Stores is what projections are built from and kept in.
+type Stores struct {
+	Main *pg.DB
+	// Databases holds each PostgreSQL database once, the main one first.
+	Databases []*pg.DB
+	Shards    *shard.Router
+	Mongo     *docstore.Mongo
+	Elastic   *docstore.Elastic
+	Pointers  *docstore.Pointers
+	Cache     *cache.Cache
+	Kafka     relay.Kafka
+	Fallbacks Fallbacks
+}
 
-// Projection describes one read model, whose entities have keys of type K.
+// Projection describes one read model, whose entities have keys of type K. A key's JSON form is a rebuild's checkpoint.
 type Projection[K comparable] struct {
 	Table  docstore.Table
 	Topics []event.Topic
@@ -27,10 +40,14 @@ type Projection[K comparable] struct {
 	Scan func(ctx context.Context, after K, limit int) ([]K, error)
 	// Build rereads the owner, and puts a document or a tombstone for each key that has a row.
 	Build func(ctx context.Context, keys []K, put Put) error
-	// Key undoes a document's id. A projection that has it is audited.
-	Key func(id string) K
+	// Update optionally does Build's work for events, by putting only what the table lacks.
+	Update func(ctx context.Context, keys []K, put Put) error
+	// Owners returns the keys that some documents' ids would be built from.
+	Owners func(ctx context.Context, ids []string) ([]K, error)
 	// Cached optionally names the cache entries that a new document outdates.
 	Cached func(K) []string
+	// Reset stands for all of the above in a table that is filled on demand. It has one generation, and a rebuild calls this.
+	Reset func(context.Context) error
 }
 
 // Put writes documents through the version gate, and returns when they are in.
@@ -44,33 +61,19 @@ func ByAggregate(kind ident.Kind) func(event.Event) ([]int64, error) {
 	}
 }
 
-// affected merges the repeats of an entity in a batch.
-func (p Projection[K]) affected(events []event.Event) ([]K, error) {
-	var keys []K
-	seen := map[K]bool{}
-	for _, e := range events {
-		affected, err := p.Affected(e)
-		if err != nil {
-			return nil, err
-		}
-		for _, key := range affected {
-			if !seen[key] {
-				seen[key], keys = true, append(keys, key)
-			}
-		}
-	}
-	return keys, nil
+// ByID is the Owners of a projection whose documents' ids spell their keys.
+func ByID[K any](parse func(string) K) func(context.Context, []string) ([]K, error) {
+	return func(_ context.Context, ids []string) ([]K, error) { return each.To(ids, parse), nil }
 }
 
-func (p Projection[K]) put(ctx context.Context, docs []docstore.Doc) error {
-	for chunk := range slices.Chunk(docs, sliceSize) {
-		_, err := p.Table.Put(ctx, chunk)
-		if errors.Is(err, docstore.ErrRejected) {
-			return event.Bad("write %s: %w", p.Table.Name(), err)
-		}
-		if err != nil {
-			return fmt.Errorf("write %s: %w", p.Table.Name(), err)
-		}
-	}
-	return nil
+// Runner is a Projection with keys of any type.
+type Runner interface {
+	Layout() docstore.Layout
+	at(Stores, Generation) Copy
+}
+
+func (p Projection[K]) Layout() docstore.Layout { return p.Table.Layout() }
+
+func (p Projection[K]) at(stores Stores, g Generation) Copy {
+	return Copy{g, running[K]{p, stores, g.Generation}}
 }

@@ -1,24 +1,52 @@
+-- name: Generations :many
+SELECT * FROM generations WHERE state <> 'DROPPED' ORDER BY number;
+
+-- name: RecordFirst :exec
+INSERT INTO generations (projection, number, shape, state) SELECT unnest(@projections::text[]), 1, unnest(@shapes::integer[]), 'ACTIVE'
+ON CONFLICT DO NOTHING;
+
+-- name: NextGeneration :one
+SELECT (max(number) + 1)::integer FROM generations WHERE projection = @projection;
+
+-- name: BeginGeneration :exec
+INSERT INTO generations (projection, number, shape, state) VALUES (@projection, @number, @shape, 'BUILDING');
+
+-- name: Checkpoint :exec
+UPDATE generations SET checkpoint = @checkpoint, filled = @filled WHERE projection = @projection AND number = @number;
+
+-- name: Activate :exec
+-- One statement, so that no process ever sees two active generations, or none.
+UPDATE generations SET state = CASE WHEN number = @number THEN 'ACTIVE' WHEN state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END
+WHERE projection = @projection AND (number = @number OR state IN ('ACTIVE', 'PREVIOUS'));
+
+-- name: Retire :exec
+UPDATE generations SET state = 'RETIRED' WHERE projection = @projection AND state = ANY (@states::text[]);
+
+-- name: ForgetGeneration :exec
+WITH dropped AS (UPDATE generations SET state = 'DROPPED' WHERE projection = @projection AND number = @number)
+DELETE FROM repairs WHERE table_name = @table_name;
+
 -- name: Enqueue :exec
-INSERT INTO repairs (projection, doc_id, route) SELECT @projection::text, unnest(@ids::text[]), unnest(@routes::text[]);
+INSERT INTO repairs (table_name, doc_id, route) SELECT @table_name::text, unnest(@ids::text[]), unnest(@routes::text[]);
 
 -- name: ClaimRepairs :many
 UPDATE repairs SET due_at = now() + make_interval(secs => @retry_seconds)
 WHERE id = ANY (ARRAY(
-    SELECT r.id FROM repairs r WHERE r.projection = @projection AND r.due_at <= now() ORDER BY r.due_at LIMIT @most FOR UPDATE SKIP LOCKED
+    SELECT r.id FROM repairs r WHERE r.table_name = @table_name AND r.due_at <= now() ORDER BY r.due_at LIMIT @most FOR UPDATE SKIP LOCKED
 ))
 RETURNING id, doc_id, route;
 
 -- name: EndRepairs :exec
 DELETE FROM repairs WHERE id = ANY (@ids::bigint[]);
 
--- name: CountRepairs :one
-SELECT count(*)::integer FROM repairs WHERE projection = @projection;
+-- name: CountRepairs :many
+SELECT table_name, count(*)::integer AS documents FROM repairs GROUP BY table_name;
 
--- name: AuditIsDue :one
+-- name: DueAudits :many
 WITH first AS (
-    INSERT INTO audits (projection, due_at) VALUES (@projection, now() + make_interval(secs => @first_seconds)) ON CONFLICT DO NOTHING
+    INSERT INTO audits (projection, due_at) SELECT unnest(@projections::text[]), now() + make_interval(secs => @first_seconds) ON CONFLICT DO NOTHING
 )
-SELECT EXISTS (SELECT FROM audits a WHERE a.projection = @projection AND a.due_at <= now());
+SELECT a.projection FROM audits a WHERE a.projection = ANY (@projections::text[]) AND a.due_at <= now() ORDER BY a.due_at;
 
 -- name: PutOffAudit :exec
 UPDATE audits SET due_at = now() + make_interval(secs => @seconds) WHERE projection = @projection;

@@ -2,23 +2,24 @@ package projections
 
 import (
 	"context"
-	"log/slog"
+	"errors"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/projections/db"
 )
 
 const (
-	auditEvery = time.Hour
-	// auditRetry is when an audit that failed or died is begun again.
-	auditRetry = 5 * time.Minute
 	// repairRetry outlasts the search engine's memory of a removed document's version.
 	repairRetry = time.Second
+	// repairPatience is how long RepairAll goes on with a queue that does not shrink.
+	repairPatience = 10 * time.Second
 )
 
 // Postponed is the error of a Build that put all but some documents, whose part of the owner
@@ -32,22 +33,64 @@ func (p *Postponed) Error() string { return p.Cause.Error() }
 func (p *Postponed) Unwrap() error { return p.Cause }
 
 func (r running[K]) enqueue(ctx context.Context, refs []docstore.Ref) error {
-	return db.New(r.stores.Main).Enqueue(ctx, r.Table.Name(),
+	return db.New(r.stores.Main).Enqueue(ctx, r.Name(),
 		each.To(refs, func(ref docstore.Ref) string { return ref.ID }), each.To(refs, func(ref docstore.Ref) string { return ref.Route }))
 }
 
-// Repair works on one slice of the repair queue. A document leaves it once it is seen to be right.
-func (p Projection[K]) Repair(ctx context.Context, stores Stores) (worked bool, err error) {
-	if p.Key == nil {
-		return false, nil
+// Unrepaired counts each table's repair queue.
+func (e Engine) Unrepaired(ctx context.Context) (map[string]int, error) {
+	rows, err := db.New(e.Main).CountRepairs(ctx)
+	counts := map[string]int{}
+	for _, row := range rows {
+		counts[row.TableName] = row.Documents
 	}
-	queue := db.New(stores.Main)
-	claimed, err := queue.ClaimRepairs(ctx, repairRetry.Seconds(), p.Table.Name(), sliceSize)
+	return counts, err
+}
+
+// RepairSome works on one slice of each table's repair queue.
+func (e Engine) RepairSome(ctx context.Context) (worked bool, err error) {
+	queued, err := e.Unrepaired(ctx)
+	if err != nil || len(queued) == 0 {
+		return false, err
+	}
+	copies, err := e.Copies(ctx)
+	for _, c := range each.Where(copies, func(c Copy) bool { return c.Kept() && queued[c.Name()] > 0 }) {
+		did, failure := e.repairSlice(ctx, c)
+		worked, err = worked || did, errors.Join(err, failure)
+	}
+	return worked, err
+}
+
+// RepairAll works through a table's queue until it is empty or has stopped shrinking, and returns what is left.
+func (e Engine) RepairAll(ctx context.Context, c Copy, report progress.Func) (left int, err error) {
+	for fewest, since := math.MaxInt, time.Now(); time.Since(since) < repairPatience; {
+		worked, err := e.repairSlice(ctx, c)
+		if err != nil {
+			return 0, err
+		}
+		queued, err := e.Unrepaired(ctx)
+		if left = queued[c.Name()]; err != nil || left == 0 {
+			return left, err
+		}
+		if report("left to repair in "+c.Name(), int64(left), 0); left < fewest {
+			fewest, since = left, time.Now()
+		}
+		if !worked {
+			loop.Pause(ctx, repairRetry/4)
+		}
+	}
+	return left, nil
+}
+
+// repairSlice takes a document out of the queue once it is seen to be right.
+func (e Engine) repairSlice(ctx context.Context, c Copy) (worked bool, err error) {
+	queue := db.New(e.Main)
+	claimed, err := queue.ClaimRepairs(ctx, repairRetry.Seconds(), c.Name(), sliceSize)
 	if err != nil || len(claimed) == 0 {
 		return false, err
 	}
 	refOf := func(row db.ClaimRepairsRow) docstore.Ref { return docstore.Ref{ID: row.DocID, Route: row.Route} }
-	wrong, err := p.on(stores).repair(ctx, each.To(claimed, refOf))
+	wrong, err := c.repair(ctx, each.To(claimed, refOf))
 	if err != nil {
 		return false, err
 	}
@@ -55,58 +98,31 @@ func (p Projection[K]) Repair(ctx context.Context, stores Stores) (worked bool, 
 	return true, queue.EndRepairs(ctx, each.To(mended, func(row db.ClaimRepairsRow) int64 { return row.ID }))
 }
 
-// Unrepaired counts the repair queue.
-func (p Projection[K]) Unrepaired(ctx context.Context, stores Stores) (int, error) {
-	return db.New(stores.Main).CountRepairs(ctx, p.Table.Name())
-}
-
 // repair returns the documents that are still wrong. The version gate lets a build overwrite
 // an equal version; what is ahead of its owner, or has none, must be removed first.
 func (r running[K]) repair(ctx context.Context, refs []docstore.Ref) (wrong map[docstore.Ref]bool, err error) {
-	found, wanted, err := r.bothSides(ctx, refs)
+	ctx = r.on(ctx)
+	found, owned, err := r.Versions(ctx, refs...)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.inspector().Remove(ctx, each.Where(slices.Collect(maps.Values(found)), func(doc docstore.Stored) bool {
-		owned, isOwned := wanted[doc.Ref]
-		return !isOwned || doc.Version > owned.Version
+	if err := r.Table.Remove(ctx, each.Where(slices.Collect(maps.Values(found)), func(doc docstore.Stored) bool {
+		wanted, isOwned := owned[doc.Ref]
+		return !isOwned || doc.Version > wanted.Version || doc.Version == 0 && doc != wanted
 	})); err != nil {
 		return nil, err
 	}
-	if err := r.refresh(ctx, r.keysOf(refs)); err != nil {
+	keys, err := r.keysOf(ctx, refs)
+	if err != nil {
 		return nil, err
 	}
-	found, wanted, err = r.bothSides(ctx, refs)
+	if err := r.refresh(ctx, r.Build, keys); err != nil {
+		return nil, err
+	}
+	found, owned, err = r.Versions(ctx, refs...)
 	wrong = map[docstore.Ref]bool{}
-	for _, ref := range refs {
-		// Under a wrong route, the engine may well find the right document.
-		stored, owned := found[ref], wanted[ref]
-		wrong[ref] = owned.Ref == ref && stored != owned
+	for ref, wanted := range owned {
+		wrong[ref] = found[ref] != wanted
 	}
 	return wrong, err
-}
-
-// AuditIfDue runs the hourly audit, in one worker.
-func (p Projection[K]) AuditIfDue(ctx context.Context, stores Stores) (worked bool, err error) {
-	if p.Key == nil {
-		return false, nil
-	}
-	name, schedule := p.Table.Name(), db.New(stores.Main)
-	_, err = stores.Main.Alone(ctx, "audit "+name, func() error {
-		if due, err := schedule.AuditIsDue(ctx, name, auditEvery.Seconds()); err != nil || !due {
-			return err
-		}
-		if err := schedule.PutOffAudit(ctx, auditRetry.Seconds(), name); err != nil {
-			return err
-		}
-		findings, err := p.Audit(ctx, stores, true, progress.Silent)
-		if err != nil {
-			return err
-		}
-		if findings.Wrong() > 0 {
-			slog.WarnContext(ctx, "an audit found drift, and queued its repair", "table", name, "drift", findings.Drift)
-		}
-		return schedule.PutOffAudit(ctx, auditEvery.Seconds(), name)
-	})
-	return false, err
 }

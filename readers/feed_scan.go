@@ -10,6 +10,7 @@ import (
 	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/feed"
 	"github.com/refract/refract/readers/db"
 )
@@ -78,7 +79,9 @@ func (s *feedScan) beforePool(ctx context.Context, position page.Mark, limit int
 
 // head begins a first page, and pins what it finds.
 func (s *feedScan) head(ctx context.Context, limit int) (found []page.Mark, err error) {
-	rows, err := db.New(s.Gate.main).FeedHead(ctx, limit, auth.From(ctx).Subject)
+	rows, err := projections.Ask(ctx, s.Pools.Owner, func() ([]db.FeedHeadRow, error) {
+		return db.New(s.Gate.main).FeedHead(ctx, limit, auth.From(ctx).Subject)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +126,11 @@ func (s *feedScan) fromOwner(ctx context.Context, since *time.Time, position pag
 	if position.Key > s.pin.Moment {
 		position = page.Mark{Key: s.pin.Moment + 1}
 	}
-	rows, err := db.New(s.Gate.main).FeedCandidates(ctx, db.FeedCandidatesParams{
-		Viewer: s.viewer, Moment: time.UnixMicro(s.pin.Moment), LiveAt: time.UnixMicro(s.pin.Watermark), Since: since,
-		BeforeAt: position.Time(), BeforeID: position.ID, Most: limit,
+	rows, err := projections.Ask(ctx, s.Pools.Owner, func() ([]db.FeedCandidatesRow, error) {
+		return db.New(s.Gate.main).FeedCandidates(ctx, db.FeedCandidatesParams{
+			Viewer: s.viewer, Moment: time.UnixMicro(s.pin.Moment), LiveAt: time.UnixMicro(s.pin.Watermark), Since: since,
+			BeforeAt: position.Time(), BeforeID: position.ID, Most: limit,
+		})
 	})
 	return each.To(rows, func(row db.FeedCandidatesRow) page.Mark { return page.At(row.At, row.PostID) }), err
 }

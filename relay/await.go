@@ -92,3 +92,20 @@ func (k Kafka) behind(ctx context.Context, admin *kadm.Client, consumer Consumer
 	})
 	return messages, err
 }
+
+// SkipToEnd has a new consumer begin with what is published from now on.
+func (k Kafka) SkipToEnd(ctx context.Context, consumer Consumer) error {
+	client, err := k.connect(ctx, consumer.Topics)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	admin := kadm.NewClient(client)
+	ends, err := k.offsets(ctx, admin.ListEndOffsets, consumer)
+	if err != nil {
+		return err
+	}
+	return kafkaGuard.Do(ctx, func(ctx context.Context) error {
+		return admin.CommitAllOffsets(ctx, k.qualified(consumer.Name), ends.Offsets())
+	})
+}

@@ -54,7 +54,7 @@ func aroundOperation(ctx context.Context, next graphql.OperationHandler) graphql
 
 // aroundResponse runs once for a query or a mutation, and once for each event of a subscription.
 func (c Config) aroundResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
-	ctx = load.NewScope(telemetry.StartTrace(ctx))
+	ctx = c.Scope(load.NewScope(telemetry.StartTrace(ctx)))
 	if !is(ctx, ast.Subscription) { // which also waits for its event in here
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.RequestTimeout)

@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"math"
-	"time"
 
 	"github.com/refract/refract/app"
-	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/projections"
 )
@@ -20,70 +18,47 @@ type auditCommand struct {
 }
 
 type audited struct {
-	*projections.Findings
+	projections.Findings
 	// Remaining counts the documents that are still wrong.
 	Remaining int `json:"remaining"`
 }
 
 func (c auditCommand) Run(ctx context.Context) error {
 	return c.Stack.with(func(stores *app.Stores) error {
-		audits, err := metered(func(report progress.Func) ([]audited, error) { return c.auditAll(ctx, stores, report) })
-		if err != nil {
-			return err
+		audits, failures := metered(func(report progress.Func) ([]audited, error) { return c.auditAll(ctx, stores.Engine(), report) })
+		if len(audits) == 0 {
+			return failures
 		}
 		remaining := 0
 		for _, audit := range audits {
 			remaining += audit.Remaining
 		}
-		if err := c.Report.print(audits, func(w io.Writer) { describeAudits(w, audits) }); err != nil || remaining == 0 {
-			return err
+		err := c.Report.print(audits, func(w io.Writer) { describeAudits(w, audits) })
+		switch {
+		case err != nil || remaining == 0:
+		case c.Repair:
+			err = fmt.Errorf("%s still in the repair queue", plural(remaining, "document is", "documents are"))
+		default:
+			err = fmt.Errorf("%s drifted: mend that with --repair", plural(remaining, "document has", "documents have"))
 		}
-		if c.Repair {
-			return fmt.Errorf("%s still in the repair queue", plural(remaining, "document is", "documents are"))
-		}
-		return fmt.Errorf("%s drifted: mend that with --repair", plural(remaining, "document has", "documents have"))
+		return errors.Join(failures, err)
 	})
 }
 
-func (c auditCommand) auditAll(ctx context.Context, stores *app.Stores, report progress.Func) (audits []audited, err error) {
-	for _, projection := range stores.Projections() {
-		findings, err := projection.Audit(ctx, stores.Stores, c.Repair, report)
-		if err != nil {
-			return nil, err
-		}
-		if findings == nil {
-			continue
-		}
+// auditAll goes on after a failure, so that one store's outage hides nothing of another's.
+func (c auditCommand) auditAll(ctx context.Context, engine projections.Engine, report progress.Func) (audits []audited, failures error) {
+	copies, failures := engine.Audited(ctx)
+	for _, table := range copies {
+		findings, err := engine.Audit(ctx, table, c.Repair, report)
 		audit := audited{findings, findings.Wrong()}
-		if c.Repair {
-			if audit.Remaining, err = repairAll(ctx, projection, stores.Stores, report); err != nil {
-				return nil, err
-			}
+		if err == nil && c.Repair {
+			audit.Remaining, err = engine.RepairAll(ctx, table, report)
 		}
-		audits = append(audits, audit)
-	}
-	return audits, nil
-}
-
-// repairAll works through the queue until it is empty, or has stopped shrinking.
-func repairAll(ctx context.Context, projection projections.Runner, stores projections.Stores, report progress.Func) (left int, err error) {
-	const patience = 10 * time.Second
-	for fewest, since := math.MaxInt, time.Now(); time.Since(since) < patience; {
-		worked, err := projection.Repair(ctx, stores)
-		if err != nil {
-			return 0, err
-		}
-		if left, err = projection.Unrepaired(ctx, stores); err != nil || left == 0 {
-			return left, err
-		}
-		if report("left to repair", int64(left), 0); left < fewest {
-			fewest, since = left, time.Now()
-		}
-		if !worked {
-			loop.Pause(ctx, 200*time.Millisecond)
+		if failures = errors.Join(failures, err); err == nil {
+			audits = append(audits, audit)
 		}
 	}
-	return left, nil
+	return audits, failures
 }
 
 func describeAudits(w io.Writer, audits []audited) {
@@ -93,6 +68,12 @@ func describeAudits(w io.Writer, audits []audited) {
 			a.Drift[projections.Missing], a.Drift[projections.Extra], a.Drift[projections.Changed], a.InFlight, a.Remaining)
 	}
 	for _, a := range audits {
+		if a.OneIn > 1 {
+			fmt.Fprintf(w, "%s: one slice in %d was compared\n", a.Projection, a.OneIn)
+		}
+		if a.Stalled {
+			fmt.Fprintf(w, "%s: its consumer is behind, so what is missing or older counts as in flight\n", a.Projection)
+		}
 		for _, example := range a.Examples {
 			fmt.Fprintf(w, "%s: %s\n", a.Projection, example)
 		}

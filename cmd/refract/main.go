@@ -26,7 +26,10 @@ type commands struct {
 	Shards    shardsCommand    `cmd:"" help:"Show where the bills are, and move them."`
 	Import    importCommand    `cmd:"" help:"Read statement files, as bills or as upstream trades."`
 	Reconcile reconcileCommand `cmd:"" help:"Check the hourly windows of a span now. Exits 1 on open discrepancies."`
-	Audit     auditCommand     `cmd:"" help:"Compare the bill index with the shards. Exits 1 if drift remains."`
+	Rebuild   rebuildCommand   `cmd:"" help:"Build a projection anew beside the one in use, and switch to it. Run it again to resume."`
+	Rollback  rollbackCommand  `cmd:"" help:"Switch a projection back to its previous generation."`
+	Prune     pruneCommand     `cmd:"" help:"Drop a projection's generations, but for the one in use."`
+	Audit     auditCommand     `cmd:"" help:"Compare every projection with its owner. Exits 1 if drift remains."`
 	Broker    brokerCommand    `cmd:"" hidden:""`
 }
 

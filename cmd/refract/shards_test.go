@@ -75,9 +75,14 @@ func killHalfWay(t *testing.T, deployment *apptest.App, args ...string) {
 			return nil
 		})
 	}))
-	deployment.Eventually("the server has noticed", func() bool {
-		return deployment.Number(`SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database
-			WHERE d.datname = current_database() AND l.locktype = 'advisory' AND l.objid = hashtext('move shards')::oid`) == 0
+	awaitRelease(deployment, "move shards")
+}
+
+// awaitRelease waits for PostgreSQL to notice that the holder of some work has died.
+func awaitRelease(deployment *apptest.App, work string) {
+	deployment.Eventually("the lock is free", func() bool {
+		free, err := deployment.Stores().Main.Alone(deployment.T.Context(), work, func() error { return nil })
+		return free && err == nil
 	})
 }
 

@@ -84,11 +84,18 @@ func (a *App) Environment(more ...Option) (lines []string) {
 
 // Serve starts one more server, with empty memory, and returns its URL.
 func (a *App) Serve() string {
+	url, _ := a.ServeUntil()
+	return url
+}
+
+// ServeUntil is Serve for a server that may stop before the test ends.
+func (a *App) ServeUntil() (url string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(a.T, err)
 	settings := a.Settings
-	a.T.Cleanup(a.run(func(ctx context.Context) error { return app.Serve(ctx, settings, listener) }))
-	return "http://" + listener.Addr().String()
+	stop = a.run(func(ctx context.Context) error { return app.Serve(ctx, settings, listener) })
+	a.T.Cleanup(stop)
+	return "http://" + listener.Addr().String(), stop
 }
 
 func (a *App) StartWorkers() {

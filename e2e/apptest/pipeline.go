@@ -11,6 +11,8 @@ import (
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/progress"
+	"github.com/refract/refract/projections"
 	"github.com/refract/refract/relay"
 )
 
@@ -18,7 +20,9 @@ import (
 func (a *App) CatchUp() {
 	a.T.Helper()
 	a.Settle()
-	for _, projection := range a.direct.Projections() {
+	copies, err := a.direct.Engine().InUse(a.T.Context())
+	require.NoError(a.T, err)
+	for _, projection := range each.Where(copies, projections.Copy.Kept) {
 		a.Eventually("the projections are filled", func() bool {
 			ready, _ := projection.Ready(a.T.Context())
 			return ready
@@ -37,7 +41,7 @@ func (a *App) Settle(only ...string) {
 		if pending > 0 {
 			return false
 		}
-		for _, consumer := range a.direct.Consumers() {
+		for _, consumer := range a.consumers() {
 			if (len(only) == 0 || slices.Contains(only, consumer.Name)) && !a.consumedAll(admin, consumer) {
 				return false
 			}
@@ -45,6 +49,12 @@ func (a *App) Settle(only ...string) {
 		writtenSince, _ := a.outboxes()
 		return writtenSince == written
 	})
+}
+
+func (a *App) consumers() []relay.Consumer {
+	consumers, err := a.direct.Consumers(a.T.Context())
+	require.NoError(a.T, err)
+	return consumers
 }
 
 func (a *App) outboxes() (written, pending int) {
@@ -112,11 +122,25 @@ func (a *App) Publish(messages ...Message) {
 func (a *App) Rewind() {
 	admin := kadm.NewClient(a.kafka())
 	defer admin.Close()
-	for _, consumer := range a.direct.Consumers() {
+	for _, consumer := range a.consumers() {
 		starts, err := admin.ListStartOffsets(a.T.Context(), each.To(consumer.Topics, a.topic)...)
 		require.NoError(a.T, err)
 		a.Eventually("the group is empty", func() bool {
 			return admin.CommitAllOffsets(a.T.Context(), a.Settings.Namespace+"."+consumer.Name, starts.Offsets()) == nil
 		})
+	}
+}
+
+// RequireNoDrift audits every generation that is kept.
+func (a *App) RequireNoDrift() {
+	a.T.Helper()
+	engine := a.direct.Engine()
+	copies, err := engine.Copies(a.T.Context())
+	require.NoError(a.T, err)
+	for _, table := range each.Where(copies, func(c projections.Copy) bool { return c.Kept() && len(c.Consumer().Topics) > 0 }) {
+		findings, err := engine.Audit(a.T.Context(), table, false, progress.Silent)
+		require.NoError(a.T, err)
+		require.Empty(a.T, findings.Examples, table.Name())
+		require.Equal(a.T, findings.Owner, findings.Table, table.Name())
 	}
 }

@@ -33,14 +33,18 @@ func Open(url, namespace string, timeout time.Duration) (*Cache, error) {
 	options.ContextTimeoutEnabled = true
 	// Going without is quicker than trying again.
 	options.MaxRetries, options.DialerRetries = -1, 1
-	return &Cache{
-		client: redis.NewClient(options),
-		prefix: namespace + ":",
-		guard:  &guard.Guard{Store: "redis", Timeout: timeout, IsOutage: func(error) bool { return true }},
-	}, nil
+	client := redis.NewClient(options)
+	return &Cache{client: client, prefix: namespace + ":", guard: &guard.Guard{
+		Store: "redis", Timeout: timeout, IsOutage: func(error) bool { return true }, Ping: func(ctx context.Context) error { return client.Ping(ctx).Err() },
+	}}, nil
 }
 
-func (c *Cache) Close() { _ = c.client.Close() }
+func (c *Cache) Close() {
+	c.guard.Close()
+	_ = c.client.Close()
+}
+
+func (c *Cache) Ping(ctx context.Context) error { return c.guard.Do(ctx, c.guard.Ping) }
 
 // Get returns a value for each key, nil for a miss.
 func (c *Cache) Get(ctx context.Context, keys ...string) [][]byte {

@@ -35,9 +35,12 @@ func (d Doc) accepted() Outcome {
 	return Applied
 }
 
-// Table is a MongoDB collection or an Elasticsearch index.
+// Table is a projection's MongoDB collections or Elasticsearch indexes. Each
+// call goes to the generation that its context names, or else to the active one.
 type Table interface {
-	Name() string
+	Inspector
+	Layout() Layout
+	Drop(ctx context.Context) error
 	// Create makes the table, not yet ready, unless it exists.
 	Create(ctx context.Context) error
 	// Put writes through the version gate, and returns an outcome for each document.

@@ -25,13 +25,14 @@ type Elastic struct {
 	prefix    string
 	shards    int
 	guard     *guard.Guard
+	pointers  *Pointers
 }
 
 // Object is a JSON object in a request.
 type Object = map[string]any
 
 // OpenElastic does not connect. The namespace starts the name of each index, and a new index gets so many shards.
-func OpenElastic(address, namespace string, shards int, timeout time.Duration) (*Elastic, error) {
+func OpenElastic(address, namespace string, shards int, timeout time.Duration, pointers *Pointers) (*Elastic, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" {
 		return nil, errors.New("address of search: not a URL")
@@ -43,10 +44,19 @@ func OpenElastic(address, namespace string, shards int, timeout time.Duration) (
 	if err != nil {
 		return nil, fmt.Errorf("open search: %w", err)
 	}
-	return &Elastic{transport, connections, namespace + "-", shards, &guard.Guard{Store: "search", Timeout: timeout, IsOutage: isOutage}}, nil
+	e := &Elastic{transport: transport, http: connections, prefix: namespace + "-", shards: shards, pointers: pointers}
+	e.guard = &guard.Guard{Store: "search", Timeout: timeout, IsOutage: isOutage, Ping: func(ctx context.Context) error {
+		return e.send(ctx, esapi.InfoRequest{}, nil)
+	}}
+	return e, nil
 }
 
-func (e *Elastic) Close() { e.http.CloseIdleConnections() }
+func (e *Elastic) Close() {
+	e.guard.Close()
+	e.http.CloseIdleConnections()
+}
+
+func (e *Elastic) Ping(ctx context.Context) error { return e.guard.Do(ctx, e.guard.Ping) }
 
 // refusal is an error reply. It leaves out the engine's reason, which can quote users' text.
 type refusal struct {
@@ -67,23 +77,25 @@ func (r *refusal) Is(target error) bool {
 
 // do sends a request, and decodes a successful reply unless reply is nil.
 func (e *Elastic) do(ctx context.Context, request esapi.Request, reply any) error {
-	return e.guard.Do(ctx, func(ctx context.Context) error {
-		response, err := request.Do(ctx, e.transport)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = response.Body.Close() }()
-		decoder := json.NewDecoder(response.Body)
-		if response.IsError() {
-			refused := &refusal{Status: response.StatusCode}
-			_ = decoder.Decode(refused) // the status is enough when the body is not the engine's
-			return refused
-		}
-		if reply == nil {
-			reply = &struct{}{}
-		}
-		return decoder.Decode(reply)
-	})
+	return e.guard.Do(ctx, func(ctx context.Context) error { return e.send(ctx, request, reply) })
+}
+
+func (e *Elastic) send(ctx context.Context, request esapi.Request, reply any) error {
+	response, err := request.Do(ctx, e.transport)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	decoder := json.NewDecoder(response.Body)
+	if response.IsError() {
+		refused := &refusal{Status: response.StatusCode}
+		_ = decoder.Decode(refused) // the status is enough when the body is not the engine's
+		return refused
+	}
+	if reply == nil {
+		reply = &struct{}{}
+	}
+	return decoder.Decode(reply)
 }
 
 // jsonLines encodes each value on a line of its own.

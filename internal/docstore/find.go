@@ -2,6 +2,7 @@ package docstore
 
 import (
 	"context"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -24,7 +25,7 @@ func FindAfter[T any](ctx context.Context, c *Collection, filter bson.M, at Keys
 	}
 	filter[at.KeyField] = bson.M{from: at.Key}
 	filter["$nor"] = bson.A{bson.M{at.KeyField: at.Key, at.IDField: bson.M{"$not": bson.M{past: at.ID}}}}
-	bodies, _, err := find[T](ctx, c, filter, bson.D{{Key: at.KeyField, Value: direction}, {Key: at.IDField, Value: direction}}, limit)
+	bodies, _, err := find[T](ctx, c, filter, options.Find().SetSort(bson.D{{Key: at.KeyField, Value: direction}, {Key: at.IDField, Value: direction}}), limit)
 	return bodies, err
 }
 
@@ -40,32 +41,37 @@ func Ascending(fields ...string) mongo.IndexModel {
 // Get returns the bodies of those documents that exist and are no tombstones, in
 // any order. It also tells whether the collection is ready, in the same round trip.
 func Get[T any](ctx context.Context, c *Collection, ids ...string) (bodies []T, ready bool, err error) {
-	return find[T](ctx, c, bson.M{"_id": bson.M{"$in": append([]string{markerID}, ids...)}}, nil, len(ids)+1)
+	bodies, ready, err = find[T](ctx, c, bson.M{"_id": bson.M{"$in": append([]string{markerID}, ids...)}}, options.Find(), len(ids)+1)
+	if !ready {
+		c.troubleAt.Store(time.Now().UnixNano())
+	}
+	return bodies, ready, err
 }
 
-func find[T any](ctx context.Context, c *Collection, filter bson.M, sort bson.D, limit int) (bodies []T, ready bool, err error) {
-	var found []struct {
+func find[T any](ctx context.Context, c *Collection, filter bson.M, settings *options.FindOptionsBuilder, limit int) (bodies []T, ready bool, err error) {
+	found, err := findAll[struct {
 		Body  *T   `bson:"doc"`
 		Ready bool `bson:"ready"`
-	}
-	// Left to itself, the server sends 101 documents and waits to be asked for the rest.
-	settings := options.Find().SetLimit(int64(limit)).SetBatchSize(int32(limit) + 1)
-	if sort != nil {
-		settings.SetSort(sort)
-	}
-	if err := c.guard.Do(ctx, func(ctx context.Context) error {
-		cursor, err := c.coll.Find(ctx, filter, settings)
-		if err != nil {
-			return err
-		}
-		return cursor.All(ctx, &found)
-	}); err != nil {
-		return nil, false, err
-	}
+	}](ctx, c, filter, settings, limit)
 	for _, doc := range found {
 		if ready = ready || doc.Ready; doc.Body != nil {
 			bodies = append(bodies, *doc.Body)
 		}
 	}
-	return bodies, ready, nil
+	return bodies, ready, err
+}
+
+func findAll[T any](ctx context.Context, c *Collection, filter bson.M, settings *options.FindOptionsBuilder, limit int) (found []T, err error) {
+	if err := c.guard.Do(ctx, func(ctx context.Context) error {
+		// Left to itself, the server sends 101 documents and waits to be asked for the rest.
+		cursor, err := c.in(ctx).Find(ctx, filter, settings.SetLimit(int64(limit)).SetBatchSize(int32(limit)+1))
+		if err != nil {
+			return err
+		}
+		return cursor.All(ctx, &found)
+	}); err != nil {
+		c.troubleAt.Store(time.Now().UnixNano())
+		return nil, err
+	}
+	return found, nil
 }

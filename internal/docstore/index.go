@@ -20,29 +20,37 @@ import (
 // through another, which is its ready marker. A tombstone is an empty document.
 type Index struct {
 	engine     *Elastic
-	name       string
+	layout     Layout
 	definition Object
 }
 
 // Index takes the "settings" and "mappings" that the index is created with.
-func (e *Elastic) Index(name string, definition Object) *Index {
-	return &Index{e, name, definition}
+func (e *Elastic) Index(layout Layout, definition Object) *Index {
+	return &Index{e, layout, definition}
 }
 
-func (x *Index) Name() string       { return x.name }
-func (x *Index) fullName() string   { return x.engine.prefix + x.name }
-func (x *Index) writeAlias() string { return x.fullName() + "-write" }
-func (x *Index) readyAlias() string { return x.fullName() + "-ready" }
+func (x *Index) Layout() Layout { return x.layout }
+
+func (x *Index) fullName(ctx context.Context) string {
+	return x.engine.prefix + x.engine.pointers.table(ctx, x.layout)
+}
+
+func (x *Index) writeAlias(ctx context.Context) string { return x.fullName(ctx) + "-write" }
+func (x *Index) readyAlias(ctx context.Context) string { return x.fullName(ctx) + "-ready" }
+
+func (x *Index) Drop(ctx context.Context) error {
+	return x.engine.do(ctx, esapi.IndicesDeleteRequest{Index: []string{x.fullName(ctx)}, IgnoreUnavailable: new(true)}, nil)
+}
 
 func (x *Index) Create(ctx context.Context) error {
 	definition := maps.Clone(x.definition)
-	definition["aliases"] = Object{x.writeAlias(): Object{}}
+	definition["aliases"] = Object{x.writeAlias(ctx): Object{}}
 	definition["settings"] = x.settings()
 	body, err := jsonLines(definition)
 	if err != nil {
 		return err
 	}
-	err = x.engine.do(ctx, esapi.IndicesCreateRequest{Index: x.fullName(), Body: body}, nil)
+	err = x.engine.do(ctx, esapi.IndicesCreateRequest{Index: x.fullName(ctx), Body: body}, nil)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.Cause.Type == "resource_already_exists_exception" {
 		return nil
 	}
@@ -67,15 +75,15 @@ func (x *Index) MarkReady(ctx context.Context) error {
 	if err := x.refresh(ctx); err != nil {
 		return err
 	}
-	return x.engine.do(ctx, esapi.IndicesPutAliasRequest{Index: []string{x.fullName()}, Name: x.readyAlias()}, nil)
+	return x.engine.do(ctx, esapi.IndicesPutAliasRequest{Index: []string{x.fullName(ctx)}, Name: x.readyAlias(ctx)}, nil)
 }
 
 func (x *Index) refresh(ctx context.Context) error {
-	return x.engine.do(ctx, esapi.IndicesRefreshRequest{Index: []string{x.fullName()}}, nil)
+	return x.engine.do(ctx, esapi.IndicesRefreshRequest{Index: []string{x.fullName(ctx)}}, nil)
 }
 
 func (x *Index) Ready(ctx context.Context) (bool, error) {
-	err := x.engine.do(ctx, esapi.IndicesGetAliasRequest{Index: []string{x.fullName()}, Name: []string{x.readyAlias()}}, nil)
+	err := x.engine.do(ctx, esapi.IndicesGetAliasRequest{Index: []string{x.fullName(ctx)}, Name: []string{x.readyAlias(ctx)}}, nil)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusNotFound {
 		return false, nil
 	}
@@ -117,7 +125,7 @@ func (x *Index) bulk(ctx context.Context, lines []any) ([]refusal, error) {
 	type item struct{ Index, Delete refusal }
 	var reply struct{ Items []item }
 	if err := x.engine.do(ctx, esapi.BulkRequest{
-		Index: x.writeAlias(), RequireAlias: new(true), Body: body, FilterPath: []string{"items.*.status", "items.*.error.type"},
+		Index: x.writeAlias(ctx), RequireAlias: new(true), Body: body, FilterPath: []string{"items.*.status", "items.*.error.type"},
 	}, &reply); err != nil {
 		return nil, err
 	}
@@ -132,9 +140,10 @@ type Hits[T any] struct {
 
 // Hit is one document found.
 type Hit[T any] struct {
-	ID      string `json:"_id"`
-	Version int64  `json:"_version"`
-	Source  T      `json:"_source"`
+	ID      string  `json:"_id"`
+	Version int64   `json:"_version"`
+	Score   float64 `json:"_score"`
+	Source  T       `json:"_source"`
 	// Sort is passed back as search_after. It stays raw, since a float would round large integers.
 	Sort []json.RawMessage `json:"sort"`
 }
@@ -148,7 +157,7 @@ func Search[T any](ctx context.Context, x *Index, request Object, routes ...stri
 		return reply.Hits, err
 	}
 	err = x.engine.do(ctx, esapi.SearchRequest{
-		Index: []string{x.readyAlias()}, Routing: routes, Body: body,
+		Index: []string{x.readyAlias(ctx)}, Routing: routes, Body: body,
 		Version: new(true), AllowPartialSearchResults: new(false),
 	}, &reply)
 	return reply.Hits, err

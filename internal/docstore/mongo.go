@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -13,37 +14,54 @@ import (
 	"github.com/refract/refract/internal/guard"
 )
 
+// troubleLasts is how long one failed read, or one missing marker, speaks for the store.
+const troubleLasts = 5 * time.Second
+
 // Mongo is one MongoDB database.
 type Mongo struct {
-	db    *mongo.Database
-	guard *guard.Guard
+	db        *mongo.Database
+	guard     *guard.Guard
+	pointers  *Pointers
+	troubleAt atomic.Int64
 }
 
 // OpenMongo does not wait for a connection. The namespace names the database.
-func OpenMongo(url, namespace string, timeout time.Duration) (*Mongo, error) {
+func OpenMongo(url, namespace string, timeout time.Duration, pointers *Pointers) (*Mongo, error) {
 	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).ApplyURI(url))
 	if err != nil {
 		return nil, fmt.Errorf("address of mongo: %w", err)
 	}
-	return &Mongo{client.Database(namespace), &guard.Guard{Store: "mongo", Timeout: timeout, IsOutage: isOutage}}, nil
+	return &Mongo{db: client.Database(namespace), pointers: pointers, guard: &guard.Guard{
+		Store: "mongo", Timeout: timeout, IsOutage: isOutage, Ping: func(ctx context.Context) error { return client.Ping(ctx, nil) },
+	}}, nil
 }
 
 func (m *Mongo) Close() {
+	m.guard.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = m.db.Client().Disconnect(ctx)
 }
 
+func (m *Mongo) Ping(ctx context.Context) error { return m.guard.Do(ctx, m.guard.Ping) }
+
+// InTrouble reports whether a read has just found the store down, or a collection not ready.
+func (m *Mongo) InTrouble() bool { return time.Since(time.Unix(0, m.troubleAt.Load())) < troubleLasts }
+
 // Collection is a Table in MongoDB. A document's body is stored under "doc",
 // so filters and indexes name its fields as "doc.field".
 type Collection struct {
-	coll    *mongo.Collection
+	*Mongo
+	layout  Layout
 	indexes []mongo.IndexModel
-	guard   *guard.Guard
 }
 
-func (m *Mongo) Collection(name string, indexes ...mongo.IndexModel) *Collection {
-	return &Collection{m.db.Collection(name), indexes, m.guard}
+func (m *Mongo) Collection(layout Layout, indexes ...mongo.IndexModel) *Collection {
+	return &Collection{m, layout, indexes}
+}
+
+func (c *Collection) in(ctx context.Context) *mongo.Collection {
+	return c.db.Collection(c.pointers.table(ctx, c.layout))
 }
 
 type stored struct {
@@ -55,13 +73,17 @@ type stored struct {
 
 const markerID = "marker"
 
-func (c *Collection) Name() string { return c.coll.Name() }
+func (c *Collection) Layout() Layout { return c.layout }
+
+func (c *Collection) Drop(ctx context.Context) error {
+	return c.guard.Do(ctx, func(ctx context.Context) error { return c.in(ctx).Drop(ctx) })
+}
 
 func (c *Collection) Create(ctx context.Context) error {
 	return c.guard.Do(ctx, func(ctx context.Context) error {
-		_, err := c.coll.UpdateByID(ctx, markerID, bson.M{"$setOnInsert": bson.M{"ready": false}}, options.UpdateOne().SetUpsert(true))
+		_, err := c.in(ctx).UpdateByID(ctx, markerID, bson.M{"$setOnInsert": bson.M{"ready": false}}, options.UpdateOne().SetUpsert(true))
 		if err == nil && len(c.indexes) > 0 {
-			_, err = c.coll.Indexes().CreateMany(ctx, c.indexes)
+			_, err = c.in(ctx).Indexes().CreateMany(ctx, c.indexes)
 		}
 		return err
 	})
@@ -69,7 +91,7 @@ func (c *Collection) Create(ctx context.Context) error {
 
 func (c *Collection) MarkReady(ctx context.Context) error {
 	return c.guard.Do(ctx, func(ctx context.Context) error {
-		result, err := c.coll.UpdateByID(ctx, markerID, bson.M{"$set": bson.M{"ready": true}})
+		result, err := c.in(ctx).UpdateByID(ctx, markerID, bson.M{"$set": bson.M{"ready": true}})
 		if err == nil && result.MatchedCount == 0 {
 			return errNotReady // wiped since Create
 		}
@@ -112,7 +134,7 @@ func (c *Collection) replace(ctx context.Context, docs []Doc, chosen []int) (col
 			SetReplacement(stored(doc))
 	}
 	err = c.guard.Do(ctx, func(ctx context.Context) error {
-		_, err := c.coll.BulkWrite(ctx, writes, options.BulkWrite().SetOrdered(false))
+		_, err := c.in(ctx).BulkWrite(ctx, writes, options.BulkWrite().SetOrdered(false))
 		failures, ok := errors.AsType[mongo.BulkWriteException](err)
 		if !ok || failures.WriteConcernError != nil {
 			return err

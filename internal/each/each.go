@@ -30,6 +30,16 @@ func Distinct[T cmp.Ordered](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
+// Once drops repeats, and keeps the order.
+func Once[T comparable](values []T) []T {
+	seen := make(map[T]bool, len(values))
+	return Where(values, func(value T) bool {
+		first := !seen[value]
+		seen[value] = true
+		return first
+	})
+}
+
 // Group sorts elements by a key, keeping their order.
 func Group[K comparable, V any](values []V, key func(V) K) map[K][]V {
 	groups := map[K][]V{}

@@ -1,13 +1,21 @@
-// Package guard stands around every call to a store. Each client library hangs
-// on a frozen server unless its context has a deadline, so none is called without one.
+// Package guard stands around every call to a store: a time-out, since each client library hangs
+// on a frozen server without one, and a breaker, so that not every request has to wait it out.
 package guard
 
 import (
 	"context"
+	"errors"
+	"sync"
 	"time"
 
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
+)
+
+var (
+	calls = telemetry.Counter("store_calls_total", "Calls to a store: answered, failed, timed_out, or skipped because it was known to be down.", "store", "outcome")
+
+	errSkipped = errors.New("it has stopped answering")
 )
 
 // Guard limits the calls to one store.
@@ -16,24 +24,71 @@ type Guard struct {
 	Timeout time.Duration
 	// IsOutage tells a store that did not answer from one that refused a request.
 	IsOutage func(error) bool
+	// Ping is what the breaker asks. Without it there is no breaker.
+	Ping func(context.Context) error
+
+	breaker breaker
 }
 
 // Do makes one call. An outage comes back as UNAVAILABLE, any other error as it is.
 func (g *Guard) Do(ctx context.Context, call func(context.Context) error) error {
-	ctx, cancel := g.Begin(ctx)
+	ctx, cancel, err := g.Begin(ctx)
+	if err != nil {
+		return err
+	}
 	defer cancel()
-	return g.Classify(call(ctx))
+	return g.End(ctx, call(ctx))
 }
 
-// Begin and Classify are the two halves of Do, for a call whose answer is read later.
-func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc) {
+// Begin and End are the two halves of Do, for a call whose answer is read later.
+func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc, error) {
+	if _, gaveUp := timedOutIn(ctx).Load(g); gaveUp || g.breaker.open.Load() {
+		calls.WithLabelValues(g.Store, "skipped").Inc()
+		return nil, nil, fault.Unavailable(g.Store, errSkipped)
+	}
 	telemetry.RecordTrip(ctx, g.Store)
-	return context.WithTimeout(ctx, g.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, g.Timeout)
+	return ctx, cancel, nil
 }
 
+func (g *Guard) End(ctx context.Context, err error) error {
+	outcome := "answered"
+	if err != nil && g.IsOutage(err) {
+		outcome = "failed"
+		if ranOut(ctx) {
+			outcome = "timed_out"
+			timedOutIn(ctx).Store(g, true)
+			g.suspect()
+		}
+	}
+	calls.WithLabelValues(g.Store, outcome).Inc()
+	return g.Classify(err)
+}
+
+// Classify is End for a failure inside a reply.
 func (g *Guard) Classify(err error) error {
 	if err != nil && g.IsOutage(err) {
 		return fault.Unavailable(g.Store, err)
 	}
 	return err
+}
+
+// ranOut goes by the clock, since a client may give up a moment before its context does.
+func ranOut(ctx context.Context) bool {
+	deadline, _ := ctx.Deadline()
+	return time.Until(deadline) < 10*time.Millisecond
+}
+
+type requestKey struct{}
+
+// ForRequest has a store that times out skipped for the rest of a request, which so waits for it only once.
+func ForRequest(ctx context.Context) context.Context {
+	return context.WithValue(ctx, requestKey{}, &sync.Map{})
+}
+
+func timedOutIn(ctx context.Context) *sync.Map {
+	if stores, ok := ctx.Value(requestKey{}).(*sync.Map); ok {
+		return stores
+	}
+	return &sync.Map{}
 }

@@ -3,6 +3,7 @@ package pg
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -37,18 +38,23 @@ func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.Com
 }
 
 func (c Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	ctx, cancel := c.guard.Begin(ctx)
+	ctx, cancel, err := c.guard.Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
 	rows, err := c.on.Query(ctx, sql, slices.Concat(c.options, args)...)
 	if err != nil {
-		cancel()
-		return nil, c.guard.Classify(err)
+		defer cancel()
+		return nil, c.guard.End(ctx, err)
 	}
-	return guardedRows{rows, c.guard, cancel}, nil
+	return guardedRows{rows, sync.OnceValue(func() error { return c.guard.End(ctx, rows.Err()) }), cancel}, nil
 }
 
 func (c Conn) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	return scanFunc(func(dest ...any) error {
-		return c.guard.Do(ctx, func(ctx context.Context) error { return c.on.QueryRow(ctx, sql, slices.Concat(c.options, args)...).Scan(dest...) })
+		return c.guard.Do(ctx, func(ctx context.Context) error {
+			return c.on.QueryRow(ctx, sql, slices.Concat(c.options, args)...).Scan(dest...)
+		})
 	})
 }
 
@@ -56,14 +62,14 @@ type scanFunc func(dest ...any) error
 
 func (f scanFunc) Scan(dest ...any) error { return f(dest...) }
 
-// guardedRows keeps the time-out running until the last row is read.
+// guardedRows keeps the time-out running until the last row is read. Err ends the call.
 type guardedRows struct {
 	pgx.Rows
-	guard  *guard.Guard
+	end    func() error
 	cancel context.CancelFunc
 }
 
-func (r guardedRows) Err() error { return r.guard.Classify(r.Rows.Err()) }
+func (r guardedRows) Err() error { return r.end() }
 
 func (r guardedRows) Close() {
 	r.Rows.Close()

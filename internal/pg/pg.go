@@ -42,12 +42,15 @@ func Open(name, url string, timeout time.Duration) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
-	return &DB{Conn: Conn{on: pool, guard: &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage}}, pool: pool}, nil
+	return &DB{Conn: Conn{on: pool, guard: &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage, Ping: pool.Ping}}, pool: pool}, nil
 }
 
 func (db *DB) Name() string { return db.guard.Store }
 
-func (db *DB) Close() { db.pool.Close() }
+func (db *DB) Close() {
+	db.guard.Close()
+	db.pool.Close()
+}
 
 func (db *DB) Ping(ctx context.Context) error { return db.guard.Do(ctx, db.pool.Ping) }
 

@@ -12,15 +12,27 @@ CREATE TABLE dead_letters (
     parked_at   timestamptz NOT NULL DEFAULT now()
 );
 
+-- A row outlasts its table, as DROPPED, so that no number is used twice.
+CREATE TABLE generations (
+    projection text NOT NULL,
+    number     integer NOT NULL,
+    shape      integer NOT NULL,
+    state      text NOT NULL CHECK (state IN ('BUILDING', 'ACTIVE', 'PREVIOUS', 'RETIRED', 'DROPPED')),
+    -- Where its backfill goes on, and how many entities lie before that.
+    checkpoint jsonb,
+    filled     bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (projection, number)
+);
+
 -- Documents to build again: those that an audit found wrong, and those whose owner was down.
 CREATE TABLE repairs (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    projection text NOT NULL,
+    table_name text NOT NULL,
     doc_id     text NOT NULL,
     route      text NOT NULL,
     due_at     timestamptz NOT NULL DEFAULT now()
 );
-CREATE INDEX repairs_due ON repairs (projection, due_at);
+CREATE INDEX repairs_due ON repairs (table_name, due_at);
 
 CREATE TABLE audits (
     projection text PRIMARY KEY,

@@ -49,13 +49,13 @@ type Index struct {
 }
 
 func New(stores projections.Stores) *Index {
-	index := stores.Elastic.Index(projections.Generation("bills"), definition)
+	index := stores.Elastic.Index(docstore.Layout{Name: "bills", Shape: 1}, definition)
 	return &Index{index, stores.Shards, lagsOf(stores.Shards.Databases, index)}
 }
 
 func (x *Index) Projection() projections.Runner {
 	return projections.Projection[billing.Key]{
-		Table: x.index, Topics: []event.Topic{event.Bills}, Affected: affected, Scan: x.shards.KeysAfter, Build: x.build, Key: billing.ParseKey,
+		Table: x.index, Topics: []event.Topic{event.Bills}, Affected: affected, Scan: x.shards.KeysAfter, Build: x.build, Owners: projections.ByID(billing.ParseKey),
 	}
 }
 

@@ -36,6 +36,8 @@ type Card interface {
 type Source[C Card] struct {
 	Kind  ident.Kind
 	Topic event.Topic
+	// shape rises when the card's fields change.
+	shape int
 	scan  func(ctx context.Context, conn pg.Conn, after int64, limit int) ([]int64, error)
 	// Build is the one build function: for events, backfill and the read path's fallback.
 	Build func(ctx context.Context, conn pg.Conn, ids []int64) ([]C, error)
@@ -44,7 +46,7 @@ type Source[C Card] struct {
 // Into projects each card into a table, in a shape of the caller's choice. A nil shape is a tombstone.
 func (s Source[C]) Into(table docstore.Table, main *pg.DB, shape func(C) any) projections.Projection[int64] {
 	return projections.Projection[int64]{
-		Table: table, Topics: []event.Topic{s.Topic}, Affected: projections.ByAggregate(s.Kind),
+		Table: table, Topics: []event.Topic{s.Topic}, Affected: projections.ByAggregate(s.Kind), Owners: projections.ByID(s.Kind.Parse),
 		Scan: func(ctx context.Context, after int64, limit int) ([]int64, error) {
 			return s.scan(ctx, main.Conn, after, limit)
 		},

@@ -48,7 +48,7 @@ func (p *Post) bytes() int {
 
 // Posts builds post cards.
 var Posts = Source[*Post]{
-	Kind: ident.Post, Topic: event.Posts,
+	Kind: ident.Post, Topic: event.Posts, shape: 1,
 	scan: func(ctx context.Context, conn pg.Conn, after int64, limit int) ([]int64, error) {
 		return db.New(conn).PostIDs(ctx, after, limit)
 	},

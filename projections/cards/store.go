@@ -3,6 +3,7 @@ package cards
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -13,14 +14,17 @@ import (
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/projections"
 )
 
 const (
 	memoryBudget = 24 << 20
-	// cardTTL bounds how long deleted text can linger, unserved, in Redis.
+	// cardTTL bounds how long deleted text can linger unserved, and a card that an audit has repaired be served, from a cache.
 	cardTTL = 10 * time.Minute
 )
+
+var loaded = telemetry.Counter("cards_loaded_total", "Cards, by where they were found: memory, redis, mongo or owner.", "kind", "source")
 
 // Store finds one kind of card wherever it is cheapest.
 type Store[C Card] struct {
@@ -29,18 +33,21 @@ type Store[C Card] struct {
 	cache      *cache.Cache
 	collection *docstore.Collection
 	main       *pg.DB
+	owner      projections.Owner
 }
 
 func NewStore[C Card](source Source[C], stores projections.Stores) *Store[C] {
 	return &Store[C]{
 		Source: source,
 		memory: otter.Must(&otter.Options[Key, C]{
-			MaximumWeight: memoryBudget,
-			Weigher:       func(_ Key, card C) uint32 { return uint32(card.bytes()) },
+			MaximumWeight:    memoryBudget,
+			ExpiryCalculator: otter.ExpiryCreating[Key, C](cardTTL),
+			Weigher:          func(_ Key, card C) uint32 { return uint32(card.bytes()) },
 		}),
 		cache:      stores.Cache,
-		collection: stores.Mongo.Collection(projections.Generation(string(source.Kind) + "_cards")),
+		collection: stores.Mongo.Collection(docstore.Layout{Name: string(source.Kind) + "_cards", Shape: source.shape}),
 		main:       stores.Main,
+		owner:      stores.Owner(),
 	}
 }
 
@@ -50,7 +57,9 @@ func (s *Store[C]) Projection() projections.Runner {
 	return projection
 }
 
-func (s *Store[C]) cardKey(id int64) string { return "card:" + s.Kind.Format(id) }
+func (s *Store[C]) cardKey(id int64) string {
+	return fmt.Sprintf("card:%d:%s", s.shape, s.Kind.Format(id))
+}
 
 // Load returns cards at exactly the wanted versions: from memory, Redis, MongoDB,
 // and last the owner. A card is left out if even the owner has moved on.
@@ -63,25 +72,29 @@ func (s *Store[C]) Load(ctx context.Context, wanted []Key) (map[Key]C, error) {
 			missing[key.ID] = key
 		}
 	}
-	take := func(cards []C) {
+	loaded.WithLabelValues(string(s.Kind), "memory").Add(float64(len(found)))
+	take := func(from string, cards []C) {
 		for _, card := range cards {
 			if key := card.CardKey(); key == missing[key.ID] {
 				found[key] = card
 				s.memory.Set(key, card)
 				delete(missing, key.ID)
+				loaded.WithLabelValues(string(s.Kind), from).Inc()
 			}
 		}
 	}
-	for _, copies := range []func(context.Context, []int64) []C{s.fromRedis, s.fromMongo} {
-		if len(missing) > 0 {
-			take(copies(ctx, slices.Collect(maps.Keys(missing))))
-		}
+	wantedIDs := func() []int64 { return slices.Collect(maps.Keys(missing)) }
+	if len(missing) > 0 {
+		take("redis", s.fromRedis(ctx, wantedIDs()))
+	}
+	if len(missing) > 0 {
+		take("mongo", s.fromMongo(ctx, wantedIDs()))
 	}
 	if len(missing) == 0 {
 		return found, nil
 	}
-	built, err := s.Build(ctx, s.main.Conn, slices.Collect(maps.Keys(missing)))
-	take(built)
+	built, err := projections.Ask(ctx, s.owner, func() ([]C, error) { return s.Build(ctx, s.main.Conn, wantedIDs()) })
+	take("owner", built)
 	return found, err
 }
 

@@ -26,7 +26,7 @@ func (u *User) bytes() int { return 500 + len(u.DisplayName) + len(u.Bio) }
 
 // Users builds user cards.
 var Users = Source[*User]{
-	Kind: ident.User, Topic: event.Users,
+	Kind: ident.User, Topic: event.Users, shape: 1,
 	scan: func(ctx context.Context, conn pg.Conn, after int64, limit int) ([]int64, error) {
 		return db.New(conn).UserIDs(ctx, after, limit)
 	},

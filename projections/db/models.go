@@ -3,3 +3,12 @@
 //   sqlc v1.31.1
 
 package db
+
+type Generation struct {
+	Projection string
+	Number     int
+	Shape      int
+	State      string
+	Checkpoint []byte
+	Filled     int64
+}

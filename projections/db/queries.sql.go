@@ -9,24 +9,51 @@ import (
 	"context"
 )
 
-const auditIsDue = `-- name: AuditIsDue :one
-WITH first AS (
-    INSERT INTO audits (projection, due_at) VALUES ($1, now() + make_interval(secs => $2)) ON CONFLICT DO NOTHING
-)
-SELECT EXISTS (SELECT FROM audits a WHERE a.projection = $1 AND a.due_at <= now())
+const activate = `-- name: Activate :exec
+UPDATE generations SET state = CASE WHEN number = $1 THEN 'ACTIVE' WHEN state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END
+WHERE projection = $2 AND (number = $1 OR state IN ('ACTIVE', 'PREVIOUS'))
 `
 
-func (q *Queries) AuditIsDue(ctx context.Context, projection string, firstSeconds float64) (bool, error) {
-	row := q.db.QueryRow(ctx, auditIsDue, projection, firstSeconds)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+// One statement, so that no process ever sees two active generations, or none.
+func (q *Queries) Activate(ctx context.Context, number int, projection string) error {
+	_, err := q.db.Exec(ctx, activate, number, projection)
+	return err
+}
+
+const beginGeneration = `-- name: BeginGeneration :exec
+INSERT INTO generations (projection, number, shape, state) VALUES ($1, $2, $3, 'BUILDING')
+`
+
+func (q *Queries) BeginGeneration(ctx context.Context, projection string, number int, shape int) error {
+	_, err := q.db.Exec(ctx, beginGeneration, projection, number, shape)
+	return err
+}
+
+const checkpoint = `-- name: Checkpoint :exec
+UPDATE generations SET checkpoint = $1, filled = $2 WHERE projection = $3 AND number = $4
+`
+
+type CheckpointParams struct {
+	Checkpoint []byte
+	Filled     int64
+	Projection string
+	Number     int
+}
+
+func (q *Queries) Checkpoint(ctx context.Context, arg CheckpointParams) error {
+	_, err := q.db.Exec(ctx, checkpoint,
+		arg.Checkpoint,
+		arg.Filled,
+		arg.Projection,
+		arg.Number,
+	)
+	return err
 }
 
 const claimRepairs = `-- name: ClaimRepairs :many
 UPDATE repairs SET due_at = now() + make_interval(secs => $1)
 WHERE id = ANY (ARRAY(
-    SELECT r.id FROM repairs r WHERE r.projection = $2 AND r.due_at <= now() ORDER BY r.due_at LIMIT $3 FOR UPDATE SKIP LOCKED
+    SELECT r.id FROM repairs r WHERE r.table_name = $2 AND r.due_at <= now() ORDER BY r.due_at LIMIT $3 FOR UPDATE SKIP LOCKED
 ))
 RETURNING id, doc_id, route
 `
@@ -37,8 +64,8 @@ type ClaimRepairsRow struct {
 	Route string
 }
 
-func (q *Queries) ClaimRepairs(ctx context.Context, retrySeconds float64, projection string, most int) ([]ClaimRepairsRow, error) {
-	rows, err := q.db.Query(ctx, claimRepairs, retrySeconds, projection, most)
+func (q *Queries) ClaimRepairs(ctx context.Context, retrySeconds float64, tableName string, most int) ([]ClaimRepairsRow, error) {
+	rows, err := q.db.Query(ctx, claimRepairs, retrySeconds, tableName, most)
 	if err != nil {
 		return nil, err
 	}
@@ -57,15 +84,60 @@ func (q *Queries) ClaimRepairs(ctx context.Context, retrySeconds float64, projec
 	return items, nil
 }
 
-const countRepairs = `-- name: CountRepairs :one
-SELECT count(*)::integer FROM repairs WHERE projection = $1
+const countRepairs = `-- name: CountRepairs :many
+SELECT table_name, count(*)::integer AS documents FROM repairs GROUP BY table_name
 `
 
-func (q *Queries) CountRepairs(ctx context.Context, projection string) (int, error) {
-	row := q.db.QueryRow(ctx, countRepairs, projection)
-	var column_1 int
-	err := row.Scan(&column_1)
-	return column_1, err
+type CountRepairsRow struct {
+	TableName string
+	Documents int
+}
+
+func (q *Queries) CountRepairs(ctx context.Context) ([]CountRepairsRow, error) {
+	rows, err := q.db.Query(ctx, countRepairs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CountRepairsRow
+	for rows.Next() {
+		var i CountRepairsRow
+		if err := rows.Scan(&i.TableName, &i.Documents); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const dueAudits = `-- name: DueAudits :many
+WITH first AS (
+    INSERT INTO audits (projection, due_at) SELECT unnest($1::text[]), now() + make_interval(secs => $2) ON CONFLICT DO NOTHING
+)
+SELECT a.projection FROM audits a WHERE a.projection = ANY ($1::text[]) AND a.due_at <= now() ORDER BY a.due_at
+`
+
+func (q *Queries) DueAudits(ctx context.Context, projections []string, firstSeconds float64) ([]string, error) {
+	rows, err := q.db.Query(ctx, dueAudits, projections, firstSeconds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var projection string
+		if err := rows.Scan(&projection); err != nil {
+			return nil, err
+		}
+		items = append(items, projection)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const endRepairs = `-- name: EndRepairs :exec
@@ -78,12 +150,64 @@ func (q *Queries) EndRepairs(ctx context.Context, ids []int64) error {
 }
 
 const enqueue = `-- name: Enqueue :exec
-INSERT INTO repairs (projection, doc_id, route) SELECT $1::text, unnest($2::text[]), unnest($3::text[])
+INSERT INTO repairs (table_name, doc_id, route) SELECT $1::text, unnest($2::text[]), unnest($3::text[])
 `
 
-func (q *Queries) Enqueue(ctx context.Context, projection string, ids []string, routes []string) error {
-	_, err := q.db.Exec(ctx, enqueue, projection, ids, routes)
+func (q *Queries) Enqueue(ctx context.Context, tableName string, ids []string, routes []string) error {
+	_, err := q.db.Exec(ctx, enqueue, tableName, ids, routes)
 	return err
+}
+
+const forgetGeneration = `-- name: ForgetGeneration :exec
+WITH dropped AS (UPDATE generations SET state = 'DROPPED' WHERE projection = $2 AND number = $3)
+DELETE FROM repairs WHERE table_name = $1
+`
+
+func (q *Queries) ForgetGeneration(ctx context.Context, tableName string, projection string, number int) error {
+	_, err := q.db.Exec(ctx, forgetGeneration, tableName, projection, number)
+	return err
+}
+
+const generations = `-- name: Generations :many
+SELECT projection, number, shape, state, checkpoint, filled FROM generations WHERE state <> 'DROPPED' ORDER BY number
+`
+
+func (q *Queries) Generations(ctx context.Context) ([]Generation, error) {
+	rows, err := q.db.Query(ctx, generations)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Generation
+	for rows.Next() {
+		var i Generation
+		if err := rows.Scan(
+			&i.Projection,
+			&i.Number,
+			&i.Shape,
+			&i.State,
+			&i.Checkpoint,
+			&i.Filled,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const nextGeneration = `-- name: NextGeneration :one
+SELECT (max(number) + 1)::integer FROM generations WHERE projection = $1
+`
+
+func (q *Queries) NextGeneration(ctx context.Context, projection string) (int, error) {
+	row := q.db.QueryRow(ctx, nextGeneration, projection)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const putOffAudit = `-- name: PutOffAudit :exec
@@ -92,5 +216,24 @@ UPDATE audits SET due_at = now() + make_interval(secs => $1) WHERE projection = 
 
 func (q *Queries) PutOffAudit(ctx context.Context, seconds float64, projection string) error {
 	_, err := q.db.Exec(ctx, putOffAudit, seconds, projection)
+	return err
+}
+
+const recordFirst = `-- name: RecordFirst :exec
+INSERT INTO generations (projection, number, shape, state) SELECT unnest($1::text[]), 1, unnest($2::integer[]), 'ACTIVE'
+ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) RecordFirst(ctx context.Context, projections []string, shapes []int) error {
+	_, err := q.db.Exec(ctx, recordFirst, projections, shapes)
+	return err
+}
+
+const retire = `-- name: Retire :exec
+UPDATE generations SET state = 'RETIRED' WHERE projection = $1 AND state = ANY ($2::text[])
+`
+
+func (q *Queries) Retire(ctx context.Context, projection string, states []string) error {
+	_, err := q.db.Exec(ctx, retire, projection, states)
 	return err
 }

@@ -42,11 +42,11 @@ type Lists struct {
 func New(stores projections.Stores) *Lists {
 	owner := db.New(stores.Main)
 	return &Lists{owner: owner, Personal: projections.Personal{
-		Collection: stores.Mongo.Collection(projections.Generation("favorites"),
+		Collection: stores.Mongo.Collection(docstore.Layout{Name: "favorites", Shape: 1},
 			docstore.Ascending("doc.user", "doc.savedAt", "doc.post"), docstore.Ascending("doc.user", "doc.folder", "doc.savedAt", "doc.post"),
 			docstore.Ascending("doc.user", "doc.publishedAt", "doc.post"), docstore.Ascending("doc.user", "doc.folder", "doc.publishedAt", "doc.post")),
-		Topic: event.Favorites,
-		Scan:  owner.ListOwners,
+		Topic: event.Favorites, Owner: stores.Owner(), Item: ident.Favorite, Holders: owner.Savers,
+		Scan: owner.ListOwners,
 		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
 			rows, err := owner.Revisions(ctx, users)
 			return each.To(rows, func(row db.FavoriteList) projections.Head { return projections.Head(row) }), err

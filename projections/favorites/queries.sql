@@ -31,3 +31,6 @@ SELECT * FROM favorites WHERE user_id = @user_id AND id = ANY (@ids::bigint[]) A
 
 -- name: ByPost :many
 SELECT * FROM favorites WHERE user_id = @user_id AND post_id = ANY (@posts::bigint[]) AND removed_at IS NULL;
+
+-- name: Savers :many
+SELECT DISTINCT user_id FROM favorites WHERE id = ANY (@ids::bigint[]);

@@ -46,6 +46,7 @@ func (q Query) position(after *Item) docstore.Keyset {
 // Candidates reads a query's next items.
 func (l *Lists) Candidates(q Query) projections.Candidates[Item] {
 	return projections.Candidates[Item]{
+		Owner: l.Owner,
 		Projected: func(ctx context.Context, after *Item, limit int) ([]Item, error) {
 			filter := bson.M{"doc.user": q.UserID}
 			if q.FolderID != 0 {

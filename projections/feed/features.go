@@ -42,7 +42,7 @@ type Features struct {
 }
 
 func NewFeatures(stores projections.Stores) *Features {
-	return &Features{stores.Main, stores.Mongo.Collection(projections.Generation("feed_features"),
+	return &Features{stores.Main, stores.Mongo.Collection(docstore.Layout{Name: "feed_features", Shape: 1, ServesOlder: true},
 		docstore.Ascending("doc.open", "doc.publishedAt", "doc.id"), docstore.Ascending("doc.topics", "doc.open", "doc.publishedAt", "doc.id"))}
 }
 

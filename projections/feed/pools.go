@@ -21,6 +21,7 @@ import (
 	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/projections"
+	"github.com/refract/refract/projections/feed/db"
 )
 
 const (
@@ -58,17 +59,18 @@ type Pools struct {
 	main       *pg.DB
 	cache      *cache.Cache
 	collection *docstore.Collection
+	Owner      projections.Owner
 }
 
 func New(stores projections.Stores) *Pools {
 	expiry := docstore.Ascending("doc.expiresAt")
 	expiry.Options = options.Index().SetExpireAfterSeconds(0)
-	return &Pools{stores.Main, stores.Cache, stores.Mongo.Collection(projections.Generation("feed_pools"), expiry)}
+	return &Pools{stores.Main, stores.Cache, stores.Mongo.Collection(docstore.Layout{Name: "feed_pools", Shape: 1, ServesOlder: true}, expiry), stores.Owner()}
 }
 
-// Projection only keeps the collection there. Pools are filled on demand, by Rebuild.
+// Projection only keeps the collection there. Pools are filled on demand, by Rebuild, so to rebuild them all is to outdate them.
 func (p *Pools) Projection() projections.Runner {
-	return projections.Projection[int64]{Table: p.collection}
+	return projections.Projection[int64]{Table: p.collection, Reset: db.New(p.main).OutdatePools}
 }
 
 // End closes a pool that holds the whole feed. Without it, older posts may follow the last entry.

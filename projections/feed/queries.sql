@@ -49,3 +49,6 @@ DELETE FROM feed_pointers WHERE user_id IN (
     WHERE p.watermark < now() - make_interval(secs => @ttl_seconds) AND p.wanted_at IS NULL
     LIMIT 2000 FOR UPDATE SKIP LOCKED
 );
+
+-- name: OutdatePools :exec
+UPDATE feed_pointers SET feed_revision = -1;

@@ -49,10 +49,10 @@ type Lists struct {
 func New(stores projections.Stores) *Lists {
 	owner := db.New(stores.Main)
 	return &Lists{owner: owner, Personal: projections.Personal{
-		Collection: stores.Mongo.Collection(projections.Generation("inbox"), docstore.Ascending("doc.recipient", "doc.key", "doc.id"),
+		Collection: stores.Mongo.Collection(docstore.Layout{Name: "inbox", Shape: 1}, docstore.Ascending("doc.recipient", "doc.key", "doc.id"),
 			docstore.Ascending("doc.recipient", "doc.read", "doc.key", "doc.id"), docstore.Ascending("doc.recipient", "doc.kind", "doc.key", "doc.id")),
-		Topic: event.Inboxes,
-		Scan:  owner.InboxOwners,
+		Topic: event.Inboxes, Owner: stores.Owner(), Item: ident.Notification, Holders: owner.Recipients,
+		Scan: owner.InboxOwners,
 		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
 			rows, err := owner.Revisions(ctx, users)
 			return each.To(rows, func(row db.RevisionsRow) projections.Head { return projections.Head(row) }), err
@@ -82,6 +82,7 @@ type Query struct {
 func (l *Lists) Candidates(q Query) projections.Candidates[Card] {
 	top := Card{Mark: page.Top}
 	return projections.Candidates[Card]{
+		Owner: l.Owner,
 		Projected: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
 			from := optional.Or(after, top)
 			filter := bson.M{"doc.recipient": q.RecipientID}

@@ -16,3 +16,6 @@ ORDER BY occurred_at DESC, id DESC LIMIT @most;
 
 -- name: ByID :many
 SELECT * FROM notifications WHERE recipient_id = @recipient_id AND id = ANY (@ids::bigint[]) AND removed_at IS NULL;
+
+-- name: Recipients :many
+SELECT DISTINCT recipient_id FROM notifications WHERE id = ANY (@ids::bigint[]);

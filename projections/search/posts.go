@@ -19,7 +19,7 @@ const steadyScore = `double tf = doc.freq; return query.boost * tf / (tf + 0.3 +
 
 var postIndex = object{
 	"settings": object{"similarity": object{"default": object{"type": "scripted", "script": object{"source": steadyScore}}}},
-	"mappings": object{"dynamic": "strict", "properties": object{
+	"mappings": object{"dynamic": false, "properties": object{
 		"id":          object{"type": "long"},
 		"author":      object{"type": "keyword"},
 		"visibility":  object{"type": "keyword"},
@@ -46,7 +46,7 @@ type Posts struct {
 }
 
 func NewPosts(stores projections.Stores) *Posts {
-	index := stores.Elastic.Index(projections.Generation("post_search"), postIndex)
+	index := stores.Elastic.Index(docstore.Layout{Name: "post_search", Shape: 1, ServesOlder: true}, postIndex)
 	return &Posts{index, stores.Main, &projections.Lag{Outbox: stores.Main, Topic: event.Posts, Index: index, Sample: func(e event.Event) docstore.Doc {
 		return docstore.Doc{ID: e.AggregateID, Version: e.AggregateVersion}
 	}}}

@@ -18,7 +18,7 @@ var userIndex = object{
 		"filter":   object{"starts": object{"type": "edge_ngram", "min_gram": 1, "max_gram": 30, "preserve_original": true}},
 		"analyzer": object{"starts": object{"tokenizer": "whitespace", "filter": []string{"starts"}}},
 	}},
-	"mappings": object{"dynamic": "strict", "properties": object{
+	"mappings": object{"dynamic": false, "properties": object{
 		"id":     object{"type": "long"},
 		"handle": object{"type": "keyword"},
 		// Each word is found by its start too, for search as one types.
@@ -37,7 +37,7 @@ type Users struct {
 }
 
 func NewUsers(stores projections.Stores) *Users {
-	return &Users{stores.Elastic.Index(projections.Generation("user_search"), userIndex), stores.Main}
+	return &Users{stores.Elastic.Index(docstore.Layout{Name: "user_search", Shape: 1, ServesOlder: true}, userIndex), stores.Main}
 }
 
 func (u *Users) Projection() projections.Runner {

@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/guard"
 	"github.com/refract/refract/internal/load"
 	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/billindex"
 )
 
@@ -25,16 +26,17 @@ func (b *Bill) Net() billing.Money        { return b.Currency.Money(b.Gross - b.
 
 // Bills reads bills.
 type Bills struct {
-	index   *billindex.Index
-	shards  *shard.Router
-	cursors *page.Sealer
-	recent  recent
+	index    *billindex.Index
+	shards   *shard.Router
+	fallback *guard.Cap
+	cursors  *page.Sealer
+	recent   recent
 	// ByKey loads nil for a bill that does not exist, or is another merchant's.
 	ByKey *load.Loader[billing.Key, *Bill]
 }
 
-func NewBills(merchants *Merchants, index *billindex.Index, shards *shard.Router, redis *cache.Cache) *Bills {
-	b := &Bills{index: index, shards: shards, cursors: merchants.cursors, recent: newRecent(redis)}
+func NewBills(merchants *Merchants, stores projections.Stores) *Bills {
+	b := &Bills{index: billindex.New(stores), shards: stores.Shards, fallback: stores.Fallbacks.Search, cursors: merchants.cursors, recent: newRecent(stores.Cache)}
 	b.ByKey = ofMembers(merchants, merchantOfKey, b.read)
 	return b
 }

@@ -78,6 +78,11 @@ func (l *listing) find(ctx context.Context, after billing.Position, limit int) (
 		}
 		l.Source = Database
 	}
+	leave, err := l.fallback.Enter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	found, err := l.shards.Find(ctx, q, after, limit)
 	if !found.Partial() {
 		return found.Rows, err
@@ -126,6 +131,11 @@ func (b *Bills) TotalCount(ctx context.Context, connection *BillConnection) (*in
 			return &count, err
 		}
 	}
+	leave, err := b.fallback.Enter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	count, err := b.shards.Count(ctx, connection.query)
 	return &count, err
 }

@@ -307,3 +307,27 @@ func (q *Queries) Revisions(ctx context.Context, users []int64) ([]FavoriteList,
 	}
 	return items, nil
 }
+
+const savers = `-- name: Savers :many
+SELECT DISTINCT user_id FROM favorites WHERE id = ANY ($1::bigint[])
+`
+
+func (q *Queries) Savers(ctx context.Context, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, savers, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var user_id int64
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -79,6 +79,15 @@ func (q *Queries) LeaseWanted(ctx context.Context) (LeaseWantedRow, error) {
 	return i, err
 }
 
+const outdatePools = `-- name: OutdatePools :exec
+UPDATE feed_pointers SET feed_revision = -1
+`
+
+func (q *Queries) OutdatePools(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, outdatePools)
+	return err
+}
+
 const poolCandidates = `-- name: PoolCandidates :many
 WITH candidate AS MATERIALIZED (
     SELECT at::timestamptz AS at, post_id::bigint AS post_id FROM feed_candidates(

@@ -162,6 +162,30 @@ func (q *Queries) Newest(ctx context.Context, arg NewestParams) ([]Notification,
 	return items, nil
 }
 
+const recipients = `-- name: Recipients :many
+SELECT DISTINCT recipient_id FROM notifications WHERE id = ANY ($1::bigint[])
+`
+
+func (q *Queries) Recipients(ctx context.Context, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, recipients, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var recipient_id int64
+		if err := rows.Scan(&recipient_id); err != nil {
+			return nil, err
+		}
+		items = append(items, recipient_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const revisions = `-- name: Revisions :many
 SELECT user_id, revision FROM inboxes WHERE user_id = ANY ($1::bigint[])
 `

@@ -1,0 +1,143 @@
+package e2e
+
+import (
+	"maps"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/pg"
+)
+
+// P5. A surface that a row does not name must answer exactly as before.
+var outages = []struct {
+	store   string
+	derived bool
+	// marks are those of a degraded answer, or UNAVAILABLE.
+	marks map[string]string
+}{
+	{store: "mongo", derived: true, marks: map[string]string{"feed": "OWNER", "inbox": "OWNER", "favorites": "OWNER", "for you": apptest.Unavailable}},
+	{store: "search", derived: true, marks: map[string]string{"post search": apptest.Unavailable, "user search": apptest.Unavailable, "bills": `["DATABASE",false]`}},
+	{store: "redis", derived: true},
+	{store: "kafka", derived: true},
+	{store: "bills-1", marks: map[string]string{
+		"bills": `["SEARCH_INDEX",true]`, "summary": apptest.Unavailable, "reconciliation": apptest.Unavailable, "record": apptest.Unavailable,
+	}},
+	{store: "bills-2"},
+	{store: "postgres"},
+}
+
+func TestEveryOutageOnEverySurface(t *testing.T) {
+	app := apptest.Start(t)
+	world := app.Populate()
+	require.Equal(t, "bills-1", world.Shop.Database(time.May))
+	healthy := world.AskAll(app.URL)
+	for name, answer := range healthy {
+		require.NotRegexp(t, `UNAVAILABLE|errors|\[\]|null`, strings.NewReplacer(`"excerpt":null`, "", `"actors":[]`, "").Replace(answer.Content), name)
+	}
+	app.StopWorkers()
+	patient := app.Settings
+
+	for _, outage := range outages {
+		want := maps.Clone(healthy)
+		for name, answer := range healthy {
+			if marks := outage.marks[name]; marks == apptest.Unavailable || outage.store == "postgres" {
+				want[name] = apptest.Answer{Content: apptest.Unavailable}
+			} else if marks != "" {
+				want[name] = apptest.Answer{Content: answer.Content, Marks: marks}
+			}
+		}
+		faults := map[string]func(string){"stopped": app.Stop, "frozen": app.Freeze}
+		if outage.derived {
+			faults["wiped"] = app.Wipe
+		}
+		for fault, cause := range faults {
+			t.Log(outage.store, fault)
+			// No cache may hide the outage: Redis is empty, and the server starts while the store is down.
+			app.Wipe("redis")
+			cause(outage.store)
+			app.Settings.StoreTimeout, app.Settings.OwnerFallbacks = time.Second, 100
+			server, stop := app.ServeUntil()
+			require.Equal(t, want, steady(world, server, want), "%s is %s", outage.store, fault)
+			ready, _, err := apptest.Download(server + "/readyz")
+			require.NoError(t, err)
+			require.Equal(t, outage.store != "postgres", ready == http.StatusOK)
+
+			if app.Restore(outage.store); fault == "wiped" {
+				app.Settings = patient
+				app.StartWorkers()
+			}
+			app.Eventually(outage.store+" is whole again", func() bool { return maps.Equal(healthy, world.AskAll(server)) })
+			app.StopWorkers()
+			stop()
+		}
+	}
+}
+
+// steady allows for a busy machine, on which a store that is up can miss its short time-out. An answer that is wrong is final.
+func steady(world *apptest.World, server string, want map[string]apptest.Answer) (got map[string]apptest.Answer) {
+	for range 10 {
+		got = world.AskAll(server)
+		for name, answer := range got {
+			if answer.Content != want[name].Content && answer.Content != apptest.Unavailable {
+				return got
+			}
+		}
+		if maps.Equal(want, got) {
+			break
+		}
+	}
+	return got
+}
+
+func TestAFrozenStoreIsWaitedForOnceAndThenSkipped(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	ana.Save(ben.Post("durian"))
+	app.CatchUp()
+	app.StopWorkers()
+	app.Wipe("redis")
+	app.Settings.StoreTimeout = time.Second
+	watcher := app.Caller("ana", auth.Diagnostics)
+	watcher.URL = app.Serve()
+	ask := func() apptest.Reply {
+		return watcher.Try(`{ favorites { scan { source } edges { node { post { ... on Post { text } } } } } }`)
+	}
+
+	app.Freeze("mongo")
+	require.JSONEq(t, `[1, "durian"]`, ask().Get("[extensions.roundTrips.mongo,data.favorites.edges.0.node.post.text]").Raw, "the list and two kinds of card are in MongoDB")
+	app.Eventually("the breaker is open", func() bool { return !ask().Get("extensions.roundTrips.mongo").Exists() })
+	app.Restore("mongo")
+	app.Eventually("the breaker is closed", func() bool { return ask().Get("data.favorites.scan.source").Str == "PROJECTION" })
+}
+
+func TestTheOwnerStandsInOnlyUpToItsCap(t *testing.T) {
+	app := apptest.Start(t, apptest.Option{"OWNER_FALLBACKS": "2"})
+	ana := app.SignUp("ana")
+	ana.Save(ana.Post("durian"))
+	app.CatchUp()
+	app.StopWorkers()
+	app.Wipe("mongo")
+	const query = `{ me { handle } favorites { edges { cursor } } }`
+
+	var slow sync.WaitGroup
+	defer slow.Wait()
+	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
+		_, err := tx.Exec(t.Context(), `LOCK TABLE favorites`)
+		for range 2 {
+			slow.Go(func() { assert.Len(t, ana.Try(query).Get("data.favorites.edges").Array(), 1) })
+		}
+		app.Eventually("both slots are taken", func() bool {
+			return app.Number(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'`) == 2
+		})
+		require.JSONEq(t, `["UNAVAILABLE", {"me": {"handle": "ana"}, "favorites": null}]`, ana.Try(query).Get("[errors.0.extensions.code,data]").Raw)
+		return err
+	}))
+}

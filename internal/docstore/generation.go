@@ -1,0 +1,66 @@
+package docstore
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+)
+
+// Layout is what this release knows of a projection's tables.
+type Layout struct {
+	Name string
+	// Shape rises whenever the documents change in a way that needs a rebuild.
+	Shape int
+	// ServesOlder says that a table of an older shape can be written and read until it is rebuilt. That
+	// is for projections that nothing can stand in for: the others count as down, and their owner answers.
+	ServesOlder bool
+}
+
+// Generation is one table of a projection, and the shape that it was built with.
+type Generation struct{ Number, Shape int }
+
+// First is the generation that a projection begins with.
+func (l Layout) First() Generation { return Generation{1, l.Shape} }
+
+// Fits reports whether this release can use a generation.
+func (l Layout) Fits(g Generation) bool {
+	return g.Shape == l.Shape || l.ServesOlder && g.Shape < l.Shape
+}
+
+// Table names a generation's table.
+func (l Layout) Table(g Generation) string { return fmt.Sprintf("%s_g%d", l.Name, g.Number) }
+
+// Pointers is a process's view of which generation of each projection is active.
+type Pointers struct {
+	active atomic.Pointer[map[string]Generation]
+}
+
+func (p *Pointers) Set(active map[string]Generation) { p.active.Store(&active) }
+
+type pinKey struct{}
+
+// Pin holds the view still, so that one request never mixes two generations.
+func (p *Pointers) Pin(ctx context.Context) context.Context {
+	return context.WithValue(ctx, pinKey{}, p.active.Load())
+}
+
+// At leads every call on a projection's table to one generation, active or not.
+func (l Layout) At(ctx context.Context, g Generation) context.Context {
+	return context.WithValue(ctx, pinKey{}, &map[string]Generation{l.Name: g})
+}
+
+// table leads past a generation that does not fit, to a table that is never there.
+func (p *Pointers) table(ctx context.Context, l Layout) string {
+	view, pinned := ctx.Value(pinKey{}).(*map[string]Generation)
+	if !pinned {
+		view = p.active.Load()
+	}
+	g := l.First()
+	if view != nil && (*view)[l.Name].Number > 0 {
+		g = (*view)[l.Name]
+	}
+	if !l.Fits(g) {
+		g.Number = 0
+	}
+	return l.Table(g)
+}

@@ -1,0 +1,73 @@
+package docstore
+
+import (
+	"context"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/refract/refract/internal/each"
+)
+
+func (c *Collection) AsStored(doc Doc) (_ Stored, err error) {
+	var body []byte
+	if doc.Body != nil {
+		body, err = bson.Marshal(doc.Body)
+	}
+	return Stored{doc.Ref(), doc.Version, digest(body), doc.Body == nil}, err
+}
+
+// inspected takes fields of any type, since a document that was tampered with must not stop the audit.
+type inspected struct {
+	ID      string        `bson:"_id"`
+	Version bson.RawValue `bson:"version"`
+	Body    bson.RawValue `bson:"doc"`
+}
+
+func (c *Collection) Inspect(ctx context.Context, refs []Ref) (map[Ref]Stored, error) {
+	docs, err := findAll[inspected](ctx, c, bson.M{"_id": bson.M{"$in": each.To(refs, func(ref Ref) string { return ref.ID })}}, options.Find(), len(refs)+1)
+	found := make(map[Ref]Stored, len(docs))
+	for _, doc := range docs {
+		version, _ := doc.Version.AsInt64OK()
+		found[Ref{ID: doc.ID}] = Stored{Ref{ID: doc.ID}, version, digest(doc.Body.Value), doc.Body.IsZero()}
+	}
+	return found, err
+}
+
+// Finds has nothing to find out: a filter reads the very fields that Inspect compares.
+func (c *Collection) Finds(context.Context, Doc) (bool, error) { return true, nil }
+
+func (c *Collection) Count(ctx context.Context) (count int64, err error) {
+	err = c.guard.Do(ctx, func(ctx context.Context) error {
+		count, err = c.in(ctx).EstimatedDocumentCount(ctx)
+		return err
+	})
+	return count - 1, err // less the marker
+}
+
+func (c *Collection) Walk(ctx context.Context, size int, visit func([]Ref) error) error {
+	for after := ""; ; {
+		docs, err := findAll[inspected](ctx, c, bson.M{"_id": bson.M{"$gt": after, "$ne": markerID}},
+			options.Find().SetSort(bson.M{"_id": 1}).SetProjection(bson.M{"_id": 1}), size)
+		if err != nil || len(docs) == 0 {
+			return err
+		}
+		if err := visit(each.To(docs, func(doc inspected) Ref { return Ref{ID: doc.ID} })); err != nil {
+			return err
+		}
+		after = docs[len(docs)-1].ID
+	}
+}
+
+func (c *Collection) Remove(ctx context.Context, docs []Stored) error {
+	if len(docs) == 0 {
+		return nil
+	}
+	return c.guard.Do(ctx, func(ctx context.Context) error {
+		_, err := c.in(ctx).BulkWrite(ctx, each.To(docs, func(doc Stored) mongo.WriteModel {
+			return mongo.NewDeleteOneModel().SetFilter(bson.M{"_id": doc.ID, "version": bson.M{"$not": bson.M{"$gt": doc.Version}}})
+		}))
+		return err
+	})
+}

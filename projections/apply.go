@@ -1,0 +1,181 @@
+package projections
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/internal/telemetry"
+	"github.com/refract/refract/relay"
+)
+
+const (
+	// sliceSize bounds one read of the owner and one write to a store.
+	sliceSize = 500
+	lockTTL   = 30 * time.Second
+	// deferFor gives whoever holds an entity's lock the time to finish.
+	deferFor = 50 * time.Millisecond
+)
+
+var (
+	written              = telemetry.Counter("projection_writes_total", "Documents put through the version gate, by its outcome.", "projection", "outcome")
+	invalidationFailures = telemetry.Counter("cache_invalidation_failures_total", "Writes after which outdated cache entries were left to expire.", "projection")
+)
+
+// running is a projection at work on one generation.
+type running[K comparable] struct {
+	Projection[K]
+	stores     Stores
+	generation docstore.Generation
+}
+
+// on leads the table's calls to this generation.
+func (r running[K]) on(ctx context.Context) context.Context { return r.Layout().At(ctx, r.generation) }
+
+func (r running[K]) Name() string { return r.Layout().Table(r.generation) }
+
+func (r running[K]) Ready(ctx context.Context) (bool, error) { return r.Table.Ready(r.on(ctx)) }
+
+func (r running[K]) drop(ctx context.Context) error { return r.Table.Drop(r.on(ctx)) }
+
+func (r running[K]) resetter() func(context.Context) error { return r.Reset }
+
+// Consumer keeps the table current. Each table has its own, so one store's outage holds up no other.
+func (r running[K]) Consumer() relay.Consumer {
+	return relay.Consumer{Name: r.Name(), Topics: r.Topics, Handle: relay.Events(r.handle)}
+}
+
+// fill builds every entity after a checkpoint, while events go on being applied: the version gate decides between the two.
+func (r running[K]) fill(ctx context.Context, from json.RawMessage, reached func(checkpoint json.RawMessage, entities int) error) error {
+	ctx = r.on(ctx)
+	var after K
+	if from != nil {
+		if err := json.Unmarshal(from, &after); err != nil {
+			return err
+		}
+	}
+	if err := r.Table.Create(ctx); err != nil {
+		return err
+	}
+	if err := r.scan(ctx, after, func(keys []K) error {
+		checkpoint, err := json.Marshal(keys[len(keys)-1])
+		if err = cmp.Or(err, r.refresh(ctx, r.Build, keys)); err != nil {
+			return err
+		}
+		return reached(checkpoint, len(keys))
+	}); err != nil {
+		return err
+	}
+	return r.Table.MarkReady(ctx)
+}
+
+// scan visits the owner's keys in slices.
+func (r running[K]) scan(ctx context.Context, after K, visit func([]K) error) error {
+	for r.Scan != nil {
+		keys, err := r.Scan(ctx, after, sliceSize)
+		if err != nil || len(keys) == 0 {
+			return err
+		}
+		if err := visit(keys); err != nil {
+			return err
+		}
+		after = keys[len(keys)-1]
+	}
+	return nil
+}
+
+func (r running[K]) handle(ctx context.Context, events []event.Event) error {
+	ctx = r.on(ctx)
+	var keys []K
+	for _, e := range events {
+		affected, err := r.Affected(e)
+		if keys = append(keys, affected...); err != nil {
+			return err
+		}
+	}
+	for slice := range slices.Chunk(each.Once(keys), sliceSize) {
+		deferred, err := r.updateUnlocked(ctx, slice)
+		if err != nil {
+			return err
+		}
+		// The holder may have read the owner before our change, or died. So an entity is
+		// put off once, to keep two builds from colliding, and is then built regardless.
+		if len(deferred) > 0 {
+			loop.Pause(ctx, deferFor)
+			if err := r.update(ctx, deferred); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// updateUnlocked updates the entities that it can lock, and returns the others.
+func (r running[K]) updateUnlocked(ctx context.Context, keys []K) (deferred []K, err error) {
+	locks := each.To(keys, func(key K) string { return fmt.Sprintf("lock:%s:%v", r.Name(), key) })
+	busy, release := r.stores.Cache.Lock(ctx, lockTTL, locks)
+	defer release()
+	var free []K
+	for i, key := range keys {
+		if busy[i] {
+			deferred = append(deferred, key)
+		} else {
+			free = append(free, key)
+		}
+	}
+	if len(free) == 0 {
+		return deferred, nil
+	}
+	return deferred, r.update(ctx, free)
+}
+
+func (r running[K]) update(ctx context.Context, keys []K) error {
+	build := r.Update
+	if build == nil {
+		build = r.Build
+	}
+	err := r.refresh(ctx, build, keys)
+	if postponed, ok := errors.AsType[*Postponed](err); ok {
+		return r.enqueue(ctx, postponed.Refs)
+	}
+	return err
+}
+
+// refresh writes first and invalidates second. The other way round, a reader
+// could put the old document back into the cache.
+func (r running[K]) refresh(ctx context.Context, build func(context.Context, []K, Put) error, keys []K) error {
+	err := build(ctx, keys, func(docs []docstore.Doc) error { return r.put(ctx, docs) })
+	if err != nil || r.Cached == nil {
+		return err
+	}
+	if err := r.stores.Cache.Delete(ctx, slices.Concat(each.To(keys, r.Cached)...)...); err != nil {
+		invalidationFailures.WithLabelValues(r.Layout().Name).Inc()
+		slog.DebugContext(ctx, "outdated cache entries are left to expire", "table", r.Name(), "error", err)
+	}
+	return nil
+}
+
+func (r running[K]) put(ctx context.Context, docs []docstore.Doc) error {
+	for chunk := range slices.Chunk(docs, sliceSize) {
+		outcomes, err := r.Table.Put(ctx, chunk)
+		if errors.Is(err, docstore.ErrRejected) {
+			return event.Bad("write %s: %w", r.Name(), err)
+		}
+		if err != nil {
+			return fmt.Errorf("write %s: %w", r.Name(), err)
+		}
+		for _, outcome := range outcomes {
+			written.WithLabelValues(r.Layout().Name, string(outcome)).Inc()
+		}
+	}
+	return nil
+}
