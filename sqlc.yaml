@@ -54,3 +54,4 @@ sql:
   - {<<: *package, queries: writers/reshard, gen: {go: {<<: *go, out: writers/reshard/db}}}
   - {<<: *package, queries: projections, gen: {go: {<<: *go, out: projections/db}}}
   - {<<: *package, queries: writers/imports, gen: {go: {<<: *go, out: writers/imports/db}}}
+  - {<<: *package, queries: app/explain, gen: {go: {<<: *go, out: app/explain/db}}}

@@ -41,6 +41,9 @@ type Stores struct {
 // Open makes clients for work in the background.
 func Open(s Settings) (*Stores, error) { return open(s, s.forBackground()) }
 
+// OpenImpatient makes clients for someone who is waiting.
+func OpenImpatient(s Settings) (*Stores, error) { return open(s, s.forRequests()) }
+
 func open(s Settings, limit timeouts) (*Stores, error) {
 	if err := errors.Join(required("DATABASE_URL", s.DatabaseURL), required("MONGO_URL", s.MongoURL),
 		required("REDIS_URL", s.RedisURL), required("SEARCH_URL", s.SearchURL)); err != nil {

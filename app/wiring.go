@@ -64,6 +64,10 @@ func (s *Stores) ingesters() []relay.Consumer {
 	}
 }
 
+func (s *Stores) DeadLetters() relay.DeadLetters {
+	return relay.DeadLetters{Main: s.Main, Kafka: s.Kafka}
+}
+
 // Writers is the write path, for requests, events and commands alike.
 func (s *Stores) Writers() resolvers.Writers {
 	inboxes := notify.Inboxes{DB: s.Main, Cache: s.Cache}

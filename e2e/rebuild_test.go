@@ -10,9 +10,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/projections"
@@ -141,7 +143,8 @@ func TestAnAuditMendsEveryProjection(t *testing.T) {
 	}
 	app.RequireNoDrift()
 
-	world.Ben.PostMany(1100, "filler")
+	app.InsertPosts(1100)
+	app.Wipe("mongo")
 	app.StartWorkers()
 	app.CatchUp()
 	engine.AuditLimit = 600
@@ -154,7 +157,8 @@ func TestAnAuditMendsEveryProjection(t *testing.T) {
 // damage removes one document of a table, alters another, and adds one that has no owner.
 func damage(ctx context.Context, app *apptest.App, table string) {
 	t := app.T
-	if hits := app.Search("GET", table+"/_search?q=*:*", "").Get(`hits.hits.#(_source!="{}")#`).Array(); len(hits) > 0 {
+	if hits := app.Search("GET", table+"/_search", "").Get("hits.hits").Array(); len(hits) > 0 {
+		hits = each.Where(hits, func(hit gjson.Result) bool { return hit.Get("_source").Raw != "{}" })
 		at := func(action, id string) string {
 			return fmt.Sprintf("%s/%s/%s?refresh&routing=%s", table, action, id, hits[0].Get("_routing").Str)
 		}

@@ -60,10 +60,11 @@ type Copy struct {
 
 type table interface {
 	Name() string
+	Store() string
 	Ready(context.Context) (bool, error)
 	// Consumer has no topics where the table is filled on demand.
 	Consumer() relay.Consumer
-	// Versions returns the version of some documents, in the table and at their owner. One that is absent is left out.
+	// Versions returns some documents as the table has them, and as their owner would build them. One that is absent is left out.
 	Versions(ctx context.Context, refs ...docstore.Ref) (stored, owned map[docstore.Ref]docstore.Stored, err error)
 	fill(ctx context.Context, from json.RawMessage, reached func(json.RawMessage, int) error) error
 	audit(ctx context.Context, options AuditOptions, report progress.Func) (Findings, error)
@@ -71,6 +72,8 @@ type table interface {
 	drop(context.Context) error
 	resetter() func(context.Context) error
 }
+
+func (r running[K]) Store() string { return r.Table.Store() }
 
 // Engine runs all projections.
 type Engine struct {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/pg"
@@ -40,7 +39,7 @@ func (k Kafka) Await(ctx context.Context, limit time.Duration, outboxes []*pg.DB
 			return err
 		}
 	}
-	admin, err := kadm.NewOptClient(kgo.SeedBrokers(k.Brokers...))
+	admin, err := k.admin()
 	if err != nil {
 		return err
 	}

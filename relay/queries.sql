@@ -43,3 +43,24 @@ SELECT coalesce(max(id), 0)::bigint FROM outbox WHERE sent_at IS NULL;
 
 -- name: SentUpTo :one
 SELECT NOT EXISTS (SELECT FROM outbox WHERE sent_at IS NULL AND id <= @id);
+
+-- name: Backlog :one
+SELECT count(*)::integer AS pending, coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS oldest_seconds FROM outbox WHERE sent_at IS NULL;
+
+-- name: SentAfter :many
+SELECT id, created_at, aggregate_id, envelope FROM outbox
+WHERE topic = @topic AND created_at >= @created_at::timestamptz AND (created_at, id) > (@created_at::timestamptz, @id::bigint)
+    AND created_at <= @until::timestamptz AND sent_at IS NOT NULL
+ORDER BY created_at, id LIMIT @most;
+
+-- name: CountDeadLetters :one
+SELECT count(*)::integer FROM dead_letters;
+
+-- name: DeadLetterIDs :many
+SELECT id FROM dead_letters;
+
+-- name: DeadLettersAfter :many
+SELECT * FROM dead_letters WHERE id > @after ORDER BY id LIMIT @most;
+
+-- name: TakeDeadLetters :many
+DELETE FROM dead_letters WHERE id = ANY (@ids::bigint[]) RETURNING *;

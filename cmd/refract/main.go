@@ -17,20 +17,27 @@ const (
 	exitWrongUsage = 2
 )
 
+// errFound ends a command whose report has already said what is wrong.
+var errFound = errors.New("a fault was found")
+
 type commands struct {
-	Dev       devCommand       `cmd:"" help:"Run everything on this machine, or a fault drill on it."`
-	Serve     serveCommand     `cmd:"" help:"Answer the API."`
-	Work      workCommand      `cmd:"" help:"Relay events and keep the read models current."`
-	Migrate   migrateCommand   `cmd:"" help:"Bring the PostgreSQL databases up to date."`
-	Token     tokenCommand     `cmd:"" help:"Print a token signed with the shared secret."`
-	Shards    shardsCommand    `cmd:"" help:"Show where the bills are, and move them."`
-	Import    importCommand    `cmd:"" help:"Read statement files, as bills or as upstream trades."`
-	Reconcile reconcileCommand `cmd:"" help:"Check the hourly windows of a span now. Exits 1 on open discrepancies."`
-	Rebuild   rebuildCommand   `cmd:"" help:"Build a projection anew beside the one in use, and switch to it. Run it again to resume."`
-	Rollback  rollbackCommand  `cmd:"" help:"Switch a projection back to its previous generation."`
-	Prune     pruneCommand     `cmd:"" help:"Drop a projection's generations, but for the one in use."`
-	Audit     auditCommand     `cmd:"" help:"Compare every projection with its owner. Exits 1 if drift remains."`
-	Broker    brokerCommand    `cmd:"" hidden:""`
+	Dev         devCommand         `cmd:"" help:"Run everything on this machine, or a fault drill on it."`
+	Serve       serveCommand       `cmd:"" help:"Answer the API."`
+	Work        workCommand        `cmd:"" help:"Relay events and keep the read models current."`
+	Migrate     migrateCommand     `cmd:"" help:"Bring the PostgreSQL databases up to date."`
+	Token       tokenCommand       `cmd:"" help:"Print a token signed with the shared secret."`
+	Shards      shardsCommand      `cmd:"" help:"Show where the bills are, and move them."`
+	Import      importCommand      `cmd:"" help:"Read statement files, as bills or as upstream trades."`
+	Reconcile   reconcileCommand   `cmd:"" help:"Check the hourly windows of a span now. Exits 1 on open discrepancies."`
+	Status      statusCommand      `cmd:"" help:"Show the stores, outboxes, consumers and generations. Exits 1 if a store is down."`
+	Explain     explainCommand     `cmd:"" help:"Find the broken link behind a feed."`
+	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, show, replay or drop the messages that consumers have parked."`
+	Replay      replayCommand      `cmd:"" help:"Publish the outboxes' events again."`
+	Rebuild     rebuildCommand     `cmd:"" help:"Build a projection anew beside the one in use, and switch to it. Run it again to resume."`
+	Rollback    rollbackCommand    `cmd:"" help:"Switch a projection back to its previous generation."`
+	Prune       pruneCommand       `cmd:"" help:"Drop a projection's generations, but for the one in use."`
+	Audit       auditCommand       `cmd:"" help:"Compare every projection with its owner. Exits 1 if drift remains."`
+	Broker      brokerCommand      `cmd:"" hidden:""`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -53,7 +60,9 @@ func run(args []string) int {
 		fmt.Fprintf(os.Stderr, "refract: %v (see %s --help)\n", err, misusedCommand(err))
 		return exitWrongUsage
 	}
-	if err := command.Run(); err != nil {
+	if err := command.Run(); errors.Is(err, errFound) {
+		return exitFailed
+	} else if err != nil {
 		if errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/progress"
@@ -42,10 +43,15 @@ type rebuildCommand struct {
 
 func (c rebuildCommand) Run(ctx context.Context) error {
 	return c.Chosen.Stack.with(func(stores *app.Stores) error {
-		return c.Chosen.each(stores, func(name string, report progress.Func) (string, error) {
+		err := c.Chosen.each(stores, func(name string, report progress.Func) (string, error) {
 			table, err := stores.Engine().Rebuild(ctx, name, int(c.Rate), report)
 			return fmt.Sprintf("%s is rebuilt: %s is in use.", name, table), err
 		})
+		if c.Chosen.Name != "all" || ctx.Err() != nil {
+			return err
+		}
+		// Notifications and windows are no projections: only their events can bring back those that a wiped broker lost.
+		return errors.Join(err, replay(ctx, stores, time.Unix(0, 0)))
 	})
 }
 

@@ -38,8 +38,9 @@ func TestEverythingDerivedComesBack(t *testing.T) {
 func TestAKilledRebuildResumes(t *testing.T) {
 	deployment := apptest.Start(t)
 	variables := deployment.Environment()
-	deployment.SignUp("ana").PostMany(1100, "filler")
+	deployment.SignUp("ana")
 	deployment.CatchUp()
+	deployment.InsertPosts(1100)
 
 	slow := launch(t, variables, "rebuild", "post_cards", "--rate", "1")
 	filled := func() int { return deployment.Number(`SELECT max(filled) FROM generations`) }

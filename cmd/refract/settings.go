@@ -62,12 +62,19 @@ func (l localStack) settings(needed string) (app.Settings, error) {
 }
 
 // with runs a command's work on the stores.
-func (l localStack) with(work func(*app.Stores) error) error {
+func (l localStack) with(work func(*app.Stores) error) error { return l.opened(app.Open, work) }
+
+// withImpatient is for a command that must answer while a store hangs.
+func (l localStack) withImpatient(work func(*app.Stores) error) error {
+	return l.opened(app.OpenImpatient, work)
+}
+
+func (l localStack) opened(open func(app.Settings) (*app.Stores, error), work func(*app.Stores) error) error {
 	settings, err := l.settings("DATABASE_URL")
 	if err != nil {
 		return err
 	}
-	stores, err := app.Open(settings)
+	stores, err := open(settings)
 	if err != nil {
 		return err
 	}

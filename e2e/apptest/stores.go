@@ -28,6 +28,13 @@ func (a *App) Exec(sql string, args ...any) {
 	require.NoError(a.T, err)
 }
 
+// InsertPosts gives the first person many posts at once, without events.
+func (a *App) InsertPosts(count int) {
+	a.T.Helper()
+	a.Exec(`INSERT INTO posts (author_id, status, visibility, published_at, text, media, mentions, hashtags)
+		SELECT 1, 'PUBLISHED', 'PUBLIC', now(), repeat('filler ', 30) || n, '[]', '[]', '{}' FROM generate_series(1, $1) n`, count)
+}
+
 // Number reads one number from the main database.
 func (a *App) Number(sql string, args ...any) (number int) {
 	a.T.Helper()

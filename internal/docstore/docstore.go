@@ -40,6 +40,8 @@ func (d Doc) accepted() Outcome {
 type Table interface {
 	Inspector
 	Layout() Layout
+	// Store is the name that errors and drills have for its store.
+	Store() string
 	Drop(ctx context.Context) error
 	// Create makes the table, not yet ready, unless it exists.
 	Create(ctx context.Context) error

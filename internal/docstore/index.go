@@ -31,6 +31,8 @@ func (e *Elastic) Index(layout Layout, definition Object) *Index {
 
 func (x *Index) Layout() Layout { return x.layout }
 
+func (x *Index) Store() string { return x.engine.guard.Store }
+
 func (x *Index) fullName(ctx context.Context) string {
 	return x.engine.prefix + x.engine.pointers.table(ctx, x.layout)
 }

@@ -43,6 +43,8 @@ func (m *Mongo) Close() {
 	_ = m.db.Client().Disconnect(ctx)
 }
 
+func (m *Mongo) Store() string { return m.guard.Store }
+
 func (m *Mongo) Ping(ctx context.Context) error { return m.guard.Do(ctx, m.guard.Ping) }
 
 // InTrouble reports whether a read has just found the store down, or a collection not ready.

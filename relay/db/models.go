@@ -3,3 +3,18 @@
 //   sqlc v1.31.1
 
 package db
+
+import (
+	"time"
+)
+
+type DeadLetter struct {
+	ID          int64
+	Fingerprint []byte
+	Topic       string
+	Key         []byte
+	Message     []byte
+	Consumers   []string
+	Reason      string
+	ParkedAt    time.Time
+}

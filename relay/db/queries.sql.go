@@ -7,7 +7,24 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const backlog = `-- name: Backlog :one
+SELECT count(*)::integer AS pending, coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 AS oldest_seconds FROM outbox WHERE sent_at IS NULL
+`
+
+type BacklogRow struct {
+	Pending       int
+	OldestSeconds float64
+}
+
+func (q *Queries) Backlog(ctx context.Context) (BacklogRow, error) {
+	row := q.db.QueryRow(ctx, backlog)
+	var i BacklogRow
+	err := row.Scan(&i.Pending, &i.OldestSeconds)
+	return i, err
+}
 
 const claimPending = `-- name: ClaimPending :many
 WITH pending AS MATERIALIZED (
@@ -48,6 +65,74 @@ func (q *Queries) ClaimPending(ctx context.Context, leaseSeconds float64, most i
 			&i.Topic,
 			&i.AggregateID,
 			&i.Envelope,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const countDeadLetters = `-- name: CountDeadLetters :one
+SELECT count(*)::integer FROM dead_letters
+`
+
+func (q *Queries) CountDeadLetters(ctx context.Context) (int, error) {
+	row := q.db.QueryRow(ctx, countDeadLetters)
+	var column_1 int
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const deadLetterIDs = `-- name: DeadLetterIDs :many
+SELECT id FROM dead_letters
+`
+
+func (q *Queries) DeadLetterIDs(ctx context.Context) ([]int64, error) {
+	rows, err := q.db.Query(ctx, deadLetterIDs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const deadLettersAfter = `-- name: DeadLettersAfter :many
+SELECT id, fingerprint, topic, key, message, consumers, reason, parked_at FROM dead_letters WHERE id > $1 ORDER BY id LIMIT $2
+`
+
+func (q *Queries) DeadLettersAfter(ctx context.Context, after int64, most int) ([]DeadLetter, error) {
+	rows, err := q.db.Query(ctx, deadLettersAfter, after, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DeadLetter
+	for rows.Next() {
+		var i DeadLetter
+		if err := rows.Scan(
+			&i.ID,
+			&i.Fingerprint,
+			&i.Topic,
+			&i.Key,
+			&i.Message,
+			&i.Consumers,
+			&i.Reason,
+			&i.ParkedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -157,6 +242,59 @@ func (q *Queries) PruneSent(ctx context.Context, topics []string, most int) (int
 	return result.RowsAffected(), nil
 }
 
+const sentAfter = `-- name: SentAfter :many
+SELECT id, created_at, aggregate_id, envelope FROM outbox
+WHERE topic = $1 AND created_at >= $2::timestamptz AND (created_at, id) > ($2::timestamptz, $3::bigint)
+    AND created_at <= $4::timestamptz AND sent_at IS NOT NULL
+ORDER BY created_at, id LIMIT $5
+`
+
+type SentAfterParams struct {
+	Topic     string
+	CreatedAt time.Time
+	ID        int64
+	Until     time.Time
+	Most      int
+}
+
+type SentAfterRow struct {
+	ID          int64
+	CreatedAt   time.Time
+	AggregateID string
+	Envelope    []byte
+}
+
+func (q *Queries) SentAfter(ctx context.Context, arg SentAfterParams) ([]SentAfterRow, error) {
+	rows, err := q.db.Query(ctx, sentAfter,
+		arg.Topic,
+		arg.CreatedAt,
+		arg.ID,
+		arg.Until,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SentAfterRow
+	for rows.Next() {
+		var i SentAfterRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.CreatedAt,
+			&i.AggregateID,
+			&i.Envelope,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const sentUpTo = `-- name: SentUpTo :one
 SELECT NOT EXISTS (SELECT FROM outbox WHERE sent_at IS NULL AND id <= $1)
 `
@@ -166,4 +304,37 @@ func (q *Queries) SentUpTo(ctx context.Context, id int64) (bool, error) {
 	var not_exists bool
 	err := row.Scan(&not_exists)
 	return not_exists, err
+}
+
+const takeDeadLetters = `-- name: TakeDeadLetters :many
+DELETE FROM dead_letters WHERE id = ANY ($1::bigint[]) RETURNING id, fingerprint, topic, key, message, consumers, reason, parked_at
+`
+
+func (q *Queries) TakeDeadLetters(ctx context.Context, ids []int64) ([]DeadLetter, error) {
+	rows, err := q.db.Query(ctx, takeDeadLetters, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DeadLetter
+	for rows.Next() {
+		var i DeadLetter
+		if err := rows.Scan(
+			&i.ID,
+			&i.Fingerprint,
+			&i.Topic,
+			&i.Key,
+			&i.Message,
+			&i.Consumers,
+			&i.Reason,
+			&i.ParkedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

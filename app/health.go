@@ -1,0 +1,121 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/projections"
+	"github.com/refract/refract/relay"
+)
+
+// pingFor is how long a store has to show that it is up.
+const pingFor = 2 * time.Second
+
+// Health is the whole chain at one moment. What a store's outage hides is left out.
+type Health struct {
+	Stores      []StoreHealth            `json:"stores"`
+	Outboxes    map[string]relay.Backlog `json:"outboxes"`
+	Lags        map[string]int64         `json:"consumerLags"`
+	DeadLetters *int                     `json:"deadLetters"`
+	Generations []GenerationHealth       `json:"generations"`
+	// Unknown says what else could not be read, and why.
+	Unknown []string `json:"unknown"`
+}
+
+type StoreHealth struct {
+	Name  string `json:"name"`
+	Up    bool   `json:"up"`
+	Error string `json:"error,omitempty"`
+}
+
+type GenerationHealth struct {
+	Projection string            `json:"projection"`
+	Table      string            `json:"table"`
+	State      projections.State `json:"state"`
+	// Ready is nil while its store is down.
+	Ready    *bool `json:"ready"`
+	Outdated bool  `json:"outdated"`
+	Filled   int64 `json:"filled"`
+	Repairs  int   `json:"repairsQueued"`
+}
+
+// Health takes a few seconds at most, whatever is down.
+func (s *Stores) Health(ctx context.Context) Health {
+	h := Health{Stores: s.pingAll(ctx), Outboxes: map[string]relay.Backlog{}, Unknown: []string{}}
+	up := map[string]bool{}
+	for _, store := range h.Stores {
+		up[store.Name] = store.Up
+	}
+	known := func(what string, err error) bool {
+		if err != nil {
+			h.Unknown = append(h.Unknown, fmt.Sprintf("%s: %v", what, err))
+		}
+		return err == nil
+	}
+	for _, database := range s.Databases {
+		if up[database.Name()] {
+			if backlog, err := relay.BacklogOf(ctx, database); known("the outbox of "+database.Name(), err) {
+				h.Outboxes[database.Name()] = backlog
+			}
+		}
+	}
+	if !up[mainDatabase] {
+		return h
+	}
+	if count, err := s.DeadLetters().Count(ctx); known("the dead letters", err) {
+		h.DeadLetters = &count
+	}
+	var err error
+	h.Generations, err = s.generations(ctx, up)
+	known("the generations", err)
+	if consumers, err := s.Consumers(ctx); err == nil && up["kafka"] {
+		h.Lags, err = s.Kafka.Lags(ctx, consumers)
+		known("the consumers' lag", err)
+	}
+	return h
+}
+
+func (s *Stores) pingAll(ctx context.Context) []StoreHealth {
+	ctx, cancel := context.WithTimeout(ctx, pingFor)
+	defer cancel()
+	type store struct {
+		name string
+		ping func(context.Context) error
+	}
+	stores := append(each.To(s.Databases, func(database *pg.DB) store { return store{database.Name(), database.Ping} }),
+		store{"mongo", s.Mongo.Ping}, store{"search", s.Elastic.Ping}, store{"redis", s.Cache.Ping}, store{"kafka", s.Kafka.Ping})
+	found := make([]StoreHealth, len(stores))
+	var pinging sync.WaitGroup
+	for i, store := range stores {
+		pinging.Go(func() {
+			found[i] = StoreHealth{Name: store.name, Up: true}
+			if err := store.ping(ctx); err != nil {
+				found[i].Up, found[i].Error = false, err.Error()
+			}
+		})
+	}
+	pinging.Wait()
+	return found
+}
+
+func (s *Stores) generations(ctx context.Context, up map[string]bool) ([]GenerationHealth, error) {
+	engine := s.Engine()
+	copies, err := engine.Copies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	repairs, err := engine.Unrepaired(ctx)
+	return each.To(copies, func(c projections.Copy) GenerationHealth {
+		g := GenerationHealth{Projection: c.Layout.Name, Table: c.Name(), State: c.State, Outdated: c.Outdated(), Filled: c.Filled, Repairs: repairs[c.Name()]}
+		if up[c.Store()] {
+			if ready, err := c.Ready(ctx); err == nil {
+				g.Ready = &ready
+			}
+		}
+		return g
+	}), err
+}

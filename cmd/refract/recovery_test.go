@@ -1,0 +1,115 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/event"
+)
+
+func TestExplainNamesEachLinkThatBreaks(t *testing.T) {
+	deployment := apptest.Start(t)
+	ana, ben, cy := deployment.SignUp("ana"), deployment.SignUp("ben"), deployment.SignUp("cy")
+	// expect also holds the verdict against the feed itself.
+	expect := func(post, broken, finding string) {
+		t.Helper()
+		args := []string{"explain", "feed", "@Ana", "--json"}
+		if post != "" {
+			args = append(args, "--post", post)
+		}
+		got := launch(t, deployment.Environment(), args...).wait(t)
+		e := gjson.Parse(got.stdout)
+		require.Equal(t, broken, e.Get("firstBroken.link").Str, got.stdout+got.stderr)
+		require.Contains(t, got.stdout, finding)
+		require.Equal(t, broken != "", got.code == exitFailed)
+		require.Equal(t, slices.Contains(ana.Feed(), e.Get("post").Str), e.Get("shown").Bool())
+	}
+	post, trashed, strangers := ben.Post("durian"), ben.Post("back from the trash"), cy.Post("of a stranger")
+	ben.Delete(trashed)
+	deployment.CatchUp()
+	expect("", "sources", "accounts followed: 0")
+	ana.Follow(ben)
+	ana.AwaitPool()
+	expect("", "", "it is in pool")
+	expect(trashed, "published", "is TRASHED")
+	expect(strangers, "reason", "@ana does not follow @cy")
+	ben.Restore(trashed)
+	ben.Repost(strangers)
+	deployment.CatchUp()
+	deployment.StopWorkers()
+	expect(trashed, "pool", "refract rebuild feed_pools")
+	expect(strangers, "", "merged in at each read")
+
+	fresh := ben.Post("fresh")
+	expect(fresh, "sent", "waiting in the outbox")
+	history := deployment.History()
+	announcement := history[len(history)-1]
+	deployment.Exec(`UPDATE outbox SET sent_at = now() WHERE sent_at IS NULL`)
+	deployment.Publish(announcement)
+	expect(fresh, "consumed", "post_cards_g1 is still behind")
+	deployment.StartWorkers()
+	deployment.CatchUp()
+	deployment.Exec(`INSERT INTO dead_letters (fingerprint, topic, key, message, consumers, reason) VALUES ('x', 'posts', $1, $2, '{post_cards_g1}', 'bad')`,
+		[]byte(fresh), []byte(announcement.Value))
+	expect(fresh, "consumed", "refract deadletters replay 1")
+	deployment.Exec(`DELETE FROM outbox WHERE aggregate_id = $1`, fresh)
+	expect(fresh, "outbox", "no event for version 1")
+
+	_, err := deployment.Mongo().Collection("post_cards_g1").DeleteOne(t.Context(), bson.M{"_id": post})
+	require.NoError(t, err)
+	expect(post, "projected", "refract audit --repair")
+	hidden := ben.Post("for nobody", V{"visibility": "PRIVATE"})
+	expect(hidden, "gate", "hidden as AUDIENCE")
+	ana.Block(cy)
+	text := launch(t, deployment.Environment(), "explain", "feed", "ana", "--post", strangers).wait(t).stdout
+	require.Regexp(t, `(?s)^ok +published .*BROKEN +gate +it is hidden as BLOCKED\n.*The first broken link is "gate". Nothing is faulty: a block stands .*\n$`, text)
+}
+
+func TestStatusAndDeadLetters(t *testing.T) {
+	deployment := apptest.Start(t)
+	variables, mei := deployment.Environment(), deployment.SignUp("mei")
+	early := &apptest.Merchant{ID: "merchant_1", Owner: mei}
+	deployment.Send(event.BillIngest, early.Bill("before its merchant"))
+	deployment.CatchUp()
+	deployment.Publish(apptest.Message{Topic: event.Relations, Key: "\x1b[2J", Value: "\x1b[2J"})
+	deployment.CatchUp()
+	letters := func(args ...string) string { return succeed(t, variables, append([]string{"deadletters"}, args...)...) }
+
+	require.Regexp(t, `(?s)\n1 .* bill-ingest +"merchant_1" +"merchantId names no merchant"\n2 .* relations +"\\x1b\[2J".*\n2 of 2 dead letters.$`, letters("list"))
+	require.Contains(t, letters("show", "1"), `"tradeId":"before its merchant"`)
+	require.NotContains(t, letters("show", "2"), "\x1b")
+	expectRefusal(t, launch(t, variables, "deadletters", "drop", "1", "9").wait(t), exitFailed, "no dead letter 9")
+	expectRefusal(t, launch(t, variables, "deadletters", "drop").wait(t), exitWrongUsage, "either ids or --all")
+	shop := mei.OpenShop("UTC")
+	require.Equal(t, "Replayed 2 dead letters.", letters("replay", "--all"))
+	deployment.CatchUp()
+	require.Equal(t, []string{"before its merchant"}, shop.Trades())
+	parkedAgain := gjson.Get(letters("list", "--json"), "#.id").Array()
+	require.Len(t, parkedAgain, 1)
+	require.Contains(t, succeed(t, variables, "status"), "Dead letters: 1")
+	require.Equal(t, "Dropped 1 dead letter.", letters("drop", parkedAgain[0].Raw))
+
+	deployment.CloseWindows()
+	deployment.CatchUp()
+	deployment.StopWorkers()
+	require.Equal(t, fmt.Sprintf("Replayed %d events.", len(deployment.History())), succeed(t, variables, "replay", "--since", "1d"))
+	require.Equal(t, "Replayed 0 events.", succeed(t, variables, "replay", "--since", "2999-01-01"))
+	mei.Post("unsent")
+	deployment.Exec(`UPDATE generations SET shape = 0 WHERE projection = 'post_search'`)
+	deployment.Freeze("mongo")
+	deployment.Stop("bills-2")
+	got := launch(t, variables, "status").wait(t)
+	expectRefusal(t, got, exitFailed, "down: bills-2, mongo")
+	for _, line := range []string{
+		`postgres +up +1 pending`, `bills-1 +up +empty`, `mongo +DOWN`, `user_search +user_search_g1 +active +1 *\n`, `inbox_g1 +active +0 +its store is down`,
+		`this release needs: refract rebuild post_search`, `reconcile 1\n`, `Dead letters: 0`,
+	} {
+		require.Regexp(t, line, got.stdout)
+	}
+}

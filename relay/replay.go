@@ -1,0 +1,46 @@
+package relay
+
+import (
+	"context"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/progress"
+	"github.com/refract/refract/relay/db"
+)
+
+// Replay publishes again the events that some outboxes have sent since a time, and counts them.
+// It leaves the rows as they are, so new events do not wait in the outbox behind old ones.
+func (k Kafka) Replay(ctx context.Context, outboxes []*pg.DB, since time.Time, report progress.Func) (count int64, err error) {
+	producer, err := k.producer(ctx, event.Topics)
+	if err != nil {
+		return 0, err
+	}
+	defer producer.Close()
+	until := time.Now()
+	for _, database := range outboxes {
+		for _, topic := range event.Topics {
+			for from := (db.SentAfterParams{Topic: string(topic), CreatedAt: since, Until: until, Most: 200}); ; {
+				rows, err := db.New(database).SentAfter(ctx, from)
+				if err != nil {
+					return count, err
+				}
+				if len(rows) == 0 {
+					break
+				}
+				if err := publish(ctx, producer, each.To(rows, func(row db.SentAfterRow) *kgo.Record {
+					return &kgo.Record{Topic: k.qualified(from.Topic), Key: []byte(row.AggregateID), Value: row.Envelope}
+				})); err != nil {
+					return count, err
+				}
+				count, from.CreatedAt, from.ID = count+int64(len(rows)), rows[len(rows)-1].CreatedAt, rows[len(rows)-1].ID
+				report("replaying events", count, 0)
+			}
+		}
+	}
+	return count, nil
+}
