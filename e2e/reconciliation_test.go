@@ -111,6 +111,12 @@ func TestLateDataReopensAWindowAndItsPeopleAreToldOnce(t *testing.T) {
 	require.Equal(t, []string{window + "MISMATCHED 2 3 1"}, shop.Windows())
 	require.Equal(t, []string{"b MISSING_TRADE CLEARED", "c MISSING_BILL OPEN"}, shop.Discrepancies())
 	require.Equal(t, []string{"c"}, apptest.Strings("discrepancies.edges.#.node.tradeId", shop.WindowNodes()...))
+	lastChecked, revision := shop.WindowNodes()[0].Get("checkedAt").Str, 1
+	app.Eventually("a steady trickle of revisions does not put the next check off", func() bool {
+		revision++
+		app.Record(shop.Bill("a", V{"revision": revision}))
+		return shop.WindowNodes()[0].Get("checkedAt").Str != lastChecked
+	})
 	app.Record(shop.Bill("c", V{"tradeTime": "2026-05-01T11:59:59Z"}))
 	require.Equal(t, []string{window + "MATCHED 2 2 0", "2026-05-01T11:00:00.000Z INCOMPLETE 1 1 0"}, shop.Windows(V{"first": 1}), "a pair counts in its bill's hour")
 
@@ -161,6 +167,14 @@ func TestDowntimeSkipsNoWindowAndRaisesNothingFalse(t *testing.T) {
 	app.Exec(`UPDATE trade_sweeps SET due_at = now()`)
 	app.Eventually("every hour is swept", func() bool { return app.Number(`SELECT count(*) - count(swept_at) FROM trade_sweeps`) == 0 })
 	require.Equal(t, windows(matched, matched, "MISMATCHED 0 5 5", matched, matched), shop.Windows())
+
+	// Another merchant's invalid trade spoils that merchant's hour alone.
+	other := shop.Owner.OpenShop("UTC")
+	endpoint.list(append(slices.Clone(trades), other.Bill("bad", V{"gross": "1.005", "tradeTime": hourOf(0)}),
+		other.Bill("bad", V{"merchantId": "merchant_999", "gross": 1, "tradeTime": hourOf(0)}))...)
+	app.Exec(`UPDATE trade_sweeps SET swept_at = NULL, due_at = now() WHERE starts_at = $1`, hourOf(0))
+	app.Eventually("the hour is swept", func() bool { return app.Number(`SELECT count(*) - count(swept_at) FROM trade_sweeps`) == 0 })
+	require.Equal(t, windows("INCOMPLETE 0 0 0"), other.Windows())
 
 	// A trade comes late to both sides. The endpoint is asked again before the bill is blamed.
 	late := shop.Bill("late", V{"tradeTime": hourOf(0)})

@@ -169,6 +169,16 @@ func TestAMoveThatGoesWrong(t *testing.T) {
 	require.True(t, canceled)
 	unmoved()
 
+	// A mover loses its lock without noticing, and its move is given up behind its back.
+	_, err = app.Mover(atStages(map[string]func(){"switching": func() {
+		app.Exec(`SELECT pg_terminate_backend(pid, 60000) FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+			WHERE d.datname = current_database() AND locktype = 'advisory' AND objid = hashtext('move shards')::oid`)
+		_, err := app.Mover(progress.Silent).Cancel(t.Context())
+		require.NoError(t, err)
+	}})).Move(t.Context(), home, target)
+	require.ErrorContains(t, err, "another process has taken over this move")
+	unmoved()
+
 	// The mover loses the main database just as it raises the fence. Nobody has to wait for it to come back.
 	stores, err := refract.Open(app.Settings)
 	require.NoError(t, err)

@@ -60,8 +60,11 @@ func download(exports bills.Exports) http.HandlerFunc {
 type unlessStalled struct{ http.ResponseWriter }
 
 func (w unlessStalled) Write(data []byte) (int, error) {
-	if err := http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stalledAfter)); err != nil {
+	control := http.NewResponseController(w.ResponseWriter)
+	if err := control.SetWriteDeadline(time.Now().Add(stalledAfter)); err != nil {
 		return 0, err
 	}
+	// A narrow filter can take longer than that to find the next bill, or the end.
+	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 	return w.ResponseWriter.Write(data)
 }

@@ -63,7 +63,7 @@ func TestImportsOfBills(t *testing.T) {
 	} {
 		got := run(step[1:]...)
 		require.Equal(t, exitFailed, got.code)
-		require.Contains(t, got.stdout, `line 4: trade "a" is rejected: this revision is already recorded with other content`)
+		require.Contains(t, got.stdout, `line 4: trade "a" is rejected, since an earlier row or a recorded bill has this trade id: this revision is already recorded with other content`)
 		require.Contains(t, got.stdout, "4 rows: "+step[0]+", 1 rejected.")
 	}
 	require.Contains(t, shop.Export(), "a,,PAYMENT,SUCCEEDED,1.00,0.00,1.00,USD,2026-05-01T08:00:00+08:00")
@@ -90,11 +90,14 @@ func TestImportsOfTradesAndReconcile(t *testing.T) {
 	require.Contains(t, succeed(t, variables, "import", "trades", trades, "--merchant", shop.ID, "--partial"), "2 rows: 1 written, 0 unchanged, 1 duplicate.")
 	require.Equal(t, `["INCOMPLETE","MISMATCHED","INCOMPLETE"]`, reconcile())
 	require.Equal(t, []string{"a DUPLICATE OPEN"}, shop.Discrepancies())
-	require.Contains(t, succeed(t, variables, "import", "trades", trades, "--merchant", shop.ID), "2 rows: 0 written, 1 unchanged, 1 duplicate.")
+	require.Contains(t, succeed(t, variables, "import", "trades", trades, "--merchant", shop.ID),
+		"trade \"a\" stands more than once, which raises DUPLICATE\n2 rows: 0 written, 1 unchanged, 1 duplicate.\nTaken as complete: 2026-05-01 Asia/Shanghai.")
 	require.Equal(t, `["MISMATCHED","MISMATCHED","INCOMPLETE"]`, reconcile())
 	require.Equal(t, []string{"a DUPLICATE OPEN", "same day MISSING_TRADE OPEN"}, shop.Discrepancies())
 
-	succeed(t, variables, "import", "trades", file(t, header, "a,1.50,USD,2026-05-01 20:00:00"), "--merchant", shop.ID)
+	both := []string{"import", "trades", trades, file(t, header, "a,1.50,USD,2026-05-01 20:00:00"), "--merchant", shop.ID}
+	require.Contains(t, succeed(t, variables, both...), "3 rows: 1 written, 2 unchanged")
+	require.Contains(t, succeed(t, variables, both...), "3 rows: 0 written, 3 unchanged")
 	worker := launch(t, deployment.Environment(apptest.Option{"ADMIN_LISTEN": "127.0.0.1:0"}), "work")
 	metrics := "http://" + worker.await(t, `serving metrics.*address=(\S+)`) + "/metrics"
 	deployment.Eventually("the worker counts what it raised", func() bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/optional"
@@ -61,8 +62,8 @@ func (c importCommand) Run(ctx context.Context) error {
 }
 
 func (c importCommand) describe(w io.Writer, outcome imports.Outcome) {
-	for _, rejection := range outcome.Rejections {
-		fmt.Fprintln(w, rejection)
+	for _, remark := range outcome.Remarks {
+		fmt.Fprintln(w, remark)
 	}
 	written, refused := "written", fmt.Sprintf("%d rejected", outcome.Rejected)
 	if c.DryRun {
@@ -72,6 +73,11 @@ func (c importCommand) describe(w io.Writer, outcome imports.Outcome) {
 		refused = plural(outcome.Duplicates, "duplicate", "duplicates")
 	}
 	fmt.Fprintf(w, "%s: %d %s, %d unchanged, %s.\n", plural(outcome.Rows, "row", "rows"), outcome.Written, written, outcome.Unchanged, refused)
+	if days := outcome.CompleteDays; len(days) > 3 {
+		fmt.Fprintf(w, "Taken as complete: %d days from %s to %s.\n", len(days), days[0], days[len(days)-1])
+	} else if len(days) > 0 {
+		fmt.Fprintf(w, "Taken as complete: %s.\n", strings.Join(days, ", "))
+	}
 	for _, total := range outcome.Totals {
 		fmt.Fprintf(w, "%s\tgross %s\tfee %s\n", total.Currency, total.Gross, total.Fee)
 	}

@@ -11,9 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
+	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/internal/testenv"
 	"github.com/refract/refract/migrations"
 )
@@ -37,7 +39,18 @@ type Option map[string]string
 // Impatient is for tests that wait out a time-out. Others get long ones, so that a busy machine fails no test.
 var Impatient = Option{"STORE_TIMEOUT": "1500ms"}
 
-var schema = testenv.Schema{Fingerprint: migrations.Fingerprint(), Main: migrations.Main, Bills: migrations.Bills}
+var schema = testenv.Schema{Fingerprint: migrations.Fingerprint(), Main: migrations.Main, Bills: migrations.Bills, Prepare: makePartitions}
+
+// makePartitions makes in the template those that migrating will place there, which saves each test a second.
+func makePartitions(ctx context.Context, url string, n int) error {
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	_, err = conn.Exec(ctx, `SELECT open_shards(ARRAY(SELECT generate_series($1::integer, $2::integer, 2)), 1)`, n, shard.Count-1)
+	return err
+}
 
 // Start runs a server and workers until the test ends. The test runs in parallel with others.
 func Start(t testing.TB, options ...Option) *App {

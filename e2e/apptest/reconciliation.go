@@ -16,7 +16,7 @@ const (
 			id tradeId kind status note resolvedAt resolvedBy { id } reconciliation { id windowStart }
 			bill { id gross { amount } } upstream { status gross { amount currency } fee { amount } tradeTime } } }` + Paging + `} } }`
 	WindowsQuery = `query($id: ID!, $first: Int, $after: String) { merchant(id: $id) { reconciliations(first: $first, after: $after) { edges { node {
-		id windowStart windowEnd status billCount tradeCount openDiscrepancyCount totals { bills { amount currency } trades { amount } }
+		id windowStart windowEnd checkedAt status billCount tradeCount openDiscrepancyCount totals { bills { amount currency } trades { amount } }
 		discrepancies(status: OPEN) { edges { node { tradeId } } } } }` + Paging + `} } }`
 
 	Resolve = `mutation($id: ID!, $note: String!) { resolveDiscrepancy(id: $id, note: $note) { discrepancy { status note resolvedBy { id } } } }`

@@ -29,10 +29,11 @@ func DecodeBill(message []byte) (Bill, error) {
 }
 
 // DecodeTrade reads an upstream trade: the JSON of a BillInput, which may lack what is not compared.
+// With an error it still returns the merchant, if that can be told.
 func DecodeTrade(message []byte) (Trade, error) {
 	var in Input
 	if err := decodeStrictly(message, &in); err != nil {
-		return Trade{}, err
+		return Trade{Key: Key{MerchantID: ident.Merchant.Parse(in.MerchantID)}}, err
 	}
 	in.Kind = cmp.Or(in.Kind, Kinds[0])
 	bill, err := in.Parse()

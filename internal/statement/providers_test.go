@@ -39,7 +39,7 @@ txn_2,2026-01-31 10:00:00,usd,-19.99,15.00,-34.99,dispute,'=kept,,
 func TestWeChat(t *testing.T) {
 	payment := billing.Bill{Key: key("4201"), Revision: 1, OrderID: "o1", Kind: "PAYMENT", Status: "SUCCEEDED", Currency: "CNY",
 		Gross: 10000, Fee: 54, TradeMillis: millis(t, "2026-01-31T09:00:00+08:00"), Description: "茶,\"龙井\",绿\n二两"}
-	refund := billing.Bill{Key: key("5001"), Revision: 1, OrderID: "o1", Kind: "REFUND", Status: "PENDING", Currency: "CNY",
+	refund := billing.Bill{Key: key("5001"), Revision: 0, OrderID: "o1", Kind: "REFUND", Status: "PENDING", Currency: "CNY",
 		Gross: -2000, Fee: -11, TradeMillis: millis(t, "2026-01-31T10:00:00+08:00"), Description: "茶"}
 	revoked := billing.Bill{Key: key("4202:REVOKED"), Revision: 1, OrderID: "o2", Kind: "REFUND", Status: "SUCCEEDED", Currency: "CNY",
 		Gross: -500, Fee: -3, TradeMillis: millis(t, "2026-01-31T11:00:00+08:00")}

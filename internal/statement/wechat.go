@@ -82,6 +82,9 @@ func completeWeChat(r *record, bill *billing.Bill) {
 	if bill.Status == "" {
 		r.fail(status, "is not a known status of a refund")
 	}
+	if bill.Status == "PENDING" {
+		bill.Revision = 0 // so that a later statement can settle it
+	}
 }
 
 // wechatFooter reads a row of labels, and the row of figures under it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -16,6 +17,20 @@ type Schema struct {
 	// Fingerprint must change whenever the result of Main or Bills does.
 	Fingerprint string
 	Main, Bills func(ctx context.Context, url string) error
+	// Prepare optionally goes on with the template of the nth bill database, from 0.
+	Prepare func(ctx context.Context, url string, n int) error
+}
+
+func (s Schema) bills(n int) func(context.Context, string) error {
+	if s.Prepare == nil {
+		return s.Bills
+	}
+	return func(ctx context.Context, url string) error {
+		if err := s.Bills(ctx, url); err != nil {
+			return err
+		}
+		return s.Prepare(ctx, url, n)
+	}
 }
 
 var databaseNames = []string{"postgres", "bills-1", "bills-2"}
@@ -27,9 +42,9 @@ func (e *Env) database(name string) string {
 func (e *Env) createDatabases(ctx context.Context, schema Schema) error {
 	digest := sha256.Sum256([]byte(schema.Fingerprint))
 	return e.eachDatabase(ctx, func(admin *pgx.Conn, name string) error {
-		role, migrate := "bills", schema.Bills
-		if name == "postgres" {
-			role, migrate = "main", schema.Main
+		role, migrate := strings.ReplaceAll(name, "-", "_"), schema.Main
+		if n := slices.Index(databaseNames[1:], name); n >= 0 {
+			migrate = schema.bills(n)
 		}
 		template := fmt.Sprintf("template_%s_%x", role, digest[:12])
 		if err := e.shared.ensureTemplate(ctx, admin, template, migrate); err != nil {

@@ -28,8 +28,18 @@ const (
 	maxPages        = 100_000
 )
 
-// ErrDown marks a page that could not be had, as against a trade that is invalid.
-var ErrDown = errors.New("the trade endpoint failed")
+var (
+	// ErrDown marks a failure that any other request would meet too.
+	ErrDown    = errors.New("it is down")
+	errRefused = errors.New("it refuses this request")
+)
+
+// InvalidTrade is the error of one trade, after which the others still come.
+type InvalidTrade struct {
+	// MerchantID is 0 if that is what is wrong with it.
+	MerchantID billing.MerchantID
+	error
+}
 
 // Endpoint is where the trades are.
 type Endpoint struct {
@@ -57,7 +67,10 @@ func (e *Endpoint) Trades(ctx context.Context, merchant billing.MerchantID, span
 		for number := 1; ; number++ {
 			p, err := e.page(ctx, query, followed)
 			if err != nil {
-				yield(billing.Trade{}, fmt.Errorf("%w: page %d: %w", ErrDown, number, err))
+				if !errors.Is(err, errRefused) {
+					err = fmt.Errorf("%w: %w", ErrDown, err)
+				}
+				yield(billing.Trade{}, fmt.Errorf("the trade endpoint, page %d: %w", number, err))
 				return
 			}
 			// A page that is sent again lists no trade twice: only its transport stuttered.
@@ -66,9 +79,9 @@ func (e *Endpoint) Trades(ctx context.Context, merchant billing.MerchantID, span
 				for i, message := range p.trades {
 					trade, err := billing.DecodeTrade(message)
 					if err != nil {
-						err = fmt.Errorf("the trade endpoint, page %d, trade %d: %w", number, i+1, err)
+						err = &InvalidTrade{trade.MerchantID, fmt.Errorf("the trade endpoint, page %d, trade %d: %w", number, i+1, err)}
 					}
-					if !yield(trade, err) || err != nil {
+					if !yield(trade, err) {
 						return
 					}
 				}
@@ -128,8 +141,11 @@ func (e *Endpoint) get(ctx context.Context, address string) (page, error) {
 
 func refusal(response *http.Response) error {
 	err, status := fmt.Errorf("status %d", response.StatusCode), response.StatusCode
-	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout {
+	switch {
+	case status == http.StatusUnauthorized:
 		return backoff.Permanent(err)
+	case status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout:
+		return backoff.Permanent(fmt.Errorf("%w: %w", errRefused, err))
 	}
 	header := response.Header.Get("Retry-After")
 	if seconds, invalid := strconv.ParseUint(header, 10, 31); invalid == nil {
@@ -150,7 +166,7 @@ func decodePage(body io.Reader) (p page, err error) {
 	limited := &io.LimitedReader{R: body, N: maxPageBytes}
 	switch err := json.NewDecoder(limited).Decode(&reply); {
 	case err != nil && limited.N == 0:
-		return p, backoff.Permanent(fmt.Errorf("it is larger than %d bytes", maxPageBytes))
+		return p, backoff.Permanent(fmt.Errorf("%w: the page is larger than %d bytes", errRefused, maxPageBytes))
 	case err != nil:
 		return p, fmt.Errorf("read it: %w", err)
 	case reply.Trades == nil || json.Unmarshal(reply.NextCursor, &p.next) != nil:

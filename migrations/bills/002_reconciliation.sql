@@ -46,6 +46,9 @@ CREATE TABLE reconciliations (
 );
 CREATE INDEX reconciliations_due ON reconciliations (due_at) WHERE due_at IS NOT NULL;
 
+-- A large window rests between checks, for several times as long as one takes.
+CREATE FUNCTION rest_after_check(pairs integer) RETURNS interval LANGUAGE sql IMMUTABLE RETURN pairs * interval '200 microseconds';
+
 CREATE TABLE discrepancies (
     shard       integer NOT NULL,
     merchant_id bigint NOT NULL,

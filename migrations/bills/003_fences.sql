@@ -5,7 +5,9 @@ CREATE TABLE shard_fences (
     shard   integer PRIMARY KEY,
     epoch   integer NOT NULL,
     -- During a move, whose changes are logged: a merchant's, or with 0 everyone's.
-    watched bigint
+    watched bigint,
+    -- The latest run of a move to have touched the shard. No earlier one may.
+    mover   bigint NOT NULL DEFAULT 0
 );
 
 -- Rows as they were written during a move. No row of a shard is ever deleted, so that is all that can change.
@@ -40,6 +42,14 @@ BEGIN
     END LOOP;
 END $$;
 
+CREATE FUNCTION admit_mover(shards integer[], run bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF (SELECT max(mover) FROM (SELECT mover FROM shard_fences WHERE shard = ANY (shards) FOR SHARE) fences) > run THEN
+        RAISE 'another process has taken over this move';
+    END IF;
+    RETURN true;
+END $$;
+
 -- Attaching a table, unlike creating a partition, stops no reader or writer of the other shards.
 CREATE FUNCTION open_shards(shards integer[], at_epoch integer) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -49,7 +59,7 @@ BEGIN
         IF to_regclass('bills_' || number) IS NULL THEN
             EXECUTE format('CREATE TABLE bills_%1$s (LIKE bills); ALTER TABLE bills ATTACH PARTITION bills_%1$s FOR VALUES IN (%1$s)', number);
         END IF;
-        INSERT INTO shard_fences (shard, epoch) VALUES (number, at_epoch) ON CONFLICT (shard) DO UPDATE SET epoch = at_epoch;
+        INSERT INTO shard_fences (shard, epoch) VALUES (number, at_epoch) ON CONFLICT (shard) DO UPDATE SET epoch = greatest(shard_fences.epoch, at_epoch);
     END LOOP;
 END $$;
 -- +goose StatementEnd

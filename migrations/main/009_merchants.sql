@@ -30,6 +30,8 @@ CREATE TABLE big_merchants (
     shard_group integer NOT NULL
 );
 
+CREATE SEQUENCE shard_movers;
+
 -- The one move under way: a shard to another database, or a merchant out of its shard into a group.
 CREATE TABLE shard_moves (
     shard       integer NOT NULL,
@@ -43,6 +45,8 @@ CREATE TABLE shard_moves (
     stream      integer NOT NULL DEFAULT 0,
     position    jsonb,
     copied      bigint NOT NULL DEFAULT 0,
+    -- Each run takes the next number, and so turns away an earlier one that is only thought dead.
+    mover       bigint NOT NULL DEFAULT nextval('shard_movers'),
     switched    boolean NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX shard_moves_one_at_a_time ON shard_moves ((true));

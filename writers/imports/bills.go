@@ -39,7 +39,7 @@ func (i *Import) Bills(ctx context.Context, bills ledger.Bills) (Outcome, error)
 
 // preview stands in for writing. Of what it would have written, it keeps only the trades that the files list again.
 func (i *Import) preview(ctx context.Context, bills ledger.Bills) (func(context.Context, []billing.Bill) ([]ledger.Result, error), error) {
-	repeats, err := billing.Repeats(i.rows(ctx, "looking for repeats in", i.Paths...))
+	repeats, err := billing.Repeats(i.rows(ctx, lookingForRepeats, i.Paths...))
 	earlier := map[billing.Key]billing.Bill{}
 	return func(ctx context.Context, batch []billing.Bill) ([]ledger.Result, error) {
 		results, err := bills.Preview(ctx, batch, earlier)
@@ -59,8 +59,8 @@ func (o *Outcome) count(r row, result ledger.Result) {
 	case ledger.StaleIgnored:
 		o.Unchanged++
 	default:
-		if o.Rejected++; len(o.Rejections) < mostRejections {
-			o.Rejections = append(o.Rejections, fmt.Sprintf("%s: line %d: trade %q is rejected: %s", r.path, r.Line, r.Bill.TradeID, *result.Message))
+		if o.Rejected++; len(o.Remarks) < mostRejections {
+			o.Remarks = append(o.Remarks, fmt.Sprintf("%s: line %d: trade %q is rejected, since an earlier row or a recorded bill has this trade id: %s", r.path, r.Line, r.Bill.TradeID, *result.Message))
 		}
 	}
 }

@@ -30,6 +30,8 @@ const (
 	mostRejections = 1000
 )
 
+const lookingForRepeats = "looking for repeats in"
+
 // Import is some files for one merchant.
 type Import struct {
 	Paths []string
@@ -47,8 +49,10 @@ type Outcome struct {
 	// Rejected counts bills, and Duplicates trades.
 	Rejected   int `json:"rejected"`
 	Duplicates int `json:"duplicates"`
-	// Rejections names the first rejected rows, with the reason.
-	Rejections []string `json:"rejections"`
+	// Remarks name the first of those.
+	Remarks []string `json:"remarks"`
+	// CompleteDays are those that an import of trades vouches for, each with its zone.
+	CompleteDays []string `json:"completeDays,omitempty"`
 	// Totals add up the files' rows, whatever their status.
 	Totals []Total `json:"totals"`
 }
@@ -60,7 +64,7 @@ type Total struct {
 }
 
 // check reads every row, and returns the whole days that the rows touch.
-func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, days []billing.Span, err error) {
+func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, days []day, err error) {
 	zone, err := db.New(main).MerchantZone(ctx, i.Options.Merchant)
 	if pg.NoRows(err) {
 		return outcome, nil, fmt.Errorf("there is no %s", ident.Merchant.Format(i.Options.Merchant))
@@ -87,14 +91,11 @@ func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, days 
 	if len(problems) > 0 {
 		return outcome, nil, fmt.Errorf("%w\nNothing was written", errors.Join(problems...))
 	}
-	outcome.Rejections, outcome.Totals = []string{}, []Total{}
+	outcome.Remarks, outcome.Totals = []string{}, []Total{}
 	for _, currency := range slices.Sorted(maps.Keys(gross)) {
 		outcome.Totals = append(outcome.Totals, Total{currency, gross.In(currency).Amount, fees.In(currency).Amount})
 	}
-	for d := range touched {
-		days = append(days, d.Span(d.zone))
-	}
-	return outcome, days, nil
+	return outcome, slices.Collect(maps.Keys(touched)), nil
 }
 
 type day struct {

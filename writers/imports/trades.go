@@ -2,8 +2,11 @@ package imports
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/writers/reconcile"
 )
 
@@ -18,11 +21,18 @@ func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, pa
 	if i.DryRun {
 		deliver, stage = reconciler.Preview, "comparing"
 	}
-	for _, path := range i.Paths {
-		stages := []string{"looking for repeats in", stage}
+	lastFile, err := i.lastFiles(ctx)
+	if err != nil {
+		return outcome, err
+	}
+	for n, path := range i.Paths {
+		stages, replaced := []string{lookingForRepeats, stage}, 0
 		done, err := deliver(ctx, func(yield func(billing.Trade, error) bool) {
+			replaced = 0
 			for r, err := range i.rows(ctx, stages[0], path) {
-				if !yield(r.Bill.AsTrade(r.HasFee), err) {
+				if err == nil && lastFile[r.Fingerprint()] > n {
+					replaced++
+				} else if !yield(r.Bill.AsTrade(r.HasFee), err) {
 					return
 				}
 			}
@@ -31,10 +41,41 @@ func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, pa
 		if err != nil {
 			return outcome, unfinished(err)
 		}
-		outcome.Written, outcome.Unchanged, outcome.Duplicates = outcome.Written+done.Written, outcome.Unchanged+done.Unchanged, outcome.Duplicates+done.Duplicates
+		outcome.Written, outcome.Unchanged, outcome.Duplicates = outcome.Written+done.Written, outcome.Unchanged+done.Unchanged+replaced, outcome.Duplicates+done.Duplicates
+		for _, trade := range done.Repeated {
+			outcome.Remarks = append(outcome.Remarks, fmt.Sprintf("%s: trade %q stands more than once, which raises DUPLICATE", path, trade))
+		}
 	}
-	if partial || i.DryRun {
+	if partial {
 		return outcome, nil
 	}
-	return outcome, unfinished(reconciler.Cover(ctx, i.Options.Merchant, days...))
+	outcome.CompleteDays = each.Distinct(each.To(days, func(d day) string { return d.Format(time.DateOnly) + " " + d.zone.String() }))
+	if i.DryRun {
+		return outcome, nil
+	}
+	return outcome, unfinished(reconciler.Cover(ctx, i.Options.Merchant, each.To(days, func(d day) billing.Span { return d.Span(d.zone) })...))
+}
+
+// lastFiles tells which file has the last word on each trade that is listed again. Writing the
+// earlier ones too would change it back and forth on every run.
+func (i *Import) lastFiles(ctx context.Context) (map[billing.Fingerprint]int, error) {
+	last := map[billing.Fingerprint]int{}
+	if len(i.Paths) == 1 {
+		return last, nil
+	}
+	repeats, err := billing.Repeats(i.rows(ctx, lookingForRepeats, i.Paths...))
+	if err != nil || len(repeats) == 0 {
+		return last, err
+	}
+	for n, path := range i.Paths {
+		for r, err := range i.rows(ctx, lookingForRepeats, path) {
+			if err != nil {
+				return nil, err
+			}
+			if repeats[r.Fingerprint()] {
+				last[r.Fingerprint()] = n
+			}
+		}
+	}
+	return last, nil
 }

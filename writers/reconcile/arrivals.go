@@ -17,8 +17,8 @@ import (
 // Topics tell of the bills and trades that arrive.
 var Topics = []event.Topic{event.Bills, event.Trades}
 
-// quietFor is how long late data must pause before its window is checked again.
-const quietFor = 2 * time.Second
+// gatherFor is how long late data waits for more before its window is checked again.
+const gatherFor = 2 * time.Second
 
 // arrivals are the windows that have new data, and when their bills last changed, if those did.
 type arrivals map[billing.Window]time.Time
@@ -69,7 +69,7 @@ func (r Reconciler) reopen(ctx context.Context, windows arrivals) error {
 	return atHomes(ctx, r, slices.Sorted(maps.Keys(windows)), billing.Window.MerchantID, func(tx *txn.Tx, part shard.Part[billing.Window]) error {
 		return db.New(tx).Reopen(ctx, db.ReopenParams{
 			Shards: part.Shards, Merchants: each.To(part.Things, billing.Window.MerchantID), Starts: each.To(part.Things, billing.Window.Start),
-			Dues:         each.To(part.Things, func(w billing.Window) time.Time { return dueAt(w, quietFor) }),
+			Dues:         each.To(part.Things, func(w billing.Window) time.Time { return dueAt(w, gatherFor) }),
 			BillsChanged: each.To(part.Things, func(w billing.Window) time.Time { return windows[w] }),
 		})
 	})

@@ -18,8 +18,13 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-// retryAfter is when a window or an hour is tried again, after a side could not be read.
-const retryAfter = time.Minute
+// retryAfter is when an hour is tried again, after a side could not be read. An endpoint that refuses old hours is asked for them seldom.
+func retryAfter(hour time.Time, failure error) time.Duration {
+	if failure == nil || fault.Is(failure, fault.CodeUnavailable) {
+		return time.Minute
+	}
+	return min(max(time.Since(hour)/120, time.Minute), 6*time.Hour)
+}
 
 var checked = telemetry.Counter("reconciliations_checked_total", "Checks of a window, by their outcome.", "status")
 
@@ -46,11 +51,12 @@ func (r Reconciler) check(ctx context.Context, window billing.Window, fetch fetc
 		return Outcome{}, err
 	}
 	outcome, fetchedAt := Outcome{Window: window}, before.FetchedAt
-	complete := before.Covered || fetchedAt.After(latest(before.BillsChangedAt, window.End()))
-	if !complete && r.Endpoint != nil {
+	// A fetch vouches only for an hour that had ended, and for the bills that were there.
+	vouches := func() bool { return fetchedAt.After(latest(before.BillsChangedAt, window.End())) }
+	if !before.Covered && !vouches() && r.Endpoint != nil {
 		fetchedAt, outcome.Unread = fetch(ctx, window, before.BillsChangedAt)
-		complete = outcome.Unread == nil
 	}
+	complete := before.Covered || vouches()
 	sides, err := r.compare(ctx, closing{window, complete})
 	if fault.Is(err, fault.CodeUnavailable) {
 		outcome.Unread, complete = err, false
@@ -66,8 +72,8 @@ func (r Reconciler) check(ctx context.Context, window billing.Window, fetch fetc
 func (r Reconciler) conclude(ctx context.Context, outcome Outcome, conclusion db.ConcludeParams) (Outcome, error) {
 	window := outcome.Window
 	switch {
-	case outcome.Unread != nil:
-		conclusion.DueAt = new(dueAt(window, retryAfter))
+	case outcome.Unread != nil || !conclusion.Complete && r.Endpoint != nil:
+		conclusion.DueAt = new(dueAt(window, retryAfter(window.Start(), outcome.Unread)))
 	case time.Until(window.End()) > -billing.CloseAfter:
 		conclusion.DueAt = new(dueAt(window, 0))
 	}

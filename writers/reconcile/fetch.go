@@ -2,17 +2,21 @@ package reconcile
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"io"
 	"iter"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/upstream"
 	"github.com/refract/refract/writers/ledger"
 )
 
@@ -30,7 +34,8 @@ func (r Reconciler) fetch(ctx context.Context, merchant billing.MerchantID, hour
 	// The margin catches a trade that the upstream clock put just outside its bill's hour.
 	span := billing.Span{From: hour.Add(-billing.CloseAfter), To: hour.Add(time.Hour + billing.CloseAfter)}
 	start, encoder := time.Now(), gob.NewEncoder(spool)
-	if err := each.Batch(r.Endpoint.Trades(ctx, merchant, span), sliceSize, func(trades []billing.Trade) error {
+	spoiled := map[billing.MerchantID]bool{}
+	if err := each.Batch(sparingOthers(r.Endpoint.Trades(ctx, merchant, span), merchant, spoiled), sliceSize, func(trades []billing.Trade) error {
 		trades, err := r.ofHour(ctx, hour, trades)
 		if err != nil {
 			return err
@@ -42,7 +47,29 @@ func (r Reconciler) fetch(ctx context.Context, merchant billing.MerchantID, hour
 	if _, err := r.Deliver(ctx, replay(spool)); err != nil {
 		return began, err
 	}
+	// To these merchants' windows the fetch now looks outdated, so each asks for itself, and fails alone.
+	exists, err := ledger.Existing(ctx, r.Main, slices.Collect(maps.Keys(spoiled)))
+	windows := arrivals{}
+	for merchant := range exists {
+		windows.add(billing.WindowAt(merchant, hour), time.Now())
+	}
+	if err = cmp.Or(err, r.reopen(ctx, windows)); err != nil {
+		return began, err
+	}
 	return start, nil
+}
+
+// sparingOthers passes over the invalid trades of all but one merchant, and notes whose they are.
+func sparingOthers(trades iter.Seq2[billing.Trade, error], wanted billing.MerchantID, spoiled map[billing.MerchantID]bool) iter.Seq2[billing.Trade, error] {
+	return func(yield func(billing.Trade, error) bool) {
+		for trade, err := range trades {
+			if invalid, ok := errors.AsType[*upstream.InvalidTrade](err); ok && invalid.MerchantID != 0 && invalid.MerchantID != wanted {
+				spoiled[invalid.MerchantID] = true
+			} else if !yield(trade, err) {
+				return
+			}
+		}
+	}
 }
 
 // ofHour keeps the trades of known merchants that belong to an hour, by their own time or by their bill's.

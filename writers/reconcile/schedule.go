@@ -37,15 +37,16 @@ func (r Reconciler) CloseDue(ctx context.Context, ingested func(context.Context)
 		if err != nil {
 			return err
 		}
+		var outage error
 		for _, hour := range hours {
-			if err := r.sweep(ctx, hour); err != nil {
+			if outage, err = r.sweep(ctx, hour, outage); err != nil {
 				return err
 			}
 		}
 		if err := ingested(ctx); err != nil {
 			return err
 		}
-		outcomes, err := r.checkAll(ctx, windows, r.fetchUnlessSwept())
+		outcomes, err := r.checkAll(ctx, windows, r.fetchUnlessSwept(outage))
 		if i := slices.IndexFunc(outcomes, func(o Outcome) bool { return o.Unread != nil }); i >= 0 {
 			slog.WarnContext(ctx, "a window is incomplete, and will be checked again", "window", outcomes[i].Window.GlobalID(), "error", outcomes[i].Unread)
 		}
@@ -66,31 +67,38 @@ func (r Reconciler) due(ctx context.Context) (hours []time.Time, windows []billi
 		return each.To(rows, func(row db.DueWindowsRow) billing.Window { return billing.WindowAt(row.MerchantID, row.StartsAt) }), err
 	})
 	if found.Reached && found.Partial() {
-		err = nil // the windows of the other databases need not wait
+		err = nil // the other databases have windows too
 	}
 	return hours, found.Rows, err
 }
 
-// sweep reads every merchant's trades of an hour. It is what finds the trades of an hour that has no bill at all.
-func (r Reconciler) sweep(ctx context.Context, hour time.Time) error {
-	began, err := r.fetch(ctx, 0, hour)
-	if err != nil && ctx.Err() == nil {
-		slog.WarnContext(ctx, "an hour's trades could not be read, and will be tried again", "hour", hour, "error", err)
+// sweep reads every merchant's trades of an hour, unless the endpoint is known to be down, and returns
+// that outage or a new one. It is what finds the trades of an hour that has no bill at all.
+func (r Reconciler) sweep(ctx context.Context, hour time.Time, known error) (outage, err error) {
+	began, failure := time.Time{}, known
+	if known == nil {
+		if began, failure = r.fetch(ctx, 0, hour); failure != nil && ctx.Err() == nil {
+			slog.WarnContext(ctx, "an hour's trades could not be read, and will be tried again", "hour", hour, "error", failure)
+		}
 	}
-	return db.New(r.Main).EndSweep(ctx, optional.UnlessZero(began), time.Now().Add(retryAfter), hour)
+	if errors.Is(failure, upstream.ErrDown) {
+		outage = failure
+	}
+	return outage, db.New(r.Main).EndSweep(ctx, optional.UnlessZero(began), time.Now().Add(retryAfter(hour, failure)), hour)
 }
 
 // fetchUnlessSwept asks for one merchant's trades where the sweep failed or came too early.
 // Once the endpoint is found down, the round's other windows do not wait for it again.
-func (r Reconciler) fetchUnlessSwept() fetcher {
+func (r Reconciler) fetchUnlessSwept(known error) fetcher {
 	var outage atomic.Pointer[error]
+	outage.Store(&known)
 	return func(ctx context.Context, window billing.Window, billsChanged time.Time) (time.Time, error) {
 		swept, err := db.New(r.Main).SweptAt(ctx, window.Start())
 		if err != nil || swept.After(billsChanged) {
 			return swept, err
 		}
-		if err := outage.Load(); err != nil {
-			return time.Time{}, *err
+		if err := *outage.Load(); err != nil {
+			return time.Time{}, err
 		}
 		began, err := r.fetch(ctx, window.MerchantID(), window.Start())
 		if errors.Is(err, upstream.ErrDown) {

@@ -57,11 +57,15 @@ func (r Reconciler) Ingest(ctx context.Context, messages []event.Message) error 
 	return refusals.OrNil()
 }
 
+const mostNamed = 100
+
 // Delivery is what became of one file or fetch.
 type Delivery struct {
 	Written, Unchanged int
 	// Duplicates counts the rows whose trade id an earlier row had.
 	Duplicates int
+	// Repeated names the first few such trade ids.
+	Repeated []string
 }
 
 // Deliver stores the trades of one file or fetch, which it reads twice. Where they
@@ -92,6 +96,9 @@ func deliver(ctx context.Context, trades iter.Seq2[billing.Trade, error], write 
 			}
 			if isFirst || !repeats {
 				kept = append(kept, trade)
+			}
+			if isFirst && len(done.Repeated) < mostNamed {
+				done.Repeated = append(done.Repeated, trade.TradeID)
 			}
 		}
 		written, err := write(ctx, kept)

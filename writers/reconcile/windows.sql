@@ -1,9 +1,11 @@
 -- name: Reopen :exec
+-- No arrival puts a check off, or a steady trickle would keep a window open for good.
 INSERT INTO reconciliations AS w (shard, merchant_id, starts_at, due_at, bills_changed_at)
 SELECT unnest(@shards::integer[]), unnest(@merchants::bigint[]), unnest(@starts::timestamptz[]), unnest(@dues::timestamptz[]),
     greatest(unnest(@bills_changed::timestamptz[]), 'epoch')
 ON CONFLICT (shard, merchant_id, starts_at) DO UPDATE
-SET due_at = excluded.due_at, arrivals = w.arrivals + 1, bills_changed_at = greatest(w.bills_changed_at, excluded.bills_changed_at);
+SET due_at = least(w.due_at, greatest(excluded.due_at, w.checked_at + rest_after_check(w.bill_count))),
+    arrivals = w.arrivals + 1, bills_changed_at = greatest(w.bills_changed_at, excluded.bills_changed_at);
 
 -- name: DueWindows :many
 SELECT merchant_id, starts_at FROM reconciliations WHERE shard = ANY (@shards::integer[]) AND due_at <= @now::timestamptz
@@ -35,7 +37,8 @@ WITH found AS (
 )
 UPDATE reconciliations w
 SET checked_at = now(), fetched_at = greatest(w.fetched_at, @fetched_at::timestamptz),
-    due_at = CASE WHEN w.arrivals = @arrivals::bigint THEN sqlc.narg(due_at)::timestamptz ELSE coalesce(w.due_at, now()) END,
+    due_at = CASE WHEN w.arrivals = @arrivals::bigint THEN sqlc.narg(due_at)::timestamptz
+        ELSE greatest(w.due_at, now() + rest_after_check(@bill_count::integer)) END,
     status = CASE WHEN found.standing > 0 THEN 'MISMATCHED' WHEN @complete::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
     bill_count = CASE WHEN @compared::boolean THEN @bill_count::integer ELSE w.bill_count END,
     trade_count = CASE WHEN @compared::boolean THEN @trade_count::integer ELSE w.trade_count END,

@@ -1,6 +1,9 @@
 -- name: Epoch :one
 SELECT epoch FROM shard_fences WHERE shard = @shard;
 
+-- name: Claim :exec
+UPDATE shard_fences SET mover = @mover WHERE shard = @shard AND (SELECT admit_mover(ARRAY[@shard::integer], @mover));
+
 -- name: SetFence :exec
 UPDATE shard_fences SET epoch = @epoch, watched = @watched WHERE shard = @shard;
 
@@ -11,7 +14,7 @@ SELECT id, table_name, content FROM shard_changes WHERE shard = @shard AND id > 
 DELETE FROM shard_changes WHERE id = ANY (@ids::bigint[]);
 
 -- name: ClearChanges :exec
-DELETE FROM shard_changes WHERE shard = @shard;
+DELETE FROM shard_changes WHERE shard = @shard AND (SELECT admit_mover(ARRAY[@shard::integer], @mover::bigint));
 
 -- name: Columns :many
 SELECT quote_ident(attname)::text FROM pg_catalog.pg_attribute

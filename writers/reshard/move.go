@@ -27,15 +27,19 @@ var errDiffers = errors.New("the copy differs from the original")
 
 // move is one move under way.
 type move struct {
-	Mover
+	tools Mover
 	db.ShardMove
 	plan
 	source *pg.DB
 }
 
-// load also finds out whether the last run raised the fence, and died before it could say so.
-func (m Mover) load(ctx context.Context, routes *shard.Routes, stored db.ShardMove) (mv *move, err error) {
-	mv = &move{Mover: m, ShardMove: stored}
+// takeOver makes the stored move this run's. It also finds out whether the last run raised the fence, and died before it could say so.
+func (m Mover) takeOver(ctx context.Context, routes *shard.Routes) (*move, error) {
+	stored, err := db.New(m.Main).TakeOverMove(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mv := &move{tools: m, ShardMove: stored}
 	if mv.source, err = m.Shards.Named(stored.Source); err != nil {
 		return nil, err
 	}
@@ -65,32 +69,39 @@ func (mv *move) run(ctx context.Context) error {
 			}
 		}
 	}
-	if _, err := mv.Shards.Switch(ctx, mv.Shard, shard.Placement{Database: mv.Source, Epoch: mv.Epoch + 1}); err != nil {
+	routes, err := mv.tools.Shards.Switch(ctx, mv.Shard, shard.Placement{Database: mv.Source, Epoch: mv.Epoch + 1})
+	if err != nil {
 		return err
+	}
+	if routes.Placements[mv.Shard] != (shard.Placement{Database: mv.Target, Epoch: mv.Epoch + 1}) {
+		return errors.New("the route did not switch, so the originals are kept")
 	}
 	advance := mv.stage("deleting the originals", 0, 0)
 	for _, s := range mv.streams {
-		if err := s.from.remove(ctx, mv.source.Conn, advance); err != nil {
+		if err := s.from.remove(ctx, mv.source.Conn, mv.Mover, advance); err != nil {
 			return err
 		}
 	}
-	return db.New(mv.Main).EndMove(ctx)
+	return db.New(mv.tools.Main).EndMove(ctx, mv.Mover)
 }
 
 // stage returns the function that counts a stage's rows.
 func (mv *move) stage(name string, done, total int64) (advance func(int)) {
-	mv.Report(name, done, total)
+	mv.tools.Report(name, done, total)
 	return func(rows int) {
 		done += int64(rows)
-		mv.Report(name, done, total)
+		mv.tools.Report(name, done, total)
 	}
 }
 
-// fenced runs work while no writer is inside the shard.
+// fenced runs work while no writer is inside the shard, unless a later run has taken over.
 func (mv *move) fenced(ctx context.Context, work func(pg.Conn) error) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := mv.source.Transact(ctx, func(tx pg.Conn) error {
 			if err := shard.Exclude(ctx, tx, mv.Shard); err != nil {
+				return err
+			}
+			if err := db.New(tx).Claim(ctx, mv.Mover, mv.Shard); err != nil {
 				return err
 			}
 			return work(tx)
@@ -107,6 +118,11 @@ func (mv *move) fenced(ctx context.Context, work func(pg.Conn) error) error {
 func (mv *move) watch(ctx context.Context) error {
 	if mv.MerchantID == 0 {
 		if err := shard.Open(ctx, mv.destinations[mv.Shard].Conn, []int{mv.Shard}, mv.Epoch+1); err != nil {
+			return err
+		}
+	}
+	for number, database := range mv.destinations {
+		if err := db.New(database).Claim(ctx, mv.Mover, number); err != nil {
 			return err
 		}
 	}
@@ -135,13 +151,13 @@ func (mv *move) copy(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := mv.send(ctx, s, contents); err != nil {
+		if err := mv.send(ctx, mv.Mover, s, contents); err != nil {
 			return err
 		}
 		if mv.Position, mv.Copied = last, mv.Copied+int64(len(contents)); len(contents) == 0 {
 			mv.Stream++
 		}
-		if err := db.New(mv.Main).Checkpoint(ctx, mv.Stream, mv.Position, mv.Copied); err != nil {
+		if err := db.New(mv.tools.Main).Checkpoint(ctx, db.CheckpointParams{Stream: mv.Stream, Position: mv.Position, Copied: mv.Copied, Mover: mv.Mover}); err != nil {
 			return err
 		}
 		advance(len(contents))
@@ -163,7 +179,7 @@ func (mv *move) replay(ctx context.Context, conn pg.Conn, consume bool, advance 
 		}
 		byTable := each.Group(changes, func(change db.ChangesRow) string { return change.TableName })
 		for _, s := range mv.streams {
-			if err := mv.send(ctx, s, each.To(byTable[s.from.name], func(change db.ChangesRow) json.RawMessage { return change.Content })); err != nil {
+			if err := mv.send(ctx, mv.Mover, s, each.To(byTable[s.from.name], func(change db.ChangesRow) json.RawMessage { return change.Content })); err != nil {
 				return err
 			}
 		}
@@ -227,17 +243,17 @@ func (mv *move) abandon(ctx context.Context) error {
 	if err := mv.fenced(ctx, func(tx pg.Conn) error { return db.New(tx).SetFence(ctx, mv.Epoch, nil, mv.Shard) }); err != nil {
 		return err
 	}
-	if err := db.New(mv.source).ClearChanges(ctx, mv.Shard); err != nil {
+	if err := db.New(mv.source).ClearChanges(ctx, mv.Shard, mv.Mover); err != nil {
 		return err
 	}
 	advance := mv.stage("discarding the copy", 0, 0)
 	for _, s := range mv.streams {
-		err := mv.eachCopy(s, func(r rows, conn pg.Conn) error { return r.remove(ctx, conn, advance) })
+		err := mv.eachCopy(s, func(r rows, conn pg.Conn) error { return r.remove(ctx, conn, mv.Mover, advance) })
 		if fault.Is(err, fault.CodeUnavailable) {
 			break
 		} else if err != nil {
 			return err
 		}
 	}
-	return db.New(mv.Main).EndMove(ctx)
+	return db.New(mv.tools.Main).EndMove(ctx, mv.Mover)
 }

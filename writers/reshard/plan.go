@@ -55,8 +55,8 @@ func promotion(routes *shard.Routes, merchant int64, group int) (p plan, err err
 	return p, nil
 }
 
-// send writes rows of a stream to the destination. No route leads there yet, so it needs no fence.
-func (p plan) send(ctx context.Context, s stream, contents []json.RawMessage) error {
+// send writes rows of a stream to the destination. No route leads there yet, so no writer can be in the way.
+func (p plan) send(ctx context.Context, mover int64, s stream, contents []json.RawMessage) error {
 	batches, shards := map[*pg.DB][]json.RawMessage{}, map[*pg.DB][]int{}
 	for _, content := range contents {
 		var row routed
@@ -68,7 +68,7 @@ func (p plan) send(ctx context.Context, s stream, contents []json.RawMessage) er
 		batches[database], shards[database] = append(batches[database], content), append(shards[database], number)
 	}
 	for database, batch := range batches {
-		if err := s.to.put(ctx, database.Conn, batch, shards[database]); err != nil {
+		if err := s.to.put(ctx, database.Conn, mover, batch, shards[database]); err != nil {
 			return err
 		}
 	}

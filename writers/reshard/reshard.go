@@ -72,7 +72,7 @@ func (m Mover) Cancel(ctx context.Context) (canceled bool, err error) {
 		if pending == nil {
 			return nil
 		}
-		move, err := m.load(ctx, routes, *pending)
+		move, err := m.takeOver(ctx, routes)
 		if err == nil && move.Switched {
 			err = fmt.Errorf("it has already switched: finish it with %q", Command(*pending))
 		}
@@ -103,12 +103,11 @@ func (m Mover) resumeOrBegin(ctx context.Context, isMine func(db.ShardMove) bool
 			if err != nil || wanted == nil {
 				return err
 			}
-			begun, err := db.New(m.Main).BeginMove(ctx, *wanted)
-			if pending = &begun; err != nil {
+			if err := db.New(m.Main).BeginMove(ctx, *wanted); err != nil {
 				return err
 			}
 		}
-		move, err := m.load(ctx, routes, *pending)
+		move, err := m.takeOver(ctx, routes)
 		if moved = true; err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (t table) columns(ctx context.Context, conn pg.Conn) ([]string, error) {
 }
 
 // put upserts rows into the shard beside each. Of two with one key, the later wins.
-func (t table) put(ctx context.Context, conn pg.Conn, rows []json.RawMessage, shards []int) error {
+func (t table) put(ctx context.Context, conn pg.Conn, mover int64, rows []json.RawMessage, shards []int) error {
 	columns, err := t.columns(ctx, conn)
 	if err != nil {
 		return err
@@ -43,9 +43,10 @@ func (t table) put(ctx context.Context, conn pg.Conn, rows []json.RawMessage, sh
 	_, err = conn.Exec(ctx, fmt.Sprintf(`
 		INSERT INTO %[1]s (shard, %[2]s) SELECT DISTINCT ON (%[3]s) sent.target, %[2]s
 		FROM unnest($1::jsonb[], $2::integer[]) WITH ORDINALITY AS sent (content, target, place), jsonb_populate_record(NULL::%[1]s, sent.content)
+		WHERE (SELECT admit_mover($2, $3))
 		ORDER BY %[3]s, sent.place DESC
 		ON CONFLICT (shard, %[3]s) DO UPDATE SET (%[2]s) = (excluded.%[4]s)`,
-		t.name, strings.Join(columns, ", "), key, strings.Join(columns, ", excluded.")), rows, shards)
+		t.name, strings.Join(columns, ", "), key, strings.Join(columns, ", excluded.")), rows, shards, mover)
 	return err
 }
 
@@ -108,8 +109,9 @@ func (r rows) count(ctx context.Context, conn pg.Conn) (total int64, err error) 
 	return total, err
 }
 
-func (r rows) remove(ctx context.Context, conn pg.Conn, advance func(int)) error {
-	removal := fmt.Sprintf(", removed AS (DELETE FROM %s WHERE shard = %d AND ctid = ANY (ARRAY(SELECT address FROM slice)))", r.name, r.shard)
+func (r rows) remove(ctx context.Context, conn pg.Conn, mover int64, advance func(int)) error {
+	removal := fmt.Sprintf(`, removed AS (
+		DELETE FROM %s WHERE shard = %d AND ctid = ANY (ARRAY(SELECT address FROM slice)) AND (SELECT admit_mover(ARRAY[%[2]d], %d)))`, r.name, r.shard, mover)
 	return r.walk(ctx, conn, removal, "0", func(count int, _ int64) { advance(count) })
 }
 

@@ -13,7 +13,7 @@ const completeSwitch = `-- name: CompleteSwitch :exec
 WITH move AS (
     UPDATE shard_moves m SET switched = true
     WHERE m.shard = $1 AND m.source = $2 AND m.epoch + 1 = $3::integer AND NOT m.switched
-    RETURNING m.shard, m.epoch, m.source, m.target, m.merchant_id, m.shard_group, m.stream, m.position, m.copied, m.switched
+    RETURNING m.shard, m.epoch, m.source, m.target, m.merchant_id, m.shard_group, m.stream, m.position, m.copied, m.mover, m.switched
 ), promotion AS (
     INSERT INTO big_merchants (merchant_id, shard_group) SELECT merchant_id, shard_group FROM move WHERE merchant_id <> 0
 )

@@ -47,11 +47,12 @@ WITH found AS (
 )
 UPDATE reconciliations w
 SET checked_at = now(), fetched_at = greatest(w.fetched_at, $1::timestamptz),
-    due_at = CASE WHEN w.arrivals = $2::bigint THEN $3::timestamptz ELSE coalesce(w.due_at, now()) END,
-    status = CASE WHEN found.standing > 0 THEN 'MISMATCHED' WHEN $4::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
-    bill_count = CASE WHEN $5::boolean THEN $6::integer ELSE w.bill_count END,
-    trade_count = CASE WHEN $5::boolean THEN $7::integer ELSE w.trade_count END,
-    totals = CASE WHEN $5::boolean THEN $8::jsonb ELSE w.totals END
+    due_at = CASE WHEN w.arrivals = $2::bigint THEN $3::timestamptz
+        ELSE greatest(w.due_at, now() + rest_after_check($4::integer)) END,
+    status = CASE WHEN found.standing > 0 THEN 'MISMATCHED' WHEN $5::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
+    bill_count = CASE WHEN $6::boolean THEN $4::integer ELSE w.bill_count END,
+    trade_count = CASE WHEN $6::boolean THEN $7::integer ELSE w.trade_count END,
+    totals = CASE WHEN $6::boolean THEN $8::jsonb ELSE w.totals END
 FROM found
 WHERE w.shard = $9::integer AND w.merchant_id = $10::bigint AND w.starts_at = $11::timestamptz
 RETURNING w.status, w.bill_count, w.trade_count, found.open::integer AS open
@@ -61,9 +62,9 @@ type ConcludeParams struct {
 	FetchedAt  time.Time
 	Arrivals   int64
 	DueAt      *time.Time
+	BillCount  int
 	Complete   bool
 	Compared   bool
-	BillCount  int
 	TradeCount int
 	Totals     []byte
 	Shard      int
@@ -84,9 +85,9 @@ func (q *Queries) Conclude(ctx context.Context, arg ConcludeParams) (ConcludeRow
 		arg.FetchedAt,
 		arg.Arrivals,
 		arg.DueAt,
+		arg.BillCount,
 		arg.Complete,
 		arg.Compared,
-		arg.BillCount,
 		arg.TradeCount,
 		arg.Totals,
 		arg.Shard,
@@ -203,7 +204,8 @@ INSERT INTO reconciliations AS w (shard, merchant_id, starts_at, due_at, bills_c
 SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::timestamptz[]),
     greatest(unnest($5::timestamptz[]), 'epoch')
 ON CONFLICT (shard, merchant_id, starts_at) DO UPDATE
-SET due_at = excluded.due_at, arrivals = w.arrivals + 1, bills_changed_at = greatest(w.bills_changed_at, excluded.bills_changed_at)
+SET due_at = least(w.due_at, greatest(excluded.due_at, w.checked_at + rest_after_check(w.bill_count))),
+    arrivals = w.arrivals + 1, bills_changed_at = greatest(w.bills_changed_at, excluded.bills_changed_at)
 `
 
 type ReopenParams struct {
@@ -214,6 +216,7 @@ type ReopenParams struct {
 	BillsChanged []time.Time
 }
 
+// No arrival puts a check off, or a steady trickle would keep a window open for good.
 func (q *Queries) Reopen(ctx context.Context, arg ReopenParams) error {
 	_, err := q.db.Exec(ctx, reopen,
 		arg.Shards,

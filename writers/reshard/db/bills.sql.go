@@ -39,12 +39,21 @@ func (q *Queries) Changes(ctx context.Context, shard int, after int64, most int)
 	return items, nil
 }
 
-const clearChanges = `-- name: ClearChanges :exec
-DELETE FROM shard_changes WHERE shard = $1
+const claim = `-- name: Claim :exec
+UPDATE shard_fences SET mover = $1 WHERE shard = $2 AND (SELECT admit_mover(ARRAY[$2::integer], $1))
 `
 
-func (q *Queries) ClearChanges(ctx context.Context, shard int) error {
-	_, err := q.db.Exec(ctx, clearChanges, shard)
+func (q *Queries) Claim(ctx context.Context, mover int64, shard int) error {
+	_, err := q.db.Exec(ctx, claim, mover, shard)
+	return err
+}
+
+const clearChanges = `-- name: ClearChanges :exec
+DELETE FROM shard_changes WHERE shard = $1 AND (SELECT admit_mover(ARRAY[$1::integer], $2::bigint))
+`
+
+func (q *Queries) ClearChanges(ctx context.Context, shard int, mover int64) error {
+	_, err := q.db.Exec(ctx, clearChanges, shard, mover)
 	return err
 }
 

@@ -9,10 +9,9 @@ import (
 	"context"
 )
 
-const beginMove = `-- name: BeginMove :one
+const beginMove = `-- name: BeginMove :exec
 INSERT INTO shard_moves (shard, epoch, source, target, merchant_id, shard_group)
 SELECT p.shard, p.epoch, p.database, $1::text, $2::bigint, $3::integer FROM shard_placements p WHERE p.shard = $4::integer
-RETURNING shard, epoch, source, target, merchant_id, shard_group, stream, position, copied, switched
 `
 
 type BeginMoveParams struct {
@@ -22,49 +21,48 @@ type BeginMoveParams struct {
 	Shard      int
 }
 
-func (q *Queries) BeginMove(ctx context.Context, arg BeginMoveParams) (ShardMove, error) {
-	row := q.db.QueryRow(ctx, beginMove,
+func (q *Queries) BeginMove(ctx context.Context, arg BeginMoveParams) error {
+	_, err := q.db.Exec(ctx, beginMove,
 		arg.Target,
 		arg.MerchantID,
 		arg.ShardGroup,
 		arg.Shard,
 	)
-	var i ShardMove
-	err := row.Scan(
-		&i.Shard,
-		&i.Epoch,
-		&i.Source,
-		&i.Target,
-		&i.MerchantID,
-		&i.ShardGroup,
-		&i.Stream,
-		&i.Position,
-		&i.Copied,
-		&i.Switched,
-	)
-	return i, err
+	return err
 }
 
 const checkpoint = `-- name: Checkpoint :exec
-UPDATE shard_moves SET stream = $1, position = $2, copied = $3
+UPDATE shard_moves SET stream = $1, position = $2, copied = $3 WHERE mover = $4
 `
 
-func (q *Queries) Checkpoint(ctx context.Context, stream int, position []byte, copied int64) error {
-	_, err := q.db.Exec(ctx, checkpoint, stream, position, copied)
+type CheckpointParams struct {
+	Stream   int
+	Position []byte
+	Copied   int64
+	Mover    int64
+}
+
+func (q *Queries) Checkpoint(ctx context.Context, arg CheckpointParams) error {
+	_, err := q.db.Exec(ctx, checkpoint,
+		arg.Stream,
+		arg.Position,
+		arg.Copied,
+		arg.Mover,
+	)
 	return err
 }
 
 const endMove = `-- name: EndMove :exec
-DELETE FROM shard_moves
+DELETE FROM shard_moves WHERE mover = $1
 `
 
-func (q *Queries) EndMove(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, endMove)
+func (q *Queries) EndMove(ctx context.Context, mover int64) error {
+	_, err := q.db.Exec(ctx, endMove, mover)
 	return err
 }
 
 const pendingMove = `-- name: PendingMove :one
-SELECT shard, epoch, source, target, merchant_id, shard_group, stream, position, copied, switched FROM shard_moves
+SELECT shard, epoch, source, target, merchant_id, shard_group, stream, position, copied, mover, switched FROM shard_moves
 `
 
 func (q *Queries) PendingMove(ctx context.Context) (ShardMove, error) {
@@ -80,6 +78,30 @@ func (q *Queries) PendingMove(ctx context.Context) (ShardMove, error) {
 		&i.Stream,
 		&i.Position,
 		&i.Copied,
+		&i.Mover,
+		&i.Switched,
+	)
+	return i, err
+}
+
+const takeOverMove = `-- name: TakeOverMove :one
+UPDATE shard_moves SET mover = nextval('shard_movers') RETURNING shard, epoch, source, target, merchant_id, shard_group, stream, position, copied, mover, switched
+`
+
+func (q *Queries) TakeOverMove(ctx context.Context) (ShardMove, error) {
+	row := q.db.QueryRow(ctx, takeOverMove)
+	var i ShardMove
+	err := row.Scan(
+		&i.Shard,
+		&i.Epoch,
+		&i.Source,
+		&i.Target,
+		&i.MerchantID,
+		&i.ShardGroup,
+		&i.Stream,
+		&i.Position,
+		&i.Copied,
+		&i.Mover,
 		&i.Switched,
 	)
 	return i, err

@@ -14,5 +14,6 @@ type ShardMove struct {
 	Stream     int
 	Position   []byte
 	Copied     int64
+	Mover      int64
 	Switched   bool
 }
