@@ -52,18 +52,14 @@ func AwaitProjections(ctx context.Context, s Settings) error {
 		return err
 	}
 	defer stores.Close()
-	copies, err := stores.Engine().Follower()(ctx)
-	if err != nil {
-		return err
+	follow := stores.Engine().Follower()
+	unfilled := func(c projections.Copy) bool {
+		ready, _ := c.Ready(ctx)
+		return c.State == projections.Active && c.Kept() && !ready
 	}
-	for _, projection := range each.Where(copies, func(c projections.Copy) bool { return c.State == projections.Active && c.Kept() }) {
-		for {
-			if ready, _ := projection.Ready(ctx); ready {
-				break
-			}
-			if !loop.Pause(ctx, 100*time.Millisecond) {
-				return ctx.Err()
-			}
+	for copies, err := follow(ctx); err != nil || slices.ContainsFunc(copies, unfilled); copies, err = follow(ctx) {
+		if !loop.Pause(ctx, 200*time.Millisecond) {
+			return ctx.Err()
 		}
 	}
 	// The engine's first search is many times slower than the next, and could outlast a request's time-out.

@@ -120,6 +120,11 @@ func TestAnOlderShapeIsNeverReadWhereTheOwnerCanAnswer(t *testing.T) {
 	app.Eventually("the projection answers again", func() bool { return source() == "PROJECTION" })
 	_, err = app.Stores().Engine().Rollback(t.Context(), "favorites", progress.Silent)
 	require.ErrorContains(t, err, "a shape that this release does not keep current")
+	_, err = app.Stores().Engine().Prune(t.Context(), "favorites")
+	require.NoError(t, err)
+	left, err := app.Mongo().Collection("favorites_g1").EstimatedDocumentCount(t.Context())
+	require.NoError(t, err)
+	require.Zero(t, left)
 }
 
 func TestAnAuditMendsEveryProjection(t *testing.T) {

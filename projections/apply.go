@@ -45,7 +45,11 @@ func (r running[K]) Name() string { return r.Layout().Table(r.generation) }
 
 func (r running[K]) Ready(ctx context.Context) (bool, error) { return r.Table.Ready(r.on(ctx)) }
 
-func (r running[K]) drop(ctx context.Context) error { return r.Table.Drop(r.on(ctx)) }
+// drop also reaches a table whose shape this release cannot use.
+func (r running[K]) drop(ctx context.Context) error {
+	r.generation.Shape = r.Layout().Shape
+	return r.Table.Drop(r.on(ctx))
+}
 
 func (r running[K]) resetter() func(context.Context) error { return r.Reset }
 

@@ -19,6 +19,9 @@ UPDATE generations SET checkpoint = @checkpoint, filled = @filled WHERE projecti
 UPDATE generations SET state = CASE WHEN number = @number THEN 'ACTIVE' WHEN state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END
 WHERE projection = @projection AND (number = @number OR state IN ('ACTIVE', 'PREVIOUS'));
 
+-- name: Reshape :exec
+UPDATE generations SET shape = @shape WHERE projection = @projection;
+
 -- name: Retire :exec
 UPDATE generations SET state = 'RETIRED' WHERE projection = @projection AND state = ANY (@states::text[]);
 

@@ -66,7 +66,10 @@ func (e Engine) Rebuild(ctx context.Context, name string, perSecond int, report 
 		active := l[Active][0]
 		if reset := active.resetter(); reset != nil {
 			table = active.Name()
-			return cmp.Or(active.fill(ctx, nil, nil), reset(ctx))
+			if err := cmp.Or(active.fill(ctx, nil, nil), reset(ctx)); err != nil {
+				return err
+			}
+			return db.New(e.Main).Reshape(ctx, active.Layout.Shape, name)
 		}
 		next, err := e.building(ctx, projection, l)
 		if err != nil {

@@ -11,7 +11,10 @@ import (
 	"github.com/refract/refract/internal/ident"
 )
 
-const billCount = 600
+const (
+	billCount = 600
+	billsInDay = 10
+)
 
 // The bills have fixed dates, so that the examples in the docs keep their answers.
 var firstTrade = time.Date(2026, time.April, 1, 1, 0, 0, 0, time.UTC)
@@ -48,7 +51,7 @@ func (w *world) trade(ctx context.Context) error {
 			MerchantID: ident.Merchant.Format(merchant), TradeID: fmt.Sprintf("T%06d", i+1), OrderID: new(fmt.Sprintf("O%06d", i+1)),
 			Revision: 1, Kind: kind, Status: status, Currency: string(item.currency),
 			Gross: item.currency.Money(gross).Amount, Fee: new(item.currency.Money(gross * 6 / 1000).Amount),
-			TradeTime:        firstTrade.Add(time.Duration(i*140+w.random.IntN(140)) * time.Minute),
+			TradeTime:        firstTrade.AddDate(0, 0, i/billsInDay).Add(time.Duration(i%billsInDay*6+w.random.IntN(6)) * time.Minute),
 			CounterpartyName: &customers[w.random.IntN(len(customers))], Description: &item.description,
 		}
 	}

@@ -229,6 +229,15 @@ func (q *Queries) RecordFirst(ctx context.Context, projections []string, shapes 
 	return err
 }
 
+const reshape = `-- name: Reshape :exec
+UPDATE generations SET shape = $1 WHERE projection = $2
+`
+
+func (q *Queries) Reshape(ctx context.Context, shape int, projection string) error {
+	_, err := q.db.Exec(ctx, reshape, shape, projection)
+	return err
+}
+
 const retire = `-- name: Retire :exec
 UPDATE generations SET state = 'RETIRED' WHERE projection = $1 AND state = ANY ($2::text[])
 `
