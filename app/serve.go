@@ -15,6 +15,7 @@ import (
 
 	"github.com/refract/refract/internal/guard"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/inbox"
 	"github.com/refract/refract/readers"
@@ -47,6 +48,8 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 		return err
 	}
 	defer stopAdmin()
+	ctx, flushSpans := telemetry.ExportTraces(ctx, "refract-serve", s.OTLPURL, s.TraceRatio)
+	defer flushSpans()
 
 	// The first answers must not come from a table of another shape. If this fails, so does every request, until the next try.
 	follow := stores.Engine().Follower()
@@ -55,14 +58,14 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))
 	read := stores.readers(page.NewSealer(s.SealSecret), alarms)
+	routes, awaitSockets := server.New(ctx, server.Config{
+		Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
+		Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
+		Tokens: tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
+	})
 	api := &http.Server{
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		Handler: server.New(ctx, server.Config{
-			Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
-			Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
-			Tokens: tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
-		}),
+		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 	}
 	parts.Go(func() error {
 		if err := api.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -76,9 +79,21 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	})
 	parts.Go(func() error {
 		alarms.Run(ctx)
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.RequestTimeout)
-		defer cancel()
-		return api.Shutdown(grace)
+		return nil
 	})
+	<-ctx.Done()
+	drain(ctx, api, s.RequestTimeout)
+	awaitSockets()
 	return parts.Wait()
+}
+
+// drain waits as long as a request may take. An export has no deadline, so it is cut off, which its client sees.
+func drain(ctx context.Context, api *http.Server, patience time.Duration) {
+	slog.InfoContext(ctx, "stopping")
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	if api.Shutdown(grace) != nil {
+		slog.WarnContext(ctx, "cutting off what is still running")
+		_ = api.Close()
+	}
 }

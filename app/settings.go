@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -50,6 +52,11 @@ type Settings struct {
 	OwnerFallbacks int           `env:"OWNER_FALLBACKS" envDefault:"8"`
 	AuditLimit     int64         `env:"AUDIT_LIMIT" envDefault:"1000000"`
 	StoreTimeout   time.Duration `env:"STORE_TIMEOUT" envDefault:"750ms"`
+
+	LogFormat  string     `env:"LOG_FORMAT" envDefault:"text"`
+	LogLevel   slog.Level `env:"LOG_LEVEL" envDefault:"info"`
+	OTLPURL    string     `env:"OTLP_URL"`
+	TraceRatio float64    `env:"TRACE_RATIO" envDefault:"0.1"`
 }
 
 var namespacePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
@@ -66,9 +73,13 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, errors.New(Prefix + "REQUEST_TIMEOUT, STORE_TIMEOUT, TRADES_TIMEOUT and EXPORT_TTL must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
 		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
+	case s.LogFormat != "text" && s.LogFormat != "json":
+		return s, errors.New(Prefix + "LOG_FORMAT must be text or json")
+	case s.TraceRatio < 0 || s.TraceRatio > 1 || math.IsNaN(s.TraceRatio):
+		return s, errors.New(Prefix + "TRACE_RATIO must be from 0 to 1")
 	}
-	s.PublicURL = strings.TrimSuffix(s.PublicURL, "/")
-	return s, cmp.Or(optionalURL("PUBLIC_URL", s.PublicURL), optionalURL("TRADES_URL", s.TradesURL))
+	s.PublicURL, s.OTLPURL = strings.TrimSuffix(s.PublicURL, "/"), strings.TrimSuffix(s.OTLPURL, "/")
+	return s, cmp.Or(optionalURL("PUBLIC_URL", s.PublicURL), optionalURL("TRADES_URL", s.TradesURL), optionalURL("OTLP_URL", s.OTLPURL))
 }
 
 func optionalURL(name, value string) error {

@@ -2,12 +2,14 @@ package app
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/feed"
 	"github.com/refract/refract/projections/search"
@@ -28,6 +30,8 @@ func Work(ctx context.Context, s Settings) error {
 		return err
 	}
 	defer stopAdmin()
+	ctx, flushSpans := telemetry.ExportTraces(ctx, "refract-work", s.OTLPURL, s.TraceRatio)
+	defer flushSpans()
 
 	var work sync.WaitGroup
 	for _, database := range stores.Databases {
@@ -41,6 +45,8 @@ func Work(ctx context.Context, s Settings) error {
 		work.Go(func() { loop.Poll(ctx, job.name, job.every, job.step) })
 	}
 	work.Go(func() { feed.New(stores.Stores).Rebuild(ctx) })
+	<-ctx.Done()
+	slog.InfoContext(ctx, "stopping")
 	work.Wait()
 	return nil
 }

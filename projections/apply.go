@@ -13,6 +13,7 @@ import (
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/relay"
@@ -51,7 +52,16 @@ func (r running[K]) resetter() func(context.Context) error { return r.Reset }
 
 // Consumer keeps the table current. Each table has its own, so one store's outage holds up no other.
 func (r running[K]) Consumer() relay.Consumer {
+	r.zeroMetrics()
 	return relay.Consumer{Name: r.Name(), Topics: r.Topics, Handle: relay.Events(r.handle)}
+}
+
+func (r running[K]) zeroMetrics() {
+	name := []string{r.Layout().Name}
+	telemetry.Zeroed(written, name, telemetry.Values(docstore.Applied, docstore.StaleIgnored, docstore.NotFoundDelete))
+	telemetry.Zeroed(invalidationFailures, name)
+	telemetry.Zeroed(drifted, name, telemetry.Values(Missing, Extra, Changed))
+	telemetry.Zeroed(driftRatio, name)
 }
 
 // fill builds every entity after a checkpoint, while events go on being applied: the version gate decides between the two.
@@ -94,15 +104,27 @@ func (r running[K]) scan(ctx context.Context, after K, visit func([]K) error) er
 }
 
 func (r running[K]) handle(ctx context.Context, events []event.Event) error {
-	ctx = r.on(ctx)
 	var keys []K
+	concerned := map[string]bool{}
 	for _, e := range events {
 		affected, err := r.Affected(e)
 		if keys = append(keys, affected...); err != nil {
 			return err
 		}
+		concerned[e.ID] = len(affected) > 0
 	}
-	for slice := range slices.Chunk(each.Once(keys), sliceSize) {
+	err := r.updateAll(telemetry.Only(r.on(ctx), concerned), each.Once(keys))
+	if fault.Is(err, fault.CodeUnavailable) {
+		// At a first start, events can come before the table that a worker is about to make.
+		if ready, unknown := r.Ready(ctx); !ready && unknown == nil {
+			return fmt.Errorf("%w: %w", loop.ErrNotYet, err)
+		}
+	}
+	return err
+}
+
+func (r running[K]) updateAll(ctx context.Context, keys []K) error {
+	for slice := range slices.Chunk(keys, sliceSize) {
 		deferred, err := r.updateUnlocked(ctx, slice)
 		if err != nil {
 			return err
@@ -166,16 +188,28 @@ func (r running[K]) refresh(ctx context.Context, build func(context.Context, []K
 
 func (r running[K]) put(ctx context.Context, docs []docstore.Doc) error {
 	for chunk := range slices.Chunk(docs, sliceSize) {
-		outcomes, err := r.Table.Put(ctx, chunk)
+		err := r.putSlice(ctx, chunk)
 		if errors.Is(err, docstore.ErrRejected) {
 			return event.Bad("write %s: %w", r.Name(), err)
 		}
 		if err != nil {
 			return fmt.Errorf("write %s: %w", r.Name(), err)
 		}
-		for _, outcome := range outcomes {
-			written.WithLabelValues(r.Layout().Name, string(outcome)).Inc()
-		}
+	}
+	return nil
+}
+
+func (r running[K]) putSlice(ctx context.Context, docs []docstore.Doc) error {
+	ctx, span := telemetry.Start(ctx, "write "+r.Name())
+	defer span.End()
+	outcomes, err := r.Table.Put(ctx, docs)
+	if err != nil {
+		span.Fail("not written")
+		return err
+	}
+	for outcome, alike := range each.Group(outcomes, func(o docstore.Outcome) string { return string(o) }) {
+		written.WithLabelValues(r.Layout().Name, outcome).Add(float64(len(alike)))
+		span.Count(outcome, len(alike))
 	}
 	return nil
 }

@@ -14,10 +14,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/relay/db"
 )
 
@@ -27,6 +27,8 @@ const (
 	sessionTimeout = 8 * time.Second
 	heartbeat      = 2 * time.Second
 	leaveTimeout   = time.Second
+	// shutdownGrace is how long a batch in hand, and then its commit, may take after the signal to stop.
+	shutdownGrace = 3 * time.Second
 )
 
 // Consumer is a named reader of some topics.
@@ -57,16 +59,21 @@ func Events(handle func(context.Context, []event.Event) error) Handler {
 
 // Consume runs a consumer until ctx ends. Dead letters go to the main database.
 func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
+	zeroConsumerMetrics(consumer.Name)
 	g := group{consumer, k, db.New(main)}
 	var client *kgo.Client
 	defer func() { leave(client) }()
 	loop.Poll(ctx, "consume for "+consumer.Name, 0, func(ctx context.Context) (_ bool, err error) {
 		if client == nil {
-			if client, err = g.join(ctx); err != nil {
-				return false, err
-			}
+			client, err = g.join(ctx)
 		}
-		if err = g.consumeBatch(ctx, client); err != nil {
+		if err == nil {
+			err = g.consumeBatch(ctx, client)
+		}
+		if err != nil {
+			if ctx.Err() == nil {
+				failures.WithLabelValues(g.Name, brokerFailed).Inc()
+			}
 			// A new client starts from the committed offsets, so nothing is skipped.
 			leave(client)
 			client = nil
@@ -118,17 +125,23 @@ func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
 	if err := g.handle(ctx, records); err != nil {
 		return err
 	}
-	return kafkaGuard.Do(ctx, func(ctx context.Context) error { return client.CommitRecords(ctx, records...) })
+	ctx, done := loop.Linger(ctx, shutdownGrace)
+	defer done()
+	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return client.CommitRecords(ctx, records...) }); err != nil {
+		return err
+	}
+	consumed.WithLabelValues(g.Name).Add(float64(len(records)))
+	return nil
 }
 
 // handle fails only when ctx ends: an outage is retried for ever. A batch with a
 // bad event in it is halved until the culprit stands alone.
 func (g group) handle(ctx context.Context, records []*kgo.Record) error {
-	messages := each.To(records, func(r *kgo.Record) event.Message { return event.Message{Topic: g.kafka.topicOf(r), Value: r.Value} })
+	messages := g.kafka.messagesOf(records)
 	var bad error
 	var refusals event.Refusals
-	err := loop.Retry(ctx, "handle events for "+g.Name, func(ctx context.Context) error {
-		err := g.Handle(ctx, messages)
+	err := loop.Retry(telemetry.About(ctx, event.Causes(messages...)), "handle events for "+g.Name, func(ctx context.Context) error {
+		err := g.try(ctx, messages)
 		if errors.Is(err, event.ErrBad) || errors.As(err, &refusals) {
 			bad, err = err, nil
 		}
@@ -148,13 +161,34 @@ func (g group) handle(ctx context.Context, records []*kgo.Record) error {
 	return g.handle(ctx, records[len(records)/2:])
 }
 
+// try calls the handler once, and lets it finish during a shutdown.
+func (g group) try(ctx context.Context, messages []event.Message) error {
+	ctx, done := loop.Linger(ctx, shutdownGrace)
+	defer done()
+	ctx, span := telemetry.Start(ctx, "consume for "+g.Name)
+	defer span.End()
+	began := time.Now()
+	err := g.Handle(ctx, messages)
+	handleSeconds.WithLabelValues(g.Name).Observe(time.Since(began).Seconds())
+	if err != nil {
+		span.Fail(classOf(err))
+		failures.WithLabelValues(g.Name, classOf(err)).Inc()
+		return err
+	}
+	telemetry.LogEach(ctx, "handled an event", "consumer", g.Name)
+	return nil
+}
+
 func (g group) parkAll(ctx context.Context, records []*kgo.Record, refusals event.Refusals) error {
 	for _, i := range slices.Sorted(maps.Keys(refusals)) {
+		ctx := telemetry.About(ctx, event.Causes(g.kafka.messagesOf(records[i:i+1])...))
 		if err := loop.Retry(ctx, "park a message for "+g.Name, func(ctx context.Context) error { return g.park(ctx, records[i], refusals[i]) }); err != nil {
 			return err
 		}
+		parked.WithLabelValues(g.Name).Inc()
+		// The reason stays with the dead letter, since it may quote the message.
+		slog.WarnContext(ctx, "parked a bad message", "consumer", g.Name, "topic", records[i].Topic, "partition", records[i].Partition, "offset", records[i].Offset)
 	}
-	slog.WarnContext(ctx, "parked bad messages", "consumer", g.Name, "count", len(refusals))
 	return nil
 }
 

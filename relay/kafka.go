@@ -39,6 +39,10 @@ func (k Kafka) topicOf(record *kgo.Record) event.Topic {
 	return event.Topic(strings.TrimPrefix(record.Topic, k.qualified("")))
 }
 
+func (k Kafka) messagesOf(records []*kgo.Record) []event.Message {
+	return each.To(records, func(r *kgo.Record) event.Message { return event.Message{Topic: k.topicOf(r), Value: r.Value} })
+}
+
 // connect makes a client, once the topics exist. After a failure callers connect
 // afresh: a wiped broker has lost its topics, and a client remembers the old ones.
 func (k Kafka) connect(ctx context.Context, topics []event.Topic, options ...kgo.Opt) (*kgo.Client, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/relay/db"
 )
 
@@ -23,13 +24,21 @@ const (
 
 // Relay publishes a database's outbox until ctx ends. Any number may run side by side.
 func (k Kafka) Relay(ctx context.Context, database *pg.DB) {
-	r := &outboxRelay{kafka: k, outbox: db.New(database)}
+	zeroOutboxMetrics(database.Name())
+	r := &outboxRelay{kafka: k, database: database.Name(), outbox: db.New(database)}
 	defer r.disconnect()
-	loop.Poll(ctx, "relay the outbox of "+database.Name(), outboxIdlePoll, r.sendBatch)
+	loop.Poll(ctx, "relay the outbox of "+database.Name(), outboxIdlePoll, func(ctx context.Context) (bool, error) {
+		sent, err := r.sendBatch(ctx)
+		if err != nil {
+			outboxRetries.WithLabelValues(r.database).Inc()
+		}
+		return sent, err
+	})
 }
 
 type outboxRelay struct {
 	kafka    Kafka
+	database string
 	outbox   *db.Queries
 	producer *kgo.Client
 }
@@ -56,12 +65,24 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent bool, err error) {
 		ids[i] = row.ID
 		records[i] = &kgo.Record{Topic: r.kafka.qualified(row.Topic), Key: []byte(row.AggregateID), Value: row.Envelope}
 	}
-	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return r.producer.ProduceSync(ctx, records...).FirstErr() }); err != nil {
+	if err := r.publish(ctx, records); err != nil {
 		r.disconnect()
 		_ = r.outbox.EndLease(ctx, ids) // or it ends by itself
 		return false, err
 	}
 	return true, r.outbox.MarkSent(ctx, ids)
+}
+
+func (r *outboxRelay) publish(ctx context.Context, records []*kgo.Record) error {
+	ctx, span := telemetry.Start(telemetry.About(ctx, event.Causes(r.kafka.messagesOf(records)...)), "publish from "+r.database)
+	defer span.End()
+	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return r.producer.ProduceSync(ctx, records...).FirstErr() }); err != nil {
+		span.Fail(brokerFailed)
+		return err
+	}
+	outboxSent.WithLabelValues(r.database).Add(float64(len(records)))
+	telemetry.LogEach(ctx, "published an event", "database", r.database)
+	return nil
 }
 
 func (r *outboxRelay) disconnect() {

@@ -23,15 +23,28 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 		shown.Locations = located.Locations
 	}
 	known := classify(ctx, err)
-	if known.Code == fault.CodeInternal {
-		slog.ErrorContext(ctx, "internal error", "traceId", telemetry.TraceID(ctx), "path", shown.Path.String(), "error", err)
-	}
+	countError(ctx, shown.Path, known.Code)
+	logError(ctx, known)
 	shown.Message = known.Message
-	shown.Extensions = map[string]any{"code": known.Code, "traceId": telemetry.TraceID(ctx), "retryable": known.Code == fault.CodeUnavailable}
+	shown.Extensions = map[string]any{"code": known.Code, "traceId": telemetry.OriginOf(ctx).TraceID, "retryable": known.Code == fault.CodeUnavailable}
 	if known.Field != "" {
 		shown.Extensions["field"] = known.Field
 	}
 	return shown
+}
+
+// logError names the field as the schema does, since the error's path is made of the client's aliases.
+func logError(ctx context.Context, err *fault.Error) {
+	var field string
+	if at := graphql.GetFieldContext(ctx); at != nil && at.Field.Field != nil {
+		field = at.Object + "." + at.Field.Name
+	}
+	switch {
+	case err.Code == fault.CodeInternal:
+		slog.ErrorContext(ctx, "internal error", "field", field, "error", err)
+	case err.Code == fault.CodeUnavailable && !errors.Is(ctx.Err(), context.Canceled): // or the client has hung up
+		slog.WarnContext(ctx, "a request found a store unavailable", "field", field, "error", err)
+	}
 }
 
 func classify(ctx context.Context, err error) *fault.Error {

@@ -21,6 +21,7 @@ func (eventStreams) Supports(r *http.Request) bool { return transport.SSE{}.Supp
 // Do breaks a stream off, without its "complete" event, when the token expires or the
 // server stops. A client then reconnects, where it would take "complete" as the end.
 func (e eventStreams) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
+	defer countSocket("sse")()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer context.AfterFunc(e.lifetime, cancel)()
 	if caller := auth.From(ctx); caller.SignedIn() {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"sync"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/handler"
@@ -28,10 +29,11 @@ func (c shortQueries) Add(ctx context.Context, query string, parsed *ast.QueryDo
 	}
 }
 
-func newExecutor(lifetime context.Context, config Config) http.Handler {
+func newExecutor(lifetime context.Context, config Config, open *sync.WaitGroup) http.Handler {
 	schema := graph.NewExecutableSchema(graph.Config{Resolvers: config.Resolvers})
+	zeroMetrics(schema.Schema())
 	executor := handler.New(schema)
-	executor.AddTransport(sockets{lifetime, config.Tokens})
+	executor.AddTransport(sockets{lifetime, config.Tokens, open})
 	executor.AddTransport(eventStreams{lifetime}) // before POST, which would take its requests too
 	executor.AddTransport(transport.Options{})
 	executor.AddTransport(transport.GET{})
@@ -42,7 +44,9 @@ func newExecutor(lifetime context.Context, config Config) http.Handler {
 	executor.Use(extension.Introspection{})
 	executor.Use(exactEnums{schema.Schema()})
 	executor.AroundOperations(aroundOperation)
+	executor.AroundResponses(timeResponse)
 	executor.AroundResponses(config.aroundResponse)
+	executor.AroundRootFields(observeRootField)
 	executor.AroundRootFields(aroundRootField)
 	return executor
 }
@@ -54,8 +58,13 @@ func aroundOperation(ctx context.Context, next graphql.OperationHandler) graphql
 
 // aroundResponse runs once for a query or a mutation, and once for each event of a subscription.
 func (c Config) aroundResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
-	ctx = c.Scope(load.NewScope(telemetry.StartTrace(ctx)))
+	ctx = c.Scope(load.NewScope(ctx))
 	if !is(ctx, ast.Subscription) { // which also waits for its event in here
+		if onSocket(ctx) {
+			var span telemetry.Span
+			ctx, span = telemetry.StartRequest(ctx, "socket message", "")
+			defer span.End()
+		}
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.RequestTimeout)
 		defer cancel()

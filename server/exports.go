@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/resolvers"
 )
@@ -33,7 +32,7 @@ func download(exports bills.Exports) http.HandlerFunc {
 			http.Error(w, "an export needs HTTP/1.1, since HTTP/1.0 cannot tell a cut-off file from a whole one", http.StatusHTTPVersionNotSupported)
 			return
 		}
-		ctx, begun := telemetry.StartTrace(r.Context()), false
+		ctx, begun := r.Context(), false
 		w.Header().Set("Cache-Control", "no-store")
 		err := exports.Write(ctx, r.PathValue("token"), func(merchant *bills.Merchant) io.Writer {
 			begun = true

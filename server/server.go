@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql/playground"
@@ -39,11 +40,13 @@ type Config struct {
 	RequestTimeout time.Duration
 }
 
-// New returns the handler of all routes. Subscriptions end with the context.
-func New(ctx context.Context, config Config) http.Handler {
+// New returns the handler of all routes. Subscriptions end with the context, and awaitSockets
+// returns when each socket has been told so: http.Server's Shutdown does not wait for them.
+func New(ctx context.Context, config Config) (_ http.Handler, awaitSockets func()) {
+	var open sync.WaitGroup
 	routes := http.NewServeMux()
-	routes.Handle("/graphql", admit(config.Tokens, withExportLinks(config.PublicURL, newExecutor(ctx, config))))
-	routes.Handle("GET "+exportsPath+"{token}", download(config.Exports))
+	routes.Handle("/graphql", traced("/graphql", admit(config.Tokens, withExportLinks(config.PublicURL, newExecutor(ctx, config, &open)))))
+	routes.Handle("GET "+exportsPath+"{token}", traced(exportsPath, download(config.Exports)))
 	routes.Handle("GET /{$}", playground.Handler("Refract", "/graphql"))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -53,13 +56,22 @@ func New(ctx context.Context, config Config) http.Handler {
 		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
-	return routes
+	return routes, open.Wait
 }
 
-// admit starts the trace, and refuses a bad token or an oversized body before any GraphQL is read.
+// traced names the span after the route, since an export's path holds its token.
+func traced(route string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, span := telemetry.StartRequest(r.Context(), route, r.Header.Get("Traceparent"))
+		defer span.End()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// admit refuses a bad token or an oversized body before any GraphQL is read.
 func admit(tokens *auth.Tokens, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx := telemetry.StartTrace(r.Context())
+		ctx := r.Context()
 		caller, err := tokens.Check(r.Header.Get("Authorization"))
 		if err != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -31,17 +32,25 @@ const (
 type sockets struct {
 	lifetime context.Context
 	tokens   *auth.Tokens
+	open     *sync.WaitGroup
 }
 
 func (sockets) Supports(r *http.Request) bool { return transport.Websocket{}.Supports(r) }
 
 func (s sockets) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
+	s.open.Add(1)
+	defer s.open.Done()
+	defer countSocket("websocket")()
 	conn := &socket{sockets: s}
 	transport.Websocket{
 		Implementation: conn, InitFunc: conn.signIn, InitTimeout: initTimeout, PayloadReadLimit: new(int64(maxBody)),
 		PingPongInterval: pingEvery, KeepAlivePingInterval: pingEvery,
-	}.Do(w, r, executor)
+	}.Do(w, r.WithContext(context.WithValue(r.Context(), socketKey{}, true)), executor)
 }
+
+type socketKey struct{}
+
+func onSocket(ctx context.Context) bool { return ctx.Value(socketKey{}) != nil }
 
 // connection is all that gqlgen can use of a socket.
 type connection interface {

@@ -16,6 +16,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	settings.StartLogging()
 	listener, err := app.Listen(cmp.Or(string(c.Listen), settings.Listen))
 	if err != nil {
 		return err

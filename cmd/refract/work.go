@@ -13,5 +13,6 @@ func (workCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	settings.StartLogging()
 	return app.Work(ctx, settings)
 }

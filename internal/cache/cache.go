@@ -53,12 +53,16 @@ func (c *Cache) Get(ctx context.Context, keys ...string) [][]byte {
 			p.Get(ctx, c.prefix+key)
 		}
 	})
-	values := make([][]byte, len(keys))
+	values, hits := make([][]byte, len(keys)), 0
 	for i, reply := range replies {
 		if value, err := reply.(*redis.StringCmd).Bytes(); err == nil {
 			values[i] = value
+			hits++
 		}
 	}
+	reads.WithLabelValues("hit").Add(float64(hits))
+	reads.WithLabelValues("miss").Add(float64(len(replies) - hits))
+	reads.WithLabelValues("bypassed").Add(float64(len(keys) - len(replies)))
 	return values
 }
 

@@ -21,23 +21,36 @@ func (c *Cache) Lock(ctx context.Context, ttl time.Duration, keys []string) (bus
 		}
 	})
 	busy = make([]bool, len(keys))
+	var taken []string
 	for i, reply := range replies {
-		busy[i] = !reply.(*redis.BoolCmd).Val()
+		if busy[i] = !reply.(*redis.BoolCmd).Val(); !busy[i] {
+			taken = append(taken, keys[i])
+		}
 	}
-	return busy, func() {
-		ctx := context.WithoutCancel(ctx)
-		_, _ = c.pipeline(ctx, func(p redis.Pipeliner) {
-			for i := range replies {
-				if !busy[i] {
-					p.Eval(ctx, compareAndDelete, []string{c.prefix + keys[i]}, token)
-				}
-			}
-		})
+	locks.WithLabelValues("taken").Add(float64(len(taken)))
+	locks.WithLabelValues("contended").Add(float64(len(replies) - len(taken)))
+	locks.WithLabelValues("bypassed").Add(float64(len(keys) - len(replies)))
+	return busy, func() { c.unlock(context.WithoutCancel(ctx), taken, token) }
+}
+
+func (c *Cache) unlock(ctx context.Context, keys []string, token string) {
+	replies, _ := c.pipeline(ctx, func(p redis.Pipeliner) {
+		for _, key := range keys {
+			p.Eval(ctx, compareAndDelete, []string{c.prefix + key}, token)
+		}
+	})
+	released := 0
+	for _, reply := range replies {
+		deleted, _ := reply.(*redis.Cmd).Int()
+		released += deleted
 	}
+	unlocks.WithLabelValues("released").Add(float64(released))
+	unlocks.WithLabelValues("lost").Add(float64(len(replies) - released))
+	unlocks.WithLabelValues("failed").Add(float64(len(keys) - len(replies)))
 }
 
 // Debounce reports true for a key at most once in each period.
 func (c *Cache) Debounce(ctx context.Context, period time.Duration, key string) bool {
-	busy, _ := c.Lock(ctx, period, []string{key})
-	return !busy[0]
+	replies, err := c.pipeline(ctx, func(p redis.Pipeliner) { p.SetNX(ctx, c.prefix+key, "", period) })
+	return err != nil || replies[0].(*redis.BoolCmd).Val()
 }

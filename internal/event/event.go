@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/telemetry"
 )
 
 // PayloadVersion rises only when a field is removed or changes its meaning.
@@ -19,15 +21,15 @@ const PayloadVersion = 1
 
 // Event is the envelope.
 type Event struct {
-	ID               string          `json:"eventId"`
-	Name             Name            `json:"eventName"`
-	AggregateID      string          `json:"aggregateId"`
-	AggregateVersion int64           `json:"aggregateVersion"`
-	OccurredAt       time.Time       `json:"occurredAt"`
-	TraceID          string          `json:"traceId"`
-	PayloadVersion   int             `json:"payloadVersion"`
-	Data             json.RawMessage `json:"data"`
-	Topic            Topic           `json:"-"`
+	ID               string    `json:"eventId"`
+	Name             Name      `json:"eventName"`
+	AggregateID      string    `json:"aggregateId"`
+	AggregateVersion int64     `json:"aggregateVersion"`
+	OccurredAt       time.Time `json:"occurredAt"`
+	telemetry.Origin
+	PayloadVersion int             `json:"payloadVersion"`
+	Data           json.RawMessage `json:"data"`
+	Topic          Topic           `json:"-"`
 }
 
 // New makes an event without data.
@@ -52,6 +54,19 @@ func (e Event) With(data any) Event {
 	}
 	e.Data = encoded
 	return e
+}
+
+// Causes names the envelopes among some messages, for spans and log lines. One that is bad gives what it has.
+func Causes(messages ...Message) (causes []telemetry.Cause) {
+	for _, message := range messages {
+		if !slices.Contains(Topics, message.Topic) {
+			continue
+		}
+		if e, _ := Parse(message.Topic, message.Value); e.ID != "" {
+			causes = append(causes, telemetry.Cause{Origin: e.Origin, EventID: e.ID, AggregateID: e.AggregateID, AggregateVersion: e.AggregateVersion})
+		}
+	}
+	return causes
 }
 
 // ErrBad marks an event that no retry can help. Its consumer parks it and moves on.

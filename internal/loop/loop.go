@@ -3,27 +3,35 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 )
 
+// ErrNotYet marks a failure that other work is about to end, such as a table that is being made.
+var ErrNotYet = errors.New("not ready yet")
+
+// notYetPatience is how long ErrNotYet is nothing to warn of.
+const notYetPatience = time.Minute
+
 // Retry calls step until it succeeds, and fails only when ctx ends. It logs the
 // first failure and the recovery, so that an outage does not flood the log.
 func Retry(ctx context.Context, what string, step func(context.Context) error) error {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, 2*time.Second
-	failures := 0
+	failures, warned, began := 0, false, time.Now()
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, step(ctx) },
 		backoff.WithBackOff(pauses),
 		backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
-			if failures++; failures == 1 {
+			if failures++; !warned && (!errors.Is(err, ErrNotYet) || time.Since(began) > notYetPatience) {
+				warned = true
 				slog.WarnContext(ctx, "failing, will keep trying", "work", what, "error", err)
 			}
 		}))
-	if err == nil && failures > 0 {
+	if err == nil && warned {
 		slog.InfoContext(ctx, "recovered", "work", what, "failures", failures)
 	}
 	return err
@@ -33,7 +41,7 @@ func Retry(ctx context.Context, what string, step func(context.Context) error) e
 // once; after that the pauses double up to longest, since work comes in bursts.
 func Poll(ctx context.Context, what string, longest time.Duration, step func(context.Context) (worked bool, err error)) {
 	pause := longest
-	for {
+	for ctx.Err() == nil {
 		var worked bool
 		if Retry(ctx, what, func(ctx context.Context) (err error) {
 			worked, err = step(ctx)
@@ -49,6 +57,19 @@ func Poll(ctx context.Context, what string, longest time.Duration, step func(con
 			return
 		}
 		pause = min(2*pause, longest)
+	}
+}
+
+// Linger returns a context that ends a while after ctx does, for work in hand at a shutdown.
+func Linger(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() {
+		Pause(lingering, grace)
+		cancel()
+	})
+	return lingering, func() {
+		forget()
+		cancel()
 	}
 }
 

@@ -92,5 +92,6 @@ func (s *scan[C, E]) page() *Page[E] {
 	info := Info{HasNextPage: s.sawMore || outOfBudget, HasPreviousPage: s.start != nil, StartCursor: seal(first), EndCursor: seal(last)}
 	s.stats.ItemsReturned = len(s.edges)
 	s.stats.ScanBudgetExhausted = info.HasNextPage && len(s.edges) < s.request.First
+	s.stats.count(s.rounds)
 	return &Page[E]{Edges: s.edges, PageInfo: info, Scan: s.stats}
 }

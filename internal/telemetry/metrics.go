@@ -1,6 +1,10 @@
+// Package telemetry is what a process tells its operators: metrics, traces and logs.
+// None of them may hold a token or users' text.
 package telemetry
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
@@ -9,10 +13,41 @@ const namespace = "refract"
 
 // Counter declares a metric. Each label must have few values: never an id, and never users' text.
 func Counter(name, help string, labels ...string) *prometheus.CounterVec {
-	return promauto.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels)
+	return Zeroed(promauto.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels), make([][]string, len(labels))...)
 }
 
 // Gauge is Counter for a level.
 func Gauge(name, help string, labels ...string) *prometheus.GaugeVec {
 	return promauto.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, labels)
+}
+
+// Histogram is Counter for a duration in seconds.
+func Histogram(name, help string, labels ...string) *prometheus.HistogramVec {
+	buckets := []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
+	return promauto.NewHistogramVec(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets}, labels)
+}
+
+// Zeroed starts a series for every combination of the values, which are given label by label.
+// Without it a series would first appear at 1, and increase() would miss that first time.
+func Zeroed[V interface{ WithLabelValues(...string) M }, M any](metric V, values ...[]string) V {
+	var start func(chosen []string)
+	start = func(chosen []string) {
+		if len(chosen) == len(values) {
+			metric.WithLabelValues(chosen...)
+			return
+		}
+		for _, value := range values[len(chosen)] {
+			start(append(slices.Clip(chosen), value))
+		}
+	}
+	start(nil)
+	return metric
+}
+
+// Values lists a label's values for Zeroed.
+func Values[S ~string](values ...S) (plain []string) {
+	for _, value := range values {
+		plain = append(plain, string(value))
+	}
+	return plain
 }

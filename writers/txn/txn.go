@@ -75,8 +75,9 @@ func (tx *Tx) writeOutbox(ctx context.Context) error {
 		return nil
 	}
 	var topics, aggregates, envelopes []string
+	origin := telemetry.OriginOf(ctx)
 	for _, e := range tx.events {
-		e.TraceID = telemetry.TraceID(ctx)
+		e.Origin = origin
 		envelope, err := json.Marshal(e)
 		if err != nil {
 			return err

@@ -1,0 +1,88 @@
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"regexp"
+
+	"github.com/jackc/pgerrcode"
+)
+
+// NewLogger writes lines that name their trace and event, quote nobody, and do not repeat without end.
+func NewLogger(to io.Writer, asJSON bool, level slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: withoutQuotations}
+	var format slog.Handler = slog.NewTextHandler(to, options)
+	if asJSON {
+		format = slog.NewJSONHandler(to, options)
+	}
+	return slog.New(logHandler{format, &throttle{lines: map[string]*allowance{}}})
+}
+
+type logHandler struct {
+	slog.Handler
+	throttle *throttle
+}
+
+func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return logHandler{h.Handler.WithAttrs(attrs), h.throttle}
+}
+
+func (h logHandler) WithGroup(name string) slog.Handler {
+	return logHandler{h.Handler.WithGroup(name), h.throttle}
+}
+
+func (h logHandler) Handle(ctx context.Context, line slog.Record) error {
+	admitted, suppressed := h.throttle.admit(line)
+	if !admitted {
+		return nil
+	}
+	line = line.Clone()
+	if suppressed > 0 {
+		line.Add("suppressed", suppressed)
+	}
+	if causes := causesIn(ctx); len(causes) > 0 {
+		first := causes[0]
+		line.Add("traceId", first.TraceID, "eventId", first.EventID, "aggregateId", first.AggregateID, "aggregateVersion", first.AggregateVersion)
+		if len(causes) > 1 {
+			line.Add("events", len(causes))
+		}
+	} else if id := OriginOf(ctx).TraceID; id != "" {
+		line.Add("traceId", id)
+	}
+	return h.Handler.Handle(ctx, line)
+}
+
+// LogEach writes a debug line for each event that ctx is about.
+func LogEach(ctx context.Context, message string, args ...any) {
+	if !slog.Default().Enabled(ctx, slog.LevelDebug) {
+		return
+	}
+	for _, cause := range causesIn(ctx) {
+		slog.DebugContext(About(ctx, []Cause{cause}), message, args...)
+	}
+}
+
+// quotation runs to the last quote, since what is quoted may hold quotes of its own.
+var quotation = regexp.MustCompile(`(?s)".*"`)
+
+// withoutQuotations cuts from an error what it quotes: parsers and stores quote the
+// value that they refuse, and an HTTP client quotes the URL with any key in it.
+func withoutQuotations(_ []string, attr slog.Attr) slog.Attr {
+	if attr.Value.Kind() != slog.KindAny {
+		return attr
+	}
+	err, isError := attr.Value.Any().(error)
+	if !isError || quotesOnlyTheSchema(err) {
+		return attr
+	}
+	return slog.String(attr.Key, quotation.ReplaceAllString(err.Error(), "[…]"))
+}
+
+// quotesOnlyTheSchema keeps the names of tables and constraints in PostgreSQL's refusals.
+func quotesOnlyTheSchema(err error) bool {
+	var refusal interface{ SQLState() string }
+	return errors.As(err, &refusal) &&
+		(pgerrcode.IsIntegrityConstraintViolation(refusal.SQLState()) || pgerrcode.IsSyntaxErrororAccessRuleViolation(refusal.SQLState()))
+}

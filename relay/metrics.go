@@ -1,0 +1,55 @@
+package relay
+
+import (
+	"errors"
+
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/internal/telemetry"
+)
+
+var (
+	outboxSent    = telemetry.Counter("outbox_sent_total", "Events that Kafka acknowledged.", "database")
+	outboxRetries = telemetry.Counter("outbox_retries_total", "Rounds of the relay that failed, and are tried again.", "database")
+
+	consumed      = telemetry.Counter("consumer_messages_total", "Messages whose offsets were committed.", "consumer")
+	handleSeconds = telemetry.Histogram("consumer_handle_seconds", "One try at a batch.", "consumer")
+	failures      = telemetry.Counter("consumer_failures_total", "Tries that failed, by the class of failure.", "consumer", "class")
+	parked        = telemetry.Counter("consumer_parked_total", "Messages put into the dead letters.", "consumer")
+)
+
+// The classes of failure.
+const (
+	brokerFailed = "kafka"
+	storeDown    = "unavailable"
+	notReady     = "not_ready"
+	badEvent     = "bad_event"
+	unforeseen   = "internal"
+)
+
+func zeroOutboxMetrics(database string) {
+	telemetry.Zeroed(outboxSent, []string{database})
+	telemetry.Zeroed(outboxRetries, []string{database})
+}
+
+func zeroConsumerMetrics(consumer string) {
+	name := []string{consumer}
+	telemetry.Zeroed(consumed, name)
+	telemetry.Zeroed(handleSeconds, name)
+	telemetry.Zeroed(failures, name, []string{brokerFailed, storeDown, notReady, badEvent, unforeseen})
+	telemetry.Zeroed(parked, name)
+}
+
+// classOf sorts a handler's error.
+func classOf(err error) string {
+	switch {
+	case errors.Is(err, event.ErrBad) || errors.As(err, new(event.Refusals)):
+		return badEvent
+	case errors.Is(err, loop.ErrNotYet):
+		return notReady
+	case fault.Is(err, fault.CodeUnavailable):
+		return storeDown
+	}
+	return unforeseen
+}
