@@ -7,7 +7,9 @@ SQLC   := .tools/sqlc-$(SQLC_VERSION)/sqlc
 GQLGEN := .tools/gqlgen-$(GQLGEN_VERSION)/gqlgen
 LINT   := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build dev test servers generate lint
+PROMTOOL := .tools/promtool/promtool
+
+.PHONY: build dev test servers generate lint alerts
 
 build:
 	go build -o bin/refract ./cmd/refract
@@ -30,6 +32,12 @@ generate: $(SQLC) $(GQLGEN)
 
 lint: $(LINT)
 	$(LINT) run
+
+alerts: $(PROMTOOL)
+	$(PROMTOOL) test rules deploy/alerts_test.yml
+
+$(PROMTOOL):
+	.ci/install-promtool $(@D)
 
 $(SQLC):
 	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
