@@ -19,8 +19,9 @@ dev: build
 	@exec bin/refract dev $(ARGS)
 
 # RACE=1 turns on the race detector, which needs a C compiler and takes longer.
+# Tests spend much of their time waiting for a worker, so more run at once than a small machine has cores.
 test: servers
-	go test $(if $(filter 1,$(RACE)),-race -timeout 30m) ./...
+	go test -parallel 4 -timeout 30m $(if $(filter 1,$(RACE)),-race) ./...
 
 # A step of its own, so that the first download does not count against go test's time limit.
 servers:

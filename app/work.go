@@ -3,11 +3,11 @@ package app
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/projections"
@@ -45,6 +45,9 @@ func Work(ctx context.Context, s Settings) error {
 		work.Go(func() { loop.Poll(ctx, job.name, job.every, job.step) })
 	}
 	work.Go(func() { feed.New(stores.Stores).Rebuild(ctx) })
+	if s.AdminListen != "" {
+		work.Go(func() { stores.watchHealth(ctx) })
+	}
 	<-ctx.Done()
 	slog.InfoContext(ctx, "stopping")
 	work.Wait()

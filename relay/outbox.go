@@ -46,10 +46,7 @@ type outboxRelay struct {
 // sendBatch claims, publishes and marks. If it dies in between, the lease ends and the batch is sent again.
 func (r *outboxRelay) sendBatch(ctx context.Context) (sent bool, err error) {
 	if r.producer == nil {
-		// Without the second option a frozen broker would hold ProduceSync past its deadline.
-		r.producer, err = r.kafka.connect(ctx, event.Topics,
-			kgo.RequiredAcks(kgo.AllISRAcks()), kgo.AllowIdempotentProduceCancellation(), kgo.ProducerLinger(0))
-		if err != nil {
+		if r.producer, err = r.kafka.producer(ctx, event.Topics); err != nil {
 			return false, err
 		}
 	}
@@ -76,7 +73,7 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent bool, err error) {
 func (r *outboxRelay) publish(ctx context.Context, records []*kgo.Record) error {
 	ctx, span := telemetry.Start(telemetry.About(ctx, event.Causes(r.kafka.messagesOf(records)...)), "publish from "+r.database)
 	defer span.End()
-	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return r.producer.ProduceSync(ctx, records...).FirstErr() }); err != nil {
+	if err := publish(ctx, r.producer, records); err != nil {
 		span.Fail(brokerFailed)
 		return err
 	}
