@@ -14,6 +14,7 @@ import (
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/projections/cards"
 )
 
@@ -57,13 +58,19 @@ func (s seen[T]) verdict() page.On[*T] { return page.Admit(s.visible, s.reason()
 
 var errMovedOn = errors.New("a card changed after it was gated")
 
+var gateFailures = telemetry.Counter("gate_failures_total", "Batches that the gate could not judge, and so did not show.")
+
 // atOneVersion runs a gating step, which fails with errMovedOn if an edit commits
 // between the gate and the cards. The second try reads both in one snapshot, so it cannot.
 func (g *Gate) atOneVersion(ctx context.Context, step func(conn pg.Conn, inSnapshot bool) error) error {
-	if err := step(g.main.Conn, false); !errors.Is(err, errMovedOn) {
-		return err
+	err := step(g.main.Conn, false)
+	if errors.Is(err, errMovedOn) {
+		err = g.main.Snapshot(ctx, func(conn pg.Conn) error { return step(conn, true) })
 	}
-	return g.main.Snapshot(ctx, func(conn pg.Conn) error { return step(conn, true) })
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		gateFailures.WithLabelValues().Inc()
+	}
+	return err
 }
 
 // cardsAt returns a card for each key, at exactly that version.

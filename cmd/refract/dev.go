@@ -48,6 +48,7 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	if err != nil {
 		return err
 	}
+	given.StartLogging()
 	// The port is taken first, so that a clash is told before the slow part.
 	listener, err := app.Listen(cmp.Or(string(c.Listen), given.Listen))
 	if err != nil {

@@ -20,6 +20,7 @@ type Cap struct {
 
 // NewCap takes how long a read may wait for its turn.
 func NewCap(store string, most int, wait time.Duration) *Cap {
+	telemetry.Zeroed(fallbacks, []string{store}, []string{"admitted", "refused"})
 	return &Cap{store, make(chan struct{}, most), wait}
 }
 

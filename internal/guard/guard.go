@@ -28,6 +28,7 @@ type Guard struct {
 	Ping func(context.Context) error
 
 	breaker breaker
+	zeroed  sync.Once
 }
 
 // Do makes one call. An outage comes back as UNAVAILABLE, any other error as it is.
@@ -42,6 +43,10 @@ func (g *Guard) Do(ctx context.Context, call func(context.Context) error) error 
 
 // Begin and End are the two halves of Do, for a call whose answer is read later.
 func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc, error) {
+	g.zeroed.Do(func() {
+		telemetry.Zeroed(calls, []string{g.Store}, []string{"answered", "failed", "timed_out", "skipped"})
+		telemetry.Zeroed(breakersOpen, []string{g.Store})
+	})
 	if _, gaveUp := timedOutIn(ctx).Load(g); gaveUp || g.breaker.open.Load() {
 		calls.WithLabelValues(g.Store, "skipped").Inc()
 		return nil, nil, fault.Unavailable(g.Store, errSkipped)

@@ -21,7 +21,8 @@ import (
 // retryAfter is when a window or an hour is tried again, after a side could not be read.
 const retryAfter = time.Minute
 
-var checked = telemetry.Counter("reconciliations_checked_total", "Checks of a window, by their outcome.", "status")
+var checked = telemetry.Zeroed(telemetry.Counter("reconciliations_checked_total", "Checks of a window, by their outcome.", "status"),
+	telemetry.Values(billing.Matched, billing.Mismatched, billing.Incomplete))
 
 // Outcome is what the check of a window found.
 type Outcome struct {

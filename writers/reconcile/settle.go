@@ -12,7 +12,8 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-var raised = telemetry.Counter("discrepancies_raised_total", "Discrepancies opened or opened again.", "kind")
+var raised = telemetry.Zeroed(telemetry.Counter("discrepancies_raised_total", "Discrepancies opened or opened again.", "kind"), telemetry.Values(
+	billing.MissingBill, billing.MissingTrade, billing.AmountMismatch, billing.CurrencyMismatch, billing.FeeMismatch, billing.StatusMismatch, billing.Duplicate))
 
 // closing is the window being checked, if any, and whether all of its trades are known to be in.
 type closing struct {
