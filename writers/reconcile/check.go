@@ -26,7 +26,8 @@ func retryAfter(hour time.Time, failure error) time.Duration {
 	return min(max(time.Since(hour)/120, time.Minute), 6*time.Hour)
 }
 
-var checked = telemetry.Counter("reconciliations_checked_total", "Checks of a window, by their outcome.", "status")
+var checked = telemetry.Zeroed(telemetry.Counter("reconciliations_checked_total", "Checks of a window, by their outcome.", "status"),
+	telemetry.Values(billing.Matched, billing.Mismatched, billing.Incomplete))
 
 // Outcome is what the check of a window found.
 type Outcome struct {
