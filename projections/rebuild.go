@@ -22,8 +22,8 @@ import (
 const (
 	// catchUpFor is how long a switch waits for a generation's consumer.
 	catchUpFor = 2 * time.Minute
-	// noticedAfter is when every process has had the time to see a change of generations.
-	noticedAfter = 3 * followEvery
+	// noticedAfter is when every process has had the time to see a change of generations, and to finish its batch.
+	noticedAfter = 5 * followEvery
 )
 
 // ErrDiffers says that a new generation failed its comparison with the owner.

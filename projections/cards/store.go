@@ -29,20 +29,25 @@ var loaded = telemetry.Counter("cards_loaded_total", "Cards, by where they were 
 // Store finds one kind of card wherever it is cheapest.
 type Store[C Card] struct {
 	Source[C]
-	memory     *otter.Cache[Key, C]
+	memory     *otter.Cache[Key, kept[C]]
 	cache      *cache.Cache
 	collection *docstore.Collection
 	main       *pg.DB
 	owner      projections.Owner
 }
 
+// kept carries its own age, since the library's expiry starts a goroutine that nothing would stop.
+type kept[C Card] struct {
+	card  C
+	since time.Time
+}
+
 func NewStore[C Card](source Source[C], stores projections.Stores) *Store[C] {
 	return &Store[C]{
 		Source: source,
-		memory: otter.Must(&otter.Options[Key, C]{
-			MaximumWeight:    memoryBudget,
-			ExpiryCalculator: otter.ExpiryCreating[Key, C](cardTTL),
-			Weigher:          func(_ Key, card C) uint32 { return uint32(card.bytes()) },
+		memory: otter.Must(&otter.Options[Key, kept[C]]{
+			MaximumWeight: memoryBudget,
+			Weigher:       func(_ Key, k kept[C]) uint32 { return uint32(k.card.bytes()) },
 		}),
 		cache:      stores.Cache,
 		collection: stores.Mongo.Collection(docstore.Layout{Name: string(source.Kind) + "_cards", Shape: source.shape}),
@@ -66,8 +71,8 @@ func (s *Store[C]) cardKey(id int64) string {
 func (s *Store[C]) Load(ctx context.Context, wanted []Key) (map[Key]C, error) {
 	found, missing := make(map[Key]C, len(wanted)), map[int64]Key{}
 	for _, key := range wanted {
-		if card, ok := s.memory.GetIfPresent(key); ok {
-			found[key] = card
+		if k, ok := s.memory.GetIfPresent(key); ok && time.Since(k.since) < cardTTL {
+			found[key] = k.card
 		} else {
 			missing[key.ID] = key
 		}
@@ -77,7 +82,7 @@ func (s *Store[C]) Load(ctx context.Context, wanted []Key) (map[Key]C, error) {
 		for _, card := range cards {
 			if key := card.CardKey(); key == missing[key.ID] {
 				found[key] = card
-				s.memory.Set(key, card)
+				s.memory.Set(key, kept[C]{card, time.Now()})
 				delete(missing, key.ID)
 				loaded.WithLabelValues(string(s.Kind), from).Inc()
 			}
