@@ -36,7 +36,7 @@ type GenerationHealth struct {
 	Projection string            `json:"projection"`
 	Table      string            `json:"table"`
 	State      projections.State `json:"state"`
-	// Ready is nil while its store is down.
+	// Ready is nil while its store is down, and for a table that this release does not use.
 	Ready    *bool `json:"ready"`
 	Outdated bool  `json:"outdated"`
 	Filled   int64 `json:"filled"`
@@ -111,7 +111,7 @@ func (s *Stores) generations(ctx context.Context, up map[string]bool) ([]Generat
 	repairs, err := engine.Unrepaired(ctx)
 	return each.To(copies, func(c projections.Copy) GenerationHealth {
 		g := GenerationHealth{Projection: c.Layout.Name, Table: c.Name(), State: c.State, Outdated: c.Outdated(), Filled: c.Filled, Repairs: repairs[c.Name()]}
-		if up[c.Store()] {
+		if up[c.Store()] && c.Kept() {
 			if ready, err := c.Ready(ctx); err == nil {
 				g.Ready = &ready
 			}

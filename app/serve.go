@@ -51,9 +51,9 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	ctx, flushSpans := telemetry.ExportTraces(ctx, "refract-serve", s.OTLPURL, s.TraceRatio)
 	defer flushSpans()
 
-	// The first answers must not come from a table of another shape. If this fails, so does every request, until the next try.
+	stores.Pointers.Doubt()
 	follow := stores.Engine().Follower()
-	_, _ = follow(ctx)
+	_, _ = follow(ctx) // before the first request, or else as soon as PostgreSQL is back
 	slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
 	parts, ctx := errgroup.WithContext(ctx)
 	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))

@@ -24,6 +24,7 @@ func tablesHolding(app *apptest.App, word string) []string {
 
 func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	app := apptest.Start(t)
+	app.StopWorkers()
 	const marker = "xyzzy"
 	leaver, ana, ben := app.SignUp(marker), app.SignUp("ana"), app.SignUp("ben")
 	leaver.UpdateProfile(V{"bio": marker, "avatarUrl": "https://example.com/" + marker})
@@ -46,6 +47,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	leaver.Repost(root)
 	leaver.View(root)
 	leaver.SaveTo(leaver.NewFolder(marker), root)
+	app.StartWorkers()
 	app.CatchUp()
 	require.ElementsMatch(t, everySurface, ana.At(app.Serve()).SurfacesShowing(post, marker))
 	require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding(marker))

@@ -85,6 +85,7 @@ func TestForYouKeepsItsOrderWhilePaging(t *testing.T) {
 // The figures in docs/feeds.md are this test's, under -v.
 func TestForYouFindsPlantedInterests(t *testing.T) {
 	app := apptest.Start(t)
+	app.StopWorkers() // they catch up in a few large batches, at a fraction of the cost
 	const topics, authors, viewers, posts, pageSize = 12, 20, 8, 480, 20
 	random := rand.New(rand.NewPCG(3, 3))
 	var cast []*apptest.Person
@@ -119,7 +120,7 @@ func TestForYouFindsPlantedInterests(t *testing.T) {
 			viewer.Follow(pick(random, cast...))
 		}
 	}
-	app.Publish(app.History()...)
+	app.StartWorkers()
 	app.CatchUp()
 
 	var ranked, newest int

@@ -87,9 +87,16 @@ func TestARebuildThatFailsItsComparisonDoesNotSwitch(t *testing.T) {
 	require.ErrorIs(t, err, projections.ErrDiffers)
 	require.ErrorContains(t, err, `"post_1" is changed; it is discarded, and post_cards_g1 stays in use`)
 
+	// A prune gets past a rebuild that has lost its lock.
+	_, err = engine.Rebuild(t.Context(), "post_cards", 0, atStages(map[string]func(){"switching to post_cards_g3": func() {
+		app.Exec(`UPDATE generations SET state = 'DROPPED' WHERE state = 'BUILDING'`)
+	}}))
+	require.ErrorContains(t, err, "another process has pruned or activated post_cards_g3")
+
 	// Every document is right, but the index cannot be searched by text.
-	app.Search("PUT", "post_search_g2", `{"aliases": {"`+app.Settings.Namespace+`-post_search_g2-write": {}}, "mappings": {"dynamic": false}}`)
-	_, err = engine.Rebuild(t.Context(), "post_search", 0, progress.Silent)
+	_, err = engine.Rebuild(t.Context(), "post_search", 0, atStages(map[string]func(){"filling post_search_g2": func() {
+		app.Search("PUT", "post_search_g2", `{"aliases": {"`+app.Settings.Namespace+`-post_search_g2-write": {}}, "mappings": {"dynamic": false}}`)
+	}}))
 	require.ErrorContains(t, err, `"post_1" is not found by its own fields`)
 	require.Equal(t, []string{"post_cards_g1", "post_search_g1"},
 		app.Texts(`SELECT projection || '_g' || number FROM generations WHERE projection LIKE 'post%' AND state <> 'DROPPED' ORDER BY 1`))

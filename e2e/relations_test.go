@@ -51,6 +51,7 @@ func TestTwoHundredConcurrentLikes(t *testing.T) {
 	app := apptest.Start(t)
 	ana := app.SignUp("ana")
 	post := ana.Post("viral")
+	app.StopWorkers()
 	var fans sync.WaitGroup
 	start := make(chan struct{})
 	for i := range 200 {
@@ -60,6 +61,7 @@ func TestTwoHundredConcurrentLikes(t *testing.T) {
 			fan.Like(post)
 		})
 	}
+	app.StartWorkers()
 	close(start)
 	fans.Wait()
 	require.EqualValues(t, 200, ana.Open(post).Get("likeCount").Int())

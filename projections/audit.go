@@ -117,7 +117,7 @@ func (a *audit[K]) searchFor(ctx context.Context, doc docstore.Doc) error {
 func (a *audit[K]) judgeSuspects(ctx context.Context) error {
 	f := &a.findings
 	if len(a.suspects) > 0 && !f.Stalled {
-		f.Stalled = a.stores.Kafka.Await(ctx, inFlightFor, a.stores.Databases, a.Consumer()) != nil
+		f.Stalled = a.stores.Kafka.Await(ctx, inFlightFor, a.stores.outboxesOf(a.Consumer()), a.Consumer()) != nil
 	}
 	defer func() { a.suspects = nil }()
 	for suspects := range slices.Chunk(a.suspects, sliceSize) {

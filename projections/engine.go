@@ -69,6 +69,7 @@ type table interface {
 	fill(ctx context.Context, from json.RawMessage, reached func(json.RawMessage, int) error) error
 	audit(ctx context.Context, options AuditOptions, report progress.Func) (Findings, error)
 	repair(context.Context, []docstore.Ref) (wrong map[docstore.Ref]bool, err error)
+	holdsItsStart(context.Context) (bool, error)
 	drop(context.Context) error
 	resetter() func(context.Context) error
 }

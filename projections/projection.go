@@ -5,6 +5,7 @@ package projections
 
 import (
 	"context"
+	"slices"
 
 	"github.com/refract/refract/internal/cache"
 	"github.com/refract/refract/internal/docstore"
@@ -28,6 +29,14 @@ type Stores struct {
 	Cache     *cache.Cache
 	Kafka     relay.Kafka
 	Fallbacks Fallbacks
+}
+
+// outboxesOf returns the databases whose events a consumer reads.
+func (s Stores) outboxesOf(consumer relay.Consumer) []*pg.DB {
+	if slices.Contains(consumer.Topics, event.Bills) {
+		return s.Shards.Databases
+	}
+	return []*pg.DB{s.Main}
 }
 
 // Projection describes one read model, whose entities have keys of type K. A key's JSON form is a rebuild's checkpoint.

@@ -14,10 +14,11 @@ INSERT INTO generations (projection, number, shape, state) VALUES (@projection, 
 -- name: Checkpoint :exec
 UPDATE generations SET checkpoint = @checkpoint, filled = @filled WHERE projection = @projection AND number = @number;
 
--- name: Activate :exec
+-- name: Activate :execrows
 -- One statement, so that no process ever sees two active generations, or none.
-UPDATE generations SET state = CASE WHEN number = @number THEN 'ACTIVE' WHEN state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END
-WHERE projection = @projection AND (number = @number OR state IN ('ACTIVE', 'PREVIOUS'));
+UPDATE generations t SET state = CASE WHEN t.number = @number THEN 'ACTIVE' WHEN t.state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END
+WHERE t.projection = @projection AND (t.number = @number OR t.state IN ('ACTIVE', 'PREVIOUS'))
+    AND EXISTS (SELECT FROM generations g WHERE g.projection = @projection AND g.number = @number AND g.state IN ('BUILDING', 'PREVIOUS') FOR UPDATE);
 
 -- name: Reshape :exec
 UPDATE generations SET shape = @shape WHERE projection = @projection;

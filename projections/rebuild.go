@@ -85,7 +85,7 @@ func (e Engine) Rebuild(ctx context.Context, name string, perSecond int, report 
 			return err
 		}
 		report("switching to "+table, 0, 0)
-		if err := db.New(e.Main).Activate(ctx, next.Number, name); err != nil {
+		if err := e.activate(ctx, next); err != nil {
 			return err
 		}
 		return e.retire(ctx, name)
@@ -93,12 +93,21 @@ func (e Engine) Rebuild(ctx context.Context, name string, perSecond int, report 
 	return table, err
 }
 
-// building returns the generation that a rebuild has begun, or begins one.
+// activate checks the generation's state once more, since a lock can be lost without notice.
+func (e Engine) activate(ctx context.Context, c Copy) error {
+	switched, err := db.New(e.Main).Activate(ctx, c.Number, c.Layout.Name)
+	if err == nil && switched == 0 {
+		return fmt.Errorf("another process has pruned or activated %s", c.Name())
+	}
+	return err
+}
+
+// building returns the generation that a rebuild has begun, unless a wipe or a release has spoilt it, or begins one.
 func (e Engine) building(ctx context.Context, projection Runner, l lineage) (Copy, error) {
 	layout, queries := projection.Layout(), db.New(e.Main)
 	if begun := l[Building]; len(begun) > 0 {
-		if !begun[0].Outdated() {
-			return begun[0], nil
+		if intact, err := begun[0].holdsItsStart(ctx); err != nil || intact && !begun[0].Outdated() {
+			return begun[0], err
 		}
 		if err := e.retire(ctx, layout.Name, Building); err != nil {
 			return Copy{}, err
@@ -109,11 +118,33 @@ func (e Engine) building(ctx context.Context, projection Runner, l lineage) (Cop
 		return Copy{}, err
 	}
 	next := projection.at(e.Stores, Generation{Generation: docstore.Generation{Number: number, Shape: layout.Shape}, Layout: layout, State: Building})
+	// After a restore from backup, the number may have been used.
+	if err := next.drop(ctx); err != nil {
+		return Copy{}, err
+	}
 	// The backfill begins later than this, so it holds whatever the events until now would bring.
 	if err := e.Kafka.SkipToEnd(ctx, next.Consumer()); err != nil {
 		return Copy{}, err
 	}
 	return next, queries.BeginGeneration(ctx, layout.Name, number, layout.Shape)
+}
+
+// holdsItsStart tells whether the first slice of a backfill is still in the table.
+func (r running[K]) holdsItsStart(ctx context.Context) (holds bool, err error) {
+	if !r.Layout().Fits(r.generation) {
+		return false, nil
+	}
+	ctx, holds = r.on(ctx), true
+	keys, err := r.Scan(ctx, *new(K), sliceSize)
+	if err = cmp.Or(err, r.Table.Create(ctx)); err != nil {
+		return false, err
+	}
+	err = r.Build(ctx, keys, func(docs []docstore.Doc) error {
+		found, err := r.Table.Inspect(ctx, each.To(docs, docstore.Doc.Ref))
+		holds = holds && len(found) == len(docs)
+		return err
+	})
+	return holds, err
 }
 
 func (e Engine) backfill(ctx context.Context, c Copy, perSecond int, report progress.Func) error {
@@ -136,7 +167,7 @@ func (e Engine) backfill(ctx context.Context, c Copy, perSecond int, report prog
 
 func (e Engine) catchUp(ctx context.Context, c Copy, report progress.Func) error {
 	report("catching up "+c.Name(), 0, 0)
-	if err := e.Kafka.Await(ctx, catchUpFor, e.Databases, c.Consumer()); err != nil {
+	if err := e.Kafka.Await(ctx, catchUpFor, e.outboxesOf(c.Consumer()), c.Consumer()); err != nil {
 		return fmt.Errorf("%w: see that a worker is running", err)
 	}
 	left, err := e.RepairAll(ctx, c, progress.Silent)
@@ -178,7 +209,7 @@ func (e Engine) Rollback(ctx context.Context, name string, report progress.Func)
 		if err := e.catchUp(ctx, previous, report); err != nil {
 			return err
 		}
-		return db.New(e.Main).Activate(ctx, previous.Number, name)
+		return e.activate(ctx, previous)
 	})
 	return table, err
 }

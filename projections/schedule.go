@@ -16,7 +16,7 @@ import (
 
 const (
 	auditEvery = time.Hour
-	// auditRetry is when an audit that failed or died is begun again.
+	// auditRetry is when an audit that failed, died or met a stalled pipeline is begun again.
 	auditRetry = 5 * time.Minute
 )
 
@@ -65,6 +65,9 @@ func (e Engine) AuditNextDue(ctx context.Context) (worked bool, err error) {
 		}
 		if findings.Wrong() > 0 {
 			slog.WarnContext(ctx, "an audit found drift, and queued its repair", "table", findings.Projection, "drift", findings.Drift)
+		}
+		if findings.Stalled {
+			return nil
 		}
 		return schedule.PutOffAudit(ctx, auditEvery.Seconds(), due[0])
 	})

@@ -58,7 +58,7 @@ func aroundOperation(ctx context.Context, next graphql.OperationHandler) graphql
 
 // aroundResponse runs once for a query or a mutation, and once for each event of a subscription.
 func (c Config) aroundResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
-	ctx = c.Scope(load.NewScope(ctx))
+	ctx = load.NewScope(ctx)
 	if !is(ctx, ast.Subscription) { // which also waits for its event in here
 		if onSocket(ctx) {
 			var span telemetry.Span
@@ -66,7 +66,7 @@ func (c Config) aroundResponse(ctx context.Context, next graphql.ResponseHandler
 			defer span.End()
 		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.RequestTimeout)
+		ctx, cancel = context.WithTimeout(c.Scope(ctx), c.RequestTimeout)
 		defer cancel()
 	}
 	if !auth.From(ctx).Has(auth.Diagnostics) {

@@ -32,7 +32,7 @@ type Config struct {
 	Exports   bills.Exports
 	// PublicURL is where clients reach this server, if that is not where their requests say.
 	PublicURL string
-	// Scope begins one query, mutation or event of a subscription.
+	// Scope begins one query or mutation.
 	Scope func(context.Context) context.Context
 	// Ready fails while no request could be answered.
 	Ready func(context.Context) error

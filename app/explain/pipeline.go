@@ -58,6 +58,8 @@ func (q *inquiry) consumed(ctx context.Context, cards projections.Copy, eventID 
 			but("See why with: refract deadletters show %d, and then run: refract deadletters replay %[1]d", letters[0]), err
 	case behind != nil && projected.Broken():
 		return holds("%v", behind).but("No worker is consuming, or Kafka or MongoDB is down. See which with: refract status"), err
+	case projected.Broken():
+		return holds("nothing is waiting for %s, so it was consumed or the broker has lost it", cards.Name()), err
 	default:
 		return holds("by %s", cards.Name()), err
 	}
@@ -67,9 +69,12 @@ func (q *inquiry) projected(ctx context.Context, cards projections.Copy) Link {
 	if !cards.Kept() {
 		return holds("%s has a shape that this release does not use", cards.Name()).but("Run: refract rebuild %s", cards.Layout.Name)
 	}
+	if ready, err := cards.Ready(ctx); err == nil && !ready {
+		return holds("%s is missing or still being filled", cards.Name()).but("A worker fills it by itself. See that one runs with: refract status")
+	}
 	ref := docstore.Ref{ID: q.postID}
 	found, owned, err := cards.Versions(ctx, ref)
-	const mend = "Run: refract audit --repair"
+	const mend = "If the broker has lost events, run: refract replay --since 7d. Otherwise: refract audit --repair, or for a table that it only samples, refract rebuild post_cards"
 	switch stored, isStored := found[ref]; {
 	case err != nil:
 		return holds("%v", err).but("Bring the store back. The workers then catch up by themselves.")

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/refract/refract/app"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/projections"
 )
@@ -47,7 +49,12 @@ func (c auditCommand) Run(ctx context.Context) error {
 
 // auditAll goes on after a failure, so that one store's outage hides nothing of another's.
 func (c auditCommand) auditAll(ctx context.Context, engine projections.Engine, report progress.Func) (audits []audited, failures error) {
-	copies, failures := engine.Audited(ctx)
+	inUse, failures := engine.InUse(ctx)
+	for _, table := range each.Where(inUse, projections.Copy.Outdated) {
+		failures = errors.Join(failures, fmt.Errorf("%s has another shape, and cannot be audited: run refract rebuild %s", table.Name(), table.Layout.Name))
+	}
+	copies, err := engine.Audited(ctx)
+	failures = cmp.Or(err, failures)
 	for _, table := range copies {
 		findings, err := engine.Audit(ctx, table, c.Repair, report)
 		audit := audited{findings, findings.Wrong()}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +18,7 @@ import (
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/pg"
 )
 
@@ -37,6 +39,7 @@ func traffic(t *testing.T, deployment *apptest.App, shop *apptest.Merchant, ackn
 				if !assert.Equal(t, "APPLIED", result.Get("data.*.results.0.outcome").Str, result.Raw) {
 					return
 				}
+				loop.Pause(t.Context(), 50*time.Millisecond) // a pace, so that the traffic leaves the mover a core
 				least := acknowledged.Add(1)
 				read := reader.Try(`query($id: ID!, $bill: ID!) { node(id: $bill) { id } merchant(id: $id) {
 					billSummary(from: "2026-01-01", to: "2026-12-31", interval: MONTH) { partial rows { count } } bills(first: 20) { partial edges { cursor } } } }`,

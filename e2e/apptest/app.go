@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
+	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/internal/testenv"
 	"github.com/refract/refract/migrations"
@@ -135,9 +136,10 @@ const patience = 2 * time.Minute
 // Eventually waits for a condition, which runs on the test's goroutine.
 func (a *App) Eventually(what string, condition func() bool) {
 	a.T.Helper()
-	deadline, ticks := time.Now().Add(patience), time.Tick(25*time.Millisecond)
-	for !condition() {
+	deadline := time.Now().Add(patience)
+	// The pauses grow, or the asking would take the processor from what is waited for.
+	for pause := 20 * time.Millisecond; !condition(); pause = min(pause*3/2, 300*time.Millisecond) {
 		require.True(a.T, time.Now().Before(deadline), "gave up waiting until %s", what)
-		<-ticks
+		loop.Pause(a.T.Context(), pause)
 	}
 }

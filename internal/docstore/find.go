@@ -2,6 +2,7 @@ package docstore
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -42,7 +43,7 @@ func Ascending(fields ...string) mongo.IndexModel {
 // any order. It also tells whether the collection is ready, in the same round trip.
 func Get[T any](ctx context.Context, c *Collection, ids ...string) (bodies []T, ready bool, err error) {
 	bodies, ready, err = find[T](ctx, c, bson.M{"_id": bson.M{"$in": append([]string{markerID}, ids...)}}, options.Find(), len(ids)+1)
-	if !ready {
+	if err == nil && !ready && c.pointers.usable(ctx, c.layout) {
 		c.troubleAt.Store(time.Now().UnixNano())
 	}
 	return bodies, ready, err
@@ -70,7 +71,9 @@ func findAll[T any](ctx context.Context, c *Collection, filter bson.M, settings 
 		}
 		return cursor.All(ctx, &found)
 	}); err != nil {
-		c.troubleAt.Store(time.Now().UnixNano())
+		if !errors.Is(err, context.Canceled) {
+			c.troubleAt.Store(time.Now().UnixNano())
+		}
 		return nil, err
 	}
 	return found, nil

@@ -49,18 +49,24 @@ func (l Layout) At(ctx context.Context, g Generation) context.Context {
 	return context.WithValue(ctx, pinKey{}, &map[string]Generation{l.Name: g})
 }
 
-// table leads past a generation that does not fit, to a table that is never there.
-func (p *Pointers) table(ctx context.Context, l Layout) string {
+// Doubt makes every table count as down until the next Set: the first generation may be of another shape.
+func (p *Pointers) Doubt() { p.active.Store(new(map[string]Generation)) }
+
+// table leads past a generation that cannot be used, to a table that is never there.
+func (p *Pointers) table(ctx context.Context, l Layout) string { return l.Table(p.generation(ctx, l)) }
+
+func (p *Pointers) usable(ctx context.Context, l Layout) bool { return p.generation(ctx, l).Number > 0 }
+
+func (p *Pointers) generation(ctx context.Context, l Layout) Generation {
 	view, pinned := ctx.Value(pinKey{}).(*map[string]Generation)
 	if !pinned {
 		view = p.active.Load()
 	}
-	g := l.First()
-	if view != nil && (*view)[l.Name].Number > 0 {
-		g = (*view)[l.Name]
+	if view == nil {
+		return l.First()
 	}
-	if !l.Fits(g) {
-		g.Number = 0
+	if g := (*view)[l.Name]; l.Fits(g) {
+		return g
 	}
-	return l.Table(g)
+	return Generation{}
 }

@@ -47,7 +47,7 @@ func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc,
 		telemetry.Zeroed(calls, []string{g.Store}, []string{"answered", "failed", "timed_out", "skipped"})
 		telemetry.Zeroed(breakersOpen, []string{g.Store})
 	})
-	if _, gaveUp := timedOutIn(ctx).Load(g); gaveUp || g.breaker.open.Load() {
+	if _, gaveUp := timedOutIn(ctx).Load(g); ctx.Value(insistKey{}) == nil && (gaveUp || g.breaker.open.Load()) {
 		calls.WithLabelValues(g.Store, "skipped").Inc()
 		return nil, nil, fault.Unavailable(g.Store, errSkipped)
 	}
@@ -83,6 +83,11 @@ func ranOut(ctx context.Context) bool {
 	deadline, _ := ctx.Deadline()
 	return time.Until(deadline) < 10*time.Millisecond
 }
+
+type insistKey struct{}
+
+// Insist has a call made even if its store is being skipped. It is for finishing what has begun.
+func Insist(ctx context.Context) context.Context { return context.WithValue(ctx, insistKey{}, true) }
 
 type requestKey struct{}
 

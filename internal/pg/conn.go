@@ -18,7 +18,8 @@ type Conn struct {
 		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 	}
-	guard *guard.Guard
+	guard         *guard.Guard
+	inTransaction bool
 	// options go before each query's arguments.
 	options []any
 }
@@ -29,8 +30,15 @@ func (c Conn) Replanned() Conn {
 	return c
 }
 
+func (c Conn) insisting(ctx context.Context) context.Context {
+	if c.inTransaction {
+		return guard.Insist(ctx)
+	}
+	return ctx
+}
+
 func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
-	err = c.guard.Do(ctx, func(ctx context.Context) error {
+	err = c.guard.Do(c.insisting(ctx), func(ctx context.Context) error {
 		tag, err = c.on.Exec(ctx, sql, args...)
 		return err
 	})
@@ -38,7 +46,7 @@ func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.Com
 }
 
 func (c Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	ctx, cancel, err := c.guard.Begin(ctx)
+	ctx, cancel, err := c.guard.Begin(c.insisting(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +60,7 @@ func (c Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, err
 
 func (c Conn) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	return scanFunc(func(dest ...any) error {
-		return c.guard.Do(ctx, func(ctx context.Context) error {
+		return c.guard.Do(c.insisting(ctx), func(ctx context.Context) error {
 			return c.on.QueryRow(ctx, sql, slices.Concat(c.options, args)...).Scan(dest...)
 		})
 	})

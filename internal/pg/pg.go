@@ -3,6 +3,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/refract/refract/internal/guard"
@@ -42,7 +44,15 @@ func Open(name, url string, timeout time.Duration) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
-	return &DB{Conn: Conn{on: pool, guard: &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage, Ping: pool.Ping}}, pool: pool}, nil
+	// The breaker's ping has a connection of its own, so that a busy pool is not taken for a dead server.
+	ping := func(ctx context.Context) error {
+		conn, err := pgconn.ConnectConfig(ctx, &config.ConnConfig.Config)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(conn.Ping(ctx), conn.Close(ctx))
+	}
+	return &DB{Conn: Conn{on: pool, guard: &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage, Ping: ping}}, pool: pool}, nil
 }
 
 func (db *DB) Name() string { return db.guard.Store }
@@ -84,10 +94,10 @@ func (db *DB) transact(ctx context.Context, options pgx.TxOptions, work func(Con
 		defer cancel()
 		_ = tx.Rollback(ctx)
 	}()
-	if err := work(Conn{on: tx, guard: db.guard}); err != nil {
+	if err := work(Conn{on: tx, guard: db.guard, inTransaction: true}); err != nil {
 		return err
 	}
-	return db.guard.Do(ctx, tx.Commit)
+	return db.guard.Do(guard.Insist(ctx), tx.Commit)
 }
 
 // Alone runs work unless some process is already running work of that name on this database. The

@@ -21,11 +21,12 @@ type Schema struct {
 	Prepare func(ctx context.Context, url string, n int) error
 }
 
-func (s Schema) bills(n int) func(context.Context, string) error {
+// bills names the nth bill database's template, and says how to build it.
+func (s Schema) bills(n int) (role string, build func(context.Context, string) error) {
 	if s.Prepare == nil {
-		return s.Bills
+		return "bills", s.Bills
 	}
-	return func(ctx context.Context, url string) error {
+	return fmt.Sprint("bills_", n), func(ctx context.Context, url string) error {
 		if err := s.Bills(ctx, url); err != nil {
 			return err
 		}
@@ -42,9 +43,9 @@ func (e *Env) database(name string) string {
 func (e *Env) createDatabases(ctx context.Context, schema Schema) error {
 	digest := sha256.Sum256([]byte(schema.Fingerprint))
 	return e.eachDatabase(ctx, func(admin *pgx.Conn, name string) error {
-		role, migrate := strings.ReplaceAll(name, "-", "_"), schema.Main
+		role, migrate := "main", schema.Main
 		if n := slices.Index(databaseNames[1:], name); n >= 0 {
-			migrate = schema.bills(n)
+			role, migrate = schema.bills(n)
 		}
 		template := fmt.Sprintf("template_%s_%x", role, digest[:12])
 		if err := e.shared.ensureTemplate(ctx, admin, template, migrate); err != nil {

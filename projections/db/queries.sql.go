@@ -9,15 +9,19 @@ import (
 	"context"
 )
 
-const activate = `-- name: Activate :exec
-UPDATE generations SET state = CASE WHEN number = $1 THEN 'ACTIVE' WHEN state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END
-WHERE projection = $2 AND (number = $1 OR state IN ('ACTIVE', 'PREVIOUS'))
+const activate = `-- name: Activate :execrows
+UPDATE generations t SET state = CASE WHEN t.number = $1 THEN 'ACTIVE' WHEN t.state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END
+WHERE t.projection = $2 AND (t.number = $1 OR t.state IN ('ACTIVE', 'PREVIOUS'))
+    AND EXISTS (SELECT FROM generations g WHERE g.projection = $2 AND g.number = $1 AND g.state IN ('BUILDING', 'PREVIOUS') FOR UPDATE)
 `
 
 // One statement, so that no process ever sees two active generations, or none.
-func (q *Queries) Activate(ctx context.Context, number int, projection string) error {
-	_, err := q.db.Exec(ctx, activate, number, projection)
-	return err
+func (q *Queries) Activate(ctx context.Context, number int, projection string) (int64, error) {
+	result, err := q.db.Exec(ctx, activate, number, projection)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const beginGeneration = `-- name: BeginGeneration :exec

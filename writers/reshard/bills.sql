@@ -11,7 +11,7 @@ UPDATE shard_fences SET epoch = @epoch, watched = @watched WHERE shard = @shard;
 SELECT id, table_name, content FROM shard_changes WHERE shard = @shard AND id > @after ORDER BY id LIMIT @most;
 
 -- name: ForgetChanges :exec
-DELETE FROM shard_changes WHERE id = ANY (@ids::bigint[]);
+DELETE FROM shard_changes WHERE id = ANY (@ids::bigint[]) AND (SELECT admit_mover(ARRAY[@shard::integer], @mover::bigint));
 
 -- name: ClearChanges :exec
 DELETE FROM shard_changes WHERE shard = @shard AND (SELECT admit_mover(ARRAY[@shard::integer], @mover::bigint));

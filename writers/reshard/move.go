@@ -186,7 +186,7 @@ func (mv *move) replay(ctx context.Context, conn pg.Conn, consume bool, advance 
 		// Outside a snapshot, a change can commit below an id that was already read. So the log is eaten, not followed.
 		if !consume {
 			after = changes[len(changes)-1].ID
-		} else if err := db.New(conn).ForgetChanges(ctx, each.To(changes, func(change db.ChangesRow) int64 { return change.ID })); err != nil {
+		} else if err := db.New(conn).ForgetChanges(ctx, each.To(changes, func(change db.ChangesRow) int64 { return change.ID }), mv.Shard, mv.Mover); err != nil {
 			return err
 		}
 		if advance(len(changes)); len(changes) < copySlice {
@@ -248,7 +248,12 @@ func (mv *move) abandon(ctx context.Context) error {
 	}
 	advance := mv.stage("discarding the copy", 0, 0)
 	for _, s := range mv.streams {
-		err := mv.eachCopy(s, func(r rows, conn pg.Conn) error { return r.remove(ctx, conn, mv.Mover, advance) })
+		err := mv.eachCopy(s, func(r rows, conn pg.Conn) error {
+			if err := db.New(conn).Claim(ctx, mv.Mover, r.shard); err != nil {
+				return err
+			}
+			return r.remove(ctx, conn, mv.Mover, advance)
+		})
 		if fault.Is(err, fault.CodeUnavailable) {
 			break
 		} else if err != nil {

@@ -94,11 +94,11 @@ func (q *Queries) Epoch(ctx context.Context, shard int) (int, error) {
 }
 
 const forgetChanges = `-- name: ForgetChanges :exec
-DELETE FROM shard_changes WHERE id = ANY ($1::bigint[])
+DELETE FROM shard_changes WHERE id = ANY ($1::bigint[]) AND (SELECT admit_mover(ARRAY[$2::integer], $3::bigint))
 `
 
-func (q *Queries) ForgetChanges(ctx context.Context, ids []int64) error {
-	_, err := q.db.Exec(ctx, forgetChanges, ids)
+func (q *Queries) ForgetChanges(ctx context.Context, ids []int64, shard int, mover int64) error {
+	_, err := q.db.Exec(ctx, forgetChanges, ids, shard, mover)
 	return err
 }
 
