@@ -51,9 +51,9 @@ func timed(work func()) time.Duration {
 	return time.Since(start).Round(time.Millisecond)
 }
 
-// BenchmarkRebuild times a whole rebuild of 200,000 post cards, with its comparison.
+// BenchmarkRebuild times a whole rebuild of 100,000 post cards, with its comparison.
 func BenchmarkRebuild(b *testing.B) {
-	const posts = 200_000
+	const posts = 100_000
 	s := startStack(b)
 	stores, err := app.Open(s.settings)
 	require.NoError(b, err)

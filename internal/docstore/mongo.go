@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/guard"
 )
 
@@ -114,9 +116,13 @@ func (c *Collection) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
 	}
 	// A newer document fails the filter, and the upsert then collides with its id.
 	// Two first inserts collide in the same way, so only a second collision means stale.
-	for attempt := 0; attempt < 2 && len(pending) > 0; attempt++ {
+	attempts := []func(Doc) mongo.WriteModel{upsert, upsert}
+	if len(docs) >= largeBatch {
+		attempts = slices.Insert(attempts, 0, insert)
+	}
+	for _, model := range attempts {
 		var err error
-		if pending, err = c.replace(ctx, docs, pending); err != nil {
+		if pending, err = c.write(ctx, docs, pending, model); err != nil {
 			return nil, err
 		}
 	}
@@ -126,15 +132,22 @@ func (c *Collection) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
 	return outcomes, nil
 }
 
-// replace upserts the chosen documents, and returns those that collided.
-func (c *Collection) replace(ctx context.Context, docs []Doc, chosen []int) (collided []int, err error) {
-	writes := make([]mongo.WriteModel, len(chosen))
-	for n, i := range chosen {
-		doc := docs[i]
-		writes[n] = mongo.NewReplaceOneModel().SetUpsert(true).
-			SetFilter(bson.M{"_id": doc.ID, "version": bson.M{"$lte": doc.Version}}).
-			SetReplacement(stored(doc))
+// largeBatch is most likely a backfill's, whose documents are new. Inserting those is several times as fast.
+const largeBatch = 100
+
+func insert(doc Doc) mongo.WriteModel { return mongo.NewInsertOneModel().SetDocument(stored(doc)) }
+
+func upsert(doc Doc) mongo.WriteModel {
+	return mongo.NewReplaceOneModel().SetUpsert(true).
+		SetFilter(bson.M{"_id": doc.ID, "version": bson.M{"$lte": doc.Version}}).SetReplacement(stored(doc))
+}
+
+// write sends the chosen documents, and returns those that collided.
+func (c *Collection) write(ctx context.Context, docs []Doc, chosen []int, model func(Doc) mongo.WriteModel) (collided []int, err error) {
+	if len(chosen) == 0 {
+		return nil, nil
 	}
+	writes := each.To(chosen, func(i int) mongo.WriteModel { return model(docs[i]) })
 	err = c.guard.Do(ctx, func(ctx context.Context) error {
 		_, err := c.in(ctx).BulkWrite(ctx, writes, options.BulkWrite().SetOrdered(false))
 		failures, ok := errors.AsType[mongo.BulkWriteException](err)
