@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	billCount = 600
+	billCount  = 600
 	billsInDay = 10
 )
 
