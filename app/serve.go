@@ -38,6 +38,10 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	if err = cmp.Or(err, secret("SEAL_SECRET", s.SealSecret)); err != nil {
 		return err
 	}
+	secured, err := s.apiTLS()
+	if err != nil {
+		return err
+	}
 	stores, err := open(s, s.forRequests())
 	if err != nil {
 		return err
@@ -58,17 +62,17 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))
 	read := stores.readers(page.NewSealer(s.SealSecret), alarms)
-	routes, awaitSockets := server.New(ctx, server.Config{
-		Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
+	api, awaitSockets := server.New(ctx, server.Config{
+		Policy: s.Policy, Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
 		Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
-		Tokens: tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
+		Tokens: tokens, Cache: stores.Cache, Ready: stores.Main.Ping,
 	})
-	api := &http.Server{
-		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
+	serve := api.Serve
+	if api.TLSConfig = secured; secured != nil {
+		serve = func(listener net.Listener) error { return api.ServeTLS(listener, "", "") }
 	}
 	parts.Go(func() error {
-		if err := api.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/internal/upstream"
+	"github.com/refract/refract/server"
 )
 
 // Prefix starts the name of every setting.
@@ -48,7 +49,10 @@ type Settings struct {
 	TokenSecret string `env:"TOKEN_SECRET"`
 	SealSecret  string `env:"SEAL_SECRET"`
 
-	RequestTimeout time.Duration `env:"REQUEST_TIMEOUT" envDefault:"10s"`
+	server.Policy
+	TLSCertificate string `env:"TLS_CERTIFICATE"`
+	TLSKey         string `env:"TLS_KEY"`
+
 	OwnerFallbacks int           `env:"OWNER_FALLBACKS" envDefault:"8"`
 	AuditLimit     int64         `env:"AUDIT_LIMIT" envDefault:"1000000"`
 	StoreTimeout   time.Duration `env:"STORE_TIMEOUT" envDefault:"750ms"`
@@ -69,8 +73,10 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, err
 	case !namespacePattern.MatchString(s.Namespace):
 		return s, errors.New(Prefix + "NAMESPACE must be up to 40 lower-case letters, digits and underscores")
-	case min(s.RequestTimeout, s.StoreTimeout, s.TradesTimeout, s.ExportTTL) <= 0:
-		return s, errors.New(Prefix + "REQUEST_TIMEOUT, STORE_TIMEOUT, TRADES_TIMEOUT and EXPORT_TTL must be positive")
+	case s.Policy.Check() != nil:
+		return s, fmt.Errorf("%s%w", Prefix, s.Policy.Check())
+	case min(s.StoreTimeout, s.TradesTimeout, s.ExportTTL) <= 0:
+		return s, errors.New(Prefix + "STORE_TIMEOUT, TRADES_TIMEOUT and EXPORT_TTL must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
 		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
 	case s.LogFormat != "text" && s.LogFormat != "json":

@@ -501,6 +501,8 @@ enum ErrorCode {
   BAD_CURSOR
   "` + "`" + `extensions.field` + "`" + ` names the argument, such as a handle that is taken."
   CONFLICT
+  "` + "`" + `extensions.retryAfterMs` + "`" + ` says when to try again."
+  RATE_LIMITED
   "The request is past a limit of size, depth or cost, which the message names."
   LIMIT_EXCEEDED
   "A store that the field needs is down. Retry; a mutation may or may not have committed."
@@ -508,6 +510,8 @@ enum ErrorCode {
   INTERNAL
   GRAPHQL_PARSE_FAILED
   GRAPHQL_VALIDATION_FAILED
+  "This server does not know the hash of a persisted query: send it again with its text."
+  PERSISTED_QUERY_NOT_FOUND
 }
 
 type PageInfo {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/load"
 	"github.com/refract/refract/internal/loop"
@@ -51,8 +52,9 @@ func (s *inboxStream) run(ctx context.Context) {
 	// The alarm is set before the first read, so no change can fall between the two.
 	alarm := s.alarms.set(s.viewer)
 	defer alarm.clear()
+	catchUp := func(ctx context.Context) error { return fault.Catch(func() error { return s.catchUp(ctx) }) }
 	for {
-		if loop.Retry(ctx, "stream an inbox", s.catchUp) != nil || !alarm.wait(ctx, s.revision) {
+		if loop.Retry(ctx, "stream an inbox", catchUp) != nil || !alarm.wait(ctx, s.revision) {
 			return
 		}
 	}

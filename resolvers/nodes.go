@@ -52,8 +52,11 @@ func (r query) Nodes(ctx context.Context, ids []string) ([]ident.Node, error) {
 	var lookups sync.WaitGroup
 	for i, id := range ids {
 		lookups.Go(func() {
-			var err error
-			if nodes[i], err = r.Node(ctx, id); err != nil {
+			err := fault.Catch(func() (err error) {
+				nodes[i], err = r.Node(ctx, id)
+				return err
+			})
+			if err != nil {
 				graphql.AddError(graphql.WithFieldContext(ctx, &graphql.FieldContext{Index: &i}), err)
 			}
 		})

@@ -3,9 +3,7 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"slices"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -14,6 +12,15 @@ import (
 
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
+	"github.com/refract/refract/internal/text"
+)
+
+const (
+	// longestMessage cuts what an error quotes of a request.
+	longestMessage = 500
+	retryAfterKey  = "retryAfterMs"
+	// codeUnknownHash asks a client for the text of a persisted query.
+	codeUnknownHash fault.Code = "PERSISTED_QUERY_NOT_FOUND"
 )
 
 // present is the one place where an error becomes what a client sees.
@@ -25,8 +32,13 @@ func present(ctx context.Context, err error) *gqlerror.Error {
 	known := classify(ctx, err)
 	countError(ctx, shown.Path, known.Code)
 	logError(ctx, known)
-	shown.Message = known.Message
-	shown.Extensions = map[string]any{"code": known.Code, "traceId": telemetry.OriginOf(ctx).TraceID, "retryable": known.Code == fault.CodeUnavailable}
+	shown.Message = text.Start(known.Message, longestMessage)
+	shown.Extensions = map[string]any{
+		"code": known.Code, "traceId": telemetry.OriginOf(ctx).TraceID, "retryable": known.Code == fault.CodeUnavailable || known.Code == fault.CodeRateLimited,
+	}
+	if known.RetryAfter > 0 {
+		shown.Extensions[retryAfterKey] = known.RetryAfter.Milliseconds() + 1
+	}
 	if known.Field != "" {
 		shown.Extensions["field"] = known.Field
 	}
@@ -48,6 +60,11 @@ func logError(ctx context.Context, err *fault.Error) {
 }
 
 func classify(ctx context.Context, err error) *fault.Error {
+	if fault.Is(err, fault.CodeUnavailable) || errors.Is(err, context.DeadlineExceeded) {
+		if timeLimit, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok { // the store was not at fault
+			return timeLimit
+		}
+	}
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
@@ -81,9 +98,4 @@ func lastName(path ast.Path) string {
 		}
 	}
 	return ""
-}
-
-// recovered turns a panic into the failure of one field.
-func recovered(_ context.Context, value any) error {
-	return fault.Internal(fmt.Errorf("panic: %v\n%s", value, debug.Stack()))
 }

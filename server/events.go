@@ -8,66 +8,81 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
-	"github.com/99designs/gqlgen/graphql/handler/transport"
+	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/refract/refract/internal/auth"
 )
 
-// eventStreams is gqlgen's SSE transport, with the same deadlines as a socket.
-type eventStreams struct{ lifetime context.Context }
-
-func (eventStreams) Supports(r *http.Request) bool { return transport.SSE{}.Supports(r) }
-
-// Do breaks a stream off, without its "complete" event, when the token expires or the
-// server stops. A client then reconnects, where it would take "complete" as the end.
-func (e eventStreams) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
-	defer countSocket("sse")()
+// streamEvents answers in graphql-sse's distinct connections mode. A subscription is broken off, without
+// its "complete" event, when the token expires or the server stops. A client then reconnects, where it
+// would take "complete" as the end.
+func (s *server) streamEvents(w http.ResponseWriter, r *http.Request, lasting bool, answer func(context.Context) (graphql.ResponseHandler, context.Context)) {
 	ctx, cancel := context.WithCancel(r.Context())
-	defer context.AfterFunc(e.lifetime, cancel)()
-	if caller := auth.From(ctx); caller.SignedIn() {
-		defer time.AfterFunc(time.Until(caller.ExpiresAt), cancel).Stop()
-	}
-	stream := &eventStream{ResponseWriter: w, control: http.NewResponseController(w), ctx: ctx, cancel: cancel}
+	stream := &events{w: w, ctx: ctx, cancel: cancel}
 	defer stream.end()
-	transport.SSE{KeepAlivePingInterval: pingEvery}.Do(stream, r.WithContext(ctx), executor)
-}
-
-type eventStream struct {
-	http.ResponseWriter
-	control *http.ResponseController
-	ctx     context.Context
-	cancel  context.CancelFunc
-	mu      sync.Mutex
-}
-
-func (s *eventStream) Write(data []byte) (written int, err error) {
-	err = s.send(func() error {
-		written, err = s.ResponseWriter.Write(data)
-		return err
-	})
-	return written, err
-}
-
-func (s *eventStream) Flush() { _ = s.send(s.control.Flush) }
-
-func (s *eventStream) send(write func() error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() != nil {
-		return io.ErrClosedPipe
+	w.Header().Set("Content-Type", eventStream+"; charset=utf-8")
+	w.Header().Set("X-Accel-Buffering", "no")
+	if lasting {
+		if err := s.seats.take(ctx); err != nil {
+			stream.sendAll(graphql.OneShot(&graphql.Response{Errors: gqlerror.List{present(ctx, err)}}), ctx)
+			return
+		}
+		defer countSocket("sse")()
+		defer context.AfterFunc(s.lifetime, cancel)()
+		if caller := auth.From(ctx); caller.SignedIn() {
+			defer time.AfterFunc(time.Until(caller.ExpiresAt), cancel).Stop()
+		}
+		stream.ping()
 	}
-	_ = s.control.SetWriteDeadline(time.Now().Add(writeTimeout))
-	defer func() { _ = s.control.SetWriteDeadline(time.Time{}) }()
-	err := write()
-	if err != nil {
-		s.cancel()
-	}
-	return err
+	stream.sendAll(answer(ctx))
 }
 
-// end waits for a ping that is being written: gqlgen sends them from a goroutine that outlives the handler.
-func (s *eventStream) end() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.cancel()
+type events struct {
+	w        http.ResponseWriter
+	ctx      context.Context
+	cancel   context.CancelFunc
+	mu       sync.Mutex
+	nextPing *time.Timer
+}
+
+func (e *events) sendAll(next graphql.ResponseHandler, ctx context.Context) { //nolint:revive // gqlgen's order of results
+	for response := next(ctx); response != nil; response = next(ctx) {
+		e.send("event: next\ndata: " + string(encode(response)) + "\n\n")
+	}
+	e.send("event: complete\ndata:\n\n")
+}
+
+// ping keeps proxies from closing a quiet stream.
+func (e *events) ping() {
+	e.send(":\n\n")
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ctx.Err() == nil {
+		e.nextPing = time.AfterFunc(pingEvery, e.ping)
+	}
+}
+
+func (e *events) send(event string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ctx.Err() != nil {
+		return
+	}
+	control := http.NewResponseController(e.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	if _, err := io.WriteString(e.w, event); err != nil || control.Flush() != nil {
+		e.cancel()
+		return
+	}
+	_ = control.SetWriteDeadline(time.Time{})
+}
+
+// end waits for a ping that is being written, which must not outlive the handler.
+func (e *events) end() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.cancel()
+	if e.nextPing != nil {
+		e.nextPing.Stop()
+	}
 }

@@ -2,53 +2,49 @@ package server
 
 import (
 	"context"
+	"maps"
 	"net/http"
-	"sync"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/handler"
 	"github.com/99designs/gqlgen/graphql/handler/extension"
-	"github.com/99designs/gqlgen/graphql/handler/lru"
-	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/load"
 	"github.com/refract/refract/internal/telemetry"
 )
 
-// shortQueries keeps parsed queries, but not the long ones that carry their data inline, which would fill the memory.
-type shortQueries struct {
-	graphql.Cache[*ast.QueryDocument]
-}
-
-func (c shortQueries) Add(ctx context.Context, query string, parsed *ast.QueryDocument) {
-	if len(query) <= 8<<10 {
-		c.Cache.Add(ctx, query, parsed)
-	}
-}
-
-func newExecutor(lifetime context.Context, config Config, open *sync.WaitGroup) http.Handler {
-	schema := graph.NewExecutableSchema(graph.Config{Resolvers: config.Resolvers})
-	zeroMetrics(schema.Schema())
-	executor := handler.New(schema)
-	executor.AddTransport(sockets{lifetime, config.Tokens, open})
-	executor.AddTransport(eventStreams{lifetime}) // before POST, which would take its requests too
-	executor.AddTransport(transport.Options{})
-	executor.AddTransport(transport.GET{})
-	executor.AddTransport(transport.POST{})
-	executor.SetQueryCache(shortQueries{lru.New[*ast.QueryDocument](500)})
+func (s *server) newExecutor() http.Handler {
+	schema := withoutDefer(graph.NewExecutableSchema(graph.Config{}).Schema())
+	zeroMetrics(schema)
+	validated := newQueryCache(func(query string, _ *ast.QueryDocument) int { return len(query) })
+	executor := handler.New(graph.NewExecutableSchema(graph.Config{Schema: schema, Resolvers: s.Resolvers}))
+	executor.AddTransport(sockets{s})
+	executor.AddTransport(overHTTP{s})
+	executor.SetQueryCache(validated)
+	executor.SetValidationRulesFn(validationRules)
 	executor.SetErrorPresenter(present)
-	executor.SetRecoverFunc(recovered)
+	executor.SetRecoverFunc(func(_ context.Context, value any) error { return fault.Panicked(value) })
 	executor.Use(extension.Introspection{})
-	executor.Use(exactEnums{schema.Schema()})
+	executor.Use(extension.AutomaticPersistedQuery{Cache: newQueryCache(func(_, query string) int { return len(query) })})
+	executor.Use(admission{s, schema, validated})
 	executor.AroundOperations(aroundOperation)
 	executor.AroundResponses(timeResponse)
-	executor.AroundResponses(config.aroundResponse)
+	executor.AroundResponses(s.aroundResponse)
 	executor.AroundRootFields(observeRootField)
 	executor.AroundRootFields(aroundRootField)
 	return executor
+}
+
+// withoutDefer withdraws the directive that gqlparser adds to every schema: an answer comes in one piece.
+func withoutDefer(schema *ast.Schema) *ast.Schema {
+	own := *schema
+	own.Directives = maps.Clone(schema.Directives)
+	delete(own.Directives, "defer")
+	return &own
 }
 
 // aroundOperation gives a subscription's own resolver, which runs before any response, its loaders.
@@ -57,7 +53,7 @@ func aroundOperation(ctx context.Context, next graphql.OperationHandler) graphql
 }
 
 // aroundResponse runs once for a query or a mutation, and once for each event of a subscription.
-func (c Config) aroundResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+func (s *server) aroundResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 	ctx = load.NewScope(ctx)
 	if !is(ctx, ast.Subscription) { // which also waits for its event in here
 		if onSocket(ctx) {
@@ -66,7 +62,7 @@ func (c Config) aroundResponse(ctx context.Context, next graphql.ResponseHandler
 			defer span.End()
 		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(c.Scope(ctx), c.RequestTimeout)
+		ctx, cancel = context.WithTimeoutCause(s.Scope(ctx), s.RequestTimeout, s.tooSlow)
 		defer cancel()
 	}
 	if !auth.From(ctx).Has(auth.Diagnostics) {
@@ -75,7 +71,7 @@ func (c Config) aroundResponse(ctx context.Context, next graphql.ResponseHandler
 	ctx, trips := telemetry.CountTrips(ctx)
 	response := next(ctx)
 	if response != nil {
-		response.Extensions = map[string]any{"roundTrips": trips.ByStore()}
+		response.Extensions = map[string]any{"roundTrips": trips.ByStore(), costStat: graphql.GetOperationContext(ctx).Stats.GetExtension(costStat)}
 	}
 	return response
 }

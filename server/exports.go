@@ -20,39 +20,45 @@ const (
 )
 
 // withExportLinks has links lead to the public address, or else to wherever the request came in.
-func withExportLinks(publicURL string, next http.Handler) http.Handler {
+func (s *server) withExportLinks(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		next.ServeHTTP(w, r.WithContext(resolvers.WithExportsAt(r.Context(), cmp.Or(publicURL, "http://"+r.Host)+exportsPath)))
+		scheme := "http://"
+		if r.TLS != nil {
+			scheme = "https://"
+		}
+		next.ServeHTTP(w, r.WithContext(resolvers.WithExportsAt(r.Context(), cmp.Or(s.PublicURL, scheme+r.Host)+exportsPath)))
 	})
 }
 
-func download(exports bills.Exports) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if !r.ProtoAtLeast(1, 1) {
-			http.Error(w, "an export needs HTTP/1.1, since HTTP/1.0 cannot tell a cut-off file from a whole one", http.StatusHTTPVersionNotSupported)
-			return
-		}
-		ctx, begun := r.Context(), false
-		w.Header().Set("Cache-Control", "no-store")
-		err := exports.Write(ctx, r.PathValue("token"), func(merchant *bills.Merchant) io.Writer {
-			begun = true
-			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-			w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="bills-%s.csv"`, merchant.GlobalID()))
-			w.Header().Set("X-Content-Type-Options", "nosniff")
-			return unlessStalled{w}
-		})
-		switch {
-		case err == nil:
-		case begun:
-			slog.WarnContext(ctx, "an export was cut off", "error", err)
-			panic(http.ErrAbortHandler) // drops the connection without the last chunk, which every client reports
-		case fault.Is(err, fault.CodeNotFound):
-			refuse(ctx, w, http.StatusNotFound, err)
-		case fault.Is(err, fault.CodeUnavailable):
-			refuse(ctx, w, http.StatusServiceUnavailable, err)
-		default:
-			refuse(ctx, w, http.StatusInternalServerError, err)
-		}
+// download costs as much as the dearest query, since a link can be followed again and again.
+func (s *server) download(w http.ResponseWriter, r *http.Request) {
+	if !r.ProtoAtLeast(1, 1) {
+		http.Error(w, "an export needs HTTP/1.1, since HTTP/1.0 cannot tell a cut-off file from a whole one", http.StatusHTTPVersionNotSupported)
+		return
+	}
+	ctx, begun := r.Context(), false
+	if err := s.charge(ctx, s.MaxCost); err != nil {
+		refuse(w, r, http.StatusTooManyRequests, err)
+		return
+	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+	err := s.Exports.Write(ctx, r.PathValue("token"), func(merchant *bills.Merchant) io.Writer {
+		begun = true
+		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+		w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="bills-%s.csv"`, merchant.GlobalID()))
+		return unlessStalled{w}
+	})
+	switch {
+	case err == nil:
+	case begun:
+		slog.WarnContext(ctx, "an export was cut off", "error", err)
+		panic(http.ErrAbortHandler) // drops the connection without the last chunk, which every client reports
+	case fault.Is(err, fault.CodeNotFound):
+		refuse(w, r, http.StatusNotFound, err)
+	case fault.Is(err, fault.CodeUnavailable):
+		refuse(w, r, http.StatusServiceUnavailable, err)
+	default:
+		refuse(w, r, http.StatusInternalServerError, err)
 	}
 }
 

@@ -5,95 +5,128 @@ package server
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
+	"log"
+	"log/slog"
+	"net"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql/playground"
-	"github.com/vektah/gqlparser/v2/gqlerror"
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
+	"github.com/rs/cors"
 
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/cache"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/readers/bills"
 )
 
-// maxBody leaves room for a full batch of bills.
-const maxBody = 4 << 20
-
 // Config is what a server is made of.
 type Config struct {
+	Policy
 	Resolvers graph.ResolverRoot
 	Tokens    *auth.Tokens
 	Exports   bills.Exports
+	Cache     *cache.Cache
 	// PublicURL is where clients reach this server, if that is not where their requests say.
 	PublicURL string
 	// Scope begins one query or mutation.
 	Scope func(context.Context) context.Context
 	// Ready fails while no request could be answered.
 	Ready func(context.Context) error
-	// RequestTimeout is the deadline of one query or mutation.
-	RequestTimeout time.Duration
 }
 
-// New returns the handler of all routes. Subscriptions end with the context, and awaitSockets
-// returns when each socket has been told so: http.Server's Shutdown does not wait for them.
-func New(ctx context.Context, config Config) (_ http.Handler, awaitSockets func()) {
-	var open sync.WaitGroup
+type server struct {
+	Config
+	// lifetime ends every subscription.
+	lifetime    context.Context
+	cors        *cors.Cors
+	allowances  *cache.Allowances
+	seats       seats
+	openSockets sync.WaitGroup
+	tooSlow     error
+}
+
+// New returns the server of all routes. Subscriptions end with the context, and awaitSockets
+// returns when each socket has been told so: Shutdown does not wait for them.
+func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func()) {
+	s := &server{
+		Config: config, lifetime: ctx, cors: config.AllowedOrigins.cors(), allowances: config.Cache.Allowances(config.RateLimit),
+		seats:   seats{most: config.MaxSockets, taken: map[string]int{}},
+		tooSlow: fault.LimitExceeded("the operation is past the time limit of %s; a mutation may still have committed", config.RequestTimeout),
+	}
+	return &http.Server{
+		Handler: s.routes(), MaxHeaderBytes: 64 << 10, IdleTimeout: 2 * time.Minute,
+		// The time to write starts with the request. Streams and downloads set their own deadlines.
+		ReadTimeout: s.ClientTimeout, WriteTimeout: s.RequestTimeout + 2*s.ClientTimeout,
+		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
+		ErrorLog:    log.New(connectionLog{}, "", 0),
+	}, s.openSockets.Wait
+}
+
+func (s *server) routes() http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("/graphql", traced("/graphql", admit(config.Tokens, withExportLinks(config.PublicURL, newExecutor(ctx, config, &open)))))
-	routes.Handle("GET "+exportsPath+"{token}", traced(exportsPath, download(config.Exports)))
-	routes.Handle("GET /{$}", playground.Handler("Refract", "/graphql"))
+	routes.Handle("/graphql", s.public("/graphql", compressed(s.signedIn(s.withExportLinks(s.newExecutor())))))
+	routes.Handle("GET "+exportsPath+"{token}", s.public(exportsPath, http.HandlerFunc(s.download)))
+	if s.Playground {
+		routes.Handle("GET /{$}", playground.Handler("Refract", "/graphql"))
+	}
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if config.Ready(r.Context()) != nil {
+		if s.Ready(r.Context()) != nil {
 			http.Error(w, "postgres is unavailable", http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
-	return routes, open.Wait
+	return routes
 }
 
-// traced names the span after the route, since an export's path holds its token.
-func traced(route string, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// public begins a request for data, which no cache may keep: it would outlive a block or a deletion.
+// The span is named after the route, since an export's path holds its token.
+func (s *server) public(route string, next http.Handler) http.Handler {
+	return s.cors.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, span := telemetry.StartRequest(r.Context(), route, r.Header.Get("Traceparent"))
 		defer span.End()
-		next.ServeHTTP(w, r.WithContext(ctx))
-	})
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		next.ServeHTTP(w, r.WithContext(context.WithValue(ctx, addressKey{}, s.TrustedProxies.origin(r))))
+	}))
 }
 
-// admit refuses a bad token or an oversized body before any GraphQL is read.
-func admit(tokens *auth.Tokens, next http.Handler) http.Handler {
+// compressed is for JSON only: a compressor for each open stream would take more memory than the stream.
+func compressed(next http.Handler) http.Handler {
+	wrap, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false), gzhttp.ContentTypes([]string{plainJSON, graphQLJSON}))
+	if err != nil {
+		panic(err) // only a bad option fails
+	}
+	return wrap(next)
+}
+
+// signedIn refuses a bad token before any GraphQL is read.
+func (s *server) signedIn(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx := r.Context()
-		caller, err := tokens.Check(r.Header.Get("Authorization"))
+		caller, err := s.Tokens.Check(r.Header.Get("Authorization"))
 		if err != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
-			refuse(ctx, w, http.StatusUnauthorized, err)
+			refuse(w, r, http.StatusUnauthorized, err)
 			return
 		}
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-		if errors.As(err, new(*http.MaxBytesError)) {
-			refuse(ctx, w, http.StatusRequestEntityTooLarge, fault.LimitExceeded("the request body is larger than %d bytes", maxBody))
-		}
-		if err == nil {
-			r = r.WithContext(auth.With(ctx, caller))
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			next.ServeHTTP(w, r)
-		}
+		next.ServeHTTP(w, r.WithContext(auth.With(r.Context(), caller)))
 	})
 }
 
-func refuse(ctx context.Context, w http.ResponseWriter, status int, err error) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(struct {
-		Errors gqlerror.List `json:"errors"`
-	}{gqlerror.List{present(ctx, err)}})
+// connectionLog takes what net/http has to report. Anyone can fail a handshake, so that is no news.
+type connectionLog struct{}
+
+func (connectionLog) Write(line []byte) (int, error) {
+	if !bytes.HasPrefix(line, []byte("http: TLS handshake error")) {
+		slog.Warn("a connection failed", "error", string(bytes.TrimSpace(line)))
+	}
+	return len(line), nil
 }

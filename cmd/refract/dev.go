@@ -115,6 +115,8 @@ func devSettings(stack *devstack.Stack, listener net.Listener) map[string]string
 		}
 		variables[name] = given[name]
 	}
+	// A frontend in development is served from another port of this machine.
+	variables[app.Prefix+"ALLOWED_ORIGINS"] = cmp.Or(given[app.Prefix+"ALLOWED_ORIGINS"], "http://localhost:*,http://127.0.0.1:*")
 	variables[app.Prefix+"LISTEN"] = listener.Addr().String()
 	return variables
 }

@@ -74,7 +74,7 @@ func Start(t testing.TB, options ...Option) *App {
 
 func (a *App) variables(stores map[string]string, more ...Option) map[string]string {
 	variables := maps.Clone(stores)
-	for _, option := range slices.Concat([]Option{{"STORE_TIMEOUT": "10s", "REQUEST_TIMEOUT": "60s", "KAFKA_PARTITIONS": "2"}}, a.options, more) {
+	for _, option := range slices.Concat([]Option{{"STORE_TIMEOUT": "10s", "REQUEST_TIMEOUT": "60s", "KAFKA_PARTITIONS": "2", "RATE_LIMIT": "0"}}, a.options, more) {
 		for name, value := range option {
 			variables[app.Prefix+name] = value
 		}
@@ -96,17 +96,20 @@ func (a *App) Environment(more ...Option) (lines []string) {
 	return lines
 }
 
-// Serve starts one more server, with empty memory, and returns its URL.
-func (a *App) Serve() string {
-	url, _ := a.ServeUntil()
+// Serve starts one more server, with empty memory and perhaps other settings, and returns its URL.
+func (a *App) Serve(options ...Option) string {
+	url, _ := a.ServeUntil(options...)
 	return url
 }
 
 // ServeUntil is Serve for a server that may stop before the test ends.
-func (a *App) ServeUntil() (url string, stop func()) {
+func (a *App) ServeUntil(options ...Option) (url string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(a.T, err)
 	settings := a.Settings
+	if len(options) > 0 {
+		settings = a.readSettings(a.Env.Settings(), options...)
+	}
 	stop = a.run(func(ctx context.Context) error { return app.Serve(ctx, settings, listener) })
 	a.T.Cleanup(stop)
 	return "http://" + listener.Addr().String(), stop

@@ -6,6 +6,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Code is one of the schema's ErrorCode values.
@@ -19,6 +20,7 @@ const (
 	CodeBadInput        Code = "BAD_USER_INPUT"
 	CodeBadCursor       Code = "BAD_CURSOR"
 	CodeConflict        Code = "CONFLICT"
+	CodeRateLimited     Code = "RATE_LIMITED"
 	CodeLimitExceeded   Code = "LIMIT_EXCEEDED"
 	CodeUnavailable     Code = "UNAVAILABLE"
 	CodeInternal        Code = "INTERNAL"
@@ -29,7 +31,9 @@ type Error struct {
 	Code    Code
 	Message string
 	Field   string
-	cause   error
+	// RetryAfter is how long a rate-limited client must wait.
+	RetryAfter time.Duration
+	cause      error
 }
 
 func (e *Error) Error() string {
@@ -69,6 +73,10 @@ func BadCursor(field string) error {
 
 func Conflict(field, format string, args ...any) error {
 	return &Error{Code: CodeConflict, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+func RateLimited(wait time.Duration, format string, args ...any) error {
+	return &Error{Code: CodeRateLimited, RetryAfter: wait, Message: fmt.Sprintf(format, args...)}
 }
 
 func LimitExceeded(format string, args ...any) error {

@@ -37,7 +37,7 @@ func Scatter[T any](routes *Routes, things []T, shardOf func(T) int, work func(P
 		running.Go(func() {
 			var err error
 			if part.Database, err = routes.Database(part.Shards[0]); err == nil {
-				err = work(part)
+				err = fault.Catch(func() error { return work(part) })
 			}
 			mu.Lock()
 			defer mu.Unlock()

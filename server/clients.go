@@ -1,0 +1,68 @@
+package server
+
+import (
+	"context"
+	"net/netip"
+	"sync"
+
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/fault"
+)
+
+// bytesPerPoint prices the decoding of a body or a message that is longer than freeBytes.
+const bytesPerPoint, freeBytes = 100, 16 << 10
+
+type addressKey struct{}
+
+// client names whom limits apply to: the token's subject, or else the address.
+func client(ctx context.Context) string {
+	if caller := auth.From(ctx); caller.SignedIn() {
+		return "subject:" + caller.Subject
+	}
+	address, _ := ctx.Value(addressKey{}).(netip.Prefix)
+	return "address:" + address.String()
+}
+
+// charge takes points from the client's allowance.
+func (s *server) charge(ctx context.Context, points int) error {
+	if s.RateLimit == 0 {
+		return nil
+	}
+	if wait := s.allowances.Take(ctx, client(ctx), points); wait > 0 {
+		return fault.RateLimited(wait, "this client is past the rate limit of %d points a minute", s.RateLimit)
+	}
+	return nil
+}
+
+func (s *server) chargeBytes(ctx context.Context, length int) error {
+	if length <= freeBytes {
+		return nil
+	}
+	return s.charge(ctx, length/bytesPerPoint)
+}
+
+// seats counts each client's sockets and event streams on this server.
+type seats struct {
+	most  int
+	mu    sync.Mutex
+	taken map[string]int
+}
+
+// take holds a seat until ctx ends.
+func (s *seats) take(ctx context.Context) error {
+	holder := client(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.taken[holder] >= s.most {
+		return fault.LimitExceeded("this client is at the limit of %d sockets", s.most)
+	}
+	s.taken[holder]++
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.taken[holder]--; s.taken[holder] == 0 {
+			delete(s.taken, holder)
+		}
+	})
+	return nil
+}

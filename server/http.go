@@ -1,0 +1,121 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/refract/refract/internal/fault"
+)
+
+const (
+	plainJSON   = "application/json"
+	graphQLJSON = "application/graphql-response+json"
+	eventStream = "text/event-stream"
+)
+
+// overHTTP is GraphQL over HTTP, answered as JSON or as an event stream. gqlgen's transports
+// choose between those before they know the operation, and miss some of the specification's statuses.
+type overHTTP struct{ *server }
+
+func (overHTTP) Supports(*http.Request) bool { return true }
+
+func (s overHTTP) Do(w http.ResponseWriter, r *http.Request, executor graphql.GraphExecutor) {
+	ctx := r.Context()
+	jsonType, takesEvents := accepted(r)
+	params, status, err := s.readRequest(w, r)
+	if err != nil {
+		refuse(w, r, status, err)
+		return
+	}
+	operation, errs := executor.CreateOperationContext(ctx, params)
+	answer := func(ctx context.Context) (graphql.ResponseHandler, context.Context) {
+		return executor.DispatchOperation(ctx, operation)
+	}
+	subscribes := operation.Operation != nil && operation.Operation.Operation == ast.Subscription
+	switch {
+	case errs != nil:
+		rejection := executor.DispatchError(graphql.WithOperationContext(ctx, operation), errs)
+		if !takesEvents || jsonType != "" && !subscribes {
+			writeJSON(w, r, rejectionStatus(jsonType, rejection.Errors), rejection)
+			return
+		}
+		answer = func(ctx context.Context) (graphql.ResponseHandler, context.Context) {
+			return graphql.OneShot(rejection), ctx
+		}
+	case r.Method == http.MethodGet && operation.Operation.Operation == ast.Mutation:
+		w.Header().Set("Allow", http.MethodPost)
+		refuse(w, r, http.StatusMethodNotAllowed, fault.BadInput("", "a mutation needs a POST"))
+		return
+	case subscribes && !takesEvents:
+		refuse(w, r, http.StatusNotAcceptable, fault.BadInput("", "a subscription needs a WebSocket, or Accept: %s", eventStream))
+		return
+	}
+	if takesEvents && (subscribes || jsonType == "") {
+		s.streamEvents(w, r, subscribes && errs == nil, answer)
+		return
+	}
+	responses, ctx := answer(ctx)
+	if response := responses(ctx); response != nil { // or the client has gone
+		writeJSON(w, r, http.StatusOK, response)
+	}
+}
+
+// accepted returns the first kind of JSON that a client lists, if any, and whether it lists event streams.
+func accepted(r *http.Request) (jsonType string, events bool) {
+	for entry := range strings.SplitSeq(r.Header.Get("Accept"), ",") {
+		mediaType, _, _ := mime.ParseMediaType(entry)
+		if jsonType == "" && (mediaType == plainJSON || mediaType == graphQLJSON) {
+			jsonType = mediaType
+		}
+		events = events || mediaType == eventStream
+	}
+	return jsonType, events
+}
+
+// rejectionStatus is for an operation that did not run. Clients of plain JSON read errors only beside a 200.
+func rejectionStatus(jsonType string, errs gqlerror.List) int {
+	switch code := errs[0].Extensions["code"]; {
+	case code == fault.CodeRateLimited:
+		return http.StatusTooManyRequests
+	case jsonType == graphQLJSON && code != codeUnknownHash:
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
+}
+
+func refuse(w http.ResponseWriter, r *http.Request, status int, err error) {
+	writeJSON(w, r, status, &graphql.Response{Errors: gqlerror.List{present(r.Context(), err)}})
+}
+
+func writeJSON(w http.ResponseWriter, r *http.Request, status int, response *graphql.Response) {
+	jsonType, _ := accepted(r)
+	w.Header().Set("Content-Type", cmp.Or(jsonType, plainJSON)+"; charset=utf-8")
+	if status == http.StatusTooManyRequests {
+		milliseconds, _ := response.Errors[0].Extensions[retryAfterKey].(int64)
+		w.Header().Set("Retry-After", strconv.FormatInt((milliseconds+999)/1000, 10))
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(encode(response))
+}
+
+// encode leaves out the data of an operation that never ran, where gqlgen would write null.
+func encode(response *graphql.Response) []byte {
+	encoded, err := json.Marshal(struct {
+		Errors     gqlerror.List   `json:"errors,omitempty"`
+		Data       json.RawMessage `json:"data,omitempty"`
+		Extensions map[string]any  `json:"extensions,omitempty"`
+	}{response.Errors, response.Data, response.Extensions})
+	if err != nil {
+		panic(err) // gqlgen wrote no JSON
+	}
+	return encoded
+}

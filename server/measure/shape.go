@@ -1,0 +1,181 @@
+// Package measure sizes up a GraphQL operation before it runs: its shape before it is validated,
+// since validation takes quadratic time, and its cost afterwards.
+package measure
+
+import (
+	"strings"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/parser"
+
+	"github.com/refract/refract/internal/fault"
+)
+
+// workPerToken is the validation that a query may ask for, in steps for each token of the limit.
+const workPerToken = 10
+
+// Shape is what a query's text may be like.
+type Shape struct {
+	Tokens, Depth, Aliases int
+	Introspection          bool
+}
+
+// Check refuses a query that is past the shape. Any other fault is left for the parser or the validator to name.
+func (s Shape) Check(query string) error {
+	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: query}, s.Tokens)
+	switch {
+	case err == nil:
+	case strings.Contains(err.Error(), ": exceeded token limit"):
+		return fault.LimitExceeded("the query is past the limit of %d tokens", s.Tokens)
+	case strings.Contains(err.Error(), ": exceeded maximum nesting depth"):
+		return s.tooDeep()
+	default:
+		return nil
+	}
+	w := walk{Shape: s, fragments: map[string]*ast.FragmentDefinition{}, open: map[*ast.FragmentDefinition]bool{}, slots: map[slotKey]*slot{}}
+	for _, fragment := range document.Fragments {
+		if w.fragments[fragment.Name] == nil {
+			w.fragments[fragment.Name] = fragment
+		}
+	}
+	for _, operation := range document.Operations {
+		w.aliases = 0
+		for _, variable := range operation.VariableDefinitions {
+			w.work += valueSize(variable.DefaultValue, 1) + directivesSize(variable.Directives)
+		}
+		w.work += directivesSize(operation.Directives)
+		if err := w.selections(operation.SelectionSet, place{in: &slot{}}); err != nil {
+			return err
+		}
+	}
+	for _, fragment := range document.Fragments {
+		if _, used := w.open[fragment]; !used {
+			if err := w.spread(fragment, place{in: &slot{}}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s Shape) tooDeep() error {
+	return fault.LimitExceeded("the query is past the depth limit of %d", s.Depth)
+}
+
+// walk spreads the fragments, as validation will, and gives up at the first limit.
+type walk struct {
+	Shape
+	fragments map[string]*ast.FragmentDefinition
+	// open holds each fragment that was reached, and whether the walk is inside it.
+	open          map[*ast.FragmentDefinition]bool
+	slots         map[slotKey]*slot
+	work, aliases int
+}
+
+// A slot is one place in the response. Validation compares every two selections that share one.
+type slot struct{ selections int }
+
+type slotKey struct {
+	in   *slot
+	name string
+}
+
+type place struct {
+	in                     *slot
+	depth, spreads, inline int
+}
+
+func (w *walk) selections(set ast.SelectionSet, at place) (err error) {
+	for _, selection := range set {
+		switch selection := selection.(type) {
+		case *ast.Field:
+			err = w.field(selection, at)
+		case *ast.InlineFragment:
+			inner := at
+			inner.inline++
+			if _, err = w.count("", directivesSize(selection.Directives), at); err == nil {
+				err = w.selections(selection.SelectionSet, inner)
+			}
+		case *ast.FragmentSpread:
+			if _, err = w.count("", directivesSize(selection.Directives), at); err == nil {
+				err = w.spread(w.fragments[selection.Name], at)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) spread(fragment *ast.FragmentDefinition, at place) error {
+	if fragment == nil || w.open[fragment] {
+		return nil
+	}
+	w.open[fragment] = true
+	defer func() { w.open[fragment] = false }()
+	at.spreads++
+	w.work += directivesSize(fragment.Directives) * at.spreads
+	return w.selections(fragment.SelectionSet, at)
+}
+
+func (w *walk) field(field *ast.Field, at place) (err error) {
+	if field.Alias != field.Name {
+		w.aliases++
+	}
+	switch at.depth++; {
+	case at.depth > w.Depth:
+		return w.tooDeep()
+	case w.aliases > w.Aliases:
+		return fault.LimitExceeded("the query is past the limit of %d aliases", w.Aliases)
+	case !w.Introspection && (field.Name == "__schema" || field.Name == "__type"):
+		return fault.Forbidden("introspection is turned off")
+	}
+	if at.in, err = w.count(field.Alias, argumentsSize(field.Arguments)+directivesSize(field.Directives), at); err != nil {
+		return err
+	}
+	return w.selections(field.SelectionSet, at)
+}
+
+// count adds the validation of one selection. It is read again for each fragment around it, and
+// compared with those before it again for each inline one.
+func (w *walk) count(name string, size int, at place) (*slot, error) {
+	key := slotKey{at.in, name}
+	own := w.slots[key]
+	if own == nil {
+		own = &slot{}
+		w.slots[key] = own
+	}
+	w.work += (1 + size) * (1 + at.spreads + own.selections*(1+at.inline))
+	own.selections++
+	if w.work > w.Tokens*workPerToken {
+		return nil, fault.LimitExceeded("the query is past the limit of %d tokens, once its fragments are spread and its repeated fields compared", w.Tokens)
+	}
+	return own, nil
+}
+
+func directivesSize(directives ast.DirectiveList) (size int) {
+	for _, directive := range directives {
+		size += 1 + argumentsSize(directive.Arguments)
+	}
+	return size
+}
+
+func argumentsSize(arguments ast.ArgumentList) (size int) {
+	for _, argument := range arguments {
+		size += valueSize(argument.Value, 1)
+	}
+	return size
+}
+
+// valueSize counts a value once for each list or object around it, and long text by the kilobyte.
+func valueSize(value *ast.Value, level int) int {
+	if value == nil {
+		return 0
+	}
+	size := level + len(value.Raw)>>10
+	for _, child := range value.Children {
+		size += valueSize(child.Value, level+1)
+	}
+	return size
+}

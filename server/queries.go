@@ -1,0 +1,61 @@
+package server
+
+import (
+	"context"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/vektah/gqlparser/v2/validator/core"
+	"github.com/vektah/gqlparser/v2/validator/rules"
+)
+
+// A parsed query takes up to a hundred times the memory of its text.
+const longestKept, textKept = 64 << 10, 512 << 10
+
+// queryCache keeps what is known of queries, bounded by the length of their text.
+type queryCache[T any] struct {
+	kept   *otter.Cache[string, T]
+	length func(key string, value T) int
+}
+
+func newQueryCache[T any](length func(key string, value T) int) queryCache[T] {
+	return queryCache[T]{otter.Must(&otter.Options[string, T]{
+		MaximumWeight: textKept,
+		Weigher:       func(key string, value T) uint32 { return uint32(100 + length(key, value)) },
+	}), length}
+}
+
+func (c queryCache[T]) Get(_ context.Context, key string) (T, bool) { return c.kept.GetIfPresent(key) }
+
+func (c queryCache[T]) Add(_ context.Context, key string, value T) {
+	if c.length(key, value) <= longestKept {
+		c.kept.Set(key, value)
+	}
+}
+
+const mostValidationErrors = 20
+
+// validationRules is for one query. They make no suggestions, which take long for a long name
+// and would spell out a schema whose introspection is off.
+func validationRules() *rules.Rules {
+	set, reported := rules.NewDefaultRules(), 0
+	for name, rule := range set.GetInner() {
+		if plain, ok := withoutSuggestions[name]; ok {
+			rule = plain.RuleFunc
+		}
+		set.ReplaceRule(name, func(events *core.Events, report core.AddErrFunc) {
+			rule(events, func(options ...core.ErrorOption) {
+				if reported++; reported <= mostValidationErrors {
+					report(options...)
+				}
+			})
+		})
+	}
+	return set
+}
+
+var withoutSuggestions = map[string]core.Rule{
+	rules.FieldsOnCorrectTypeRule.Name: rules.FieldsOnCorrectTypeRuleWithoutSuggestions,
+	rules.KnownArgumentNamesRule.Name:  rules.KnownArgumentNamesRuleWithoutSuggestions,
+	rules.KnownTypeNamesRule.Name:      rules.KnownTypeNamesRuleWithoutSuggestions,
+	rules.ValuesOfCorrectTypeRule.Name: rules.ValuesOfCorrectTypeRuleWithoutSuggestions,
+}

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"os"
+
+	"github.com/99designs/gqlgen/graphql"
+
+	"github.com/refract/refract/internal/fault"
+)
+
+// readRequest reads an operation from a URL or a body. With an error it returns the status to refuse it with.
+func (s *server) readRequest(w http.ResponseWriter, r *http.Request) (params *graphql.RawParams, status int, err error) {
+	params = &graphql.RawParams{}
+	switch r.Method {
+	case http.MethodGet:
+		given := r.URL.Query()
+		params.Query, params.OperationName = given.Get("query"), given.Get("operationName")
+		err = cmp.Or(decode("variables", []byte(cmp.Or(given.Get("variables"), "null")), &params.Variables),
+			decode("extensions", []byte(cmp.Or(given.Get("extensions"), "null")), &params.Extensions))
+	case http.MethodPost:
+		var body []byte
+		if body, status, err = s.readBody(w, r); err != nil {
+			return nil, status, err
+		}
+		err = decode("the body", body, params)
+	default:
+		w.Header().Set("Allow", "GET, POST")
+		return nil, http.StatusMethodNotAllowed, fault.BadInput("", "send a GET or a POST")
+	}
+	if err == nil && params.Query == "" && params.Extensions["persistedQuery"] == nil {
+		err = fault.BadInput("query", "the request has no query")
+	}
+	return params, http.StatusBadRequest, err
+}
+
+// readBody takes JSON only, which a form on another site cannot send without asking first.
+func (s *server) readBody(w http.ResponseWriter, r *http.Request) (body []byte, status int, err error) {
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != plainJSON {
+		return nil, http.StatusUnsupportedMediaType, fault.BadInput("", "the Content-Type must be %s", plainJSON)
+	}
+	tooLong := r.ContentLength > int64(s.MaxBody)
+	if !tooLong {
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, int64(s.MaxBody)))
+	}
+	switch {
+	case tooLong, errors.As(err, new(*http.MaxBytesError)):
+		return nil, http.StatusRequestEntityTooLarge, fault.LimitExceeded("the request is past the body size limit of %d bytes", s.MaxBody)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, http.StatusRequestTimeout, fault.LimitExceeded("the request did not arrive within the limit of %s", s.ClientTimeout)
+	case err != nil:
+		return nil, http.StatusBadRequest, fault.BadInput("", "the body is incomplete")
+	}
+	return body, http.StatusTooManyRequests, s.chargeBytes(r.Context(), len(body))
+}
+
+// decode keeps numbers as text, so that no amount passes through a float.
+func decode(what string, encoded []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	err := decoder.Decode(into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fault.BadInput(mismatch.Field, "%s cannot be a JSON %s", cmp.Or(mismatch.Field, what), mismatch.Value)
+	}
+	if err != nil {
+		return fault.BadInput("", "%s cannot be read as JSON: %v", what, err)
+	}
+	return nil
+}
