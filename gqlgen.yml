@@ -18,7 +18,7 @@ autobind:
 models:
   ID: {model: github.com/99designs/gqlgen/graphql.ID}
   Int: {model: [github.com/99designs/gqlgen/graphql.Int, github.com/99designs/gqlgen/graphql.Int64]}
-  String: {model: [github.com/99designs/gqlgen/graphql.String, github.com/refract/refract/internal/billing.Currency]}
+  String: {model: [github.com/refract/refract/graph.String, github.com/refract/refract/internal/billing.Currency]}
   DateTime: {model: github.com/refract/refract/graph.DateTime}
   Date: {model: github.com/refract/refract/graph.Date}
   Decimal: {model: github.com/refract/refract/graph.Decimal}

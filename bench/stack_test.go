@@ -23,7 +23,7 @@ import (
 	"github.com/refract/refract/internal/devstack"
 )
 
-// stack is `refract dev` as it ships: its own processes, default settings, and commits that reach the disk.
+// stack is `refract dev` as it ships: its own processes, default settings but for the rate limit, and commits that reach the disk.
 type stack struct {
 	b               *testing.B
 	binary, dir     string
@@ -32,16 +32,21 @@ type stack struct {
 	address, bearer string
 }
 
+func build(b *testing.B) string {
+	binary := filepath.Join(b.TempDir(), "refract")
+	output, err := exec.Command("go", "build", "-o", binary, "../cmd/refract").CombinedOutput()
+	require.NoError(b, err, "%s", output)
+	return binary
+}
+
 func startStack(b *testing.B) *stack {
 	// Under root, the servers could not enter b.TempDir.
 	dir, err := os.MkdirTemp("/tmp", "refract-bench-")
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, os.RemoveAll(dir)) })
-	s := &stack{b: b, binary: filepath.Join(b.TempDir(), "refract"), dir: dir}
-	built, err := exec.Command("go", "build", "-o", s.binary, "../cmd/refract").CombinedOutput()
-	require.NoError(b, err, "%s", built)
-
+	s := &stack{b: b, binary: build(b), dir: dir}
 	s.dev = exec.Command(s.binary, "dev", "--dir", dir, "--no-demo", "--listen", "127.0.0.1:0")
+	s.dev.Env = append(os.Environ(), "REFRACT_RATE_LIMIT=0")
 	output, err := s.dev.StdoutPipe()
 	require.NoError(b, err)
 	require.NoError(b, s.dev.Start())

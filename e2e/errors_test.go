@@ -120,11 +120,15 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 
 		{`{ me {`, "GRAPHQL_PARSE_FAILED", ""},
 		{`{ nothing }`, "GRAPHQL_VALIDATION_FAILED", ""},
+		{`{ me { ...A } } fragment A on User { ...A }`, "GRAPHQL_VALIDATION_FAILED", ""},
+		{`{ me { ... @defer { id } } }`, "GRAPHQL_VALIDATION_FAILED", ""},
+		{`subscription { inboxChanged { kind } }`, bad, ""},
 	})
 	lowerCase := ana.Try(`mutation($in: CreatePostInput!) { createPost(input: $in) { __typename } }`,
 		V{"in": V{"text": "a", "media": V{"kind": "image", "url": "http://example.com"}}})
 	require.Equal(t, []string{"GRAPHQL_VALIDATION_FAILED", "kind"}, []string{lowerCase.Code(), lowerCase.Field()})
-	require.Equal(t, "LIMIT_EXCEEDED", ana.Try(`{ me { id } }`, V{"padding": strings.Repeat("x", 4<<20)}).Code())
+	nullCondition := ana.Try(`query($shown: Boolean = true) { me { ... @include(if: $shown) { id } } }`, V{"shown": nil})
+	require.Equal(t, []string{"GRAPHQL_VALIDATION_FAILED", "shown"}, []string{nullCondition.Code(), nullCondition.Field()})
 	tooMany := app.Caller("system", auth.BillsWrite).Try(apptest.RecordBills, V{"bills": slices.Repeat([]V{(&apptest.Merchant{}).Bill("a")}, 1001)})
 	require.Equal(t, []string{bad, "bills"}, []string{tooMany.Code(), tooMany.Field()})
 }

@@ -20790,14 +20790,14 @@ func (ec *executionContext) unmarshalNBillInput2ᚕgithubᚗcomᚋseedᚑf2291e1
 }
 
 func (ec *executionContext) unmarshalNBillKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐKind(ctx context.Context, v any) (billing.Kind, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.Kind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNBillKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐKind(ctx context.Context, sel ast.SelectionSet, v billing.Kind) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "BillKind!")
 	}
@@ -20805,14 +20805,14 @@ func (ec *executionContext) marshalNBillKind2githubᚗcomᚋrefractᚋre
 }
 
 func (ec *executionContext) unmarshalNBillSource2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillSource(ctx context.Context, v any) (bills.BillSource, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := bills.BillSource(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNBillSource2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillSource(ctx context.Context, sel ast.SelectionSet, v bills.BillSource) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "BillSource!")
 	}
@@ -20820,14 +20820,14 @@ func (ec *executionContext) marshalNBillSource2githubᚗcomᚋrefractᚋ
 }
 
 func (ec *executionContext) unmarshalNBillStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐStatus(ctx context.Context, v any) (billing.Status, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.Status(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNBillStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐStatus(ctx context.Context, sel ast.SelectionSet, v billing.Status) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "BillStatus!")
 	}
@@ -20869,14 +20869,14 @@ func (ec *executionContext) marshalNBoolean2bool(ctx context.Context, sel ast.Se
 }
 
 func (ec *executionContext) unmarshalNCandidateSource2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐSource(ctx context.Context, v any) (page.Source, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := page.Source(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNCandidateSource2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐSource(ctx context.Context, sel ast.SelectionSet, v page.Source) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "CandidateSource!")
 	}
@@ -20948,14 +20948,14 @@ func (ec *executionContext) marshalNCommunityPayload2ᚖgithubᚗcomᚋseedᚑf2
 }
 
 func (ec *executionContext) unmarshalNCommunityRole2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐRole(ctx context.Context, v any) (social.Role, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.Role(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNCommunityRole2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐRole(ctx context.Context, sel ast.SelectionSet, v social.Role) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "CommunityRole!")
 	}
@@ -21070,14 +21070,14 @@ func (ec *executionContext) marshalNDiscrepancyEdge2ᚖgithubᚗcomᚋseedᚑf22
 }
 
 func (ec *executionContext) unmarshalNDiscrepancyKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyKind(ctx context.Context, v any) (billing.DiscrepancyKind, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.DiscrepancyKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNDiscrepancyKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyKind(ctx context.Context, sel ast.SelectionSet, v billing.DiscrepancyKind) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "DiscrepancyKind!")
 	}
@@ -21093,14 +21093,14 @@ func (ec *executionContext) marshalNDiscrepancyPayload2ᚖgithubᚗcomᚋseedᚑ
 }
 
 func (ec *executionContext) unmarshalNDiscrepancyStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyStatus(ctx context.Context, v any) (billing.DiscrepancyStatus, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.DiscrepancyStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNDiscrepancyStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyStatus(ctx context.Context, sel ast.SelectionSet, v billing.DiscrepancyStatus) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "DiscrepancyStatus!")
 	}
@@ -21192,14 +21192,14 @@ func (ec *executionContext) marshalNFeedEdge2ᚖgithubᚗcomᚋrefract�
 }
 
 func (ec *executionContext) unmarshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedReason(ctx context.Context, v any) (readers.FeedReason, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := readers.FeedReason(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedReason(ctx context.Context, sel ast.SelectionSet, v readers.FeedReason) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "FeedReason!")
 	}
@@ -21207,14 +21207,14 @@ func (ec *executionContext) marshalNFeedReason2githubᚗcomᚋrefractᚋ
 }
 
 func (ec *executionContext) unmarshalNFilterReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐReason(ctx context.Context, v any) (page.Reason, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := page.Reason(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNFilterReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐReason(ctx context.Context, sel ast.SelectionSet, v page.Reason) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "FilterReason!")
 	}
@@ -21226,14 +21226,14 @@ func (ec *executionContext) marshalNFilteredCount2githubᚗcomᚋrefract
 }
 
 func (ec *executionContext) unmarshalNFollowState2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐFollowState(ctx context.Context, v any) (social.FollowState, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.FollowState(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNFollowState2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐFollowState(ctx context.Context, sel ast.SelectionSet, v social.FollowState) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "FollowState!")
 	}
@@ -21340,14 +21340,14 @@ func (ec *executionContext) marshalNInboxDelta2ᚖgithubᚗcomᚋrefract
 }
 
 func (ec *executionContext) unmarshalNInboxDeltaKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐInboxChangeKind(ctx context.Context, v any) (social.InboxChangeKind, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.InboxChangeKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNInboxDeltaKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐInboxChangeKind(ctx context.Context, sel ast.SelectionSet, v social.InboxChangeKind) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "InboxDeltaKind!")
 	}
@@ -21416,14 +21416,14 @@ func (ec *executionContext) unmarshalNMediaInput2githubᚗcomᚋrefract�
 }
 
 func (ec *executionContext) unmarshalNMediaKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaKind(ctx context.Context, v any) (social.MediaKind, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.MediaKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNMediaKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaKind(ctx context.Context, sel ast.SelectionSet, v social.MediaKind) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "MediaKind!")
 	}
@@ -21523,14 +21523,14 @@ func (ec *executionContext) marshalNMerchantPayload2ᚖgithubᚗcomᚋseedᚑf22
 }
 
 func (ec *executionContext) unmarshalNMerchantRole2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐRole(ctx context.Context, v any) (billing.Role, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.Role(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNMerchantRole2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐRole(ctx context.Context, sel ast.SelectionSet, v billing.Role) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "MerchantRole!")
 	}
@@ -21592,14 +21592,14 @@ func (ec *executionContext) marshalNNotificationEdge2ᚖgithubᚗcomᚋseedᚑf2
 }
 
 func (ec *executionContext) unmarshalNNotificationKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationKind(ctx context.Context, v any) (social.NotificationKind, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.NotificationKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNNotificationKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationKind(ctx context.Context, sel ast.SelectionSet, v social.NotificationKind) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "NotificationKind!")
 	}
@@ -21699,14 +21699,14 @@ func (ec *executionContext) marshalNPostSearchEdge2ᚖgithubᚗcomᚋseedᚑf229
 }
 
 func (ec *executionContext) unmarshalNPostStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐPostStatus(ctx context.Context, v any) (social.PostStatus, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.PostStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNPostStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐPostStatus(ctx context.Context, sel ast.SelectionSet, v social.PostStatus) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "PostStatus!")
 	}
@@ -21754,14 +21754,14 @@ func (ec *executionContext) marshalNReconciliationEdge2ᚖgithubᚗcomᚋseedᚑ
 }
 
 func (ec *executionContext) unmarshalNReconciliationStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐWindowStatus(ctx context.Context, v any) (billing.WindowStatus, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.WindowStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNReconciliationStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐWindowStatus(ctx context.Context, sel ast.SelectionSet, v billing.WindowStatus) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "ReconciliationStatus!")
 	}
@@ -21789,14 +21789,14 @@ func (ec *executionContext) marshalNReconciliationTotal2ᚕgithubᚗcomᚋseed�
 }
 
 func (ec *executionContext) unmarshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐOutcome(ctx context.Context, v any) (ledger.Outcome, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := ledger.Outcome(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐOutcome(ctx context.Context, sel ast.SelectionSet, v ledger.Outcome) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "RecordBillOutcome!")
 	}
@@ -21876,14 +21876,14 @@ func (ec *executionContext) marshalNScanInfo2githubᚗcomᚋrefractᚋre
 }
 
 func (ec *executionContext) unmarshalNString2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐCurrency(ctx context.Context, v any) (billing.Currency, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.Currency(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNString2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐCurrency(ctx context.Context, sel ast.SelectionSet, v billing.Currency) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "String!")
 	}
@@ -21891,13 +21891,13 @@ func (ec *executionContext) marshalNString2githubᚗcomᚋrefractᚋrefr
 }
 
 func (ec *executionContext) unmarshalNString2string(ctx context.Context, v any) (string, error) {
-	res, err := graphql.UnmarshalString(v)
+	res, err := UnmarshalString(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNString2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(v)
+	res := MarshalString(v)
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "String!")
 	}
@@ -21954,14 +21954,14 @@ func (ec *executionContext) marshalNTextRange2ᚕgithubᚗcomᚋrefract�
 }
 
 func (ec *executionContext) unmarshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐUnavailableReason(ctx context.Context, v any) (readers.UnavailableReason, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := readers.UnavailableReason(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐUnavailableReason(ctx context.Context, sel ast.SelectionSet, v readers.UnavailableReason) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "UnavailableReason!")
 	}
@@ -22040,14 +22040,14 @@ func (ec *executionContext) marshalNUserPayload2ᚖgithubᚗcomᚋseedᚑf2291e1
 }
 
 func (ec *executionContext) unmarshalNVisibility2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐVisibility(ctx context.Context, v any) (social.Visibility, error) {
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.Visibility(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNVisibility2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐVisibility(ctx context.Context, sel ast.SelectionSet, v social.Visibility) graphql.Marshaler {
 	_ = sel
-	res := graphql.MarshalString(string(v))
+	res := MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "Visibility!")
 	}
@@ -22258,7 +22258,7 @@ func (ec *executionContext) unmarshalOBillOrder2ᚖgithubᚗcomᚋseedᚑf2291e1
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.Order(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22269,7 +22269,7 @@ func (ec *executionContext) marshalOBillOrder2ᚖgithubᚗcomᚋrefract�
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
@@ -22371,7 +22371,7 @@ func (ec *executionContext) unmarshalOCommunityRole2ᚖgithubᚗcomᚋseedᚑf22
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.Role(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22382,7 +22382,7 @@ func (ec *executionContext) marshalOCommunityRole2ᚖgithubᚗcomᚋseedᚑf2291
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
@@ -22433,7 +22433,7 @@ func (ec *executionContext) unmarshalODiscrepancyStatus2ᚖgithubᚗcomᚋseed�
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.DiscrepancyStatus(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22444,7 +22444,7 @@ func (ec *executionContext) marshalODiscrepancyStatus2ᚖgithubᚗcomᚋseedᚑf
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
@@ -22500,7 +22500,7 @@ func (ec *executionContext) unmarshalOFavoriteOrder2ᚖgithubᚗcomᚋseedᚑf22
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := favorites.Order(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22511,7 +22511,7 @@ func (ec *executionContext) marshalOFavoriteOrder2ᚖgithubᚗcomᚋseedᚑf2291
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
@@ -22526,7 +22526,7 @@ func (ec *executionContext) unmarshalOFeedKind2ᚖgithubᚗcomᚋrefract
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := feed.Kind(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22537,7 +22537,7 @@ func (ec *executionContext) marshalOFeedKind2ᚖgithubᚗcomᚋrefract�
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
@@ -22667,7 +22667,7 @@ func (ec *executionContext) unmarshalOMyPostOrder2ᚖgithubᚗcomᚋseedᚑf2291
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := readers.MyPostOrder(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22678,7 +22678,7 @@ func (ec *executionContext) marshalOMyPostOrder2ᚖgithubᚗcomᚋseedᚑf2291e1
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
@@ -22835,7 +22835,7 @@ func (ec *executionContext) unmarshalOSearchOrder2ᚖgithubᚗcomᚋseedᚑf2291
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := search.Order(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22846,19 +22846,19 @@ func (ec *executionContext) marshalOSearchOrder2ᚖgithubᚗcomᚋseedᚑf2291e1
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
 func (ec *executionContext) unmarshalOString2string(ctx context.Context, v any) (string, error) {
-	res, err := graphql.UnmarshalString(v)
+	res, err := UnmarshalString(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalOString2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(v)
+	res := MarshalString(v)
 	return res
 }
 
@@ -22866,7 +22866,7 @@ func (ec *executionContext) unmarshalOString2ᚖstring(ctx context.Context, v an
 	if v == nil {
 		return nil, nil
 	}
-	res, err := graphql.UnmarshalString(v)
+	res, err := UnmarshalString(v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -22876,7 +22876,7 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(*v)
+	res := MarshalString(*v)
 	return res
 }
 
@@ -22884,7 +22884,7 @@ func (ec *executionContext) unmarshalOSummaryInterval2ᚖgithubᚗcomᚋseedᚑf
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := billing.Interval(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22895,7 +22895,7 @@ func (ec *executionContext) marshalOSummaryInterval2ᚖgithubᚗcomᚋseedᚑf22
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 
@@ -22924,7 +22924,7 @@ func (ec *executionContext) unmarshalOVisibility2ᚖgithubᚗcomᚋseedᚑf2291e
 	if v == nil {
 		return nil, nil
 	}
-	tmp, err := graphql.UnmarshalString(v)
+	tmp, err := UnmarshalString(v)
 	res := social.Visibility(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -22935,7 +22935,7 @@ func (ec *executionContext) marshalOVisibility2ᚖgithubᚗcomᚋrefract
 	}
 	_ = sel
 	_ = ctx
-	res := graphql.MarshalString(string(*v))
+	res := MarshalString(string(*v))
 	return res
 }
 

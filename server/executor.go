@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler"
 	"github.com/99designs/gqlgen/graphql/handler/extension"
 	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/auth"
@@ -34,6 +36,7 @@ func (s *server) newExecutor() http.Handler {
 	executor.AroundOperations(aroundOperation)
 	executor.AroundResponses(timeResponse)
 	executor.AroundResponses(s.aroundResponse)
+	executor.AroundResponses(limitAnswer)
 	executor.AroundRootFields(observeRootField)
 	executor.AroundRootFields(aroundRootField)
 	return executor
@@ -72,6 +75,15 @@ func (s *server) aroundResponse(ctx context.Context, next graphql.ResponseHandle
 	response := next(ctx)
 	if response != nil {
 		response.Extensions = map[string]any{"roundTrips": trips.ByStore(), costStat: graphql.GetOperationContext(ctx).Stats.GetExtension(costStat)}
+	}
+	return response
+}
+
+func limitAnswer(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+	response := next(ctx)
+	if response != nil && len(response.Data) > graph.MaxAnswer {
+		err := fault.LimitExceeded("the answer is past the size limit of %d bytes; a mutation has still committed", graph.MaxAnswer)
+		return &graphql.Response{Errors: gqlerror.List{present(ctx, err)}, Data: json.RawMessage("null")}
 	}
 	return response
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,10 +24,11 @@ type V = map[string]any
 
 // Client calls the API with one token, or none.
 type Client struct {
-	app   *App
-	t     testing.TB
-	URL   string
-	Token string
+	app    *App
+	t      testing.TB
+	URL    string
+	Token  string
+	header http.Header
 }
 
 // Anonymous has no token.
@@ -47,10 +49,14 @@ func (a *App) CallerUntil(expiry time.Time, subject string, scopes ...auth.Scope
 type Reply struct {
 	gjson.Result
 	Status int
+	Header http.Header
 }
 
 // Code is that of the first error, or empty.
 func (r Reply) Code() string { return r.Get("errors.0.extensions.code").Str }
+
+// Message is that of the first error.
+func (r Reply) Message() string { return r.Get("errors.0.message").Str }
 
 // Field is the argument that the first error names.
 func (r Reply) Field() string { return r.Get("errors.0.extensions.field").Str }
@@ -62,24 +68,34 @@ func (c *Client) request(query string, variables []V) *http.Request {
 	}
 	body, err := json.Marshal(V{"query": query, "variables": merged})
 	require.NoError(c.t, err)
-	request, err := http.NewRequestWithContext(c.t.Context(), http.MethodPost, c.URL+"/graphql", bytes.NewReader(body))
+	return c.newRequest(http.MethodPost, "/graphql", bytes.NewReader(body))
+}
+
+func (c *Client) newRequest(method, path string, body io.Reader) *http.Request {
+	request, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+path, body)
 	require.NoError(c.t, err)
 	request.Header.Set("Content-Type", "application/json")
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
 	}
+	maps.Copy(request.Header, c.header)
 	return request
 }
 
 // Try sends an operation that may fail.
 func (c *Client) Try(query string, variables ...V) Reply {
 	c.t.Helper()
-	response, err := client.Do(c.request(query, variables))
+	return c.send(c.request(query, variables))
+}
+
+func (c *Client) send(request *http.Request) Reply {
+	c.t.Helper()
+	response, err := client.Do(request)
 	require.NoError(c.t, err)
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(c.t, err)
-	return Reply{gjson.ParseBytes(body), response.StatusCode}
+	return Reply{gjson.ParseBytes(body), response.StatusCode, response.Header}
 }
 
 // Do sends an operation that must succeed, and returns the value of its first field.
@@ -128,4 +144,26 @@ func (a *App) Get(path string) int {
 	require.NoError(a.T, err)
 	require.NoError(a.T, response.Body.Close())
 	return response.StatusCode
+}
+
+// At is the same caller on another server.
+func (c *Client) At(url string) *Client {
+	elsewhere := *c
+	elsewhere.URL = url
+	return &elsewhere
+}
+
+// With also sends a header, on sockets too.
+func (c *Client) With(name, value string) *Client {
+	other := *c
+	other.header = http.Header{}
+	maps.Copy(other.header, c.header)
+	other.header.Set(name, value)
+	return &other
+}
+
+// Raw sends a request as it is given, to a path with its query string.
+func (c *Client) Raw(method, path, body string) Reply {
+	c.t.Helper()
+	return c.send(c.newRequest(method, path, strings.NewReader(body)))
 }

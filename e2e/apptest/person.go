@@ -26,11 +26,7 @@ func (a *App) SignUp(handle string) *Person {
 }
 
 // At is the same person on another server.
-func (p *Person) At(url string) *Person {
-	client := *p.Client
-	client.URL = url
-	return &Person{&client, p.ID, p.Handle}
-}
+func (p *Person) At(url string) *Person { return &Person{p.Client.At(url), p.ID, p.Handle} }
 
 func (p *Person) UpdateProfile(input V) gjson.Result {
 	p.t.Helper()

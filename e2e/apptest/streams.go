@@ -3,6 +3,7 @@ package apptest
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"time"
@@ -22,8 +23,9 @@ type Stream struct {
 	payloads chan gjson.Result
 	// Close hangs up.
 	Close context.CancelFunc
-	// closeCode is set before payloads closes.
-	closeCode websocket.StatusCode
+	// Ending is why a socket closed, once AwaitEnd has returned.
+	Ending websocket.CloseError
+	conn   *websocket.Conn
 }
 
 // Transports are the ways to subscribe. A nil cursor starts with a SYNC.
@@ -38,7 +40,7 @@ func (c *Client) newStream() (context.Context, *Stream) {
 func (c *Client) Dial(ctx context.Context, query string, variables V) *websocket.Conn {
 	c.t.Helper()
 	//nolint:bodyclose // the library closes it
-	conn, _, err := websocket.Dial(ctx, c.URL+"/graphql", &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}})
+	conn, _, err := websocket.Dial(ctx, c.URL+"/graphql", &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}, HTTPHeader: c.header})
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { _ = conn.CloseNow() })
 	conn.SetReadLimit(-1)
@@ -62,23 +64,32 @@ func (c *Client) SubscribeTo(query string, variables V) *Stream {
 	c.t.Helper()
 	ctx, stream := c.newStream()
 	conn := c.Dial(ctx, query, variables)
+	stream.conn = conn
 	go func() {
 		defer close(stream.payloads)
 		for {
 			_, data, err := conn.Read(ctx)
 			if err != nil {
-				stream.closeCode = websocket.CloseStatus(err)
+				errors.As(err, &stream.Ending)
 				return
 			}
 			switch message := gjson.ParseBytes(data); message.Get("type").Str {
 			case "next":
 				stream.payloads <- message.Get("payload")
+			case "error":
+				stream.payloads <- message.Get(`{"errors":payload}`)
 			case "ping":
 				_ = wsjson.Write(ctx, conn, V{"type": "pong"})
 			}
 		}
 	}()
 	return stream
+}
+
+// Send writes one more message to a stream's socket.
+func (s *Stream) Send(kind, id string, payload V) {
+	s.client.t.Helper()
+	require.NoError(s.client.t, wsjson.Write(s.client.t.Context(), s.conn, V{"type": kind, "id": id, "payload": payload}))
 }
 
 // OpenEvents subscribes by SSE, and leaves the reading to the caller.
@@ -138,7 +149,7 @@ func (s *Stream) AwaitEnd() int {
 	s.client.t.Helper()
 	for {
 		if _, open := s.receive(); !open {
-			return int(s.closeCode)
+			return int(s.Ending.Code)
 		}
 	}
 }

@@ -19,8 +19,7 @@ const (
 )
 
 var costs = map[string]int{
-	"Post.text": 20, "Merchant.billSummary": writeCost,
-	"BillConnection.totalCount": readCost, "FeedConnection.hasNewContent": readCost,
+	"Merchant.billSummary": writeCost, "BillConnection.totalCount": readCost, "FeedConnection.hasNewContent": readCost,
 }
 
 // sizes holds the most objects in each list whose length no argument sets. Any other counts as a full page.

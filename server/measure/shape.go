@@ -11,8 +11,12 @@ import (
 	"github.com/refract/refract/internal/fault"
 )
 
-// workPerToken is the validation that a query may ask for, in steps for each token of the limit.
-const workPerToken = 10
+const (
+	// workPerToken is the validation that a query may ask for, in steps for each token of the limit.
+	workPerToken = 10
+	// longestAlias matters because the answer repeats it for each object.
+	longestAlias = 256
+)
 
 // Shape is what a query's text may be like.
 type Shape struct {
@@ -128,6 +132,8 @@ func (w *walk) field(field *ast.Field, at place) (err error) {
 		return w.tooDeep()
 	case w.aliases > w.Aliases:
 		return fault.LimitExceeded("the query is past the limit of %d aliases", w.Aliases)
+	case len(field.Alias) > longestAlias:
+		return fault.LimitExceeded("a name in the query is past the limit of %d characters", longestAlias)
 	case !w.Introspection && (field.Name == "__schema" || field.Name == "__type"):
 		return fault.Forbidden("introspection is turned off")
 	}
