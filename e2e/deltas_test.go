@@ -151,7 +151,7 @@ func inboxStreams(label string) (count int) {
 	_ = pprof.Lookup("goroutine").WriteTo(&dump, 1)
 	_, stacks, _ := strings.Cut(dump.String(), "\n")
 	for stack := range strings.SplitSeq(stacks, "\n\n") {
-		if strings.Contains(stack, label) && strings.Contains(stack, "inboxStream).run") {
+		if strings.Contains(stack, label) && strings.Contains(stack, "ResolveFieldStream") {
 			same, _, _ := strings.Cut(stack, " ")
 			goroutines, _ := strconv.Atoi(same)
 			count += goroutines

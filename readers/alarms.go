@@ -60,43 +60,43 @@ func (a *Alarms) ring(user social.UserID, revision int64) {
 	defer a.mu.Unlock()
 	for _, alarm := range a.byUser[user] {
 		if alarm.reached.Load() < revision {
-			select {
-			case alarm.bell <- struct{}{}:
-			default: // it is ringing already
-			}
+			alarm.ring()
 		}
 	}
 }
 
-// alarm belongs to one stream.
+// alarm belongs to one stream, which so needs no goroutine while it waits.
 type alarm struct {
-	bell    chan struct{}
+	// catchUp returns the revision that it reached. Only one runs at a time.
+	catchUp func() int64
 	reached atomic.Int64
-	clear   func()
+	rings   atomic.Int64
 }
 
-func (a *Alarms) set(user social.UserID) *alarm {
-	own := &alarm{bell: make(chan struct{}, 1)}
-	own.clear = func() {
+func (a *alarm) ring() {
+	if a.rings.Add(1) > 1 {
+		return // the goroutine at work goes round again
+	}
+	go func() {
+		for heard := a.rings.Load(); heard > 0; heard = a.rings.Add(-heard) {
+			a.reached.Store(a.catchUp())
+		}
+	}()
+}
+
+// set calls catchUp now, and whenever a person's inbox may have changed, until ctx ends.
+// The alarm is set before the first call, so no change can fall between the two.
+func (a *Alarms) set(ctx context.Context, user social.UserID, catchUp func() int64) {
+	own := &alarm{catchUp: catchUp}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.byUser[user] = append(a.byUser[user], own)
+	own.ring()
+	context.AfterFunc(ctx, func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if a.byUser[user] = slices.DeleteFunc(a.byUser[user], func(other *alarm) bool { return other == own }); len(a.byUser[user]) == 0 {
 			delete(a.byUser, user)
 		}
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.byUser[user] = append(a.byUser[user], own)
-	return own
-}
-
-// wait returns when the inbox may have passed a revision, or false when ctx ends.
-func (a *alarm) wait(ctx context.Context, revision int64) bool {
-	a.reached.Store(revision)
-	select {
-	case <-a.bell:
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	})
 }

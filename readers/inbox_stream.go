@@ -35,7 +35,12 @@ func (in *Inbox) Changes(ctx context.Context, since *string) (<-chan *InboxDelta
 		return nil, err
 	}
 	s := &inboxStream{Inbox: in, viewer: viewer, revision: revision, deltas: make(chan *InboxDelta)}
-	go s.run(ctx)
+	in.alarms.set(ctx, viewer, func() int64 {
+		_ = loop.Retry(ctx, "stream an inbox", func(ctx context.Context) error { // which fails only when ctx ends
+			return fault.Catch(func() error { return s.catchUp(ctx) })
+		})
+		return s.revision
+	})
 	return s.deltas, nil
 }
 
@@ -45,19 +50,6 @@ type inboxStream struct {
 	// revision is that of the last delta sent.
 	revision int64
 	deltas   chan *InboxDelta
-}
-
-func (s *inboxStream) run(ctx context.Context) {
-	defer close(s.deltas)
-	// The alarm is set before the first read, so no change can fall between the two.
-	alarm := s.alarms.set(s.viewer)
-	defer alarm.clear()
-	catchUp := func(ctx context.Context) error { return fault.Catch(func() error { return s.catchUp(ctx) }) }
-	for {
-		if loop.Retry(ctx, "stream an inbox", catchUp) != nil || !alarm.wait(ctx, s.revision) {
-			return
-		}
-	}
 }
 
 // catchUp sends every change after the stream's revision.

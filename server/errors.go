@@ -27,6 +27,9 @@ const (
 func present(ctx context.Context, err error) *gqlerror.Error {
 	shown := &gqlerror.Error{Path: graphql.GetPath(ctx)}
 	if located, ok := errors.AsType[*gqlerror.Error](err); ok {
+		if located.Extensions["traceId"] != nil {
+			return located
+		}
 		shown.Locations = located.Locations
 	}
 	known := classify(ctx, err)
@@ -99,3 +102,6 @@ func lastName(path ast.Path) string {
 	}
 	return ""
 }
+
+// recovered presents a panic at once, since gqlgen's socket sends some on as they are.
+func recovered(ctx context.Context, value any) error { return present(ctx, fault.Panicked(value)) }

@@ -33,16 +33,16 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request, lasting bo
 			defer time.AfterFunc(time.Until(caller.ExpiresAt), cancel).Stop()
 		}
 		stream.ping()
+		every(ctx, pingEvery, stream.ping)
 	}
 	stream.sendAll(answer(ctx))
 }
 
 type events struct {
-	w        http.ResponseWriter
-	ctx      context.Context
-	cancel   context.CancelFunc
-	mu       sync.Mutex
-	nextPing *time.Timer
+	w      http.ResponseWriter
+	ctx    context.Context
+	cancel context.CancelFunc
+	mu     sync.Mutex
 }
 
 func (e *events) sendAll(next graphql.ResponseHandler, ctx context.Context) { //nolint:revive // gqlgen's order of results
@@ -53,14 +53,7 @@ func (e *events) sendAll(next graphql.ResponseHandler, ctx context.Context) { //
 }
 
 // ping keeps proxies from closing a quiet stream.
-func (e *events) ping() {
-	e.send(":\n\n")
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.ctx.Err() == nil {
-		e.nextPing = time.AfterFunc(pingEvery, e.ping)
-	}
-}
+func (e *events) ping() { e.send(":\n\n") }
 
 func (e *events) send(event string) {
 	e.mu.Lock()
@@ -82,7 +75,4 @@ func (e *events) end() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.cancel()
-	if e.nextPing != nil {
-		e.nextPing.Stop()
-	}
 }

@@ -29,7 +29,7 @@ func (s *server) newExecutor() http.Handler {
 	executor.SetQueryCache(validated)
 	executor.SetValidationRulesFn(validationRules)
 	executor.SetErrorPresenter(present)
-	executor.SetRecoverFunc(func(_ context.Context, value any) error { return fault.Panicked(value) })
+	executor.SetRecoverFunc(recovered)
 	executor.Use(extension.Introspection{})
 	executor.Use(extension.AutomaticPersistedQuery{Cache: newQueryCache(func(_, query string) int { return len(query) })})
 	executor.Use(admission{s, schema, validated})

@@ -1,13 +1,14 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/coder/websocket"
@@ -22,13 +23,10 @@ type socket struct {
 	// ctx names the client, and changes only while no message is being read.
 	ctx     context.Context
 	closing sync.Once
-	silence *time.Timer
 }
 
 func (s *socket) Accept(http.ResponseWriter, *http.Request, transport.WebsocketAcceptOptions) (transport.WebsocketConn, error) {
 	s.conn.SetReadLimit(-1)
-	s.silence = time.AfterFunc(time.Hour, func() { _ = s.conn.CloseNow() })
-	s.silence.Stop()
 	return s, nil
 }
 
@@ -45,7 +43,7 @@ func (s *socket) NextReader() (int, io.Reader, error) {
 	}
 	if len(message) > s.MaxMessage {
 		err = fault.LimitExceeded("the message is past the size limit of %d bytes", s.MaxMessage)
-		s.hangUp(websocket.StatusMessageTooBig, closeReason(err))
+		s.hangUp(websocket.StatusMessageTooBig, closeReason(s.ctx, err))
 	} else if err = s.chargeBytes(s.ctx, len(message)); err != nil {
 		s.refuse(err)
 	}
@@ -63,12 +61,16 @@ func (s *socket) WriteJSON(message any) error {
 	return s.conn.Write(ctx, websocket.MessageText, encoded)
 }
 
-// SetReadDeadline is how gqlgen drops a client that answers no ping.
-func (s *socket) SetReadDeadline(deadline time.Time) error {
-	if s.silence.Stop(); !deadline.IsZero() {
-		s.silence.Reset(time.Until(deadline))
+// ping drops a client that is gone. The older protocol's client also wants a message that it can see.
+func (s *socket) ping() {
+	if s.Subprotocol() != newerProtocol {
+		_ = s.WriteJSON(map[string]string{"type": "ka"})
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(context.Background(), pingEvery)
+	defer cancel()
+	if s.conn.Ping(ctx) != nil {
+		_ = s.conn.CloseNow()
+	}
 }
 
 func (s *socket) WriteClose(code int, reason string) error {
@@ -83,8 +85,13 @@ func (s *socket) hangUp(code websocket.StatusCode, reason string) {
 	s.closing.Do(func() { go func() { _ = s.conn.Close(code, reason) }() })
 }
 
-// finish follows gqlgen's return, which on some bad messages leaves the connection open.
-func (s *socket) finish() {
-	s.silence.Stop()
-	s.hangUp(websocket.StatusNormalClosure, "terminated")
+// smallBuffers swaps net/http's 8 KB for what an idle socket needs. A long message bypasses them.
+type smallBuffers struct{ http.ResponseWriter }
+
+func (w smallBuffers) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	if err != nil || buffers.Reader.Buffered() > 0 {
+		return conn, buffers, err
+	}
+	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, 256), bufio.NewWriterSize(conn, 1024)), nil
 }

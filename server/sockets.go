@@ -3,26 +3,21 @@ package server
 import (
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/coder/websocket"
-	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/fault"
 )
 
-const (
-	pingEvery = 20 * time.Second
-	// writeTimeout drops a subscriber who has stopped reading.
-	writeTimeout = 5 * time.Second
-)
+// The protocols of the graphql-ws library and, confusingly, of subscriptions-transport-ws.
+const newerProtocol, olderProtocol = "graphql-transport-ws", "graphql-ws"
 
 // Close codes of the graphql-ws protocol. Its client gives up on the first, and
 // reconnects on the second, asking the application for a token again.
@@ -43,19 +38,30 @@ func (s sockets) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gra
 		refuse(w, r, http.StatusForbidden, fault.Forbidden("pages of this origin may not open a socket"))
 		return
 	}
-	s.openSockets.Add(1)
+	s.openSockets.Add(1) // before Shutdown loses sight of the connection
 	defer s.openSockets.Done()
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{"graphql-transport-ws", "graphql-ws"}})
+	conn, err := websocket.Accept(smallBuffers{w}, r, &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{newerProtocol, olderProtocol}})
 	if err != nil {
 		return // it has answered
 	}
-	defer countSocket("websocket")()
-	own := &socket{server: s.server, conn: conn, ctx: r.Context()}
-	defer own.finish()
-	defer context.AfterFunc(s.lifetime, func() { own.hangUp(websocket.StatusServiceRestart, "the server is restarting") })()
-	transport.Websocket{
-		Implementation: own, InitFunc: own.signIn, InitTimeout: s.ClientTimeout, PingPongInterval: pingEvery, KeepAlivePingInterval: pingEvery,
-	}.Do(w, r.WithContext(context.WithValue(r.Context(), socketKey{}, true)), &socketExecutor{GraphExecutor: executor, most: s.MaxOperations, running: map[*graphql.OperationContext]func() error{}})
+	ctx, end := context.WithCancel(context.WithValue(context.WithoutCancel(r.Context()), socketKey{}, true))
+	own := &socket{server: s.server, conn: conn, ctx: ctx}
+	// The handler returns, which frees its stack and the request for as long as the socket stays open.
+	s.openSockets.Go(func() {
+		defer end()
+		defer countSocket("websocket")()
+		defer context.AfterFunc(s.lifetime, func() { own.hangUp(websocket.StatusServiceRestart, "the server is restarting") })()
+		every(ctx, pingEvery, own.ping)
+		limited := &socketExecutor{GraphExecutor: executor, most: s.MaxOperations, running: map[*graphql.OperationContext]func() error{}}
+		err := fault.Catch(func() error {
+			transport.Websocket{Implementation: own, InitFunc: own.signIn, InitTimeout: s.ClientTimeout}.Do(nil, new(http.Request).WithContext(ctx), limited)
+			return nil
+		})
+		if err != nil {
+			own.hangUp(websocket.StatusInternalError, closeReason(ctx, err))
+		}
+		own.hangUp(websocket.StatusNormalClosure, "terminated") // which gqlgen forgets after some bad messages
+	})
 }
 
 type socketKey struct{}
@@ -93,42 +99,10 @@ func (s *socket) refuse(err error) {
 	case fault.Is(err, fault.CodeUnauthenticated):
 		code = closeUnauthorized
 	}
-	s.hangUp(code, closeReason(err))
+	s.hangUp(code, closeReason(s.ctx, err))
 }
 
-func closeReason(err error) string {
-	known := classify(context.Background(), err)
-	errorsShown.WithLabelValues(string(known.Code)).Inc()
-	return string(known.Code) + ": " + known.Message
-}
-
-// socketExecutor limits the operations that one socket runs at once.
-type socketExecutor struct {
-	graphql.GraphExecutor
-	most int
-	mu   sync.Mutex
-	// running holds what says whether each operation has ended.
-	running map[*graphql.OperationContext]func() error
-}
-
-func (e *socketExecutor) CreateOperationContext(ctx context.Context, params *graphql.RawParams) (*graphql.OperationContext, gqlerror.List) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	maps.DeleteFunc(e.running, func(_ *graphql.OperationContext, ended func() error) bool { return ended() != nil })
-	if len(e.running) >= e.most {
-		return &graphql.OperationContext{}, gqlerror.List{refusal(fault.LimitExceeded("this socket is at the limit of %d operations", e.most))}
-	}
-	operation, errs := e.GraphExecutor.CreateOperationContext(ctx, params)
-	if errs == nil {
-		e.running[operation] = ctx.Err
-	}
-	return operation, errs
-}
-
-// DispatchOperation is the first to see the operation's own context, which ends with it.
-func (e *socketExecutor) DispatchOperation(ctx context.Context, operation *graphql.OperationContext) (graphql.ResponseHandler, context.Context) {
-	e.mu.Lock()
-	e.running[operation] = ctx.Err
-	e.mu.Unlock()
-	return e.GraphExecutor.DispatchOperation(ctx, operation)
+func closeReason(ctx context.Context, err error) string {
+	shown := present(ctx, err)
+	return fmt.Sprint(shown.Extensions["code"], ": ", shown.Message)
 }
