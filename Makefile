@@ -27,6 +27,14 @@ test: servers
 servers:
 	go run ./internal/testenv/install
 
+# Runs each fuzz target in turn. `make test` runs only their seeds.
+FUZZTIME ?= 60s
+.PHONY: fuzz
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit 1; \
+	done
+
 generate: $(SQLC) $(GQLGEN)
 	$(SQLC) generate
 	$(GQLGEN) generate

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
@@ -15,16 +16,22 @@ import (
 // Sealer encrypts and signs cursors. A scan can stop on a hidden post, so a
 // cursor must not be readable. Every node that has the secret opens the same ones.
 type Sealer struct {
-	cipher   cipher.AEAD
+	// The first cipher seals, and any of them opens.
+	ciphers  []cipher.AEAD
 	nonceKey []byte
 }
 
-func NewSealer(secret string) *Sealer {
-	aead, err := chacha20poly1305.New(keyedHash([]byte(secret), []byte("cursor cipher")))
-	if err != nil {
-		panic(err) // only a key of another length fails
+// NewSealer seals with the secret, and also opens what the others have sealed.
+func NewSealer(secret string, others ...string) *Sealer {
+	s := &Sealer{nonceKey: keyedHash([]byte(secret), []byte("cursor nonce"))}
+	for _, secret := range append([]string{secret}, others...) {
+		aead, err := chacha20poly1305.New(keyedHash([]byte(secret), []byte("cursor cipher")))
+		if err != nil {
+			panic(err) // only a key of another length fails
+		}
+		s.ciphers = append(s.ciphers, aead)
 	}
-	return &Sealer{aead, keyedHash([]byte(secret), []byte("cursor nonce"))}
+	return s
 }
 
 // Scope makes and opens the cursors of one list.
@@ -43,17 +50,22 @@ func (s *Sealer) Scope(parts ...any) Scope {
 func (s Scope) Seal(value any) string {
 	plain := encode(value)
 	nonce := slices.Clip(keyedHash(s.sealer.nonceKey, s.digest[:], plain)[:chacha20poly1305.NonceSize])
-	return base64.RawURLEncoding.EncodeToString(s.sealer.cipher.Seal(nonce, nonce, plain, s.digest[:]))
+	return base64.RawURLEncoding.EncodeToString(s.sealer.ciphers[0].Seal(nonce, nonce, plain, s.digest[:]))
 }
 
 // Open reads a cursor into value, and reports whether it was sealed for this scope.
 func (s Scope) Open(cursor string, value any) bool {
 	sealed, err := base64.RawURLEncoding.Strict().DecodeString(cursor)
-	if err != nil || len(sealed) < chacha20poly1305.NonceSize {
+	// Even the strict decoder passes over line breaks.
+	if err != nil || len(sealed) < chacha20poly1305.NonceSize || strings.ContainsAny(cursor, "\r\n") {
 		return false
 	}
-	plain, err := s.sealer.cipher.Open(nil, sealed[:chacha20poly1305.NonceSize], sealed[chacha20poly1305.NonceSize:], s.digest[:])
-	return err == nil && json.Unmarshal(plain, value) == nil
+	for _, aead := range s.sealer.ciphers {
+		if plain, err := aead.Open(nil, sealed[:chacha20poly1305.NonceSize], sealed[chacha20poly1305.NonceSize:], s.digest[:]); err == nil {
+			return json.Unmarshal(plain, value) == nil
+		}
+	}
+	return false
 }
 
 func keyedHash(key []byte, parts ...[]byte) []byte {

@@ -90,8 +90,16 @@ func ReadMarkup(text string) (mentions []Mention, hashtags []string) {
 	return mentions, hashtags
 }
 
-// foldHashtag returns the form in which hashtags are kept and compared.
-func foldHashtag(tag string) string { return strings.ToLower(norm.NFKC.String(tag)) }
+// foldHashtag returns the form in which hashtags are kept and compared, which is itself a hashtag:
+// ½ unfolds into a slash, which would end one, and a small letter may compose where its capital does not.
+func foldHashtag(tag string) string {
+	return norm.NFKC.String(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.L, unicode.M, unicode.N) {
+			return unicode.ToLower(r)
+		}
+		return '_'
+	}, norm.NFKC.String(tag)))
+}
 
 // isHashtag rules out #1, and the keycap emoji, which is a # followed by marks.
 func isHashtag(tag string) bool {

@@ -1,0 +1,40 @@
+package search
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/social"
+)
+
+func FuzzAQueryFindsItsOwnText(f *testing.F) {
+	for _, query := range []string{`"exact phrase" -not #Go from:@Ana has:media`, "数据库 热。力学", `“open`, `-"x"`, "Ｃａｆé™ 👨‍👩‍👧", `a:b OR (c* AND /d/)`, " "} {
+		f.Add(query)
+	}
+	f.Fuzz(func(t *testing.T, query string) {
+		parsed, err := ParsePostQuery(query)
+		if err != nil {
+			require.True(t, fault.Is(err, fault.CodeBadInput), err)
+			return
+		}
+		// The engine splits at spaces, and must get the words that the highlights use.
+		for _, phrase := range slices.Concat(parsed.wanted.phrases, parsed.unwanted.phrases) {
+			require.Len(t, strings.Fields(joined(phrase)), len(phrase))
+		}
+		end := 0
+		for _, found := range parsed.Highlights(query) {
+			require.True(t, end <= found.Start && found.Start < found.End && found.End <= social.UTF16Length(query), found)
+			end = found.End
+		}
+
+		if quoted, err := ParsePostQuery(`"` + query + `"`); err == nil && !strings.ContainsAny(query, `"“”`) {
+			require.Empty(t, quoted.Handles(), "no operator works between quotes")
+			require.True(t, quoted.unwanted.empty())
+			require.Equal(t, spaced(query) != "", len(quoted.Highlights(query)) == 1)
+		}
+	})
+}
