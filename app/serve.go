@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/refract/refract/internal/guard"
-	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/inbox"
@@ -34,8 +32,12 @@ func Listen(address string) (net.Listener, error) {
 
 // Serve answers the API until ctx ends, and then lets running requests finish.
 func Serve(ctx context.Context, s Settings, listener net.Listener) error {
-	tokens, err := s.Tokens()
-	if err = cmp.Or(err, secret("SEAL_SECRET", s.SealSecret)); err != nil {
+	tokens, err := s.acceptedTokens()
+	if err != nil {
+		return err
+	}
+	sealer, err := s.sealer()
+	if err != nil {
 		return err
 	}
 	stores, err := open(s, s.forRequests())
@@ -57,7 +59,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
 	parts, ctx := errgroup.WithContext(ctx)
 	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))
-	read := stores.readers(page.NewSealer(s.SealSecret), alarms)
+	read := stores.readers(sealer, alarms)
 	routes, awaitSockets := server.New(ctx, server.Config{
 		Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
 		Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
@@ -79,6 +81,10 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	})
 	parts.Go(func() error {
 		alarms.Run(ctx)
+		return nil
+	})
+	parts.Go(func() error {
+		tokens.FollowKeys(ctx)
 		return nil
 	})
 	<-ctx.Done()

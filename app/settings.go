@@ -14,15 +14,14 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
-	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/storeurl"
+	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/internal/upstream"
 )
 
 // Prefix starts the name of every setting.
 const Prefix = "REFRACT_"
-
-const minSecret = 32
 
 // Settings is read from the environment. docs/settings.md describes each.
 type Settings struct {
@@ -31,22 +30,28 @@ type Settings struct {
 	PublicURL   string `env:"PUBLIC_URL"`
 	Namespace   string `env:"NAMESPACE" envDefault:"refract"`
 
-	DatabaseURL     string   `env:"DATABASE_URL"`
-	BillDatabases   string   `env:"BILL_DATABASES"`
-	MongoURL        string   `env:"MONGO_URL"`
-	RedisURL        string   `env:"REDIS_URL"`
-	SearchURL       string   `env:"SEARCH_URL"`
-	SearchShards    int      `env:"SEARCH_SHARDS" envDefault:"1"`
-	KafkaBrokers    []string `env:"KAFKA_BROKERS"`
-	KafkaPartitions int32    `env:"KAFKA_PARTITIONS" envDefault:"4"`
+	DatabaseURL     string `env:"DATABASE_URL"`
+	BillDatabases   string `env:"BILL_DATABASES"`
+	MongoURL        string `env:"MONGO_URL"`
+	RedisURL        string `env:"REDIS_URL"`
+	SearchURL       string `env:"SEARCH_URL"`
+	SearchAPIKey    string `env:"SEARCH_API_KEY"`
+	SearchShards    int    `env:"SEARCH_SHARDS" envDefault:"1"`
+	KafkaBrokers    string `env:"KAFKA_BROKERS"`
+	KafkaPartitions int32  `env:"KAFKA_PARTITIONS" envDefault:"4"`
 
 	TradesURL     string        `env:"TRADES_URL"`
 	TradesToken   string        `env:"TRADES_TOKEN"`
 	TradesTimeout time.Duration `env:"TRADES_TIMEOUT" envDefault:"10s"`
 	ExportTTL     time.Duration `env:"EXPORT_TTL" envDefault:"10m"`
 
-	TokenSecret string `env:"TOKEN_SECRET"`
-	SealSecret  string `env:"SEAL_SECRET"`
+	TokenSecret      string        `env:"TOKEN_SECRET"`
+	TokenIssuer      string        `env:"TOKEN_ISSUER"`
+	TokenAudience    string        `env:"TOKEN_AUDIENCE"`
+	JWKSURL          string        `env:"JWKS_URL"`
+	JWKSRefresh      time.Duration `env:"JWKS_REFRESH" envDefault:"1m"`
+	SealSecret       string        `env:"SEAL_SECRET"`
+	OtherSealSecrets string        `env:"OTHER_SEAL_SECRETS"`
 
 	RequestTimeout time.Duration `env:"REQUEST_TIMEOUT" envDefault:"10s"`
 	OwnerFallbacks int           `env:"OWNER_FALLBACKS" envDefault:"8"`
@@ -63,14 +68,18 @@ var namespacePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 
 // ReadSettings reads the settings among some variables. Whether a role has all that it needs is checked when it starts.
 func ReadSettings(variables map[string]string) (Settings, error) {
+	variables, err := withFiles(variables)
+	if err != nil {
+		return Settings{}, err
+	}
 	s, err := env.ParseAsWithOptions[Settings](env.Options{Prefix: Prefix, Environment: variables})
 	switch {
 	case err != nil:
 		return s, err
 	case !namespacePattern.MatchString(s.Namespace):
 		return s, errors.New(Prefix + "NAMESPACE must be up to 40 lower-case letters, digits and underscores")
-	case min(s.RequestTimeout, s.StoreTimeout, s.TradesTimeout, s.ExportTTL) <= 0:
-		return s, errors.New(Prefix + "REQUEST_TIMEOUT, STORE_TIMEOUT, TRADES_TIMEOUT and EXPORT_TTL must be positive")
+	case min(s.RequestTimeout, s.StoreTimeout, s.TradesTimeout, s.ExportTTL, s.JWKSRefresh) <= 0:
+		return s, errors.New(Prefix + "REQUEST_TIMEOUT, STORE_TIMEOUT, TRADES_TIMEOUT, EXPORT_TTL and JWKS_REFRESH must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
 		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
 	case s.LogFormat != "text" && s.LogFormat != "json":
@@ -79,14 +88,27 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, errors.New(Prefix + "TRACE_RATIO must be from 0 to 1")
 	}
 	s.PublicURL, s.OTLPURL = strings.TrimSuffix(s.PublicURL, "/"), strings.TrimSuffix(s.OTLPURL, "/")
-	return s, cmp.Or(optionalURL("PUBLIC_URL", s.PublicURL), optionalURL("TRADES_URL", s.TradesURL), optionalURL("OTLP_URL", s.OTLPURL))
+	return s, cmp.Or(optionalURL("PUBLIC_URL", s.PublicURL), optionalURL("TRADES_URL", s.TradesURL),
+		optionalURL("OTLP_URL", s.OTLPURL), optionalURL("JWKS_URL", s.JWKSURL))
 }
 
 func optionalURL(name, value string) error {
-	if value != "" && text.CheckURL(name, value) != nil {
+	if value == "" {
+		return nil
+	}
+	if text.CheckURL(name, value) != nil {
 		return fmt.Errorf("%s%s must be an http or https URL", Prefix, name)
 	}
-	return nil
+	_, err := storeurl.Parse(value)
+	return invalid(name, err)
+}
+
+// invalid blames a setting, if there is an error. It cuts what a library quotes, which may be a password.
+func invalid(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s%s is not valid: %s", Prefix, name, telemetry.Unquoted(err))
 }
 
 // tradeEndpoint is nil unless one is set.
@@ -103,18 +125,6 @@ func required(name, value string) error {
 		return fmt.Errorf("%s%s is not set", Prefix, name)
 	}
 	return nil
-}
-
-func secret(name, value string) error {
-	if len(value) < minSecret {
-		return fmt.Errorf("%s%s must be set to at least %d characters", Prefix, name, minSecret)
-	}
-	return nil
-}
-
-// Tokens signs and checks tokens with the shared secret.
-func (s Settings) Tokens() (*auth.Tokens, error) {
-	return auth.NewTokens(s.TokenSecret), secret("TOKEN_SECRET", s.TokenSecret)
 }
 
 // mainDatabase is the name of the main database, also where it holds the bills.

@@ -49,25 +49,29 @@ func open(s Settings, limit timeouts) (*Stores, error) {
 		required("REDIS_URL", s.RedisURL), required("SEARCH_URL", s.SearchURL)); err != nil {
 		return nil, err
 	}
+	brokers, err := relay.ParseBrokers(s.KafkaBrokers)
+	if err != nil {
+		return nil, invalid("KAFKA_BROKERS", err)
+	}
 	stores, err := openDatabases(s, limit.postgres)
 	if err != nil {
 		return nil, err
 	}
-	stores.Kafka = relay.Kafka{Brokers: s.KafkaBrokers, Namespace: s.Namespace, Partitions: s.KafkaPartitions}
+	stores.Kafka = relay.Kafka{Brokers: brokers, Namespace: s.Namespace, Partitions: s.KafkaPartitions}
 	stores.Pointers = &docstore.Pointers{}
 	stores.Fallbacks = projections.Fallbacks{
 		Mongo: guard.NewCap("mongo", s.OwnerFallbacks, limit.documents/3), Search: guard.NewCap("search", s.OwnerFallbacks, limit.documents/3),
 	}
 	if stores.Mongo, err = docstore.OpenMongo(s.MongoURL, s.Namespace, limit.documents, stores.Pointers); err != nil {
-		return stores.abandon(err)
+		return stores.abandon(invalid("MONGO_URL", err))
 	}
 	stores.closers = append(stores.closers, stores.Mongo.Close)
-	if stores.Elastic, err = docstore.OpenElastic(s.SearchURL, s.Namespace, s.SearchShards, limit.documents, stores.Pointers); err != nil {
-		return stores.abandon(err)
+	if stores.Elastic, err = docstore.OpenElastic(s.SearchURL, s.SearchAPIKey, s.Namespace, s.SearchShards, limit.documents, stores.Pointers); err != nil {
+		return stores.abandon(invalid("SEARCH_URL", err))
 	}
 	stores.closers = append(stores.closers, stores.Elastic.Close)
 	if stores.Cache, err = cache.Open(s.RedisURL, s.Namespace, limit.redis); err != nil {
-		return stores.abandon(err)
+		return stores.abandon(invalid("REDIS_URL", err))
 	}
 	stores.closers = append(stores.closers, stores.Cache.Close)
 	return stores, nil
@@ -80,9 +84,13 @@ func openDatabases(s Settings, timeout time.Duration) (*Stores, error) {
 	}
 	stores, opened := &Stores{settings: s}, map[namedDatabase]*pg.DB{}
 	for _, database := range append([]namedDatabase{{mainDatabase, s.DatabaseURL}}, named...) {
+		setting := "DATABASE_URL"
+		if len(opened) > 0 {
+			setting = "BILL_DATABASES (" + database.name + ")"
+		}
 		if opened[database] == nil {
 			if opened[database], err = pg.Open(database.name, database.url, timeout); err != nil {
-				return stores.abandon(err)
+				return stores.abandon(invalid(setting, err))
 			}
 			stores.Databases, stores.closers = append(stores.Databases, opened[database]), append(stores.closers, opened[database].Close)
 		}

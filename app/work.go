@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 
 // Work relays events and keeps everything derived current, until ctx ends and the work has stopped.
 func Work(ctx context.Context, s Settings) error {
-	if err := required("KAFKA_BROKERS", strings.Join(s.KafkaBrokers, "")); err != nil {
+	if err := required("KAFKA_BROKERS", s.KafkaBrokers); err != nil {
 		return err
 	}
 	stores, err := Open(s)

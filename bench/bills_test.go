@@ -162,7 +162,7 @@ func BenchmarkBigMerchant(b *testing.B) {
 func BenchmarkIngest(b *testing.B) {
 	const count = 200_000
 	s, random := startStack(b), rand.New(rand.NewPCG(5, 6))
-	producer, err := kgo.NewClient(kgo.SeedBrokers(s.settings.KafkaBrokers...), kgo.DefaultProduceTopic(s.settings.Namespace+"."+string(event.BillIngest)))
+	producer, err := kgo.NewClient(kgo.SeedBrokers(s.settings.KafkaBrokers), kgo.DefaultProduceTopic(s.settings.Namespace+"."+string(event.BillIngest)))
 	require.NoError(b, err)
 	defer producer.Close()
 	stores, err := app.Open(s.settings)

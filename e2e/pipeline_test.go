@@ -173,7 +173,7 @@ func TestOnlyTheEngineCanBlameADocument(t *testing.T) {
 		http.Error(w, "plain HTTP was sent to an HTTPS port", http.StatusBadRequest)
 	}))
 	defer proxy.Close()
-	misconfigured, err := docstore.OpenElastic(proxy.URL, "any", 1, time.Minute, &docstore.Pointers{})
+	misconfigured, err := docstore.OpenElastic(proxy.URL, "", "any", 1, time.Minute, &docstore.Pointers{})
 	require.NoError(t, err)
 	defer misconfigured.Close()
 	_, err = misconfigured.Index(docstore.Layout{Name: "any"}, nil).Put(t.Context(), doc)

@@ -2,9 +2,7 @@ package relay
 
 import (
 	"context"
-	"errors"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/internal/pg"
@@ -22,22 +20,16 @@ func BacklogOf(ctx context.Context, database *pg.DB) (Backlog, error) {
 	return Backlog(row), err
 }
 
-func (k Kafka) admin() (*kadm.Client, error) {
-	if len(k.Brokers) == 0 {
-		return nil, errors.New("REFRACT_KAFKA_BROKERS is not set") // or the client would try a default address
-	}
-	return kadm.NewOptClient(kgo.SeedBrokers(k.Brokers...))
-}
-
 func (k Kafka) Ping(ctx context.Context) error {
-	admin, err := k.admin()
+	var greeting greeting
+	admin, err := k.admin(kgo.WithHooks(&greeting))
 	if err != nil {
 		return err
 	}
 	defer admin.Close()
 	return kafkaGuard.Do(ctx, func(ctx context.Context) error {
 		_, err := admin.BrokerMetadata(ctx)
-		return err
+		return greeting.explain(err)
 	})
 }
 

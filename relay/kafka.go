@@ -24,7 +24,7 @@ var kafkaGuard = &guard.Guard{Store: "kafka", Timeout: 5 * time.Second, IsOutage
 
 // Kafka says how to reach the cluster. The namespace starts each topic's and group's name.
 type Kafka struct {
-	Brokers    []string
+	Brokers    Brokers
 	Namespace  string
 	Partitions int32
 }
@@ -49,11 +49,20 @@ func (k Kafka) connect(ctx context.Context, topics []event.Topic, options ...kgo
 	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return k.createMissing(ctx, topics) }); err != nil {
 		return nil, err
 	}
-	return kgo.NewClient(append(options, kgo.SeedBrokers(k.Brokers...), kgo.MetadataMinAge(time.Second))...)
+	return k.Brokers.client(append(options, kgo.MetadataMinAge(time.Second))...)
+}
+
+func (k Kafka) admin(options ...kgo.Opt) (*kadm.Client, error) {
+	client, err := k.Brokers.client(options...)
+	if err != nil {
+		return nil, err
+	}
+	return kadm.NewClient(client), nil
 }
 
 func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
-	admin, err := kadm.NewOptClient(kgo.SeedBrokers(k.Brokers...))
+	var greeting greeting
+	admin, err := k.admin(kgo.WithHooks(&greeting))
 	if err != nil {
 		return err
 	}
@@ -61,7 +70,7 @@ func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
 	names := k.topicNames(topics)
 	existing, err := admin.ListTopics(ctx, names...)
 	if err != nil {
-		return err
+		return greeting.explain(err)
 	}
 	const brokersReplication = -1
 	for _, name := range names {

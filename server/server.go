@@ -72,8 +72,11 @@ func traced(route string, next http.Handler) http.Handler {
 func admit(tokens *auth.Tokens, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx := r.Context()
-		caller, err := tokens.Check(r.Header.Get("Authorization"))
-		if err != nil {
+		caller, err := tokens.Check(ctx, r.Header.Get("Authorization"))
+		if fault.Is(err, fault.CodeUnavailable) {
+			refuse(ctx, w, http.StatusServiceUnavailable, err)
+			return
+		} else if err != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
 			refuse(ctx, w, http.StatusUnauthorized, err)
 			return

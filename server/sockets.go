@@ -12,6 +12,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/fault"
 )
 
 const (
@@ -87,7 +88,7 @@ func (s *socket) signIn(ctx context.Context, payload transport.InitPayload) (con
 	caller := auth.From(ctx)
 	if authorization := payload.Authorization(); authorization != "" {
 		var err error
-		if caller, err = s.tokens.Check(authorization); err != nil {
+		if caller, err = s.tokens.Check(ctx, authorization); err != nil {
 			s.refuse(err)
 			return ctx, nil, err
 		}
@@ -100,6 +101,11 @@ func (s *socket) signIn(ctx context.Context, payload transport.InitPayload) (con
 }
 
 func (s *socket) refuse(err error) {
+	if fault.Is(err, fault.CodeUnavailable) {
+		// graphql-ws retries on this code. The cause is not for the client.
+		_ = s.WriteClose(int(websocket.StatusTryAgainLater), "the token provider is unavailable")
+		return
+	}
 	code := closeUnauthorized
 	if errors.Is(err, auth.ErrExpired) {
 		code = closeForbidden

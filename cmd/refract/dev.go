@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -110,9 +111,11 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 func devSettings(stack *devstack.Stack, listener net.Listener) map[string]string {
 	variables, given := stack.Settings(), givenSettings()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if own, ok := variables[name]; ok && own != given[name] {
+		setting := strings.TrimSuffix(name, app.FileSuffix)
+		if own, ok := variables[setting]; ok && own != given[name] {
 			fmt.Printf("Using %s from the environment instead of the local stack's.\n", name)
 		}
+		delete(variables, setting)
 		variables[name] = given[name]
 	}
 	variables[app.Prefix+"LISTEN"] = listener.Addr().String()

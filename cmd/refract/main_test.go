@@ -99,17 +99,19 @@ func (p *process) output() string { return read(p.stdout) + read(p.stderr) }
 func (p *process) await(t *testing.T, pattern string) string {
 	t.Helper()
 	deadline := time.After(patience)
-	for {
+	// What a process prints as it exits is read once more.
+	for ended := false; ; {
 		if match := regexp.MustCompile(pattern).FindStringSubmatch(p.output()); match != nil {
 			return match[1]
 		}
+		require.False(t, ended, "refract %v did not print %s:\n%s", p.cmd.Args[1:], pattern, p.output())
 		select {
 		case <-time.After(poll):
-			continue
 		case <-p.exited:
+			ended = true
 		case <-deadline:
+			ended = true
 		}
-		t.Fatalf("refract %v did not print %s:\n%s", p.cmd.Args[1:], pattern, p.output())
 	}
 }
 

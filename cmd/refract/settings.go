@@ -45,7 +45,10 @@ func (l localStack) commandLine(command string) string {
 // the variable to suggest when there is neither.
 func (l localStack) settings(needed string) (app.Settings, error) {
 	given := givenSettings()
-	if l.Dir == "" && (given[app.Prefix+"DATABASE_URL"] != "" || given[app.Prefix+"TOKEN_SECRET"] != "") {
+	has := func(name string) bool {
+		return given[app.Prefix+name] != "" || given[app.Prefix+name+app.FileSuffix] != ""
+	}
+	if l.Dir == "" && (has("DATABASE_URL") || has("TOKEN_SECRET")) {
 		return app.ReadSettings(given)
 	}
 	dir, err := l.dir()

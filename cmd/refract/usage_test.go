@@ -51,7 +51,7 @@ func TestWrongUsage(t *testing.T) {
 
 func TestTokenFromTheSecret(t *testing.T) {
 	token := succeed(t, []string{"REFRACT_TOKEN_SECRET=" + someSecret}, "token", "ana", "--scope", "admin", "--scope", "bills:write", "--ttl", "5h")
-	caller, err := auth.NewTokens(someSecret).Check("Bearer " + token)
+	caller, err := auth.NewTokens(someSecret).Check(t.Context(), "Bearer "+token)
 	require.NoError(t, err)
 	require.Equal(t, "ana", caller.Subject)
 	require.Equal(t, []auth.Scope{"admin", "bills:write"}, caller.Scopes)

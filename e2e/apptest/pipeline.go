@@ -83,7 +83,7 @@ func (a *App) consumedAll(admin *kadm.Client, consumer relay.Consumer) bool {
 func (a *App) topic(topic event.Topic) string { return a.Settings.Namespace + "." + string(topic) }
 
 func (a *App) kafka() *kgo.Client {
-	client, err := kgo.NewClient(kgo.SeedBrokers(a.Settings.KafkaBrokers...), kgo.MetadataMinAge(10*time.Millisecond))
+	client, err := kgo.NewClient(kgo.SeedBrokers(a.Settings.KafkaBrokers), kgo.MetadataMinAge(10*time.Millisecond))
 	require.NoError(a.T, err)
 	return client
 }

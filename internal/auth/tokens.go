@@ -1,7 +1,9 @@
 package auth
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,23 +16,32 @@ import (
 // maxSubject is OpenID Connect's limit, in bytes.
 const maxSubject = 255
 
-// Tokens signs and checks JWTs with a shared secret.
+// Tokens signs JWTs with a shared secret, and checks them by that or by a provider's keys.
 type Tokens struct {
-	secret []byte
-	parser *jwt.Parser
+	secret   []byte
+	provider *provider
 }
 
-func NewTokens(secret string) *Tokens {
-	return &Tokens{
-		secret: []byte(secret),
-		parser: jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired()),
+// NewTokens accepts the tokens of a shared secret, unless that is empty.
+func NewTokens(secret string) *Tokens { return &Tokens{secret: []byte(secret)} }
+
+// Trusting also accepts a provider's tokens, as long as FollowKeys runs.
+func (t *Tokens) Trusting(config ProviderConfig) *Tokens {
+	return &Tokens{secret: t.secret, provider: newProvider(config)}
+}
+
+// FollowKeys keeps the provider's keys current, if there is one, until ctx ends.
+func (t *Tokens) FollowKeys(ctx context.Context) {
+	if t.provider != nil {
+		t.provider.follow(ctx)
 	}
 }
 
 type claims struct {
 	jwt.RegisteredClaims
-	// OAuth separates scopes by spaces in one string; some providers send a list.
-	Scope jwt.ClaimStrings `json:"scope,omitempty"`
+	// OAuth separates scopes by spaces in one string. Some providers send a list, and some call it scp.
+	Scope jwt.ClaimStrings `json:"scope"`
+	SCP   jwt.ClaimStrings `json:"scp"`
 }
 
 // Sign makes a token for the caller.
@@ -43,8 +54,9 @@ func (t *Tokens) Sign(caller Caller) (string, error) {
 }
 
 // Check reads an Authorization value. An empty one is anonymous; a bad one is
-// refused, so that a client learns of it instead of being shown less.
-func (t *Tokens) Check(authorization string) (Caller, error) {
+// refused, so that a client learns of it instead of being shown less. The error
+// is UNAUTHENTICATED, or UNAVAILABLE if the token's key could not be fetched.
+func (t *Tokens) Check(ctx context.Context, authorization string) (Caller, error) {
 	if authorization == "" {
 		return Caller{}, nil
 	}
@@ -53,20 +65,61 @@ func (t *Tokens) Check(authorization string) (Caller, error) {
 		return Caller{}, fault.Unauthenticated(`Authorization must be "Bearer" and a token`)
 	}
 	var content claims
-	_, err := t.parser.ParseWithClaims(strings.TrimSpace(token), &content, func(*jwt.Token) (any, error) { return t.secret, nil })
+	parsed, err := parser.ParseWithClaims(strings.TrimSpace(token), &content, func(token *jwt.Token) (any, error) { return t.keyFor(ctx, token) })
 	switch {
-	case errors.Is(err, jwt.ErrTokenExpired):
-		return Caller{}, ErrExpired
 	case err != nil:
-		return Caller{}, fault.Unauthenticated("the token is not valid")
+		return Caller{}, refusal(err)
 	case content.Subject == "" || len(content.Subject) > maxSubject || strings.ContainsRune(content.Subject, 0):
 		return Caller{}, fault.Unauthenticated("the token has no usable subject")
 	}
 	caller := Caller{Subject: content.Subject, ExpiresAt: content.ExpiresAt.Time}
-	for scope := range strings.FieldsSeq(strings.Join(content.Scope, " ")) {
+	if parsed.Method != jwt.SigningMethodHS256 {
+		caller.ExpiresAt = caller.ExpiresAt.Add(clockSkew) // or a socket would close on a token that is still accepted
+	}
+	for scope := range strings.FieldsSeq(strings.Join(slices.Concat(content.Scope, content.SCP), " ")) {
 		caller.Scopes = append(caller.Scopes, Scope(scope))
 	}
 	return caller, nil
+}
+
+var (
+	// parser leaves the claims to keyFor, since each signer has its own rules for them.
+	parser    = jwt.NewParser(jwt.WithoutClaimsValidation())
+	ownClaims = jwt.NewValidator(jwt.WithExpirationRequired())
+)
+
+// keyFor never lets a public key serve as a secret, whatever algorithm a token names.
+func (t *Tokens) keyFor(ctx context.Context, token *jwt.Token) (any, error) {
+	switch token.Method.(type) {
+	case *jwt.SigningMethodHMAC:
+		if token.Method == jwt.SigningMethodHS256 && len(t.secret) > 0 {
+			return t.secret, ownClaims.Validate(token.Claims)
+		}
+	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS, *jwt.SigningMethodECDSA, *jwt.SigningMethodEd25519:
+		if t.provider != nil {
+			return t.provider.keysFor(ctx, token)
+		}
+	}
+	return nil, fault.Unauthenticated("the token's algorithm is not accepted")
+}
+
+func refusal(err error) error {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
+		return fault.Unauthenticated("the token is from another issuer")
+	case errors.Is(err, jwt.ErrTokenInvalidAudience):
+		return fault.Unauthenticated("the token is for another audience")
+	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
+		return fault.Unauthenticated("the token needs exp, and from a provider also iss and aud")
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return ErrExpired
+	case errors.Is(err, jwt.ErrTokenNotValidYet):
+		return fault.Unauthenticated("the token is not valid yet")
+	}
+	return fault.Unauthenticated("the token is not valid")
 }
 
 // ErrExpired tells a client to get a new token.

@@ -5,13 +5,13 @@ package cache
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/refract/refract/internal/guard"
+	"github.com/refract/refract/internal/storeurl"
 )
 
 // The client would log each failed dial, which floods the log during an outage.
@@ -26,9 +26,9 @@ type Cache struct {
 
 // Open does not connect.
 func Open(url, namespace string, timeout time.Duration) (*Cache, error) {
-	options, err := redis.ParseURL(url)
+	options, err := parseURL(url)
 	if err != nil {
-		return nil, fmt.Errorf("address of redis: %w", err)
+		return nil, err
 	}
 	options.ContextTimeoutEnabled = true
 	// Going without is quicker than trying again.
@@ -37,6 +37,23 @@ func Open(url, namespace string, timeout time.Duration) (*Cache, error) {
 	return &Cache{client: client, prefix: namespace + ":", guard: &guard.Guard{
 		Store: "redis", Timeout: timeout, IsOutage: func(error) bool { return true }, Ping: func(ctx context.Context) error { return client.Ping(ctx).Err() },
 	}}, nil
+}
+
+// parseURL adds certificates to what the client's own URLs can say.
+func parseURL(address string) (*redis.Options, error) {
+	u, err := storeurl.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	secure, err := u.TakeTLS("rediss")
+	if err != nil {
+		return nil, err
+	}
+	options, err := redis.ParseURL(u.String())
+	if err == nil && secure != nil {
+		options.TLSConfig.RootCAs, options.TLSConfig.Certificates = secure.RootCAs, secure.Certificates
+	}
+	return options, err
 }
 
 func (c *Cache) Close() {

@@ -3,18 +3,21 @@ package docstore
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
 	"github.com/refract/refract/internal/guard"
+	"github.com/refract/refract/internal/storeurl"
 )
 
 // Elastic is an Elasticsearch or OpenSearch cluster. It uses esapi over a bare
@@ -32,15 +35,18 @@ type Elastic struct {
 type Object = map[string]any
 
 // OpenElastic does not connect. The namespace starts the name of each index, and a new index gets so many shards.
-func OpenElastic(address, namespace string, shards int, timeout time.Duration, pointers *Pointers) (*Elastic, error) {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" {
-		return nil, errors.New("address of search: not a URL")
+func OpenElastic(address, apiKey, namespace string, shards int, timeout time.Duration, pointers *Pointers) (*Elastic, error) {
+	node, secure, err := parseNode(address)
+	if err != nil {
+		return nil, err
+	}
+	if apiKey != "" && node.User != nil {
+		return nil, errors.New("it has a user, and an API key is set too: keep one")
 	}
 	connections := http.DefaultTransport.(*http.Transport).Clone()
-	connections.MaxIdleConnsPerHost = 32
-	transport, err := elastictransport.NewClient(
-		elastictransport.WithURLs(parsed), elastictransport.WithTransport(connections), elastictransport.WithDisableRetry())
+	connections.MaxIdleConnsPerHost, connections.TLSClientConfig = 32, secure
+	transport, err := elastictransport.NewClient(elastictransport.WithURLs(node), elastictransport.WithAPIKey(apiKey),
+		elastictransport.WithTransport(connections), elastictransport.WithDisableRetry())
 	if err != nil {
 		return nil, fmt.Errorf("open search: %w", err)
 	}
@@ -49,6 +55,24 @@ func OpenElastic(address, namespace string, shards int, timeout time.Duration, p
 		return e.send(ctx, esapi.InfoRequest{}, nil)
 	}}
 	return e, nil
+}
+
+func parseNode(address string) (*url.URL, *tls.Config, error) {
+	u, err := storeurl.Parse(address)
+	if err != nil {
+		return nil, nil, err
+	}
+	secure, err := u.TakeTLS("https")
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case u.Scheme != "http" && u.Scheme != "https" || len(u.Hosts) > 1 || u.Hosts[0] == "":
+		return nil, nil, errors.New("it needs http:// or https://, and one host")
+	case len(u.Options) > 0:
+		return nil, nil, errors.New("the only options are " + storeurl.TLSOptions)
+	}
+	node, err := url.Parse(strings.TrimSuffix(u.String(), "/"))
+	return node, secure, err
 }
 
 func (e *Elastic) Close() {

@@ -3,7 +3,6 @@ package docstore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/guard"
+	"github.com/refract/refract/internal/storeurl"
 )
 
 // troubleLasts is how long one failed read, or one missing marker, speaks for the store.
@@ -29,9 +29,12 @@ type Mongo struct {
 
 // OpenMongo does not wait for a connection. The namespace names the database.
 func OpenMongo(url, namespace string, timeout time.Duration, pointers *Pointers) (*Mongo, error) {
+	if _, err := storeurl.Parse(url); err != nil {
+		return nil, err
+	}
 	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).ApplyURI(url))
 	if err != nil {
-		return nil, fmt.Errorf("address of mongo: %w", err)
+		return nil, err
 	}
 	return &Mongo{db: client.Database(namespace), pointers: pointers, guard: &guard.Guard{
 		Store: "mongo", Timeout: timeout, IsOutage: isOutage, Ping: func(ctx context.Context) error { return client.Ping(ctx, nil) },

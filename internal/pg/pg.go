@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/refract/refract/internal/guard"
+	"github.com/refract/refract/internal/storeurl"
 )
 
 const (
@@ -31,9 +33,9 @@ type DB struct {
 // Open does not connect, so a process can start while the database is down.
 // The name is what errors call it.
 func Open(name, url string, timeout time.Duration) (*DB, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseConfig(url)
 	if err != nil {
-		return nil, fmt.Errorf("address of %s: %w", name, err)
+		return nil, err
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
@@ -53,6 +55,20 @@ func Open(name, url string, timeout time.Duration) (*DB, error) {
 		return cmp.Or(conn.Ping(ctx), conn.Close(ctx))
 	}
 	return &DB{Conn: Conn{on: pool, guard: &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage, Ping: ping}}, pool: pool}, nil
+}
+
+// keywords starts libpq's other form of address: host=db user=refract.
+var keywords = regexp.MustCompile(`^\s*\w+\s*=`)
+
+func parseConfig(address string) (*pgxpool.Config, error) {
+	if _, err := storeurl.Parse(address); err != nil && !keywords.MatchString(address) {
+		return nil, err
+	}
+	config, err := pgxpool.ParseConfig(address)
+	if refusal, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+		refusal.ConnString = "…" // pgx hides the password only where it can tell which part that is
+	}
+	return config, err
 }
 
 func (db *DB) Name() string { return db.guard.Store }

@@ -67,8 +67,10 @@ func LogEach(ctx context.Context, message string, args ...any) {
 // quotation runs to the last quote, since what is quoted may hold quotes of its own.
 var quotation = regexp.MustCompile(`(?s)".*"`)
 
-// withoutQuotations cuts from an error what it quotes: parsers and stores quote the
+// Unquoted cuts from an error what it quotes: parsers and stores quote the
 // value that they refuse, and an HTTP client quotes the URL with any key in it.
+func Unquoted(err error) string { return quotation.ReplaceAllString(err.Error(), "[…]") }
+
 func withoutQuotations(_ []string, attr slog.Attr) slog.Attr {
 	if attr.Value.Kind() != slog.KindAny {
 		return attr
@@ -77,7 +79,7 @@ func withoutQuotations(_ []string, attr slog.Attr) slog.Attr {
 	if !isError || quotesOnlyTheSchema(err) {
 		return attr
 	}
-	return slog.String(attr.Key, quotation.ReplaceAllString(err.Error(), "[…]"))
+	return slog.String(attr.Key, Unquoted(err))
 }
 
 // quotesOnlyTheSchema keeps the names of tables and constraints in PostgreSQL's refusals.
