@@ -111,13 +111,16 @@ func compressed(next http.Handler) http.Handler {
 // signedIn refuses a bad token before any GraphQL is read.
 func (s *server) signedIn(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller, err := s.Tokens.Check(r.Header.Get("Authorization"))
-		if err != nil {
+		caller, err := s.Tokens.Check(r.Context(), r.Header.Get("Authorization"))
+		switch {
+		case fault.Is(err, fault.CodeUnavailable):
+			refuse(w, r, http.StatusServiceUnavailable, err)
+		case err != nil:
 			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
 			refuse(w, r, http.StatusUnauthorized, err)
-			return
+		default:
+			next.ServeHTTP(w, r.WithContext(auth.With(r.Context(), caller)))
 		}
-		next.ServeHTTP(w, r.WithContext(auth.With(r.Context(), caller)))
 	})
 }
 

@@ -73,7 +73,7 @@ func onSocket(ctx context.Context) bool { return ctx.Value(socketKey{}) != nil }
 func (s *socket) signIn(ctx context.Context, payload transport.InitPayload) (_ context.Context, _ *transport.InitPayload, err error) {
 	caller := auth.From(ctx)
 	if authorization := payload.Authorization(); authorization != "" {
-		caller, err = s.Tokens.Check(authorization)
+		caller, err = s.Tokens.Check(ctx, authorization)
 	}
 	s.ctx = auth.With(ctx, caller)
 	if err == nil {
