@@ -21,6 +21,7 @@ import (
 	"github.com/refract/refract/readers"
 	"github.com/refract/refract/resolvers"
 	"github.com/refract/refract/server"
+	"github.com/refract/refract/server/playground"
 )
 
 // Listen opens the API's port.
@@ -33,7 +34,8 @@ func Listen(address string) (net.Listener, error) {
 }
 
 // Serve answers the API until ctx ends, and then lets running requests finish.
-func Serve(ctx context.Context, s Settings, listener net.Listener) error {
+// The playground signs visitors in to the demo accounts, which only `refract dev` gives.
+func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playground.Account) error {
 	tokens, err := s.Tokens()
 	if err = cmp.Or(err, secret("SEAL_SECRET", s.SealSecret)); err != nil {
 		return err
@@ -62,6 +64,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 		Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
 		Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
 		Tokens: tokens, Ready: stores.Main.Ping, RequestTimeout: s.RequestTimeout,
+		Playground: playground.New(tokens.Sign, demo),
 	})
 	api := &http.Server{
 		Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -11,10 +12,14 @@ import (
 
 	"github.com/refract/refract/app/demo"
 	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/server/playground"
 )
 
 // An example may name its caller in a first comment, and may be followed by its answer.
 var example = regexp.MustCompile("(?s)```graphql\n((?:# as (\\w+))?.*?)```(?:\n\n```json\n(.*?)```)?")
+
+// A tab of the playground may name its caller too, and its operation starts a line.
+var tab = regexp.MustCompile(`(?sm)\A(?:# Run as (\w+))?.*?^(query|mutation|subscription) `)
 
 func TestTheManualsExamplesRunOnTheDemoData(t *testing.T) {
 	app := apptest.Start(t)
@@ -41,4 +46,20 @@ func TestTheManualsExamplesRunOnTheDemoData(t *testing.T) {
 			}
 		}
 	}
+	checkThePlayground(t, app)
+}
+
+func checkThePlayground(t *testing.T, app *apptest.App) {
+	require.NotEmpty(t, playground.Examples())
+	for _, operation := range playground.Examples() {
+		parts := tab.FindStringSubmatch(operation)
+		caller := app.Caller(cmp.Or(parts[1], demo.Person))
+		if parts[2] == "subscription" {
+			caller.SubscribeTo(operation, nil).Next()
+			continue
+		}
+		answer := caller.Do(operation).Raw
+		require.NotContains(t, []string{"null", `{"edges":[]}`}, answer, operation)
+	}
+	require.Equal(t, http.StatusNotFound, app.Get("/playground/sign-in/"+demo.Person), "under dev, a GET would be told to POST")
 }

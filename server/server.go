@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/99designs/gqlgen/graphql/playground"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/refract/refract/graph"
@@ -30,6 +29,8 @@ type Config struct {
 	Resolvers graph.ResolverRoot
 	Tokens    *auth.Tokens
 	Exports   bills.Exports
+	// Playground is nil when it is turned off.
+	Playground http.Handler
 	// PublicURL is where clients reach this server, if that is not where their requests say.
 	PublicURL string
 	// Scope begins one query or mutation.
@@ -47,7 +48,10 @@ func New(ctx context.Context, config Config) (_ http.Handler, awaitSockets func(
 	routes := http.NewServeMux()
 	routes.Handle("/graphql", traced("/graphql", admit(config.Tokens, withExportLinks(config.PublicURL, newExecutor(ctx, config, &open)))))
 	routes.Handle("GET "+exportsPath+"{token}", traced(exportsPath, download(config.Exports)))
-	routes.Handle("GET /{$}", playground.Handler("Refract", "/graphql"))
+	if config.Playground != nil {
+		routes.Handle("GET /{$}", config.Playground)
+		routes.Handle("/playground/", config.Playground)
+	}
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if config.Ready(r.Context()) != nil {

@@ -88,7 +88,7 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	}
 	parts, ctx := errgroup.WithContext(ctx)
 	settings.AdminListen = "" // the workers have it
-	parts.Go(func() error { return app.Serve(ctx, settings, listener) })
+	parts.Go(func() error { return app.Serve(ctx, settings, listener, c.accounts()...) })
 	parts.Go(func() error {
 		crashes := stack.Watch(ctx)
 		if err := awaitReadModels(ctx, settings, crashes, stack.Log("workers")); err != nil {

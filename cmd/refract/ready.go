@@ -9,6 +9,7 @@ import (
 	"github.com/refract/refract/app/demo"
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/devstack"
+	"github.com/refract/refract/server/playground"
 )
 
 const (
@@ -43,6 +44,17 @@ func crashed(crash devstack.Crash) error {
 	return fmt.Errorf("the %s process has exited: see %s", crash.Name, crash.Log)
 }
 
+// accounts are those that the playground's picker offers.
+func (c upCommand) accounts() []playground.Account {
+	if c.NoDemo {
+		return nil
+	}
+	return []playground.Account{
+		{Subject: demo.Person, Description: "a demo person"},
+		{Subject: demo.MerchantOwner, Description: "a demo merchant owner"},
+	}
+}
+
 // welcome says how to get in.
 func (c upCommand) welcome(settings app.Settings, stack localStack, dir string) error {
 	fmt.Printf("\nRefract is ready. Ctrl-C stops it. Data and logs are in %s.\n\nPlayground: http://%s/\n\n", dir, browsable(settings.Listen))
@@ -54,12 +66,12 @@ func (c upCommand) welcome(settings app.Settings, stack localStack, dir string) 
 	if err != nil {
 		return err
 	}
-	for _, who := range [][2]string{{"a demo person", demo.Person}, {"a demo merchant owner", demo.MerchantOwner}} {
-		token, err := tokens.Sign(auth.Caller{Subject: who[1], ExpiresAt: time.Now().Add(demoTokenTTL)})
+	for _, who := range c.accounts() {
+		token, err := tokens.Sign(auth.Caller{Subject: who.Subject, ExpiresAt: time.Now().Add(demoTokenTTL)})
 		if err != nil {
 			return err
 		}
-		fmt.Printf("Headers for %s, %s:\n{\"Authorization\": \"Bearer %s\"}\n\n", who[1], who[0], token)
+		fmt.Printf("Headers for %s, %s:\n{\"Authorization\": \"Bearer %s\"}\n\n", who.Subject, who.Description, token)
 	}
 	return nil
 }

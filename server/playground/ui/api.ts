@@ -1,0 +1,38 @@
+// Every address is relative to the page, so that a proxy may serve Refract under a prefix.
+import { createGraphiQLFetcher, type Fetcher } from "@graphiql/toolkit";
+
+export interface Setup {
+  examples: string[];
+  accounts: { subject: string; description: string }[];
+}
+
+async function call<Answer>(method: string, path: string): Promise<Answer> {
+  const response = await fetch(path, { method });
+  if (!response.ok) {
+    throw new Error(`${path}: ${await response.text()}`);
+  }
+  return (await response.json()) as Answer;
+}
+
+export const loadSetup = () => call<Setup>("GET", "playground/setup.json");
+
+const url = new URL("graphql", location.href).href;
+
+// It gives a subscription's headers to the socket, as its init payload.
+const send = createGraphiQLFetcher({
+  url,
+  subscriptionUrl: url.replace(/^http/, "ws"),
+  enableIncrementalDelivery: false,
+});
+
+/** Runs operations as the subject, or as nobody if that is empty. A pasted Authorization header wins. */
+export function fetcherFor(subject: string): Fetcher {
+  return async (operation, options) => {
+    const headers = new Headers(options?.headers);
+    if (subject && !headers.has("Authorization")) {
+      const { token } = await call<{ token: string }>("POST", `playground/sign-in/${subject}`);
+      headers.set("Authorization", `Bearer ${token}`);
+    }
+    return send(operation, { ...options, headers: Object.fromEntries(headers) });
+  };
+}

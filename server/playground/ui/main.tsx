@@ -1,0 +1,39 @@
+import "graphiql/style.css";
+import "./main.css";
+
+import { GraphiQL } from "graphiql";
+import { useMemo, useState } from "react";
+import { createRoot } from "react-dom/client";
+
+import { fetcherFor, loadSetup, type Setup } from "./api.ts";
+
+function Playground({ examples, accounts }: Setup) {
+  const [subject, setSubject] = useState(accounts[0]?.subject ?? "");
+  const fetcher = useMemo(() => fetcherFor(subject), [subject]);
+  return (
+    <>
+      <header>
+        <h1>Refract</h1>
+        {accounts.length > 0 && (
+          <label>
+            Signed in as
+            <select value={subject} onChange={(event) => setSubject(event.target.value)}>
+              {accounts.map((account) => (
+                <option key={account.subject} value={account.subject}>
+                  {account.subject}, {account.description}
+                </option>
+              ))}
+              <option value="">nobody</option>
+            </select>
+          </label>
+        )}
+      </header>
+      <GraphiQL fetcher={fetcher} defaultTabs={examples.map((query) => ({ query }))} />
+    </>
+  );
+}
+
+const container = document.getElementById("playground");
+if (container) {
+  createRoot(container).render(<Playground {...await loadSetup()} />);
+}
