@@ -9,7 +9,9 @@ LINT   := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 PROMTOOL := .tools/promtool/promtool
 
-.PHONY: build dev test servers generate lint alerts
+NODE_MODULES := node_modules/.package-lock.json
+
+.PHONY: build dev test servers generate lint alerts playground clients
 
 build:
 	go build -o bin/refract ./cmd/refract
@@ -36,6 +38,18 @@ lint: $(LINT)
 
 alerts: $(PROMTOOL)
 	$(PROMTOOL) test rules deploy/alerts_test.yml
+
+# Only these two need Node. The bundle is committed, so that the binary builds without it.
+playground: $(NODE_MODULES)
+	npm run build --workspace playground
+
+clients: build $(NODE_MODULES)
+	npm run generate --workspace clients
+	npm run lint
+	npm test --workspace clients
+
+$(NODE_MODULES): package-lock.json
+	npm ci
 
 $(PROMTOOL):
 	.ci/install-promtool $(@D)

@@ -16,6 +16,9 @@ async function call<Answer>(method: string, path: string): Promise<Answer> {
 
 export const loadSetup = () => call<Setup>("GET", "playground/setup.json");
 
+export const signIn = async (subject: string) =>
+  (await call<{ token: string }>("POST", `playground/sign-in/${subject}`)).token;
+
 const url = new URL("graphql", location.href).href;
 
 // It gives a subscription's headers to the socket, as its init payload.
@@ -25,12 +28,12 @@ const send = createGraphiQLFetcher({
   enableIncrementalDelivery: false,
 });
 
-/** Runs operations as the subject, or as nobody if that is empty. A pasted Authorization header wins. */
-export function fetcherFor(subject: string): Fetcher {
+/** Runs operations with the token, or as nobody if that is empty. A tab's own Authorization header wins. */
+export function fetcherWith(getToken: () => string | Promise<string>): Fetcher {
   return async (operation, options) => {
     const headers = new Headers(options?.headers);
-    if (subject && !headers.has("Authorization")) {
-      const { token } = await call<{ token: string }>("POST", `playground/sign-in/${subject}`);
+    const token = headers.has("Authorization") ? "" : await getToken();
+    if (token) {
       headers.set("Authorization", `Bearer ${token}`);
     }
     return send(operation, { ...options, headers: Object.fromEntries(headers) });

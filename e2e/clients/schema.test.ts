@@ -1,0 +1,24 @@
+import { generate } from "@graphql-codegen/cli";
+import { buildSchema, findBreakingChanges } from "graphql";
+import { expect, test } from "vitest";
+
+import config from "./examples/codegen.ts";
+import { endpoint } from "./support/api.ts";
+import { read } from "./support/paths.ts";
+
+test("the schema breaks no client of the released one", () => {
+  const released = buildSchema(read("e2e/clients/released.graphqls"));
+  expect(findBreakingChanges(released, buildSchema(read("schema.graphqls")))).toEqual([]);
+});
+
+// The suite was type-checked against the code that the schema's file gave.
+test("GraphQL Code Generator makes the same code from the live endpoint as from the schema's file", async () => {
+  const files = (await generate({ ...config, schema: endpoint, silent: true }, false)) as Record<
+    "filename" | "content",
+    string
+  >[];
+  expect(files.map(({ filename }) => filename)).toContain("examples/__generated__/graphql.ts");
+  for (const { filename, content } of files.filter((file) => file.filename.endsWith(".ts"))) {
+    expect(content).toBe(read(`e2e/clients/${filename}`));
+  }
+});
