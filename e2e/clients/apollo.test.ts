@@ -102,7 +102,7 @@ const Rename = graphql(`
 test.for([
   ["a bad token", "get a new token", () => Promise.resolve("nonsense")],
   ["no profile", "call createProfile", () => tokenFor(unique("stranger"))],
-  ["a taken handle", "mark the field input.handle", () => tokenFor("ana")],
+  ["a taken handle", "mark the field handle", () => tokenFor("ana")],
 ] as const)("%s reaches the application as an error with its code", async ([, expected, getToken]) => {
   const { error } = await apolloClient(endpoint, getToken).mutate({
     mutation: Rename,

@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 import type { Browser } from "playwright-core";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 
-import { origin, settings, tokenFor } from "./support/api.ts";
+import { endpoint, origin, settings, tokenFor } from "./support/api.ts";
 import { launchChromium, Playground, reboundHost } from "./support/browser.ts";
 import { binary, read, root } from "./support/paths.ts";
 
@@ -88,8 +88,18 @@ test("the page's policy refuses another host", async () => {
   await expect(page.evaluate((url) => fetch(url), await otherSite())).rejects.toThrow("Failed to fetch");
 });
 
-test("another origin cannot sign in", async () => {
+test("another origin cannot sign in, even one that may call the API", async () => {
   const { page } = await visit(await otherSite());
+  const answer = await page.evaluate(async (api) => {
+    const request = {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: `{"query": "{ me { id } }"}`,
+    };
+    return (await fetch(api, request)).text();
+  }, endpoint);
+  expect(JSON.parse(answer)).toEqual({ data: { me: null } });
+
   const url = `${origin}/playground/sign-in/ana`;
   const response = page.waitForResponse(url);
   await page.evaluate((action) => {
