@@ -27,7 +27,11 @@ export default async function setup(project: TestProject) {
   }
   const dir = await mkdtemp(join(tmpdir(), "refract-clients-"));
   await chmod(dir, 0o755); // under root, the stores run as nobody
-  const dev = spawn(binary, ["dev", "--dir", dir, "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
+  const dev = spawn(binary, ["dev", "--dir", dir, "--listen", "127.0.0.1:0"], {
+    stdio: ["ignore", "pipe", "inherit"],
+    // On a busy machine, a search engine that has just started misses the usual deadline.
+    env: { ...process.env, REFRACT_STORE_TIMEOUT: "10s", REFRACT_REQUEST_TIMEOUT: "50s" },
+  });
   const exited = once(dev, "exit");
   // In case the run ends without its teardown.
   process.once("exit", () => dev.kill());
