@@ -19,6 +19,7 @@ import (
 	"github.com/refract/refract/readers"
 	"github.com/refract/refract/resolvers"
 	"github.com/refract/refract/server"
+	"github.com/refract/refract/server/playground"
 )
 
 // Listen opens the API's port.
@@ -31,7 +32,8 @@ func Listen(address string) (net.Listener, error) {
 }
 
 // Serve answers the API until ctx ends, and then lets running requests finish.
-func Serve(ctx context.Context, s Settings, listener net.Listener) error {
+// The playground signs visitors in to the demo accounts, which only `refract dev` gives.
+func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playground.Account) error {
 	tokens, err := s.acceptedTokens()
 	if err != nil {
 		return err
@@ -67,7 +69,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener) error {
 	api, awaitSockets := server.New(ctx, server.Config{
 		Policy: s.Policy, Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
 		Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
-		Tokens: tokens, Cache: stores.Cache, Ready: stores.Main.Ping,
+		Tokens: tokens, Cache: stores.Cache, Ready: stores.Main.Ping, PlaygroundRoutes: playground.New(tokens.Sign, demo),
 	})
 	serve := api.Serve
 	if api.TLSConfig = secured; secured != nil {

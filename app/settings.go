@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -79,11 +80,11 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 	s, err := env.ParseAsWithOptions[Settings](env.Options{Prefix: Prefix, Environment: variables})
 	switch {
 	case err != nil:
-		return s, err
+		return s, unreadable(err)
 	case !namespacePattern.MatchString(s.Namespace):
 		return s, errors.New(Prefix + "NAMESPACE must be up to 40 lower-case letters, digits and underscores")
-	case s.Policy.Check() != nil:
-		return s, fmt.Errorf("%s%w", Prefix, s.Policy.Check())
+	case s.CheckPolicy() != nil:
+		return s, fmt.Errorf("%s%w", Prefix, s.CheckPolicy())
 	case min(s.StoreTimeout, s.TradesTimeout, s.ExportTTL, s.JWKSRefresh) <= 0:
 		return s, errors.New(Prefix + "STORE_TIMEOUT, TRADES_TIMEOUT, EXPORT_TTL and JWKS_REFRESH must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
@@ -96,6 +97,16 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 	s.PublicURL, s.OTLPURL = strings.TrimSuffix(s.PublicURL, "/"), strings.TrimSuffix(s.OTLPURL, "/")
 	return s, cmp.Or(optionalURL("PUBLIC_URL", s.PublicURL), optionalURL("TRADES_URL", s.TradesURL),
 		optionalURL("OTLP_URL", s.OTLPURL), optionalURL("JWKS_URL", s.JWKSURL))
+}
+
+// unreadable names the setting, where the library names its Go field.
+func unreadable(err error) error {
+	parse, ok := errors.AsType[env.ParseError](err)
+	if !ok {
+		return err
+	}
+	field, _ := reflect.TypeFor[Settings]().FieldByName(parse.Name)
+	return invalid(field.Tag.Get("env"), parse.Err)
 }
 
 func optionalURL(name, value string) error {

@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/99designs/gqlgen/graphql/introspection"
@@ -79,6 +82,24 @@ func TestHTTP(t *testing.T) {
 		require.NotContains(t, closed.Try(`{ me { handel } }`).Raw, "handle")
 		require.Equal(t, "User", closed.Do(`{ me { __typename } }`).Get("__typename").Str)
 		require.Equal(t, http.StatusNotFound, closed.Raw(http.MethodGet, "/", "").Status)
+	})
+
+	t.Run("HTTPS takes up a renewed certificate", func(t *testing.T) {
+		first, renewed := newAuthority(t), newAuthority(t)
+		server := strings.Replace(app.Serve(apptest.Option{"TLS_CERTIFICATE": first.Pair, "TLS_KEY": first.Pair}), "http", "https", 1)
+		protocol := func(trusted authority) string {
+			transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted.server.ClientCAs}, ForceAttemptHTTP2: true}
+			defer transport.CloseIdleConnections()
+			response, err := (&http.Client{Transport: transport}).Get(server + "/healthz")
+			if err != nil {
+				return ""
+			}
+			require.NoError(t, response.Body.Close())
+			return response.Proto
+		}
+		require.Equal(t, []string{"HTTP/2.0", ""}, []string{protocol(first), protocol(renewed)})
+		require.NoError(t, os.Rename(renewed.Pair, first.Pair))
+		app.Eventually("the new certificate is served", func() bool { return protocol(renewed) != "" })
 	})
 
 	t.Run("an internal error tells only its trace", func(t *testing.T) {

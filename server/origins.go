@@ -1,7 +1,7 @@
 package server
 
 import (
-	"fmt"
+	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -20,7 +20,7 @@ func (o *Origins) UnmarshalText(list []byte) error {
 	for entry := range strings.FieldsFuncSeq(string(list), isSeparator) {
 		entry = strings.TrimSuffix(entry, "/")
 		if !originPattern.MatchString(entry) {
-			return fmt.Errorf("%q is no origin, such as https://app.example.com or https://*.example.com", entry)
+			return errors.New("each entry must be an origin without a path, such as https://app.example.com or https://*.example.com")
 		}
 		*o = append(*o, entry)
 	}

@@ -28,8 +28,8 @@ type Policy struct {
 	Playground     bool    `env:"PLAYGROUND" envDefault:"true"`
 }
 
-// Check names the settings without their prefix.
-func (p Policy) Check() error {
+// CheckPolicy names the settings without their prefix.
+func (p Policy) CheckPolicy() error {
 	switch {
 	case min(p.MaxBody, p.MaxMessage, p.MaxTokens, p.MaxDepth, p.MaxAliases, p.MaxCost, p.MaxSockets, p.MaxOperations) <= 0:
 		return errors.New("MAX_BODY and the other MAX_ limits must be positive")

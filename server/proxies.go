@@ -1,7 +1,7 @@
 package server
 
 import (
-	"fmt"
+	"errors"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -19,7 +19,7 @@ func (p *Proxies) UnmarshalText(list []byte) error {
 			network, err = address.Prefix(address.BitLen())
 		}
 		if err != nil {
-			return fmt.Errorf("%q is neither an address nor a CIDR range", entry)
+			return errors.New("each entry must be an address or a CIDR range")
 		}
 		*p = append(*p, network)
 	}

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/99designs/gqlgen/graphql/playground"
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/rs/cors"
@@ -33,6 +32,8 @@ type Config struct {
 	Tokens    *auth.Tokens
 	Exports   bills.Exports
 	Cache     *cache.Cache
+	// PlaygroundRoutes are served if the policy allows the playground.
+	PlaygroundRoutes http.Handler
 	// PublicURL is where clients reach this server, if that is not where their requests say.
 	PublicURL string
 	// Scope begins one query or mutation.
@@ -74,7 +75,8 @@ func (s *server) routes() http.Handler {
 	routes.Handle("/graphql", s.public("/graphql", compressed(s.signedIn(s.withExportLinks(s.newExecutor())))))
 	routes.Handle("GET "+exportsPath+"{token}", s.public(exportsPath, http.HandlerFunc(s.download)))
 	if s.Playground {
-		routes.Handle("GET /{$}", playground.Handler("Refract", "/graphql"))
+		routes.Handle("GET /{$}", s.PlaygroundRoutes)
+		routes.Handle("/playground/", s.PlaygroundRoutes)
 	}
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

@@ -78,6 +78,11 @@ func TestABadSettingIsNamedAndNotRepeated(t *testing.T) {
 		"OTHER_SEAL_SECRETS=SECRET!":                                     "at least 32",
 		"SEAL_SECRET_FILE=TEXT!":                                         "both set",
 		"SEAL_SECRET_FILE=SECRET!;SEAL_SECRET=":                          "no such file",
+		"MAX_DEPTH=SECRET!":                                              "invalid syntax",
+		"RATE_LIMIT=-1":                                                  "0 for no limit",
+		"TRUSTED_PROXIES=10.0.0.0/8,SECRET!":                             "CIDR range",
+		"ALLOWED_ORIGINS=app.example.com":                                "must be an origin",
+		"TLS_CERTIFICATE=TEXT!;TLS_KEY=SECRET!":                          "PEM certificate",
 		"SEARCH_API_KEY_FILE=EMPTY!":                                     "empty file",
 	} {
 		variables := strings.Split(strings.ReplaceAll(";"+fill.Replace(settings), ";", ";REFRACT_"), ";")[1:]

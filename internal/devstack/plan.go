@@ -16,6 +16,8 @@ type plan struct {
 	Broker     []string
 	Workers    *command
 	Disposable bool
+	// Data holds a folder for each server.
+	Data string
 }
 
 func (f folder) writePlan(p plan) error { return writeJSON(f.path(planFile), p) }

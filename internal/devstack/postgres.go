@@ -69,7 +69,7 @@ func postgresCommand(in instance) command {
 	}
 	if in.Disposable {
 		settings = append(settings, "fsync=off", "synchronous_commit=off", "full_page_writes=off",
-			"log_checkpoints=off", "max_connections=600")
+			"log_checkpoints=off", "autovacuum=off", "max_connections=600")
 	}
 	args := []string{"-D", in.data()}
 	for _, setting := range settings {

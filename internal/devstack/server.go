@@ -78,7 +78,7 @@ type instance struct {
 
 func (in instance) port() string { return strconv.Itoa(in.Ports[in.name]) }
 func (in instance) addr() string { return loopback(in.Ports[in.name]) }
-func (in instance) data() string { return in.folder.path("data", in.name) }
+func (in instance) data() string { return filepath.Join(in.Data, in.name) }
 
 func (in instance) scratch(elem ...string) string {
 	return in.folder.path("scratch", in.name, filepath.Join(elem...))

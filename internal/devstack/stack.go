@@ -124,6 +124,9 @@ func (s *Stack) makePlan(ctx context.Context, opts Options, chosen []server) (er
 	if s.plan.Broker, err = resolveCommand(opts.Broker); err != nil {
 		return err
 	}
+	if s.plan.Data, err = s.folder.dataFolder(opts.Disposable); err != nil {
+		return err
+	}
 	s.plan.Password = s.secrets.Postgres
 	return s.reservePorts(chosen)
 }
@@ -186,12 +189,7 @@ func (s *Stack) clear() error {
 	if err := errors.Join(append(errs, group.Wait())...); err != nil || !s.plan.Disposable {
 		return err
 	}
-	for _, srv := range servers {
-		if err := os.RemoveAll(s.instance(srv.name).data()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.folder.dropData()
 }
 
 // newProgress returns a printer of whole lines that goroutines can share.

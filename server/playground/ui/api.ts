@@ -1,0 +1,41 @@
+// Every address is relative to the page, so that a proxy may serve Refract under a prefix.
+import { createGraphiQLFetcher, type Fetcher } from "@graphiql/toolkit";
+
+export interface Setup {
+  examples: string[];
+  accounts: { subject: string; description: string }[];
+}
+
+async function call<Answer>(method: string, path: string): Promise<Answer> {
+  const response = await fetch(path, { method });
+  if (!response.ok) {
+    throw new Error(`${path}: ${await response.text()}`);
+  }
+  return (await response.json()) as Answer;
+}
+
+export const loadSetup = () => call<Setup>("GET", "playground/setup.json");
+
+export const signIn = async (subject: string) =>
+  (await call<{ token: string }>("POST", `playground/sign-in/${subject}`)).token;
+
+const url = new URL("graphql", location.href).href;
+
+// It gives a subscription's headers to the socket, as its init payload.
+const send = createGraphiQLFetcher({
+  url,
+  subscriptionUrl: url.replace(/^http/, "ws"),
+  enableIncrementalDelivery: false,
+});
+
+/** Runs operations with the token, or as nobody if that is empty. A tab's own Authorization header wins. */
+export function fetcherWith(getToken: () => string | Promise<string>): Fetcher {
+  return async (operation, options) => {
+    const headers = new Headers(options?.headers);
+    const token = headers.has("Authorization") ? "" : await getToken();
+    if (token) {
+      headers.set("Authorization", `Bearer ${token}`);
+    }
+    return send(operation, { ...options, headers: Object.fromEntries(headers) });
+  };
+}
