@@ -37,6 +37,14 @@ fuzz:
 		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
+# Flags go in ARGS: make chaos ARGS='-seeds 20'
+.PHONY: chaos soak
+chaos: build
+	go run ./e2e/chaos $(ARGS)
+
+soak: build
+	go run ./e2e/chaos -soak 30m $(ARGS)
+
 generate: $(SQLC) $(GQLGEN)
 	$(SQLC) generate
 	$(GQLGEN) generate

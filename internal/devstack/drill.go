@@ -11,6 +11,7 @@ import (
 // Drill acts on one child of the stack running in dir, from any process, and returns when done.
 //
 //	stop    ends it
+//	kill    ends a server without warning, as a crash would
 //	freeze  suspends it, so that it keeps its connections and answers nothing
 //	start   starts or thaws it, and waits for a server to answer
 //	wipe    empties a derived store and starts it again on the same port
@@ -38,7 +39,7 @@ func Drill(ctx context.Context, dir, action, name string) error {
 		return f.child(name).freeze()
 	case name != workers:
 		return drillServer(ctx, action, instance{plan: p, folder: f, name: name})
-	case action == "stop":
+	case action != "start":
 		return stopWorkers(f)
 	default:
 		return startWorkers(f, p)
@@ -46,8 +47,8 @@ func Drill(ctx context.Context, dir, action, name string) error {
 }
 
 func checkDrill(action, name string) error {
-	if !slices.Contains([]string{"stop", "freeze", "wipe", "start"}, action) {
-		return fmt.Errorf("there is no drill called %q: choose from stop, freeze, wipe, start", action)
+	if !slices.Contains([]string{"stop", "kill", "freeze", "wipe", "start"}, action) {
+		return fmt.Errorf("there is no drill called %q: choose from stop, kill, freeze, wipe, start", action)
 	}
 	srv, err := lookup(name)
 	if err != nil && name != workers {
@@ -70,6 +71,8 @@ func drillServer(ctx context.Context, action string, in instance) error {
 	switch action {
 	case "stop":
 		return srv.stop(in.folder)
+	case "kill":
+		return in.folder.child(in.name).stop(syscall.SIGKILL)
 	case "wipe":
 		if err := wipe(in); err != nil {
 			return err

@@ -22,6 +22,7 @@ import (
 type proxy struct {
 	port   *devstack.Port
 	frozen atomic.Bool
+	delay  atomic.Int64
 	closed chan struct{}
 
 	mu    sync.Mutex
@@ -110,7 +111,7 @@ func retryBind(listen func() error) error {
 	return err
 }
 
-// A valve is a toxic that drops data while its proxy is frozen. It stays in place for good:
+// A valve is a toxic that drops or delays data as its proxy says. It stays in place for good:
 // adding toxiproxy's own timeout toxic blocks on any connection whose reader has stalled or gone.
 type valve struct {
 	proxy *proxy
@@ -124,6 +125,7 @@ func (v *valve) Pipe(stub *toxics.ToxicStub) {
 		if v.proxy.frozen.Load() {
 			continue
 		}
+		time.Sleep(time.Until(chunk.Timestamp.Add(time.Duration(v.proxy.delay.Load()))))
 		select {
 		case stub.Output <- chunk:
 		case <-v.proxy.closed:

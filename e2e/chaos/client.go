@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/refract/refract/e2e/chaos/history"
+	"github.com/refract/refract/internal/loop"
+)
+
+// web gives up on a frozen server well after any that is running would have answered.
+var web = &http.Client{Timeout: 4 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 32, DisableCompression: true}}
+
+type object = map[string]any
+
+// caller sends each request to either server, but not to one that has just failed to answer.
+type caller struct {
+	world *world
+	token string
+	shun  *process
+	until time.Time
+}
+
+type answer struct {
+	history.Span
+	// data is the first field's value.
+	data gjson.Result
+	// err is any failure, and refused says that it left everything as it was.
+	err     error
+	refused bool
+}
+
+func (c *caller) server() *process {
+	servers := c.world.cluster.servers
+	n := rand.IntN(len(servers))
+	if servers[n] == c.shun && time.Now().Before(c.until) {
+		n = (n + 1) % len(servers)
+	}
+	return servers[n]
+}
+
+func (c *caller) request(ctx context.Context, server *process, query string, variables object) (*http.Request, error) {
+	body, err := json.Marshal(object{"query": query, "variables": variables})
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+server.listen.Addr()+"/graphql", bytes.NewReader(body))
+	if err == nil {
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + c.token}}
+	}
+	return request, err
+}
+
+func (c *caller) ask(ctx context.Context, query string, variables object) (a answer) {
+	w, server := c.world, c.server()
+	a.Begin = w.now()
+	request, err := c.request(ctx, server, query, variables)
+	var body []byte
+	if err == nil {
+		body, err = fetch(request)
+	}
+	a.End = w.now()
+	if a.err = err; err != nil {
+		w.unanswered.Add(1)
+		c.shun, c.until = server, time.Now().Add(2*time.Second)
+		return a
+	}
+	reply := gjson.ParseBytes(body)
+	if a.data = reply.Get("data.*"); reply.Get("errors").Exists() {
+		first := reply.Get("errors.0")
+		failure := history.Failure{Span: a.Span, Code: first.Get("extensions.code").Str, Message: first.Raw, Retryable: first.Get("extensions.retryable").Bool()}
+		history.Add(w.history, &w.history.Failures, failure)
+		a.err, a.refused = fmt.Errorf("%s", first.Raw), history.Refusal(failure.Code) && first.Get("path.#").Int() == 1
+	}
+	if a.err == nil || a.refused {
+		w.operations.Add(1)
+	}
+	return a
+}
+
+func fetch(request *http.Request) ([]byte, error) {
+	response, err := web.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(response.Body)
+	return body, cmp.Or(err, response.Body.Close())
+}
+
+// insist repeats a request until it succeeds. The span covers every attempt.
+func (c *caller) insist(ctx context.Context, query string, variables object) (a answer) {
+	begin := c.world.now()
+	a.err = await(ctx, func() error {
+		a = c.ask(ctx, query, variables)
+		return a.err
+	})
+	a.Begin = begin
+	return a
+}
+
+// patience is how long anything may take to come right.
+const patience = 3 * time.Minute
+
+func await(ctx context.Context, try func() error) error {
+	for deadline := time.Now().Add(patience); ; {
+		if err := try(); err == nil || time.Now().After(deadline) || !loop.Pause(ctx, 200*time.Millisecond) {
+			return err
+		}
+	}
+}

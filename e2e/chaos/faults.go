@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/refract/refract/internal/devstack"
+	"github.com/refract/refract/internal/testenv"
+)
+
+// class says what a recovery's time is put down to. An episode counts under its highest.
+type class int
+
+const (
+	outage class = iota
+	upset
+	loss
+)
+
+var recoveries = map[class]string{outage: "a store's return", upset: "a restart, a chore or disorder, perhaps with an outage", loss: "a wipe"}
+
+type fault struct {
+	name string
+	// No two faults at once have the same target.
+	target      string
+	class       class
+	begin, mend func() error
+}
+
+func (f fault) String() string { return f.name + " (" + f.target + ")" }
+
+func nothing() error { return nil }
+
+func (s *schedule) drawFault(ctx context.Context) fault {
+	c := s.cluster
+	drill := func(action, store string) func() error {
+		return func() error { return devstack.Drill(ctx, c.dir, action, store) }
+	}
+	store := pick(s.random, append([]string{"kafka"}, linked...)...)
+	switch n := s.random.IntN(100); {
+	case n < 14:
+		return fault{"freeze a store", store, outage, drill("freeze", store), drill("start", store)}
+	case n < 28 && (store != "search" || n < 17): // which is slow to start
+		return fault{"kill a store", store, outage, drill("kill", store), drill("start", store)}
+	case n < 50:
+		return s.linkFault(pick(s.random, c.processes()...), pick(s.random, linked...))
+	case n < 66:
+		return s.processFault(pick(s.random, c.processes()...))
+	case n < 71:
+		return fault{"flush Redis", "redis", upset, func() error { return c.flushRedis(ctx) }, nothing}
+	case n < 80:
+		return fault{"repeat and reorder events", "outboxes", upset, func() error { return c.shuffleEvents(ctx) }, nothing}
+	case n < 82:
+		return fault{"wipe MongoDB", "mongo", loss, drill("wipe", "mongo"), nothing}
+	case n < 84:
+		return fault{"wipe the indexes", "search", loss, func() error { return c.dropIndexes(ctx) }, nothing}
+	case n < 86:
+		return fault{"wipe Kafka, and replay", "kafka", loss, drill("wipe", "kafka"), func() error {
+			return s.insist(ctx, "replay", "--since", "1h")
+		}}
+	case n < 92:
+		return s.rebuild(ctx)
+	default:
+		return s.move(ctx)
+	}
+}
+
+func (s *schedule) processFault(p *process) fault {
+	return pick(s.random, fault{"kill " + p.role, p.name, upset, p.kill, p.start}, fault{"freeze " + p.role, p.name, upset, p.freeze, p.thaw})
+}
+
+// linkFault parts one process from a store that the others still reach.
+func (s *schedule) linkFault(p *process, store string) fault {
+	link, delay := p.links[store], time.Duration(20+s.random.IntN(400))*time.Millisecond
+	with := func(name string, begin func(testenv.Link) error) fault {
+		return fault{name, p.name + " to " + store, outage, func() error { return begin(link) }, link.Restore}
+	}
+	return pick(s.random, with("cut a link", testenv.Link.Cut), with("silence a link", testenv.Link.Freeze),
+		with("slow a link", func(link testenv.Link) error { return link.Slow(delay) }))
+}
+
+func (c *cluster) flushRedis(ctx context.Context) error {
+	client := redis.NewClient(&redis.Options{Addr: c.stores["redis"].Host})
+	return errors.Join(client.FlushAll(ctx).Err(), client.Close())
+}
+
+// shuffleEvents has the relays send old events again, and those that are waiting late, each at a random moment.
+func (c *cluster) shuffleEvents(ctx context.Context) error {
+	for _, database := range databases {
+		if err := c.sql(ctx, database, `UPDATE outbox SET sent_at = NULL, leased_until = now() + random() * interval '3 seconds'
+			WHERE id IN (SELECT id FROM outbox ORDER BY sent_at IS NULL DESC, random() LIMIT 300 FOR UPDATE SKIP LOCKED)`); err != nil {
+			return fmt.Errorf("in %s: %w", database, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+// Package history holds what the clients of a chaos run saw, and judges it against the promises.
+// It imports only the standard library, so that it cannot share a mistake with the product.
+package history
+
+import (
+	"sync"
+	"time"
+)
+
+// Span is from before a request was sent until after its answer came, by the clients' one clock.
+type Span struct{ Begin, End time.Duration }
+
+// Kind is a kind of fact. Each fact is a register with one value at a time.
+type Kind string
+
+const (
+	Text     Kind = "text"     // of the post A
+	Audience Kind = "audience" // of the post A
+	Trashed  Kind = "trashed"  // the post A
+	Likes    Kind = "likes"    // the person A, the post B
+	Saved    Kind = "saved"    // the person A, the post B
+	Follows  Kind = "follows"  // the person A, the person B
+	Blocks   Kind = "blocks"   // the person A, the person B
+	HasRead  Kind = "has read" // the notification A
+)
+
+// Yes and No are the values of a fact that is true or false. Every fact starts as No.
+const Yes, No = "yes", ""
+
+type Fact struct {
+	Kind Kind
+	A, B string
+}
+
+// Write is one attempt that was not refused. Unless it was acknowledged, it may or may not have happened.
+type Write struct {
+	Span
+	Fact
+	Value        string
+	Acknowledged bool
+}
+
+// Creation spans all the attempts that carried one idempotency key.
+type Creation struct {
+	Span
+	Post, Author, Mentioned string
+}
+
+// Post is a post as someone was shown it.
+type Post struct {
+	Span
+	ID, Text, Audience string
+	Version, Likes     int
+	Liked, Saved       bool
+}
+
+// Surface is where posts were shown.
+type Surface string
+
+const (
+	ByID      Surface = "post"    // Of is its id
+	Profile   Surface = "profile" // Of is the author
+	Search    Surface = "search"  // Of is the word
+	Feed      Surface = "feed"
+	Favorites Surface = "favorites"
+	// Elsewhere is any place that need not show any post in particular.
+	Elsewhere Surface = "elsewhere"
+)
+
+// Read is a walk through some pages, none of which had an error.
+type Read struct {
+	Span
+	Viewer  string
+	Surface Surface
+	Of      string
+	Posts   []Post
+	// Whole says that the last page was reached. Indexed says that the search index had caught up with what matches.
+	Whole, Indexed bool
+}
+
+type Notification struct {
+	ID, Kind, Target string
+	Actors           int
+	IsRead           bool
+}
+
+// Inbox is a read of someone's first notifications, or of all once everything has settled.
+type Inbox struct {
+	Span
+	Viewer        string
+	Notifications []Notification
+	Unread        int
+	Final         bool
+}
+
+// Delta is what a subscriber received. A SYNC holds the inbox that it then loaded.
+type Delta struct {
+	Viewer, Cursor, Kind string
+	IDs                  []string
+	Notifications        []Notification
+}
+
+type Bill struct {
+	Trade, Currency, Amount string
+	Revision                int
+}
+
+// BillWrite is a Write of a bill. Amounts are positive, and rise with the revision.
+type BillWrite struct {
+	Span
+	Bill
+	Merchant     string
+	Acknowledged bool
+}
+
+// BillRead is a merchant's first bills, or all once everything has settled.
+type BillRead struct {
+	Span
+	Merchant       string
+	Bills          []Bill
+	Partial, Final bool
+}
+
+// Summary is a merchant's totals, of which a currency may have several.
+type Summary struct {
+	Span
+	Merchant string
+	Totals   []Total
+	Partial  bool
+}
+
+type Total struct {
+	Currency string
+	Count    int
+	Amount   string
+}
+
+// Failure is an error in an answer.
+type Failure struct {
+	Span
+	Code, Message string
+	Retryable     bool
+}
+
+// History may be added to from many goroutines.
+type History struct {
+	mu         sync.Mutex
+	Writes     []Write
+	Creations  []Creation
+	Reads      []Read
+	Inboxes    []Inbox
+	Deltas     []Delta
+	BillWrites []BillWrite
+	BillReads  []BillRead
+	Summaries  []Summary
+	Failures   []Failure
+	// Calms are the moments, in order, by which every earlier request had run or never would.
+	Calms []time.Duration
+}
+
+// Add appends to one of the history's lists.
+func Add[T any](h *History, list *[]T, entries ...T) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	*list = append(*list, entries...)
+}

@@ -1,0 +1,57 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Violation is one broken promise, from P1 to P7.
+type Violation struct {
+	Promise string
+	At      time.Duration
+	What    string
+}
+
+func (v Violation) String() string {
+	return fmt.Sprintf("%s at %s: %s", v.Promise, v.At.Round(time.Millisecond), v.What)
+}
+
+type judge struct {
+	facts
+	history    *History
+	violations []Violation
+}
+
+// Judge returns the violations in a finished history, the earliest first.
+func Judge(h *History) []Violation {
+	j := &judge{facts: newFacts(h), history: h}
+	for _, read := range h.Reads {
+		j.shownPosts(read)
+		j.missingPosts(read)
+	}
+	j.versions()
+	j.inboxes()
+	j.bills()
+	j.failures()
+	slices.SortStableFunc(j.violations, func(a, b Violation) int { return int(a.At - b.At) })
+	return j.violations
+}
+
+func (j *judge) broke(promise string, at Span, format string, args ...any) {
+	j.violations = append(j.violations, Violation{promise, at.End, fmt.Sprintf(format, args...)})
+}
+
+// failures allows the refusals that the clients' own races earn, and the time limit that a frozen server meets.
+func (j *judge) failures() {
+	for _, failure := range j.history.Failures {
+		if (failure.Code != "UNAVAILABLE" || !failure.Retryable) && !Refusal(failure.Code) && failure.Code != "LIMIT_EXCEEDED" {
+			j.broke("P5", failure.Span, "an answer was %s: %s", failure.Code, failure.Message)
+		}
+	}
+}
+
+// Refusal reports whether an error's code means that a mutation changed nothing.
+func Refusal(code string) bool {
+	return code == "NOT_FOUND" || code == "FORBIDDEN" || code == "CONFLICT"
+}

@@ -1,0 +1,92 @@
+package history
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func at(second time.Duration) Span {
+	return Span{second * time.Second, second*time.Second + time.Millisecond}
+}
+
+func wrote(second time.Duration, kind Kind, a, b, value string) Write {
+	return Write{at(second), Fact{kind, a, b}, value, true}
+}
+
+// sound is a history without a violation: Ben likes, saves and reads Ana's edited post, and Ana is told.
+func sound() *History {
+	shown := Post{Span: at(10), ID: "p", Text: "new", Audience: "PUBLIC", Version: 2, Likes: 1, Liked: true, Saved: true}
+	like, bill := Notification{ID: "n", Kind: "LIKE", Target: "p", Actors: 1}, Bill{"t", "USD", "90071992547409.93", 2}
+	h := &History{
+		Creations: []Creation{{at(1), "p", "ana", ""}, {at(1), "q", "ben", ""}},
+		Writes: []Write{
+			wrote(1, Text, "p", "", "old"), wrote(1, Audience, "p", "", "PUBLIC"), wrote(2, Text, "p", "", "new"),
+			wrote(3, Likes, "ben", "p", Yes), wrote(3, Saved, "ben", "p", Yes),
+		},
+		Inboxes:    []Inbox{{at(20), "ana", []Notification{like}, 1, true}},
+		Deltas:     []Delta{{"ana", "c1", "SYNC", nil, nil}, {"ana", "c2", "UPSERTED", []string{"n"}, []Notification{like}}},
+		BillWrites: []BillWrite{{at(1), Bill{"t", "USD", "1.00", 1}, "m", true}, {at(2), bill, "m", true}},
+		BillReads:  []BillRead{{at(20), "m", []Bill{bill}, false, true}},
+		Summaries:  []Summary{{at(20), "m", []Total{{"USD", 1, bill.Amount}}, false}},
+		Failures:   []Failure{{at(5), "UNAVAILABLE", "", true}},
+		Calms:      []time.Duration{6 * time.Second, 8 * time.Second},
+	}
+	for surface, of := range map[Surface]string{ByID: "p", Profile: "ana", Search: "new", Favorites: ""} {
+		h.Reads = append(h.Reads, Read{at(10), "ben", surface, of, []Post{shown}, true, true})
+	}
+	return h
+}
+
+func TestTheJudgeNamesEachPlantedFault(t *testing.T) {
+	write := func(writes ...Write) func(*History) {
+		return func(h *History) { h.Writes = append(h.Writes, writes...) }
+	}
+	doubtful := func(w Write) Write { w.Acknowledged = false; return w }
+	read := func(h *History, surface Surface) *Read {
+		return &h.Reads[slices.IndexFunc(h.Reads, func(r Read) bool { return r.Surface == surface })]
+	}
+	for name, test := range map[string]struct {
+		promise string
+		plant   func(*History)
+	}{
+		"nothing":                      {"", write()},
+		"a block in doubt":             {"", write(doubtful(wrote(4, Blocks, "ana", "ben", Yes)))},
+		"a block during the read":      {"", write(wrote(10, Blocks, "ana", "ben", Yes))},
+		"an old attempt lands late":    {"", write(doubtful(wrote(4, Trashed, "p", "", No)), wrote(5, Trashed, "p", "", Yes))},
+		"an attempt lands after calms": {"P1", write(doubtful(wrote(4, Trashed, "p", "", No)), wrote(9, Trashed, "p", "", Yes))},
+		"a block":                      {"P1", write(wrote(4, Blocks, "ana", "ben", Yes))},
+		"a tighter audience":           {"P1", write(wrote(4, Audience, "p", "", "FOLLOWERS"))},
+		"an old text":                  {"P2", write(wrote(4, Text, "p", "", "new still"))},
+		"a version goes back": {"P2", func(h *History) {
+			post := &read(h, ByID).Posts[0]
+			post.Span, post.Version = at(11), 1
+		}},
+		"an old revision":       {"P2", func(h *History) { h.BillReads[0].Bills[0] = h.BillWrites[0].Bill }},
+		"a lost unsave":         {"P3", write(wrote(4, Saved, "ben", "p", No))},
+		"a lost read marker":    {"P3", write(wrote(4, HasRead, "n", "", Yes))},
+		"a lost post":           {"P4", func(h *History) { read(h, ByID).Posts = nil }},
+		"a second post":         {"P4", func(h *History) { read(h, Profile).Posts = append(read(h, Profile).Posts, Post{ID: "twin"}) }},
+		"a doubled like":        {"P4", func(h *History) { read(h, ByID).Posts[0].Likes = 2 }},
+		"a doubled actor":       {"P4", func(h *History) { h.Inboxes[0].Notifications[0].Actors, h.Deltas[1].Notifications[0].Actors = 2, 2 }},
+		"a lost notification":   {"P4", write(wrote(4, Follows, "ben", "ana", Yes))},
+		"a wrong badge":         {"P4", func(h *History) { h.Inboxes[0].Unread = 2 }},
+		"a lost delta":          {"P4", func(h *History) { h.Deltas = h.Deltas[:1] }},
+		"a repeated delta":      {"P4", func(h *History) { h.Deltas = append(h.Deltas, h.Deltas[1]) }},
+		"an empty list":         {"P5", func(h *History) { read(h, Profile).Posts = nil }},
+		"an internal error":     {"P5", func(h *History) { h.Failures[0].Code = "INTERNAL" }},
+		"a hole in the index":   {"P6", func(h *History) { read(h, Search).Posts = nil }},
+		"a sum through a float": {"P7", func(h *History) { h.Summaries[0].Totals[0].Amount = "90071992547409.92" }},
+		"a trade listed twice":  {"P7", func(h *History) { h.BillReads[0].Bills = slices.Repeat(h.BillReads[0].Bills, 2) }},
+	} {
+		h, found := sound(), ""
+		test.plant(h)
+		violations := Judge(h)
+		if len(violations) > 0 {
+			found = violations[0].Promise
+		}
+		if found != test.promise {
+			t.Errorf("%s: want %q, got %v", name, test.promise, violations)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+// Command chaos runs two servers and two workers on a local stack, breaks things by a seeded
+// schedule while clients work, and has package history judge what they saw. With -soak it breaks nothing,
+// and watches what the processes hold instead.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/refract/refract/internal/devstack"
+)
+
+type options struct {
+	binary                    string
+	seed                      uint64
+	seeds, operations, faults int
+	soak                      time.Duration
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.binary, "binary", "bin/refract", "the program to test")
+	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "the first seed")
+	flag.IntVar(&o.seeds, "seeds", 1, "how many seeds to run, each on empty databases")
+	flag.IntVar(&o.operations, "operations", 10_000, "the least operations for each seed")
+	flag.IntVar(&o.faults, "faults", 15, "the least faults for each seed")
+	flag.DurationVar(&o.soak, "soak", 0, "run a steady load for this long instead")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := run(ctx, o); err != nil {
+		fmt.Fprintln(os.Stderr, "chaos:", err)
+		defer os.Exit(1)
+	}
+}
+
+// run keeps the stack's folder if anything fails, for its logs and histories.
+func run(ctx context.Context, o options) (err error) {
+	if o.binary, err = filepath.Abs(o.binary); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("/tmp", "refract-chaos-") // which the servers can enter under root too
+	if err != nil {
+		return err
+	}
+	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Broker: []string{o.binary, "broker"}})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err = errors.Join(err, stack.Stop()); err != nil {
+			err = fmt.Errorf("%w\nThe logs are in %s", err, filepath.Join(dir, "logs"))
+			return
+		}
+		err = os.RemoveAll(dir)
+	}()
+	if err := stack.Publish(stack.Settings()); err != nil {
+		return err
+	}
+	on := ground{binary: o.binary, dir: dir, settings: stack.Settings()}
+	if o.soak > 0 {
+		return soak(ctx, on, o)
+	}
+	var total outcome
+	for seed := o.seed; seed < o.seed+uint64(o.seeds); seed++ {
+		one, err := runSeed(ctx, on, seed, o)
+		if err != nil {
+			return fmt.Errorf("seed %d: %w", seed, err)
+		}
+		fmt.Printf("seed %d: %s\n", seed, one.line())
+		total.add(one)
+	}
+	fmt.Printf("\nIn all: %s\n%s", total.line(), total.details())
+	return total.verdict()
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/refract/refract/e2e/chaos/history"
+	"github.com/refract/refract/internal/loop"
+)
+
+// schedule breaks things in episodes. The seed decides what and for how long, but not how that meets the clients.
+type schedule struct {
+	cluster *cluster
+	world   *world
+	random  *rand.Rand
+	chores  map[string]*chore
+	outcome outcome
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// episode holds up to three faults for some seconds, mends them, and waits until events flow again.
+func (s *schedule) episode(ctx context.Context) error {
+	if s.random.IntN(8) == 0 {
+		return s.loseWorker(ctx)
+	}
+	var faults []fault
+	for count := 1 + s.random.IntN(3); len(faults) < count; {
+		if next := s.drawFault(ctx); !slices.ContainsFunc(faults, func(f fault) bool { return f.target == next.target }) {
+			faults = append(faults, next)
+		}
+	}
+	// Whatever needs its store to be up comes first, and is mended last.
+	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(b.class, a.class) })
+	for _, f := range faults {
+		if err := s.begin(f); err != nil {
+			return err
+		}
+	}
+	// One in five outlasts the leases and the consumers' sessions.
+	loop.Pause(ctx, pick[time.Duration](s.random, 1, 2, 2, 3, 11)*time.Second)
+	for _, f := range slices.Backward(faults) {
+		if err := f.mend(); err != nil {
+			return fmt.Errorf("mend %s: %w", f, err)
+		}
+	}
+	return s.awaitFlow(ctx, recoveries[faults[0].class])
+}
+
+// loseWorker leaves a worker dead or frozen until the other has taken over.
+func (s *schedule) loseWorker(ctx context.Context) error {
+	f := s.processFault(pick(s.random, s.cluster.workers...))
+	if err := s.begin(f); err != nil {
+		return err
+	}
+	return cmp.Or(s.awaitFlow(ctx, "a worker was lost: "+f.name), f.mend())
+}
+
+func (s *schedule) begin(f fault) error {
+	s.outcome.faults[f.name]++
+	s.note("%s", f)
+	if err := f.begin(); err != nil {
+		return fmt.Errorf("%s: %w", f, err)
+	}
+	return nil
+}
+
+func (s *schedule) awaitFlow(ctx context.Context, after string) error {
+	began := time.Now()
+	s.note("waiting")
+	if err := s.world.awaitFlow(ctx); err != nil {
+		return fmt.Errorf("after %s: %w", after, err)
+	}
+	s.note("events flow after %.1f s", time.Since(began).Seconds())
+	s.outcome.recoveries[after] = append(s.outcome.recoveries[after], time.Since(began))
+	history.Add(s.world.history, &s.world.history.Calms, s.world.now())
+	return nil
+}
+
+// note keeps a log of the schedule, by the history's clock and by that of the other logs.
+func (s *schedule) note(format string, args ...any) {
+	if log, err := os.OpenFile(s.cluster.logPath("schedule.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600); err == nil {
+		_, _ = fmt.Fprintf(log, "%s %.3f %s\n", time.Now().Format(time.TimeOnly), s.world.now().Seconds(), fmt.Sprintf(format, args...))
+		_ = log.Close()
+	}
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refract/refract/e2e/chaos/history"
+)
+
+const (
+	// mostPerSecond leaves a small machine something for recovering with.
+	mostPerSecond = 300
+	// seedLimit ends a run in which something never recovers.
+	seedLimit = 20 * time.Minute
+)
+
+func runSeed(ctx context.Context, on ground, seed uint64, o options) (outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, seedLimit)
+	defer cancel()
+	c, err := deploy(ctx, on, fmt.Sprint("seed", seed), nil)
+	defer c.close()
+	if err != nil {
+		return outcome{}, err
+	}
+	w, err := populate(ctx, c, seed)
+	if err != nil {
+		return outcome{}, err
+	}
+	s := &schedule{cluster: c, world: w, random: rand.New(rand.NewPCG(seed, 0)), chores: map[string]*chore{}, outcome: outcome{faults: map[string]int{}, recoveries: map[string][]time.Duration{}}}
+	err = w.work(ctx, mostPerSecond, func() error {
+		for s.outcome.faultCount() < o.faults || w.operations.Load() < int64(o.operations) {
+			if err := s.episode(ctx); err != nil {
+				return err
+			}
+		}
+		return s.finishChores()
+	})
+	return s.outcome, cmp.Or(err, s.outcome.judge(ctx, w))
+}
+
+// outcome is what one seed showed, or several.
+type outcome struct {
+	operations, unanswered, unavailable, deltas int64
+	took                                        time.Duration
+	faults                                      map[string]int
+	recoveries                                  map[string][]time.Duration
+	violations                                  []string
+}
+
+// judge saves a history that broke a promise beside the logs.
+func (o *outcome) judge(ctx context.Context, w *world) error {
+	o.operations, o.unanswered, o.deltas, o.took = w.operations.Load(), w.unanswered.Load(), int64(len(w.history.Deltas)), w.now()
+	for _, failure := range w.history.Failures {
+		if failure.Code == "UNAVAILABLE" {
+			o.unavailable++
+		}
+	}
+	o.violations = w.findings
+	for _, violation := range history.Judge(w.history) {
+		o.violations = append(o.violations, violation.String())
+	}
+	if len(o.violations) == 0 {
+		return ctx.Err()
+	}
+	fmt.Println(strings.Join(o.violations[:min(len(o.violations), 10)], "\n"))
+	encoded, err := json.Marshal(w.history)
+	return cmp.Or(err, os.WriteFile(w.cluster.logPath("history.json"), encoded, 0o600))
+}
+
+func (o *outcome) add(other outcome) {
+	if o.faults == nil {
+		o.faults, o.recoveries = map[string]int{}, map[string][]time.Duration{}
+	}
+	o.operations, o.unanswered, o.unavailable = o.operations+other.operations, o.unanswered+other.unanswered, o.unavailable+other.unavailable
+	o.deltas, o.took, o.violations = o.deltas+other.deltas, o.took+other.took, append(o.violations, other.violations...)
+	for name, count := range other.faults {
+		o.faults[name] += count
+	}
+	for after, times := range other.recoveries {
+		o.recoveries[after] = append(o.recoveries[after], times...)
+	}
+}
+
+func (o outcome) faultCount() (count int) {
+	for _, times := range o.faults {
+		count += times
+	}
+	return count
+}
+
+func (o outcome) line() string {
+	return fmt.Sprintf("%d violations in %d operations, %d deltas and %d faults, over %s; %d more requests were UNAVAILABLE and %d unanswered",
+		len(o.violations), o.operations, o.deltas, o.faultCount(), o.took.Round(time.Second), o.unavailable, o.unanswered)
+}
+
+func (o outcome) details() string {
+	var lines strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(o.faults)) {
+		fmt.Fprintf(&lines, "%6d  %s\n", o.faults[name], name)
+	}
+	for _, after := range slices.Sorted(maps.Keys(o.recoveries)) {
+		times := slices.Sorted(slices.Values(o.recoveries[after]))
+		fmt.Fprintf(&lines, "Events flowed after %s: median %.1f s, slowest %.1f s, of %d\n", after, times[len(times)/2].Seconds(), times[len(times)-1].Seconds(), len(times))
+	}
+	return lines.String()
+}
+
+func (o outcome) verdict() error {
+	if len(o.violations) > 0 {
+		return fmt.Errorf("%d violations", len(o.violations))
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"github.com/refract/refract/e2e/chaos/history"
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/loop"
+)
+
+// There are few people, so that they keep meeting.
+const population, merchantCount = 12, 3
+
+// world is the clients of one run.
+type world struct {
+	cluster                *cluster
+	history                *history.History
+	start                  time.Time
+	operations, unanswered atomic.Int64
+	people                 []*person
+	// The prober tells the bystander things, to see whether events flow. Neither is ever blocked.
+	prober, bystander     *person
+	merchants, unpromoted []string
+	// findings are violations that no client could see.
+	findings []string
+
+	mu    sync.Mutex
+	posts []string
+}
+
+func (w *world) now() time.Duration { return time.Since(w.start) }
+
+// populate gives every list something that stays, so that an empty one is always wrong.
+func populate(ctx context.Context, c *cluster, seed uint64) (w *world, err error) {
+	w = &world{cluster: c, history: &history.History{}, start: time.Now()}
+	join := func(n int) *person {
+		p := &person{handle: fmt.Sprint("p", n), random: rand.New(rand.NewPCG(seed, uint64(n)+1))}
+		token, failure := auth.NewTokens(c.settings["REFRACT_TOKEN_SECRET"]).Sign(auth.Caller{Subject: p.handle, Scopes: []auth.Scope{auth.BillsWrite}, ExpiresAt: w.start.Add(24 * time.Hour)})
+		p.caller = caller{world: w, token: token}
+		p.insist(ctx, `{ __typename }`, nil)
+		created := p.insist(ctx, `mutation($handle: String!) { createProfile(input: {handle: $handle, displayName: $handle}) { user { id } } }`, object{"handle": p.handle})
+		p.id = created.data.Get("user.id").Str
+		err = cmp.Or(err, failure, created.err, p.create(ctx, anchor, "PUBLIC", nil))
+		return p
+	}
+	w.prober, w.bystander = join(population), join(population+1)
+	for n := 0; n < population && err == nil; n++ {
+		p := join(n)
+		p.own = nil
+		w.people, err = append(w.people, p), cmp.Or(err, w.bystander.create(ctx, "hello", "PUBLIC", p))
+	}
+	for n := 0; n < merchantCount && err == nil; n++ {
+		created := w.prober.insist(ctx, `mutation($name: String!) { createMerchant(input: {name: $name}, idempotencyKey: $name) { merchant { id } } }`, object{"name": fmt.Sprint("shop", n)})
+		merchant := created.data.Get("merchant.id").Str
+		w.merchants, w.unpromoted, err = append(w.merchants, merchant), append(w.unpromoted, merchant), created.err
+		for _, p := range w.people {
+			err = cmp.Or(err, w.prober.insist(ctx, `mutation($m: ID!, $u: ID!) { setMerchantMember(merchantId: $m, userId: $u, role: VIEWER) { __typename } }`, object{"m": merchant, "u": p.id}).err)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w, cmp.Or(w.awaitFlow(ctx), w.settle(ctx))
+}
+
+// work has everyone act and subscribe while something happens, and then read all that they have.
+func (w *world) work(ctx context.Context, perSecond rate.Limit, meanwhile func() error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var subscribers sync.WaitGroup
+	defer subscribers.Wait()
+	defer cancel()
+	var people errgroup.Group
+	var over atomic.Bool
+	pace := rate.NewLimiter(perSecond, 1)
+	for n, p := range w.people {
+		subscribers.Go(func() { p.subscribe(ctx, n%2 == 0) })
+		people.Go(func() error {
+			for !over.Load() && pace.Wait(ctx) == nil {
+				if p.act(ctx) != nil {
+					loop.Pause(ctx, 50*time.Millisecond)
+				}
+			}
+			return p.lost
+		})
+	}
+	err := meanwhile()
+	if over.Store(true); err != nil {
+		cancel()
+	}
+	if err := cmp.Or(err, people.Wait()); err != nil {
+		return err
+	}
+	if err := cmp.Or(w.settle(ctx), w.awaitFlow(ctx)); err != nil {
+		return err
+	}
+	w.audit(ctx)
+	for _, p := range w.people {
+		people.Go(func() error { return p.readEverything(ctx) })
+	}
+	return cmp.Or(w.prober.readAllBills(ctx), people.Wait())
+}
+
+// awaitFlow writes to every partition and merchant, and waits until that is in both indexes and in MongoDB.
+func (w *world) awaitFlow(ctx context.Context) error {
+	const posts = 6
+	p, word := w.prober, "probe"+w.prober.unique()
+	for range posts {
+		if err := p.create(ctx, word, "PUBLIC", w.bystander); err != nil {
+			return err
+		}
+	}
+	checks := []func() error{
+		w.expect(ctx, p, posts, "edges.#", `query($x: String!) { searchPosts(query: $x) { edges { cursor } } }`, object{"x": word}),
+		w.expect(ctx, w.bystander, posts, `[@this].#(scan.source=="PROJECTION").edges.#(node.excerpt%"*`+word+` *")#|#`,
+			`{ inbox(first: 6) { scan { source } edges { node { excerpt } } } }`, nil),
+	}
+	for _, merchant := range w.merchants {
+		bill := p.newBill(merchant)
+		if err := await(ctx, func() error { return p.record(ctx, bill) }); err != nil {
+			return err
+		}
+		checks = append(checks, w.expect(ctx, p, 1, `[bills].#(source=="SEARCH_INDEX").edges.#`,
+			`query($m: ID!, $x: String!) { merchant(id: $m) { bills(filter: {text: $x}) { source edges { cursor } } } }`, object{"m": merchant, "x": bill.Trade + "."}))
+	}
+	for _, check := range checks {
+		if err := await(ctx, check); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *world) expect(ctx context.Context, p *person, count int64, path, query string, variables object) func() error {
+	return func() error {
+		a := p.ask(ctx, query, variables)
+		if a.err == nil {
+			w.operations.Add(-1) // polling is no work
+		}
+		if a.err == nil && a.data.Get(path).Int() != count {
+			return fmt.Errorf("events do not flow: %s answers %s", query, a.data.Raw)
+		}
+		return a.err
+	}
+}
+
+// settle waits until no event is left anywhere on its way.
+func (w *world) settle(ctx context.Context) error {
+	calm := 0
+	return await(ctx, func() error {
+		output, err := w.cluster.command(ctx, "status", "--json")
+		status := gjson.ParseBytes(output)
+		left := status.Get(`[outboxes.@values.#.pending,consumerLags.@values]|@flatten|#(>0)#`).Array()
+		if calm++; err != nil || len(left) > 0 || status.Get("unknown.0").Exists() {
+			calm = 0
+		}
+		if calm < 2 { // since a consumer may have written to an outbox that had been counted
+			return errors.Join(err, fmt.Errorf("the pipeline does not settle: %s", output))
+		}
+		if parked := status.Get("deadLetters").Int(); parked > 0 {
+			w.findings = append(w.findings, fmt.Sprintf("P4: %d good events were parked", parked))
+		}
+		return nil
+	})
+}
+
+func (w *world) audit(ctx context.Context) {
+	if output, err := w.cluster.command(ctx, "audit"); err != nil {
+		w.findings = append(w.findings, fmt.Sprintf("P6: %s: %s", err, strings.TrimSpace(string(output))))
+	}
+}
