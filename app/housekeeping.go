@@ -41,9 +41,12 @@ func (s *Stores) housekeeping() []job {
 		}},
 	}
 	for _, database := range s.Databases {
-		jobs = append(jobs, job{"prune the outbox of " + database.Name(), pruneEvery, func(ctx context.Context) (bool, error) {
-			return relay.Prune(ctx, database)
+		jobs = append(jobs, job{"prune the outbox of " + database.Name(), min(pruneEvery, s.OutboxRetention()/10), func(ctx context.Context) (bool, error) {
+			return relay.Prune(ctx, database, s.OutboxRetention())
 		}})
 	}
 	return jobs
 }
+
+// OutboxRetention is how long sent events are kept.
+func (s *Stores) OutboxRetention() time.Duration { return s.settings.OutboxRetention }

@@ -59,9 +59,10 @@ type Settings struct {
 	TLSCertificate string `env:"TLS_CERTIFICATE"`
 	TLSKey         string `env:"TLS_KEY"`
 
-	OwnerFallbacks int           `env:"OWNER_FALLBACKS" envDefault:"8"`
-	AuditLimit     int64         `env:"AUDIT_LIMIT" envDefault:"1000000"`
-	StoreTimeout   time.Duration `env:"STORE_TIMEOUT" envDefault:"750ms"`
+	OutboxRetention time.Duration `env:"OUTBOX_RETENTION" envDefault:"168h"`
+	OwnerFallbacks  int           `env:"OWNER_FALLBACKS" envDefault:"8"`
+	AuditLimit      int64         `env:"AUDIT_LIMIT" envDefault:"1000000"`
+	StoreTimeout    time.Duration `env:"STORE_TIMEOUT" envDefault:"750ms"`
 
 	LogFormat  string     `env:"LOG_FORMAT" envDefault:"text"`
 	LogLevel   slog.Level `env:"LOG_LEVEL" envDefault:"info"`
@@ -89,6 +90,8 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, errors.New(Prefix + "STORE_TIMEOUT, TRADES_TIMEOUT, EXPORT_TTL and JWKS_REFRESH must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
 		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
+	case s.OutboxRetention < 10*time.Second:
+		return s, errors.New(Prefix + "OUTBOX_RETENTION must be at least 10s")
 	case s.LogFormat != "text" && s.LogFormat != "json":
 		return s, errors.New(Prefix + "LOG_FORMAT must be text or json")
 	case s.TraceRatio < 0 || s.TraceRatio > 1 || math.IsNaN(s.TraceRatio):

@@ -20,7 +20,7 @@ func BenchmarkRefusals(b *testing.B) {
 	for n := 0; b.Loop(); n++ {
 		for i, excess := range excesses {
 			query := fmt.Sprint(excess.Query, " # ", n)
-			taken[i].measure(func() { require.Equal(b, "LIMIT_EXCEEDED", client.Try(query).Code()) })
+			taken[i].measure(func() { require.Equal(b, "LIMIT_EXCEEDED", client.Try(query, excess.Variables).Code()) })
 		}
 	}
 	b.ReportMetric((liveHeap()-before)/1e6, "kept-MB")

@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -12,6 +15,8 @@ import (
 
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/net/http2"
+	"golang.org/x/net/http2/hpack"
 
 	"github.com/refract/refract/e2e/apptest"
 )
@@ -100,6 +105,25 @@ func TestHTTP(t *testing.T) {
 		require.Equal(t, []string{"HTTP/2.0", ""}, []string{protocol(first), protocol(renewed)})
 		require.NoError(t, os.Rename(renewed.Pair, first.Pair))
 		app.Eventually("the new certificate is served", func() bool { return protocol(renewed) != "" })
+	})
+
+	t.Run("a client of HTTP/2 that stops reading is dropped", func(t *testing.T) {
+		ours := newAuthority(t)
+		server := app.Serve(apptest.Option{"TLS_CERTIFICATE": ours.Pair, "TLS_KEY": ours.Pair, "CLIENT_TIMEOUT": "1s"})
+		conn, err := tls.Dial("tcp", strings.TrimPrefix(server, "http://"), &tls.Config{RootCAs: ours.server.ClientCAs, NextProtos: []string{"h2"}})
+		require.NoError(t, err)
+		defer func() { _ = conn.Close() }()
+		_, err = io.WriteString(conn, http2.ClientPreface)
+		frames := http2.NewFramer(conn, nil)
+		require.NoError(t, cmp.Or(err, frames.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize, Val: 1 << 30}), frames.WriteWindowUpdate(0, 1<<30)))
+		for n := range uint32(30) {
+			var block bytes.Buffer
+			for name, value := range map[string]string{":method": "GET", ":scheme": "https", ":authority": "refract", ":path": "/playground/main.js"} {
+				require.NoError(t, hpack.NewEncoder(&block).WriteField(hpack.HeaderField{Name: name, Value: value, Sensitive: true}))
+			}
+			require.NoError(t, frames.WriteHeaders(http2.HeadersFrameParam{StreamID: 2*n + 1, BlockFragment: block.Bytes(), EndStream: true, EndHeaders: true}))
+		}
+		app.Eventually("the server hangs up", func() bool { return frames.WriteWindowUpdate(0, 1) != nil })
 	})
 
 	t.Run("an internal error tells only its trace", func(t *testing.T) {

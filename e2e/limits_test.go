@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -32,12 +33,21 @@ func TestLimits(t *testing.T) {
 
 	t.Run("each refusal names its limit", func(t *testing.T) {
 		for _, excess := range apptest.Excesses() {
-			reply := ana.Try(excess.Query)
+			reply := ana.Try(excess.Query, excess.Variables)
 			assert.Equal(t, "LIMIT_EXCEEDED", reply.Code(), excess.Name)
 			assert.Contains(t, reply.Message(), excess.Limit, excess.Name)
 			assert.False(t, reply.Get("data").Exists(), excess.Name)
 		}
+	})
+
+	t.Run("introspection and rich screens pass", func(t *testing.T) {
+		const card = `fragment Person on User { __typename id handle displayName avatarUrl viewerFollowState }
+			fragment Body on Post { __typename id text hashtags publishedAt editedAt likeCount replyCount repostCount viewerHasLiked viewerHasFavorited
+				author { ...Person } media { __typename kind url altText width height } mentions { range { start end } user { ...Person } } }
+			fragment Card on Post { ...Body quoted { ...Body ... on UnavailablePost { id reason } } }`
 		ana.Do(introspection.Query)
+		ana.Do(`{ feed(first: 100) { edges { cursor reason repostedBy { ...Person } node { ...Card } } } }` + card)
+		ana.Do(`{ post(id: 1) { ...Card ancestors { ...Card } replies { edges { node { ...Card ... on Post { replies(first: 3) { edges { node { ...Card } } } } } } } } }` + card)
 	})
 
 	t.Run("a body of unknown length is cut off", func(t *testing.T) {
@@ -52,13 +62,13 @@ func TestLimits(t *testing.T) {
 	})
 
 	t.Run("cost follows the variables of a query that is already known", func(t *testing.T) {
-		const query = `query($n: Int) { me { followers(first: $n) { edges { node { posts(first: $n) { edges { node { media { url kind } } } } } } } } }`
+		const query = `query($n: Int) { me { followers(first: $n) { edges { node { posts(first: $n) { edges { node { media { url kind altText } } } } } } } } }`
 		ana.Do(query, V{"n": 20})
 		ana.Do(query, V{"n": nil})
 		requirePast(t, "cost limit", ana.Try(query, V{"n": 100}))
 		requirePast(t, "cost limit", ana.SubscribeTo(query, V{"n": 100}).Reply())
-		// 200 for each of me and followers, 1 for edges, and 2 for each of three edges.
-		require.EqualValues(t, 407, app.Caller("ana", "diagnostics").Try(`{ me { followers(first: 3) { edges { node { id } } } } }`).Get("extensions.cost").Int())
+		// 200 for me, 100 for followers, 1 for edges, and 2 for each of three edges.
+		require.EqualValues(t, 307, app.Caller("ana", "diagnostics").Try(`{ me { followers(first: 3) { edges { node { id } } } } }`).Get("extensions.cost").Int())
 	})
 
 	t.Run("a refusal is short whatever it refuses", func(t *testing.T) {
@@ -81,15 +91,21 @@ func TestLimits(t *testing.T) {
 		socket, events := ana.At(server).Subscribe(nil), ana.At(server).SubscribeBySSE(nil)
 		socket.Next()
 		events.Next()
-		requirePast(t, "limit of 2 sockets", ana.At(server).SubscribeBySSE(nil).Reply())
+		const subscribe = `subscription { inboxChanged { kind } }`
+		refused := ana.At(server).With("Accept", "text/event-stream").Try(subscribe)
+		requirePast(t, "limit of 2 sockets", refused)
+		require.Equal(t, http.StatusTooManyRequests, refused.Status)
 		third := ana.At(server).Subscribe(nil)
 		third.AwaitEnd()
 		require.Equal(t, websocket.CloseError{Code: 1013, Reason: "LIMIT_EXCEEDED: this client is at the limit of 2 sockets"}, third.Ending)
 		ben.At(server).Subscribe(nil).Next()
 		events.Close()
-		app.Eventually("the seat is free again", func() bool { return ana.At(server).SubscribeBySSE(nil).Reply().Code() == "" })
+		app.Eventually("the seat is free again", func() bool {
+			first, err := bufio.NewReader(ana.At(server).OpenEvents(t.Context(), subscribe, nil)).ReadString('\n')
+			return err == nil && first == ":\n"
+		})
 
-		subscription := V{"query": `subscription { inboxChanged { kind } }`}
+		subscription := V{"query": subscribe}
 		socket.Send("subscribe", "2", subscription)
 		socket.Next()
 		socket.Send("subscribe", "3", subscription)
@@ -103,6 +119,16 @@ func TestLimits(t *testing.T) {
 		require.Equal(t, websocket.CloseError{Code: 1009, Reason: "LIMIT_EXCEEDED: the message is past the size limit of 2000 bytes"}, socket.Ending)
 	})
 
+	t.Run("sockets that never sign in", func(t *testing.T) {
+		server := app.Serve(apptest.Option{"MAX_SOCKETS": "1"})
+		for range 25 {
+			conn, _, err := websocket.Dial(t.Context(), server+"/graphql", nil) //nolint:bodyclose // the library closes it
+			require.NoError(t, err)
+			t.Cleanup(func() { _ = conn.CloseNow() })
+		}
+		requirePast(t, "limit of 25 sockets", app.Anonymous().At(server).With("Upgrade", "websocket").Raw(http.MethodGet, "/graphql", ""))
+	})
+
 	t.Run("slow clients are dropped, and quiet subscribers are not", func(t *testing.T) {
 		server := app.Serve(apptest.Option{"CLIENT_TIMEOUT": "1s", "REQUEST_TIMEOUT": "1ms"})
 		quiet := []*apptest.Stream{ana.At(server).Subscribe(nil), ana.At(server).SubscribeBySSE(nil)}
@@ -112,7 +138,7 @@ func TestLimits(t *testing.T) {
 			head: "",
 			head + "Content-Type: application/json\r\nContent-Length: 100\r\n\r\n{": "did not arrive within the limit of 1s",
 			"GET /graphql HTTP/1.1\r\nHost: refract\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" +
-				"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n": "initialisation timeout",
+				"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n": "\x11\x38connection initialisation timeout",
 		} {
 			conn, err := net.Dial("tcp", strings.TrimPrefix(server, "http://"))
 			require.NoError(t, err)

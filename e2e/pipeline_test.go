@@ -1,9 +1,14 @@
 package e2e
 
 import (
+	"bufio"
+	"cmp"
+	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -132,23 +137,27 @@ func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
 	app.StopWorkers()
 	post := ana.Post("rambutan")
 
-	// Each attempt takes the post's lock, so a third token under it means that two attempts have failed.
+	// Each attempt takes the post's lock, if only for a moment, so a third taking means that two attempts have failed.
 	redis, prefix := app.Redis()
-	awaitFailures := func(table string) {
-		attempts := map[string]bool{}
-		app.Eventually("two attempts have failed", func() bool {
-			attempts[redis.GetDel(t.Context(), prefix+"lock:"+table+":1").Val()] = true
-			delete(attempts, "")
-			return len(attempts) > 2
-		})
-	}
+	monitor, err := net.Dial("tcp", redis.Options().Addr)
+	require.NoError(t, err)
+	defer func() { _ = monitor.Close() }()
+	_, err = io.WriteString(monitor, "MONITOR\r\n")
+	require.NoError(t, cmp.Or(err, monitor.SetDeadline(time.Now().Add(2*time.Minute))))
 	patient := app.Settings
 	app.Settings.StoreTimeout = 100 * time.Millisecond
 	app.Stop("mongo")
 	app.Freeze("search")
 	app.StartWorkers()
-	awaitFailures("post_cards_g1")
-	awaitFailures("post_search_g1")
+	commands, taking := bufio.NewReader(monitor), regexp.MustCompile(`"set(?:nx)?" "`+prefix+`lock:(\w+):1"`)
+	for attempts := map[string]int{}; min(attempts["post_cards_g1"], attempts["post_search_g1"]) < 3; {
+		command, err := commands.ReadString('\n')
+		require.NoError(t, err, "attempts: %v", attempts)
+		if table := taking.FindStringSubmatch(command); table != nil {
+			attempts[table[1]]++
+		}
+	}
+	require.NoError(t, monitor.Close())
 
 	// Stopping in mid-retry must not commit what was never written.
 	app.StopWorkers()

@@ -35,6 +35,7 @@ func TestRateLimits(t *testing.T) {
 		require.True(t, wait > 0 && wait < 28_200, wait)
 		require.Equal(t, strconv.FormatInt((wait+999)/1000, 10), refused.Header.Get("Retry-After"))
 		require.Positive(t, ana.SubscribeTo(dear, nil).Reply().Get("errors.0.extensions.retryAfterMs").Int())
+		require.Equal(t, http.StatusTooManyRequests, ana.With("Accept", "text/event-stream").Try(dear).Status)
 		require.Equal(t, []bool{true}, served(app.Caller("ben")))
 
 		redis, prefix := app.Redis()
@@ -50,6 +51,19 @@ func TestRateLimits(t *testing.T) {
 		}
 		time.Sleep(time.Duration(reply.Get("errors.0.extensions.retryAfterMs").Int()) * time.Millisecond)
 		cai.Do(`{ me { id } }`)
+	})
+
+	t.Run("a subscription's events wait for their points", func(t *testing.T) {
+		gus, hal := app.SignUp("gus"), app.SignUp("hal")
+		// Its 1,106 points are a little over half of this server's allowance, so a second event comes some seconds late.
+		began, paced := time.Now(), app.Serve(apptest.Option{"RATE_LIMIT": "2100"})
+		redis, prefix := app.Redis()
+		require.NoError(t, redis.Del(t.Context(), prefix+"rate:subject:gus").Err())
+		stream := gus.At(paced).SubscribeTo(`subscription { inboxChanged { kind notification { actors { posts(first: 100) { edges { node { id } } } } } } }`, nil)
+		stream.Next()
+		hal.At(app.Serve(apptest.Option{"RATE_LIMIT": "0"})).Follow(gus)
+		require.Equal(t, "UPSERTED", stream.Next().Get("kind").Str)
+		require.Greater(t, time.Since(began), 3*time.Second)
 	})
 
 	t.Run("what never runs is paid for too", func(t *testing.T) {

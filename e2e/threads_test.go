@@ -14,7 +14,7 @@ import (
 
 // outline draws a thread three levels deep, as "a(b c(d))".
 func outline(viewer *apptest.Client, root string) string {
-	const level = `replies { edges { node { ... on Post { shown: text %[1]s } ... on UnavailablePost { why: reason %[1]s } } } }`
+	const level = `replies(first: 10) { edges { node { ... on Post { shown: text %[1]s } ... on UnavailablePost { why: reason %[1]s } } } }`
 	var draw func(gjson.Result) string
 	draw = func(node gjson.Result) string {
 		drawn := node.Get("shown").Str + node.Get("why").Str

@@ -85,7 +85,7 @@ func (d DeadLetters) take(ctx context.Context, ids []int64, use func([]db.DeadLe
 	for batch := range slices.Chunk(each.Distinct(ids), 100) {
 		if err := d.Main.Transact(ctx, func(tx pg.Conn) error {
 			rows, err := db.New(tx).TakeDeadLetters(ctx, batch)
-			if err != nil {
+			if err = cmp.Or(err, pg.AllowIdling(ctx, tx)); err != nil {
 				return err
 			}
 			taken := each.By(rows, func(row db.DeadLetter) int64 { return row.ID })

@@ -27,8 +27,8 @@ func Latest(ctx context.Context, database *pg.DB, topic event.Topic, age time.Du
 	return events, nil
 }
 
-// Prune removes one batch of the events that were sent over a week ago, and reports whether there were any.
-func Prune(ctx context.Context, database *pg.DB) (bool, error) {
-	pruned, err := db.New(database).PruneSent(ctx, each.To(event.Topics, func(topic event.Topic) string { return string(topic) }), pruneBatch)
+// Prune removes one batch of the events that were sent longer ago than they are kept, and reports whether there were any.
+func Prune(ctx context.Context, database *pg.DB, kept time.Duration) (bool, error) {
+	pruned, err := db.New(database).PruneSent(ctx, each.To(event.Topics, func(topic event.Topic) string { return string(topic) }), kept.Seconds(), pruneBatch)
 	return pruned > 0, err
 }

@@ -18,6 +18,9 @@ import (
 const (
 	outboxBatch = 500
 	outboxLease = 10 * time.Second
+	// lookBack is how many ids below the last one claimed still count as the outbox's end.
+	lookBack           = 1000
+	searchAtLeastEvery = time.Minute
 	// The outbox is polled, since a NOTIFY would serialise the commits of all writers.
 	outboxIdlePoll = 250 * time.Millisecond
 )
@@ -41,6 +44,27 @@ type outboxRelay struct {
 	database string
 	outbox   *db.Queries
 	producer *kgo.Client
+	// Until searchAgain, only rows above the floor are claimed.
+	floor       int64
+	searchAgain time.Time
+}
+
+// claim searches the whole outbox for at most a tenth of the time, and otherwise only its end. That search finds late commits and
+// ended leases. It is nearly free, unless a long transaction holds vacuum back: then it passes every row sent since.
+func (r *outboxRelay) claim(ctx context.Context) ([]db.ClaimPendingRow, error) {
+	began, above := time.Now(), r.floor
+	if began.After(r.searchAgain) {
+		above = 0
+	}
+	rows, err := r.outbox.ClaimPending(ctx, outboxLease.Seconds(), above, outboxBatch)
+	if above == 0 { // also after a time-out, which a search may meet each time
+		r.searchAgain = began.Add(min(10*time.Since(began), searchAtLeastEvery))
+	}
+	slices.SortFunc(rows, func(a, b db.ClaimPendingRow) int { return cmp.Compare(a.ID, b.ID) })
+	if len(rows) > 0 {
+		r.floor = max(1, rows[len(rows)-1].ID-lookBack)
+	}
+	return rows, err
 }
 
 // sendBatch claims, publishes and marks. If it dies in between, the lease ends and the batch is sent again.
@@ -52,11 +76,10 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent bool, err error) {
 	}
 	// A claimed batch is seen through even during a shutdown, or it would wait out its lease.
 	ctx = context.WithoutCancel(ctx)
-	rows, err := r.outbox.ClaimPending(ctx, outboxLease.Seconds(), outboxBatch)
+	rows, err := r.claim(ctx)
 	if err != nil || len(rows) == 0 {
 		return false, err
 	}
-	slices.SortFunc(rows, func(a, b db.ClaimPendingRow) int { return cmp.Compare(a.ID, b.ID) })
 	ids, records := make([]int64, len(rows)), make([]*kgo.Record, len(rows))
 	for i, row := range rows {
 		ids[i] = row.ID

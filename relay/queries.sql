@@ -3,7 +3,7 @@
 -- Claiming by state finds that row; following the highest id seen would skip it for good.
 WITH pending AS MATERIALIZED (
     SELECT id, pg_column_size(envelope) AS size FROM outbox
-    WHERE sent_at IS NULL AND (leased_until IS NULL OR leased_until < now())
+    WHERE sent_at IS NULL AND outbox.id > @above AND (leased_until IS NULL OR leased_until < now())
     ORDER BY id LIMIT @most
     FOR UPDATE SKIP LOCKED
 )
@@ -34,7 +34,8 @@ ORDER BY created_at DESC LIMIT @most;
 -- name: PruneSent :execrows
 DELETE FROM outbox WHERE id IN (
     SELECT o.id FROM outbox o
-    WHERE o.topic = ANY (@topics::text[]) AND o.created_at < now() - interval '7 days' AND o.sent_at < now() - interval '7 days'
+    WHERE o.topic = ANY (@topics::text[]) AND o.created_at < now() - make_interval(secs => @kept_seconds)
+        AND o.sent_at < now() - make_interval(secs => @kept_seconds)
     LIMIT @most FOR UPDATE SKIP LOCKED
 );
 

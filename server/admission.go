@@ -44,11 +44,20 @@ func (a admission) MutateOperationContext(ctx context.Context, operation *graphq
 	if cost > a.MaxCost {
 		return refusal(fault.LimitExceeded("the query costs %d points, past the cost limit of %d: ask for smaller pages or fewer fields", cost, a.MaxCost))
 	}
+	if err := a.charge(ctx, cost); err != nil {
+		return refusal(err)
+	}
 	operation.Stats.SetExtension(costStat, cost)
-	return refusal(a.charge(ctx, cost))
+	return nil
 }
 
 const costStat = "cost"
+
+// admittedCost is zero for an operation that was refused.
+func admittedCost(ctx context.Context) int {
+	cost, _ := graphql.GetOperationContext(ctx).Stats.GetExtension(costStat).(int)
+	return cost
+}
 
 // refusal carries an error through gqlgen, whose socket sends one to the presenter only if it passes for a validation's.
 func refusal(err error) *gqlerror.Error {

@@ -5,8 +5,12 @@ import (
 	"net/netip"
 	"sync"
 
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/loop"
 )
 
 // bytesPerPoint prices the decoding of a body or a message that is longer than freeBytes.
@@ -32,6 +36,19 @@ func (s *server) charge(ctx context.Context, points int) error {
 		return fault.RateLimited(wait, "this client is past the rate limit of %d points a minute", s.RateLimit)
 	}
 	return nil
+}
+
+// paceEvents charges each event of a subscription beforehand, and waits rather than lose it. Other
+// people cause the events, so they have an allowance apart from the client's own requests.
+func (s *server) paceEvents(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+	if s.RateLimit > 0 && is(ctx, ast.Subscription) {
+		for cost := admittedCost(ctx); cost > 0; {
+			if wait := s.allowances.Take(ctx, "events:"+client(ctx), cost); wait == 0 || !loop.Pause(ctx, wait) {
+				break
+			}
+		}
+	}
+	return next(ctx)
 }
 
 func (s *server) chargeBytes(ctx context.Context, length int) error {

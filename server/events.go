@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
-	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/refract/refract/internal/auth"
 )
@@ -20,11 +19,9 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request, lasting bo
 	ctx, cancel := context.WithCancel(r.Context())
 	stream := &events{w: w, ctx: ctx, cancel: cancel}
 	defer stream.end()
-	w.Header().Set("Content-Type", eventStream+"; charset=utf-8")
-	w.Header().Set("X-Accel-Buffering", "no")
 	if lasting {
 		if err := s.seats.take(ctx); err != nil {
-			stream.sendAll(graphql.OneShot(&graphql.Response{Errors: gqlerror.List{present(ctx, err)}}), ctx)
+			refuse(w, r, http.StatusTooManyRequests, err)
 			return
 		}
 		defer countSocket("sse")()
@@ -32,9 +29,11 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request, lasting bo
 		if caller := auth.From(ctx); caller.SignedIn() {
 			defer time.AfterFunc(time.Until(caller.ExpiresAt), cancel).Stop()
 		}
-		stream.ping()
-		every(ctx, pingEvery, stream.ping)
 	}
+	w.Header().Set("Content-Type", eventStream+"; charset=utf-8")
+	w.Header().Set("X-Accel-Buffering", "no")
+	stream.ping()
+	every(ctx, pingEvery, stream.ping)
 	stream.sendAll(answer(ctx))
 }
 

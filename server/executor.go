@@ -34,6 +34,7 @@ func (s *server) newExecutor() http.Handler {
 	executor.Use(extension.AutomaticPersistedQuery{Cache: newQueryCache(func(_, query string) int { return len(query) })})
 	executor.Use(admission{s, schema, validated})
 	executor.AroundOperations(aroundOperation)
+	executor.AroundResponses(s.paceEvents)
 	executor.AroundResponses(timeResponse)
 	executor.AroundResponses(s.aroundResponse)
 	executor.AroundResponses(limitAnswer)
@@ -74,7 +75,7 @@ func (s *server) aroundResponse(ctx context.Context, next graphql.ResponseHandle
 	ctx, trips := telemetry.CountTrips(ctx)
 	response := next(ctx)
 	if response != nil {
-		response.Extensions = map[string]any{"roundTrips": trips.ByStore(), costStat: graphql.GetOperationContext(ctx).Stats.GetExtension(costStat)}
+		response.Extensions = map[string]any{"roundTrips": trips.ByStore(), costStat: admittedCost(ctx)}
 	}
 	return response
 }

@@ -44,8 +44,9 @@ func (s overHTTP) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gr
 	switch {
 	case errs != nil:
 		rejection := executor.DispatchError(graphql.WithOperationContext(ctx, operation), errs)
-		if !takesEvents || jsonType != "" && !subscribes {
-			writeJSON(w, r, rejectionStatus(jsonType, rejection.Errors), rejection)
+		// A client takes an error inside a stream for final, and tries again after a status.
+		if status := rejectionStatus(jsonType, rejection.Errors); !takesEvents || jsonType != "" && !subscribes || status == http.StatusTooManyRequests {
+			writeJSON(w, r, status, rejection)
 			return
 		}
 		answer = func(ctx context.Context) (graphql.ResponseHandler, context.Context) {
@@ -101,7 +102,7 @@ func writeJSON(w http.ResponseWriter, r *http.Request, status int, response *gra
 	w.Header().Set("Content-Type", cmp.Or(jsonType, plainJSON)+"; charset=utf-8")
 	if status == http.StatusTooManyRequests {
 		milliseconds, _ := response.Errors[0].Extensions[retryAfterKey].(int64)
-		w.Header().Set("Retry-After", strconv.FormatInt((milliseconds+999)/1000, 10))
+		w.Header().Set("Retry-After", strconv.FormatInt(max(1, (milliseconds+999)/1000), 10))
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(encode(response))

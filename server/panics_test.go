@@ -18,7 +18,7 @@ import (
 
 // With no readers wired in, every resolver that calls one panics.
 func TestAPanicFailsOneField(t *testing.T) {
-	policy, err := env.ParseAsWithOptions[server.Policy](env.Options{Environment: map[string]string{"RATE_LIMIT": "0"}})
+	policy, err := env.ParseAsWithOptions[server.Policy](env.Options{Environment: map[string]string{"RATE_LIMIT": "0", "PLAYGROUND": "false"}})
 	require.NoError(t, err)
 	api, _ := server.New(t.Context(), server.Config{
 		Policy: policy, Resolvers: resolvers.New(resolvers.Readers{}, resolvers.Writers{}), Cache: &cache.Cache{},

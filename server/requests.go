@@ -29,6 +29,9 @@ func (s *server) readRequest(w http.ResponseWriter, r *http.Request) (params *gr
 		if body, status, err = s.readBody(w, r); err != nil {
 			return nil, status, err
 		}
+		if most := valuesPerToken * s.MaxTokens; hasMoreValues(body, most) {
+			return nil, http.StatusRequestEntityTooLarge, fault.LimitExceeded("the request is past the limit of %d JSON values", most)
+		}
 		err = decode("the body", body, params)
 	default:
 		w.Header().Set("Allow", "GET, POST")
@@ -58,6 +61,25 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request) (body []byte, 
 		return nil, http.StatusBadRequest, fault.BadInput("", "the body is incomplete")
 	}
 	return body, http.StatusTooManyRequests, s.chargeBytes(r.Context(), len(body))
+}
+
+// valuesPerToken leaves room for a full batch of bills several times over.
+const valuesPerToken = 5
+
+// hasMoreValues counts without decoding, which can take fifty times a value's own bytes.
+func hasMoreValues(encoded []byte, most int) bool {
+	values, inString := 0, false
+	for i := 0; i < len(encoded) && values <= most; i++ {
+		switch c := encoded[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case !inString && (c == ',' || c == '[' || c == '{'):
+			values++
+		}
+	}
+	return values > most
 }
 
 // decode keeps numbers as text, so that no amount passes through a float.

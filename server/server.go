@@ -45,10 +45,12 @@ type Config struct {
 type server struct {
 	Config
 	// lifetime ends every subscription.
-	lifetime    context.Context
-	cors        *cors.Cors
-	allowances  *cache.Allowances
-	seats       seats
+	lifetime   context.Context
+	cors       *cors.Cors
+	allowances *cache.Allowances
+	seats      seats
+	// doorway holds the sockets that have not yet said whose they are, by address.
+	doorway     seats
 	openSockets sync.WaitGroup
 	tooSlow     error
 }
@@ -59,12 +61,15 @@ func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func(
 	s := &server{
 		Config: config, lifetime: ctx, cors: config.AllowedOrigins.cors(), allowances: config.Cache.Allowances(config.RateLimit),
 		seats:   seats{most: config.MaxSockets, taken: map[string]int{}},
+		doorway: seats{most: 25 * config.MaxSockets, taken: map[string]int{}},
 		tooSlow: fault.LimitExceeded("the operation is past the time limit of %s; a mutation may still have committed", config.RequestTimeout),
 	}
 	return &http.Server{
 		Handler: s.routes(), MaxHeaderBytes: 64 << 10, IdleTimeout: 2 * time.Minute,
 		// The time to write starts with the request. Streams and downloads set their own deadlines.
 		ReadTimeout: s.ClientTimeout, WriteTimeout: s.RequestTimeout + 2*s.ClientTimeout,
+		// A stream's deadline cannot end a write that the connection itself holds up.
+		HTTP2:       &http.HTTP2Config{WriteByteTimeout: s.ClientTimeout},
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ErrorLog:    log.New(connectionLog{}, "", 0),
 	}, s.openSockets.Wait

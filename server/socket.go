@@ -22,6 +22,7 @@ type socket struct {
 	conn *websocket.Conn
 	// ctx names the client, and changes only while no message is being read.
 	ctx     context.Context
+	opened  func()
 	closing sync.Once
 }
 
@@ -74,6 +75,9 @@ func (s *socket) ping() {
 }
 
 func (s *socket) WriteClose(code int, reason string) error {
+	if reason == "connection initialisation timeout" { // on gqlgen's own code for it, clients give up for good
+		code = int(closeInitTimeout)
+	}
 	s.hangUp(websocket.StatusCode(code), reason)
 	return nil
 }

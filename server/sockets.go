@@ -20,10 +20,11 @@ import (
 const newerProtocol, olderProtocol = "graphql-transport-ws", "graphql-ws"
 
 // Close codes of the graphql-ws protocol. Its client gives up on the first, and
-// reconnects on the second, asking the application for a token again.
+// reconnects on the others, asking the application for a token again.
 const (
 	closeUnauthorized websocket.StatusCode = 4401
 	closeForbidden    websocket.StatusCode = 4403
+	closeInitTimeout  websocket.StatusCode = 4408
 )
 
 // sockets is gqlgen's WebSocket transport, with what it leaves to its user: origins, tokens, deadlines and limits.
@@ -40,12 +41,20 @@ func (s sockets) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gra
 	}
 	s.openSockets.Add(1) // before Shutdown loses sight of the connection
 	defer s.openSockets.Done()
-	conn, err := websocket.Accept(smallBuffers{w}, r, &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{newerProtocol, olderProtocol}})
+	ctx, end := context.WithCancel(context.WithValue(context.WithoutCancel(r.Context()), socketKey{}, true))
+	opening, opened := context.WithCancel(ctx)
+	own := &socket{server: s.server, ctx: ctx, opened: opened}
+	err := s.doorway.take(opening)
 	if err != nil {
+		end()
+		refuse(w, r, http.StatusTooManyRequests, err)
+		return
+	}
+	own.conn, err = websocket.Accept(smallBuffers{w}, r, &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{newerProtocol, olderProtocol}})
+	if err != nil {
+		end()
 		return // it has answered
 	}
-	ctx, end := context.WithCancel(context.WithValue(context.WithoutCancel(r.Context()), socketKey{}, true))
-	own := &socket{server: s.server, conn: conn, ctx: ctx}
 	// The handler returns, which frees its stack and the request for as long as the socket stays open.
 	s.openSockets.Go(func() {
 		defer end()
@@ -71,6 +80,7 @@ func onSocket(ctx context.Context) bool { return ctx.Value(socketKey{}) != nil }
 // signIn takes the token from the init payload, or else keeps the upgrade request's.
 // It closes the socket itself: gqlgen would send a message that the protocol does not have.
 func (s *socket) signIn(ctx context.Context, payload transport.InitPayload) (_ context.Context, _ *transport.InitPayload, err error) {
+	defer s.opened()
 	caller := auth.From(ctx)
 	if authorization := payload.Authorization(); authorization != "" {
 		caller, err = s.Tokens.Check(ctx, authorization)
@@ -81,7 +91,7 @@ func (s *socket) signIn(ctx context.Context, payload transport.InitPayload) (_ c
 	}
 	if err != nil {
 		s.refuse(err)
-		return ctx, nil, err
+		return ctx, nil, errors.New("refused") // which the older protocol sends on, so it has no cause
 	}
 	if caller.SignedIn() {
 		expiry := time.AfterFunc(time.Until(caller.ExpiresAt), func() { s.refuse(auth.ErrExpired) })

@@ -29,8 +29,8 @@ func (q *inquiry) pipeline(ctx context.Context, e *Explanation) error {
 	switch {
 	case inOutbox:
 		e.add("outbox", holds("%s was written at %s", announced.Name, stamp(announced.CreatedAt)))
-	case q.post.MayBePruned:
-		e.add("outbox", holds("no event of this version is left, but sent events are kept for a week only"))
+	case time.Since(q.post.CreatedAt) > q.OutboxRetention():
+		e.add("outbox", holds("no event of this version is left, but sent events are kept for a while only"))
 	default:
 		e.add("outbox", holds("there is no event for version %d", q.post.Version).but("The row was changed past Refract. Run: refract audit --repair"))
 	}

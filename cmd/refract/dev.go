@@ -119,7 +119,10 @@ func devSettings(stack *devstack.Stack, listener net.Listener) map[string]string
 		variables[name] = given[name]
 	}
 	// A frontend in development is served from another port of this machine.
-	variables[app.Prefix+"ALLOWED_ORIGINS"] = cmp.Or(given[app.Prefix+"ALLOWED_ORIGINS"], "http://localhost:*,http://127.0.0.1:*")
+	if origins := app.Prefix + "ALLOWED_ORIGINS"; given[origins]+given[origins+app.FileSuffix] == "" {
+		variables[origins] = "http://localhost:*,http://127.0.0.1:*"
+	}
+	delete(variables, app.Prefix+"LISTEN"+app.FileSuffix)
 	variables[app.Prefix+"LISTEN"] = listener.Addr().String()
 	return variables
 }

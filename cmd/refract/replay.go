@@ -13,7 +13,7 @@ import (
 )
 
 type replayCommand struct {
-	Since since      `required:"" placeholder:"D" help:"How far back, such as 90m, 2h or 7d, or a time. Sent events are kept for 7 days."`
+	Since since      `required:"" placeholder:"D" help:"How far back, such as 90m, 2h or 7d, or a time. Sent events are kept for 7 days by default."`
 	Stack localStack `embed:""`
 }
 

@@ -1,12 +1,16 @@
 package apptest
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 )
 
 // An Excess is a query past a default limit, and the words by which its refusal names the limit.
-type Excess struct{ Name, Query, Limit string }
+type Excess struct {
+	Name, Query, Limit string
+	Variables          V
+}
 
 // Excesses are the dearest ways that we know to ask for too much.
 func Excesses() []Excess {
@@ -15,7 +19,8 @@ func Excesses() []Excess {
 	}
 	page := func(field, inner string) string { return field + `(first: 100) { edges { node { ` + inner + ` } } }` }
 	const tokens, spread, depth, cost = "limit of 10000 tokens", "fragments are spread", "depth limit of 20", "cost limit of 100000"
-	return []Excess{
+	var all []Excess
+	for _, excess := range [][3]string{
 		{"body", `{ me { id } }` + strings.Repeat(" ", 4<<20), "body size limit of 4194304 bytes"},
 		{"tokens", `{ nodes(ids: [` + strings.Repeat(`1 `, 500_000) + `]) { id } }`, tokens},
 		{"directives", `{ me ` + strings.Repeat(`@a `, 300_000) + `}`, tokens},
@@ -24,6 +29,7 @@ func Excesses() []Excess {
 		{"depth by fragments", `{ post(id: 1) { ...F0 } }` + numbered(30, `fragment F%d on Post { quoted { ...F%d } }`), depth},
 		{"aliases", `{ me { ` + numbered(101, `a%dto%d: id`) + ` } }`, "limit of 100 aliases"},
 		{"long alias", `{ me { ` + strings.Repeat("a", 1<<20) + `: id } }`, "limit of 256 characters"},
+		{"long name", numbered(700, `query Q%dto%d { ...F }`) + `fragment F on Query { a: ` + strings.Repeat("a", 1<<20) + ` }`, "limit of 256 characters"},
 		{"doubling fragments", `{ me { ...F0 } }` + numbered(60, `fragment F%d on User { ...F%d ...F%[2]d }`) + ` fragment F60 on User { id }`, spread},
 		{"doubling, unused", `{ me { id } }` + numbered(60, `fragment F%d on User { ...F%d ...F%[2]d }`), spread},
 		{"doubling fields", `{ post(id: 1) { ...F0 } }` + numbered(18, `fragment F%d on Post { quoted { ...F%d } parent { ...F%[2]d } }`), spread},
@@ -33,9 +39,14 @@ func Excesses() []Excess {
 		{"operations", numbered(700, `query Q%dto%d { ...F }`) + `fragment F on Query { nodes(ids: [` + strings.Repeat(`1 `, 5000) + `]) { id } }`, spread},
 		{"nested pages", `{ me { ` + page("followers", page("followers", page("followers", "id"))) + ` } }`, cost},
 		{"pages in lists", `{ post(id: 1) { ancestors { ... on Post { mentions { user { ` + page("posts", "id") + ` } } } } } }`, cost},
-		{"pages under ids", `{ nodes(ids: [` + strings.Repeat(`1 `, 100) + `]) { ... on User { ` + page("posts", "mentions { range { end } }") + ` } } }`, cost},
+		{"pages under ids", `{ nodes(ids: [` + strings.Repeat(`1 `, 100) + `]) { ... on User { ` + page("posts", "mentions { range { start end } }") + ` } } }`, cost},
 		{"writes", `mutation { ` + numbered(60, `a%dto%d: clearHistory { __typename }`) + ` }`, cost},
+	} {
+		all = append(all, Excess{Name: excess[0], Query: excess[1], Limit: excess[2]})
 	}
+	return append(all,
+		Excess{"values", `{ me { id } }`, "limit of 50000 JSON values", V{"unused": json.RawMessage("[" + strings.Repeat("{},", 300_000) + "{}]")}},
+		Excess{"one variable reused", `query($ids: [ID!]!) { ` + numbered(20, `a%dto%d: nodes(ids: $ids) { id }`) + ` }`, cost, V{"ids": make([]string, 20_000)}})
 }
 
 // numbered repeats a pattern, which takes a number and the next.

@@ -78,7 +78,7 @@ func (p *Person) Post(text string, more ...V) string {
 // PostMany creates numbered posts, and returns their ids as a feed lists them: the newest first.
 func (p *Person) PostMany(count int, text string) (ids []string) {
 	p.t.Helper()
-	for batch := range slices.Chunk(make([]struct{}, count), 50) {
+	for batch := range slices.Chunk(make([]struct{}, count), 40) {
 		var fields strings.Builder
 		for i := range batch {
 			fmt.Fprintf(&fields, "p%d: createPost(input: {text: %q}) { post { id } }\n", i, fmt.Sprint(text, " ", len(ids)+i))

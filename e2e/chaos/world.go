@@ -124,7 +124,7 @@ func (w *world) awaitFlow(ctx context.Context) error {
 	checks := []func() error{
 		w.expect(ctx, p, posts, "edges.#", `query($x: String!) { searchPosts(query: $x) { edges { cursor } } }`, object{"x": word}),
 		w.expect(ctx, w.bystander, posts, `[@this].#(scan.source=="PROJECTION").edges.#(node.excerpt%"*`+word+` *")#|#`,
-			`{ inbox(first: 6) { scan { source } edges { node { excerpt } } } }`, nil),
+			`{ inbox(first: 6, kinds: MENTION) { scan { source } edges { node { excerpt } } } }`, nil),
 	}
 	for _, merchant := range w.merchants {
 		bill := p.newBill(merchant)

@@ -74,7 +74,7 @@ type game struct {
 
 func newGame(t *testing.T, seed uint64) *game {
 	g := &game{
-		t: t, app: apptest.Start(t), random: rand.New(rand.NewPCG(seed, 0)),
+		t: t, app: apptest.Start(t, apptest.Option{"MAX_COST": "10000000", "MAX_ALIASES": "1000"}), random: rand.New(rand.NewPCG(seed, 0)),
 		stranger: &person{handle: "a stranger"}, admin: &person{handle: "the admin"},
 		succeeded: map[string]int{}, met: map[string]int{},
 	}

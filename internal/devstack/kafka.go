@@ -10,6 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 var embeddedKafka = server{
@@ -32,9 +34,16 @@ var embeddedKafka = server{
 	quit: syscall.SIGTERM,
 }
 
+// TopicsByName keeps producers from naming topics by id. The broker panics on two ids that it does not know, as after a wipe.
+func TopicsByName() kfake.Opt {
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.Produce.Int16(), 12)
+	return kfake.MaxVersions(versions)
+}
+
 // RunBroker serves the Kafka protocol on a loopback port until ctx ends, with its data in dir.
 func RunBroker(ctx context.Context, dir string, port int) error {
-	cluster, err := kfake.NewCluster(kfake.Ports(port), kfake.DataDir(dir), kfake.AllowAutoTopicCreation(),
+	cluster, err := kfake.NewCluster(kfake.Ports(port), kfake.DataDir(dir), kfake.AllowAutoTopicCreation(), TopicsByName(),
 		kfake.WithLogger(kfake.BasicLogger(os.Stderr, kfake.LogLevelWarn)))
 	if err != nil {
 		return fmt.Errorf("start the broker: %w", err)

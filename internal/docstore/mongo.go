@@ -10,6 +10,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/guard"
@@ -32,7 +33,8 @@ func OpenMongo(url, namespace string, timeout time.Duration, pointers *Pointers)
 	if _, err := storeurl.Parse(url); err != nil {
 		return nil, err
 	}
-	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).ApplyURI(url))
+	// An offset is committed once a write is acknowledged. By default a lone server does that before its journal has it.
+	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).SetWriteConcern(writeconcern.Majority()).ApplyURI(url))
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,7 @@ func isOutage(err error) bool {
 		return pgerrcode.IsConnectionException(refusal.Code) ||
 			pgerrcode.IsInsufficientResources(refusal.Code) ||
 			pgerrcode.IsOperatorIntervention(refusal.Code) ||
+			refusal.Code == pgerrcode.IdleInTransactionSessionTimeout ||
 			refusal.Code == pgerrcode.ReadOnlySQLTransaction // a failover left us on a standby
 	}
 	return errors.As(err, new(net.Error)) || errors.Is(err, context.Canceled) ||

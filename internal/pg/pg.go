@@ -80,11 +80,14 @@ func (db *DB) Close() {
 
 func (db *DB) Ping(ctx context.Context) error { return db.guard.Do(ctx, db.pool.Ping) }
 
+// beginWrite has the server end a transaction whose process is frozen or cut off, which would otherwise keep its locks for hours.
+const beginWrite = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'"
+
 // Transact commits what work does, or nothing. The loser of a deadlock is run
 // again, so work must have no effect outside the transaction.
 func (db *DB) Transact(ctx context.Context, work func(Conn) error) (err error) {
 	for range deadlockAttempts {
-		if err = db.transact(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, work); !isDeadlock(err) {
+		if err = db.transact(ctx, pgx.TxOptions{BeginQuery: beginWrite}, work); !isDeadlock(err) {
 			break
 		}
 	}

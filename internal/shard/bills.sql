@@ -12,8 +12,7 @@ SELECT pg_advisory_xact_lock_shared(1, shard) FROM unnest(@shards::integer[]) AS
 SELECT pg_advisory_xact_lock(1, @shard::integer);
 
 -- name: LimitFenceWaits :exec
--- The second limit lifts the fence if the mover freezes while it holds it.
-SELECT set_config('lock_timeout', '500ms', true), set_config('idle_in_transaction_session_timeout', '5s', true);
+SELECT set_config('lock_timeout', '500ms', true);
 
 -- name: BillsByKey :many
 -- The limit forces one probe for each key. Left alone, the planner prices a probe of every partition, and scans them all.

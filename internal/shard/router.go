@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,7 +135,7 @@ func (r *Router) Switch(ctx context.Context, shard int, fence Placement) (*Route
 func (r *Router) Place(ctx context.Context) error {
 	return r.main.Transact(ctx, func(conn pg.Conn) error {
 		queries := db.New(conn)
-		if err := queries.LockPlacements(ctx); err != nil {
+		if err := cmp.Or(pg.AllowIdling(ctx, conn), queries.LockPlacements(ctx)); err != nil {
 			return err
 		}
 		unplaced, err := queries.Unplaced(ctx, Count)

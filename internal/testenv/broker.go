@@ -37,7 +37,7 @@ func (b *broker) start(advertised int) error {
 		return disguised{listener, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: advertised}}, err
 	}
 	return retryBind(func() (err error) {
-		b.cluster, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.ListenFn(listen), kfake.AllowAutoTopicCreation())
+		b.cluster, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.ListenFn(listen), kfake.AllowAutoTopicCreation(), devstack.TopicsByName())
 		return err
 	})
 }

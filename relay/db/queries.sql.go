@@ -29,8 +29,8 @@ func (q *Queries) Backlog(ctx context.Context) (BacklogRow, error) {
 const claimPending = `-- name: ClaimPending :many
 WITH pending AS MATERIALIZED (
     SELECT id, pg_column_size(envelope) AS size FROM outbox
-    WHERE sent_at IS NULL AND (leased_until IS NULL OR leased_until < now())
-    ORDER BY id LIMIT $2
+    WHERE sent_at IS NULL AND outbox.id > $2 AND (leased_until IS NULL OR leased_until < now())
+    ORDER BY id LIMIT $3
     FOR UPDATE SKIP LOCKED
 )
 UPDATE outbox SET leased_until = now() + make_interval(secs => $1)
@@ -51,8 +51,8 @@ type ClaimPendingRow struct {
 // Ids are drawn before commit, so a slow transaction can land below an id already sent.
 // Claiming by state finds that row; following the highest id seen would skip it for good.
 // A batch is bounded in bytes too, since one event can name a thousand bills.
-func (q *Queries) ClaimPending(ctx context.Context, leaseSeconds float64, most int) ([]ClaimPendingRow, error) {
-	rows, err := q.db.Query(ctx, claimPending, leaseSeconds, most)
+func (q *Queries) ClaimPending(ctx context.Context, leaseSeconds float64, above int64, most int) ([]ClaimPendingRow, error) {
+	rows, err := q.db.Query(ctx, claimPending, leaseSeconds, above, most)
 	if err != nil {
 		return nil, err
 	}
@@ -229,13 +229,14 @@ func (q *Queries) Park(ctx context.Context, arg ParkParams) error {
 const pruneSent = `-- name: PruneSent :execrows
 DELETE FROM outbox WHERE id IN (
     SELECT o.id FROM outbox o
-    WHERE o.topic = ANY ($1::text[]) AND o.created_at < now() - interval '7 days' AND o.sent_at < now() - interval '7 days'
-    LIMIT $2 FOR UPDATE SKIP LOCKED
+    WHERE o.topic = ANY ($1::text[]) AND o.created_at < now() - make_interval(secs => $2)
+        AND o.sent_at < now() - make_interval(secs => $2)
+    LIMIT $3 FOR UPDATE SKIP LOCKED
 )
 `
 
-func (q *Queries) PruneSent(ctx context.Context, topics []string, most int) (int64, error) {
-	result, err := q.db.Exec(ctx, pruneSent, topics, most)
+func (q *Queries) PruneSent(ctx context.Context, topics []string, keptSeconds float64, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, pruneSent, topics, keptSeconds, most)
 	if err != nil {
 		return 0, err
 	}

@@ -12,17 +12,18 @@ import (
 
 // A field costs one point, unless it asks a store for something of its own.
 const (
-	readCost  = 200
+	pageCost  = 100
+	rootCost  = 200
 	writeCost = 2000
 	// ceiling keeps a product of sizes from overflowing.
 	ceiling = 1 << 40
+	// An argument is converted anew each time that its field runs.
+	valuesPerPoint, bytesPerValue = 4, 64
 )
 
-var costs = map[string]int{
-	"Merchant.billSummary": writeCost, "BillConnection.totalCount": readCost, "FeedConnection.hasNewContent": readCost,
-}
+var costs = map[string]int{"Merchant.billSummary": writeCost, "BillConnection.totalCount": pageCost, "FeedConnection.hasNewContent": pageCost}
 
-// sizes holds the most objects in each list whose length no argument sets. Any other counts as a full page.
+// sizes holds the length of each list that no argument sets. Any other counts as a full page.
 // Introspection's lists count as their averages, since validation already limits how they nest.
 var sizes = map[string]int{
 	"Post.media": 9, "Post.mentions": 50, "Post.ancestors": 50, "Notification.actors": 3, "PostSearchEdge.highlights": 20,
@@ -31,36 +32,91 @@ var sizes = map[string]int{
 	"__Type.interfaces": 1, "__Type.possibleTypes": 1, "__Field.args": 1, "__Directive.args": 1,
 }
 
-// Cost is the points that a validated operation would take if every list in it were full.
+// usualSizes stand in while a list's items are cheap, or an ordinary card would cost five times its worth.
+// A cheap item has no room for a page, so no further post is counted short.
+var usualSizes = map[string]int{"Post.media": 4, "Post.mentions": 5}
+
+const cheap = 25
+
+// Cost is the points that a validated operation would take if its lists were full.
 func Cost(operation *ast.OperationDefinition, variables map[string]any) int {
-	return selectionsCost(operation.SelectionSet, variables, 0)
+	p := pricing{variables, make(map[string]int, len(variables))}
+	for name, value := range variables {
+		p.variableSizes[name] = variableSize(reflect.ValueOf(value))
+	}
+	return p.selections(operation.SelectionSet, 0)
 }
 
-// asked is the length that the parent field's arguments ask for, or zero.
-func selectionsCost(set ast.SelectionSet, variables map[string]any, asked int) (cost int) {
+type pricing struct {
+	variables     map[string]any
+	variableSizes map[string]int
+}
+
+// selections takes the dearest of the types that an object may have. asked is the length that the parent's arguments ask for, or zero.
+func (p pricing) selections(set ast.SelectionSet, asked int) int {
+	byType, common, dearest := map[*ast.Definition]int{}, 0, 0
 	for selection := range Selections(set) {
-		if field, ok := selection.(*ast.Field); ok {
-			cost = min(cost+fieldCost(field, variables, asked), ceiling)
+		switch field, ok := selection.(*ast.Field); {
+		case !ok || field.Name == "__typename" && field.Alias == field.Name:
+		case field.ObjectDefinition.IsAbstractType():
+			common += p.field(field, asked)
+		default:
+			byType[field.ObjectDefinition] += p.field(field, asked)
+			dearest = max(dearest, byType[field.ObjectDefinition])
 		}
 	}
-	return cost
+	return min(max(common+dearest, min(len(set), 1)), ceiling)
 }
 
-func fieldCost(field *ast.Field, variables map[string]any, askedByParent int) int {
-	name, asked := field.ObjectDefinition.Name+"."+field.Name, askedLength(field, variables)
+func (p pricing) field(field *ast.Field, askedByParent int) int {
+	name, asked := field.ObjectDefinition.Name+"."+field.Name, askedLength(field, p.variables)
 	own := 1
 	switch parent := field.ObjectDefinition.Name; {
-	case field.Name == "__typename":
 	case parent == "Mutation":
 		own = writeCost
-	case parent == "Query", parent == "Subscription", asked > 0:
-		own = readCost
+	case parent == "Query", parent == "Subscription":
+		own = rootCost
+	case asked > 0:
+		own = pageCost
 	}
 	own = cmp.Or(costs[name], own)
-	if field.Definition.Type.Elem == nil {
-		return own + selectionsCost(field.SelectionSet, variables, asked)
+	for _, argument := range field.Arguments {
+		own += p.valueSize(argument.Value) / valuesPerPoint
 	}
-	return own + cmp.Or(sizes[name], asked, askedByParent, page.MaxSize)*selectionsCost(field.SelectionSet, variables, 0)
+	if field.Definition.Type.Elem == nil {
+		return own + p.selections(field.SelectionSet, asked)
+	}
+	length, item := cmp.Or(sizes[name], asked, askedByParent, page.MaxSize), p.selections(field.SelectionSet, 0)
+	if item <= cheap {
+		length = cmp.Or(usualSizes[name], length)
+	}
+	return min(own+length*item, ceiling)
+}
+
+func (p pricing) valueSize(value *ast.Value) int {
+	if value.Kind == ast.Variable {
+		return p.variableSizes[value.Raw]
+	}
+	size := 1 + len(value.Raw)/bytesPerValue
+	for _, child := range value.Children {
+		size += p.valueSize(child.Value)
+	}
+	return size
+}
+
+func variableSize(value reflect.Value) int {
+	size := 1
+	switch value.Kind() {
+	case reflect.Interface:
+		return variableSize(value.Elem())
+	case reflect.String:
+		size += value.Len() / bytesPerValue
+	case reflect.Slice, reflect.Map:
+		for _, element := range value.Seq2() {
+			size += variableSize(element)
+		}
+	}
+	return size
 }
 
 // askedLength reads `first`, or the length of the list that a field needs. A `first` out of range is the resolver's to refuse.

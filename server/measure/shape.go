@@ -3,9 +3,8 @@
 package measure
 
 import (
-	"strings"
-
 	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/lexer"
 	"github.com/vektah/gqlparser/v2/parser"
 
 	"github.com/refract/refract/internal/fault"
@@ -14,8 +13,8 @@ import (
 const (
 	// workPerToken is the validation that a query may ask for, in steps for each token of the limit.
 	workPerToken = 10
-	// longestAlias matters because the answer repeats it for each object.
-	longestAlias = 256
+	// longestName matters because validation copies a name for each use, and the answer repeats an alias for each object.
+	longestName = 256
 )
 
 // Shape is what a query's text may be like.
@@ -26,15 +25,12 @@ type Shape struct {
 
 // Check refuses a query that is past the shape. Any other fault is left for the parser or the validator to name.
 func (s Shape) Check(query string) error {
-	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: query}, s.Tokens)
-	switch {
-	case err == nil:
-	case strings.Contains(err.Error(), ": exceeded token limit"):
-		return fault.LimitExceeded("the query is past the limit of %d tokens", s.Tokens)
-	case strings.Contains(err.Error(), ": exceeded maximum nesting depth"):
-		return s.tooDeep()
-	default:
-		return nil
+	if err := s.checkTokens(query); err != nil {
+		return err
+	}
+	document, err := parser.ParseQuery(&ast.Source{Input: query})
+	if err != nil {
+		return nil //nolint:nilerr // the executor parses it again
 	}
 	w := walk{Shape: s, fragments: map[string]*ast.FragmentDefinition{}, open: map[*ast.FragmentDefinition]bool{}, slots: map[slotKey]*slot{}}
 	for _, fragment := range document.Fragments {
@@ -60,6 +56,29 @@ func (s Shape) Check(query string) error {
 		}
 	}
 	return nil
+}
+
+func (s Shape) checkTokens(query string) error {
+	tokens, brackets := lexer.New(&ast.Source{Input: query}), 0
+	for count := 1; ; count++ {
+		token, _ := tokens.ReadToken()
+		switch token.Kind {
+		case lexer.EOF, lexer.Invalid:
+			return nil
+		case lexer.BraceL, lexer.BracketL:
+			brackets++
+		case lexer.BraceR, lexer.BracketR:
+			brackets--
+		}
+		switch {
+		case count > s.Tokens:
+			return fault.LimitExceeded("the query is past the limit of %d tokens", s.Tokens)
+		case brackets > parser.MaxNestingDepth:
+			return s.tooDeep()
+		case token.Kind == lexer.Name && len(token.Value) > longestName:
+			return fault.LimitExceeded("a name in the query is past the limit of %d characters", longestName)
+		}
+	}
 }
 
 func (s Shape) tooDeep() error {
@@ -132,8 +151,6 @@ func (w *walk) field(field *ast.Field, at place) (err error) {
 		return w.tooDeep()
 	case w.aliases > w.Aliases:
 		return fault.LimitExceeded("the query is past the limit of %d aliases", w.Aliases)
-	case len(field.Alias) > longestAlias:
-		return fault.LimitExceeded("a name in the query is past the limit of %d characters", longestAlias)
 	case !w.Introspection && (field.Name == "__schema" || field.Name == "__type"):
 		return fault.Forbidden("introspection is turned off")
 	}
@@ -174,12 +191,12 @@ func argumentsSize(arguments ast.ArgumentList) (size int) {
 	return size
 }
 
-// valueSize counts a value once for each list or object around it, and long text by the kilobyte.
+// valueSize counts a value once for each list or object around it, and long text by its length.
 func valueSize(value *ast.Value, level int) int {
 	if value == nil {
 		return 0
 	}
-	size := level + len(value.Raw)>>10
+	size := level + len(value.Raw)>>8
 	for _, child := range value.Children {
 		size += valueSize(child.Value, level+1)
 	}

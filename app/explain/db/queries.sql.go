@@ -75,7 +75,6 @@ func (q *Queries) Parked(ctx context.Context, post string, consumer string, even
 
 const post = `-- name: Post :one
 SELECT p.id, p.status, p.version, p.created_at, p.author_id, u.handle AS author, (p.root_id IS NOT NULL)::boolean AS is_reply,
-    (p.created_at < now() - interval '7 days')::boolean AS may_be_pruned,
     g.hidden_by::text AS hidden_by, g.author_muted::boolean AS muted, g.author_follow_state::text AS follow_state, g.member::boolean AS member,
     (repost.at IS NOT NULL)::boolean AS reposted, coalesce(repost.at, p.published_at, p.created_at)::timestamptz AS active_at
 FROM posts p JOIN users u ON u.id = p.author_id, LATERAL gate_posts($1::bigint, ARRAY[p.id]) g, LATERAL (
@@ -93,7 +92,6 @@ type PostRow struct {
 	AuthorID    int64
 	Author      string
 	IsReply     bool
-	MayBePruned bool
 	HiddenBy    string
 	Muted       bool
 	FollowState string
@@ -113,7 +111,6 @@ func (q *Queries) Post(ctx context.Context, viewer int64, postID int64) (PostRow
 		&i.AuthorID,
 		&i.Author,
 		&i.IsReply,
-		&i.MayBePruned,
 		&i.HiddenBy,
 		&i.Muted,
 		&i.FollowState,

@@ -117,10 +117,9 @@ func (q *Queries) Epochs(ctx context.Context, shards []int) ([]EpochsRow, error)
 }
 
 const limitFenceWaits = `-- name: LimitFenceWaits :exec
-SELECT set_config('lock_timeout', '500ms', true), set_config('idle_in_transaction_session_timeout', '5s', true)
+SELECT set_config('lock_timeout', '500ms', true)
 `
 
-// The second limit lifts the fence if the mover freezes while it holds it.
 func (q *Queries) LimitFenceWaits(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, limitFenceWaits)
 	return err
