@@ -56,6 +56,7 @@ func TestAPostThatCommitsDuringARebuildIsNotMissed(t *testing.T) {
 	late := ben.Post("late", V{"draft": true})
 	var quick string
 	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
+		require.NoError(t, pg.AllowIdling(t.Context(), slow))
 		_, err := slow.Exec(t.Context(), `UPDATE posts SET status = 'PUBLISHED', published_at = clock_timestamp(), version = 2`)
 		quick = ben.Post("quick")
 		ana.AwaitPool()

@@ -130,6 +130,7 @@ func TestTheOwnerStandsInOnlyUpToItsCap(t *testing.T) {
 	var slow sync.WaitGroup
 	defer slow.Wait()
 	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
+		assert.NoError(t, pg.AllowIdling(t.Context(), tx))
 		_, err := tx.Exec(t.Context(), `LOCK TABLE favorites`)
 		for range 2 {
 			slow.Go(func() { assert.Len(t, ana.Try(query).Get("data.favorites.edges").Array(), 1) })

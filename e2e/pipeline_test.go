@@ -117,6 +117,7 @@ func TestAnEventThatCommitsLateIsDelivered(t *testing.T) {
 	app.CatchUp()
 
 	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
+		require.NoError(t, pg.AllowIdling(t.Context(), slow))
 		_, err := slow.Exec(t.Context(), `
 			WITH edit AS (UPDATE posts SET text = 'belated', version = version + 1 WHERE id = 1)
 			INSERT INTO outbox (topic, aggregate_id, envelope, created_at)

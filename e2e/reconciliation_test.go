@@ -191,6 +191,7 @@ func TestABillThatIsStillOnItsTopicIsNotMissing(t *testing.T) {
 	database, err := app.Stores().Shards.Named(shop.Database(time.May))
 	require.NoError(t, err)
 	require.NoError(t, database.Transact(t.Context(), func(tx pg.Conn) error {
+		require.NoError(t, pg.AllowIdling(t.Context(), tx))
 		_, err := tx.Exec(t.Context(), `LOCK TABLE bills IN SHARE MODE`)
 		app.Send(event.BillIngest, shop.Bill("slow"))
 		app.Send(event.TradeIngest, shop.Bill("slow"))

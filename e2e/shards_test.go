@@ -109,6 +109,7 @@ func TestTheFenceWaitsForAWriterWhoIsInside(t *testing.T) {
 		locked := make(chan struct{})
 		background.Go(func() {
 			assert.NoError(t, source.Transact(t.Context(), func(tx pg.Conn) error {
+				assert.NoError(t, pg.AllowIdling(t.Context(), tx))
 				_, err := tx.Exec(t.Context(), `LOCK TABLE outbox IN SHARE MODE`)
 				close(locked)
 				app.Eventually("the mover has reached the fence", func() bool { return waits("advisory") || isClosed(moved) })

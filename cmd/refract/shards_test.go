@@ -65,6 +65,7 @@ func traffic(t *testing.T, deployment *apptest.App, shop *apptest.Merchant, ackn
 func killHalfWay(t *testing.T, deployment *apptest.App, args ...string) {
 	holdingTrades := func(database *pg.DB, work func() error) error {
 		return database.Transact(t.Context(), func(tx pg.Conn) error {
+			assert.NoError(t, pg.AllowIdling(t.Context(), tx))
 			_, err := tx.Exec(t.Context(), `LOCK TABLE trades IN SHARE MODE`)
 			return cmp.Or(err, work())
 		})

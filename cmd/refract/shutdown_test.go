@@ -16,6 +16,7 @@ import (
 func whileLocked(t *testing.T, deployment *apptest.App, table string, act func()) {
 	t.Helper()
 	require.NoError(t, deployment.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
+		assert.NoError(t, pg.AllowIdling(t.Context(), tx))
 		_, err := tx.Exec(t.Context(), "LOCK TABLE "+table)
 		if err == nil {
 			act()
