@@ -11,11 +11,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	product "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/event"
@@ -170,6 +173,41 @@ func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
 	require.Equal(t, []string{"mongo", "search"}, app.DerivedStoresHolding("rambutan"))
 	require.Equal(t, []string{post}, ana.Find("rambutan"))
 	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
+}
+
+func TestALateCommitDoesNotUndoAnotherWorkersProgress(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	app.CatchUp()
+	lags := func() map[string]int64 { return app.Stores().Health(t.Context()).Lags }
+	app.StopWorkers()
+	app.Stop("mongo")
+	ana.PostMany(8, "in the batch that waits")
+	app.StartWorkers()
+	app.Eventually("the first worker is at work", func() bool { now := lags(); return now["post_cards_g1"] == 8 && now["post_search_g1"] == 0 })
+	ana.PostMany(8, "later")
+	app.Eventually("all are on the topic", func() bool { return lags()["post_cards_g1"] == 16 })
+
+	reachesMongo := app.Settings
+	reachesMongo.MongoURL = app.Direct()["REFRACT_MONGO_URL"]
+	var second sync.WaitGroup
+	second.Go(func() { assert.NoError(t, product.Work(t.Context(), reachesMongo)) })
+	t.Cleanup(second.Wait)
+	app.Eventually("the second has taken over a partition", func() bool { return lags()["post_cards_g1"] < 16 })
+	app.Restore("mongo")
+	app.CatchUp()
+	app.RequireNoDrift()
+}
+
+func TestAFrozenWriterLosesItsLocks(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	err := app.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
+		_, err := tx.Exec(t.Context(), `SELECT FROM users FOR UPDATE`)
+		ana.Post("which waits for the lock")
+		return err
+	})
+	require.True(t, fault.Is(err, fault.CodeUnavailable), err)
 }
 
 func TestOnlyTheEngineCanBlameADocument(t *testing.T) {

@@ -60,7 +60,7 @@ func Events(handle func(context.Context, []event.Event) error) Handler {
 // Consume runs a consumer until ctx ends. Dead letters go to the main database.
 func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
 	zeroConsumerMetrics(consumer.Name)
-	g := group{consumer, k, db.New(main)}
+	g := group{consumer, k, db.New(main), &ownership{terms: terms{}}}
 	var client *kgo.Client
 	defer func() { leave(client) }()
 	loop.Poll(ctx, "consume for "+consumer.Name, 0, func(ctx context.Context) (_ bool, err error) {
@@ -86,10 +86,11 @@ type group struct {
 	Consumer
 	kafka       Kafka
 	deadLetters *db.Queries
+	owned       *ownership
 }
 
 func (g group) join(ctx context.Context) (*kgo.Client, error) {
-	return g.kafka.connect(ctx, g.Topics,
+	return g.kafka.connect(ctx, g.Topics, append(g.owned.options(),
 		kgo.ConsumerGroup(g.kafka.qualified(g.Name)),
 		kgo.ConsumeTopics(g.kafka.topicNames(g.Topics)...),
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
@@ -102,7 +103,7 @@ func (g group) join(ctx context.Context) (*kgo.Client, error) {
 		// Without this, the client would wait for ever on a topic that a wipe has replaced.
 		kgo.KeepRetryableFetchErrors(),
 		kgo.RetryTimeout(kafkaGuard.Timeout),
-	)
+	)...)
 }
 
 func leave(client *kgo.Client) {
@@ -121,13 +122,13 @@ func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
 	if err := fetches.Err(); err != nil {
 		return err
 	}
-	records := fetches.Records()
+	records, read := fetches.Records(), g.owned.current()
 	if err := g.handle(ctx, records); err != nil {
 		return err
 	}
 	ctx, done := loop.Linger(ctx, shutdownGrace)
 	defer done()
-	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return client.CommitRecords(ctx, records...) }); err != nil {
+	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return g.owned.commit(ctx, client, records, read) }); err != nil {
 		return err
 	}
 	consumed.WithLabelValues(g.Name).Add(float64(len(records)))
