@@ -13,7 +13,9 @@ import (
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/projections/inbox"
 )
 
 // P5. A surface that a row does not name must answer exactly as before.
@@ -141,4 +143,21 @@ func TestTheOwnerStandsInOnlyUpToItsCap(t *testing.T) {
 		require.JSONEq(t, `["UNAVAILABLE", {"me": {"handle": "ana"}, "favorites": null}]`, ana.Try(query).Get("[errors.0.extensions.code,data]").Raw)
 		return err
 	}))
+}
+
+func TestAWipeInTheMiddleOfAReadIsNoEmptyList(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	ben.Follow(ana)
+	app.CatchUp()
+	app.StopWorkers()
+	lists := inbox.New(app.Stores().Stores)
+	source, _, err := lists.Source(t.Context(), 1)
+	require.NoError(t, err)
+	require.Equal(t, page.Projection, source)
+
+	app.Wipe("mongo")
+	found, err := lists.Candidates(inbox.Query{RecipientID: 1}).From(&source)(t.Context(), nil, 10)
+	require.NoError(t, err)
+	require.Equal(t, []any{1, page.Owner}, []any{len(found), source})
 }

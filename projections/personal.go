@@ -1,13 +1,18 @@
 package projections
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math"
 	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 )
@@ -67,6 +72,18 @@ func (p Personal) Source(ctx context.Context, user int64) (page.Source, int64, e
 		return page.Projection, revision, nil
 	}
 	return page.Owner, revision, nil
+}
+
+// FindInList checks afterwards that the collection is still ready: it may have been wiped since Source vouched for it.
+func FindInList[T any](ctx context.Context, p Personal, filter bson.M, at docstore.Keyset, limit int) ([]T, error) {
+	items, err := docstore.FindAfter[T](ctx, p.Collection, filter, at, limit)
+	if err != nil {
+		return nil, err
+	}
+	if ready, err := p.Collection.Ready(ctx); !ready {
+		return nil, cmp.Or(err, fault.Unavailable(p.Collection.Store(), errors.New("the list was wiped")))
+	}
+	return items, nil
 }
 
 // heads trusts no head until the collection is ready: one that was written just

@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"github.com/refract/refract/e2e/chaos/history"
+	"github.com/refract/refract/internal/loop"
 )
 
 const (
 	// mostPerSecond leaves a small machine something for recovering with.
-	mostPerSecond = 300
+	mostPerSecond = 400
 	// seedLimit ends a run in which something never recovers.
 	seedLimit = 20 * time.Minute
 )
@@ -36,9 +37,15 @@ func runSeed(ctx context.Context, on ground, seed uint64, o options) (outcome, e
 	}
 	s := &schedule{cluster: c, world: w, random: rand.New(rand.NewPCG(seed, 0)), chores: map[string]*chore{}, outcome: outcome{faults: map[string]int{}, recoveries: map[string][]time.Duration{}}}
 	err = w.work(ctx, mostPerSecond, func() error {
-		for s.outcome.faultCount() < o.faults || w.operations.Load() < int64(o.operations) {
+		for s.outcome.faultCount() < o.faults {
 			if err := s.episode(ctx); err != nil {
 				return err
+			}
+			// The operations are spread over the faults.
+			for due := o.operations * min(s.outcome.faultCount(), o.faults) / o.faults; w.operations.Load() < int64(due); {
+				if !loop.Pause(ctx, 100*time.Millisecond) {
+					return ctx.Err()
+				}
 			}
 		}
 		return s.finishChores()

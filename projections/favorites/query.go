@@ -52,7 +52,7 @@ func (l *Lists) Candidates(q Query) projections.Candidates[Item] {
 			if q.FolderID != 0 {
 				filter["doc.folder"] = q.FolderID
 			}
-			return docstore.FindAfter[Item](ctx, l.Collection, filter, q.position(after), limit)
+			return projections.FindInList[Item](ctx, l.Personal, filter, q.position(after), limit)
 		},
 		Owned: func(ctx context.Context, after *Item, limit int) (_ []Item, err error) {
 			from := q.position(after)

@@ -92,7 +92,7 @@ func (l *Lists) Candidates(q Query) projections.Candidates[Card] {
 			if q.UnreadOnly {
 				filter["doc.read"] = false
 			}
-			return docstore.FindAfter[Card](ctx, l.Collection, filter,
+			return projections.FindInList[Card](ctx, l.Personal, filter,
 				docstore.Keyset{KeyField: "doc.key", IDField: "doc.id", Key: from.Key, ID: from.ID, Descending: true}, limit)
 		},
 		Owned: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
