@@ -207,6 +207,11 @@ linters:
             - pkg: github.com/vektah/gqlparser
               desc: only graph, resolvers and server know GraphQL
 
+        judge:
+          list-mode: strict
+          files: ["${base-path}/e2e/chaos/history/**"]
+          allow: [$gostd]
+
         search-client:
           list-mode: lax
           files: [$all]
