@@ -32,15 +32,18 @@ type Settings struct {
 	PublicURL   string `env:"PUBLIC_URL"`
 	Namespace   string `env:"NAMESPACE" envDefault:"refract"`
 
-	DatabaseURL     string `env:"DATABASE_URL"`
-	BillDatabases   string `env:"BILL_DATABASES"`
-	MongoURL        string `env:"MONGO_URL"`
-	RedisURL        string `env:"REDIS_URL"`
-	SearchURL       string `env:"SEARCH_URL"`
-	SearchAPIKey    string `env:"SEARCH_API_KEY"`
-	SearchShards    int    `env:"SEARCH_SHARDS" envDefault:"1"`
-	KafkaBrokers    string `env:"KAFKA_BROKERS"`
-	KafkaPartitions int32  `env:"KAFKA_PARTITIONS" envDefault:"4"`
+	DatabaseURL   string `env:"DATABASE_URL"`
+	BillDatabases string `env:"BILL_DATABASES"`
+	MongoURL      string `env:"MONGO_URL"`
+	RedisURL      string `env:"REDIS_URL"`
+	SearchURL     string `env:"SEARCH_URL"`
+	SearchAPIKey  string `env:"SEARCH_API_KEY"`
+	SearchShards  int    `env:"SEARCH_SHARDS" envDefault:"1"`
+
+	KafkaBrokers     string        `env:"KAFKA_BROKERS"`
+	KafkaPartitions  int32         `env:"KAFKA_PARTITIONS" envDefault:"4"`
+	KafkaReplication int16         `env:"KAFKA_REPLICATION"`
+	KafkaRetention   time.Duration `env:"KAFKA_RETENTION" envDefault:"168h"`
 
 	TradesURL     string        `env:"TRADES_URL"`
 	TradesToken   string        `env:"TRADES_TOKEN"`
@@ -89,6 +92,10 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, errors.New(Prefix + "STORE_TIMEOUT, TRADES_TIMEOUT, EXPORT_TTL and JWKS_REFRESH must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
 		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
+	case s.KafkaReplication < 0:
+		return s, errors.New(Prefix + "KAFKA_REPLICATION must be positive, or 0 for the broker's default")
+	case s.KafkaRetention < time.Hour:
+		return s, errors.New(Prefix + "KAFKA_RETENTION must be at least 1h, since it deletes events that no worker has read")
 	case s.LogFormat != "text" && s.LogFormat != "json":
 		return s, errors.New(Prefix + "LOG_FORMAT must be text or json")
 	case s.TraceRatio < 0 || s.TraceRatio > 1 || math.IsNaN(s.TraceRatio):

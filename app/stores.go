@@ -57,7 +57,9 @@ func open(s Settings, limit timeouts) (*Stores, error) {
 	if err != nil {
 		return nil, err
 	}
-	stores.Kafka = relay.Kafka{Brokers: brokers, Namespace: s.Namespace, Partitions: s.KafkaPartitions}
+	stores.Kafka = relay.Kafka{Brokers: brokers, Namespace: s.Namespace, NewTopics: relay.TopicSettings{
+		Partitions: s.KafkaPartitions, Replication: s.KafkaReplication, Retention: s.KafkaRetention,
+	}}
 	stores.Pointers = &docstore.Pointers{}
 	stores.Fallbacks = projections.Fallbacks{
 		Mongo: guard.NewCap("mongo", s.OwnerFallbacks, limit.documents/3), Search: guard.NewCap("search", s.OwnerFallbacks, limit.documents/3),

@@ -5,6 +5,7 @@ package migrations
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"embed"
 	"encoding/hex"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 )
 
 //go:embed */*.sql
@@ -25,6 +25,11 @@ func Main(ctx context.Context, url string) error { return apply(ctx, url, "outbo
 // Bills brings one bill database up to date.
 func Bills(ctx context.Context, url string) error { return apply(ctx, url, "outbox", "bills") }
 
+// awaitTurn takes a lock that lives in an idle transaction. goose's own belongs to a session,
+// which a pooler would hand to someone else, lock and all.
+const awaitTurn = `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = '10min';
+	SELECT pg_advisory_xact_lock(0, hashtext('migrate'))`
+
 // apply runs each folder's migrations, with a version table for each folder.
 func apply(ctx context.Context, url string, folders ...string) error {
 	// The URL may hold the pool's settings, which only the pool's parser keeps from the server.
@@ -34,17 +39,20 @@ func apply(ctx context.Context, url string, folders ...string) error {
 	}
 	db := stdlib.OpenDB(*config.ConnConfig)
 	defer func() { _ = db.Close() }()
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	turn, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return err
+	}
+	defer func() { _ = turn.Rollback() }()
+	if _, err := turn.ExecContext(ctx, awaitTurn); err != nil {
+		return fmt.Errorf("wait for another migration: %w", err)
 	}
 	for _, folder := range folders {
 		scripts, err := fs.Sub(files, folder)
 		if err != nil {
 			return err
 		}
-		provider, err := goose.NewProvider(goose.DialectPostgres, db, scripts,
-			goose.WithTableName("migrations_"+folder), goose.WithSessionLocker(locker))
+		provider, err := goose.NewProvider(goose.DialectPostgres, db, scripts, goose.WithTableName("migrations_"+folder))
 		if err == nil {
 			_, err = provider.Up(ctx)
 		}

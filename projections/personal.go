@@ -38,7 +38,12 @@ type Head struct {
 
 const headPrefix = "head:"
 
-func headID(user int64) string { return headPrefix + ident.User.Format(user) }
+// ListRoute is the route of every document of a person's list, tombstones and the head too.
+func ListRoute(user int64) string { return ident.User.Format(user) }
+
+func headRef(user int64) docstore.Ref {
+	return docstore.Ref{ID: headPrefix + ident.User.Format(user), Route: ListRoute(user)}
+}
 
 // Projection is keyed by person, so an event that is lost or late is made up for by the next.
 func (p Personal) Projection() Runner {
@@ -72,7 +77,7 @@ func (p Personal) Source(ctx context.Context, user int64) (page.Source, int64, e
 // heads trusts no head until the collection is ready: one that was written just
 // after a wipe would vouch for items that are gone.
 func (p Personal) heads(ctx context.Context, users []int64) (reached []int64, ready bool, err error) {
-	heads, ready, err := docstore.Get[Head](ctx, p.Collection, each.To(users, headID)...)
+	heads, ready, err := docstore.GetRouted[Head](ctx, p.Collection, each.To(users, headRef)...)
 	if !ready {
 		return make([]int64, len(users)), false, err
 	}
@@ -104,7 +109,8 @@ func (p Personal) build(ctx context.Context, users, since []int64, put Put) erro
 		}
 	}
 	return put(each.To(revisions, func(head Head) docstore.Doc {
-		return docstore.Doc{ID: headID(head.UserID), Version: head.Revision, Body: head}
+		ref := headRef(head.UserID)
+		return docstore.Doc{ID: ref.ID, Route: ref.Route, Version: head.Revision, Body: head}
 	}))
 }
 

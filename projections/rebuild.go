@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -239,6 +240,10 @@ func (e Engine) retire(ctx context.Context, name string, states ...State) error 
 	for _, c := range l[Retired] {
 		if err := c.drop(ctx); err != nil {
 			return err
+		}
+		// This is only tidiness, and may not be allowed: the broker expires an idle group by itself.
+		if err := e.Kafka.Forget(ctx, c.Consumer()); err != nil {
+			slog.WarnContext(ctx, "left a consumer group to expire", "consumer", c.Name(), "error", err)
 		}
 		if err := queries.ForgetGeneration(ctx, c.Name(), name, c.Number); err != nil {
 			return err

@@ -5,13 +5,10 @@ package relay
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/internal/each"
@@ -24,9 +21,9 @@ var kafkaGuard = &guard.Guard{Store: "kafka", Timeout: 5 * time.Second, IsOutage
 
 // Kafka says how to reach the cluster. The namespace starts each topic's and group's name.
 type Kafka struct {
-	Brokers    Brokers
-	Namespace  string
-	Partitions int32
+	Brokers   Brokers
+	Namespace string
+	NewTopics TopicSettings
 }
 
 func (k Kafka) qualified(name string) string { return k.Namespace + "." + name }
@@ -58,28 +55,4 @@ func (k Kafka) admin(options ...kgo.Opt) (*kadm.Client, error) {
 		return nil, err
 	}
 	return kadm.NewClient(client), nil
-}
-
-func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
-	var greeting greeting
-	admin, err := k.admin(kgo.WithHooks(&greeting))
-	if err != nil {
-		return err
-	}
-	defer admin.Close()
-	names := k.topicNames(topics)
-	existing, err := admin.ListTopics(ctx, names...)
-	if err != nil {
-		return greeting.explain(err)
-	}
-	const brokersReplication = -1
-	for _, name := range names {
-		if existing.Has(name) {
-			continue
-		}
-		if _, err := admin.CreateTopic(ctx, k.Partitions, brokersReplication, nil, name); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-			return fmt.Errorf("create topic %s: %w", name, err)
-		}
-	}
-	return nil
 }

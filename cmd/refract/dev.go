@@ -20,6 +20,7 @@ import (
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/app/demo"
 	"github.com/refract/refract/internal/devstack"
+	"github.com/refract/refract/internal/optional"
 )
 
 type devCommand struct {
@@ -34,12 +35,13 @@ type devCommand struct {
 
 // Help shows the flags of the default command, which kong leaves out.
 func (devCommand) Help() string {
-	return "To run everything:\n\n\trefract dev [--dir=D] [--listen=ADDR] [--no-demo]"
+	return "To run everything:\n\n\trefract dev [--dir=D] [--listen=ADDR] [--kafka=embedded|apache] [--no-demo]"
 }
 
 type upCommand struct {
-	Listen address `placeholder:"ADDR" help:"The address of the API and the playground (default 127.0.0.1:8080)."`
-	NoDemo bool    `help:"Load no demo data."`
+	Listen address         `placeholder:"ADDR" help:"The address of the API and the playground (default 127.0.0.1:8080)."`
+	Kafka  *devstack.Kafka `enum:"embedded,apache" placeholder:"KIND" help:"The broker: embedded, or apache for Apache Kafka from Maven (default the one that the folder has, or embedded)."`
+	NoDemo bool            `help:"Load no demo data."`
 }
 
 func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
@@ -64,7 +66,7 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	if err != nil {
 		return err
 	}
-	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Progress: os.Stdout, Broker: []string{self, "broker"}})
+	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Progress: os.Stdout, Broker: []string{self, "broker"}, Kafka: optional.Or(c.Kafka, "")})
 	if err != nil {
 		return err
 	}

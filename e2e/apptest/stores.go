@@ -2,6 +2,7 @@ package apptest
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/refract/refract/app"
+	"github.com/refract/refract/internal/cache"
 )
 
 // Stores lets a test look behind the API, or make time pass. It works during an outage.
@@ -75,10 +77,9 @@ func (a *App) Mongo() *mongo.Database {
 }
 
 // Redis returns a client, and the prefix of this test's keys.
-func (a *App) Redis() (*redis.Client, string) {
-	settings, err := redis.ParseURL(a.Direct()["REFRACT_REDIS_URL"])
+func (a *App) Redis() (redis.UniversalClient, string) {
+	client, err := cache.NewClient(a.Direct()["REFRACT_REDIS_URL"])
 	require.NoError(a.T, err)
-	client := redis.NewClient(settings)
 	a.T.Cleanup(func() { _ = client.Close() })
 	return client, a.Settings.Namespace + ":"
 }
@@ -112,13 +113,25 @@ func (a *App) dumpMongo() string {
 	return dump.String()
 }
 
+// RedisKeys returns this test's keys, by the server that holds them.
+func (a *App) RedisKeys() map[string][]string {
+	keys := map[string][]string{}
+	for _, node := range a.RedisNodes() {
+		client := redis.NewClient(&redis.Options{Addr: node})
+		held, err := client.Keys(a.T.Context(), a.Settings.Namespace+":*").Result()
+		require.NoError(a.T, errors.Join(err, client.Close()))
+		keys[node] = held
+	}
+	return keys
+}
+
 func (a *App) dumpRedis() string {
 	var dump strings.Builder
-	client, prefix := a.Redis()
-	keys, err := client.Keys(a.T.Context(), prefix+"*").Result()
-	require.NoError(a.T, err)
-	for _, key := range keys {
-		dump.WriteString(key + client.Get(a.T.Context(), key).Val())
+	client, _ := a.Redis()
+	for _, keys := range a.RedisKeys() {
+		for _, key := range keys {
+			dump.WriteString(key + client.Get(a.T.Context(), key).Val())
+		}
 	}
 	return dump.String()
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/refract/refract/internal/guard"
-	"github.com/refract/refract/internal/storeurl"
 )
 
 // The client would log each failed dial, which floods the log during an outage.
@@ -19,41 +18,20 @@ func init() { logging.Disable() }
 
 // Cache keeps its keys and channels under one namespace.
 type Cache struct {
-	client *redis.Client
+	client redis.UniversalClient
 	prefix string
 	guard  *guard.Guard
 }
 
 // Open does not connect.
 func Open(url, namespace string, timeout time.Duration) (*Cache, error) {
-	options, err := parseURL(url)
+	client, err := NewClient(url)
 	if err != nil {
 		return nil, err
 	}
-	options.ContextTimeoutEnabled = true
-	// Going without is quicker than trying again.
-	options.MaxRetries, options.DialerRetries = -1, 1
-	client := redis.NewClient(options)
 	return &Cache{client: client, prefix: namespace + ":", guard: &guard.Guard{
 		Store: "redis", Timeout: timeout, IsOutage: func(error) bool { return true }, Ping: func(ctx context.Context) error { return client.Ping(ctx).Err() },
 	}}, nil
-}
-
-// parseURL adds certificates to what the client's own URLs can say.
-func parseURL(address string) (*redis.Options, error) {
-	u, err := storeurl.Parse(address)
-	if err != nil {
-		return nil, err
-	}
-	secure, err := u.TakeTLS("rediss")
-	if err != nil {
-		return nil, err
-	}
-	options, err := redis.ParseURL(u.String())
-	if err == nil && secure != nil {
-		options.TLSConfig.RootCAs, options.TLSConfig.Certificates = secure.RootCAs, secure.Certificates
-	}
-	return options, err
 }
 
 func (c *Cache) Close() {

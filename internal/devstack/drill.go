@@ -67,6 +67,7 @@ func drillServer(ctx context.Context, action string, in instance) error {
 	if _, runs := in.Ports[in.name]; !runs {
 		return fmt.Errorf("this stack was started without %s", in.name)
 	}
+	srv = in.resolve(srv)
 	switch action {
 	case "stop":
 		return srv.stop(in.folder)

@@ -14,13 +14,21 @@ import (
 	"syscall"
 )
 
-// packages are the conda-forge packages that hold the servers. A change gets a new installation.
-var packages = []string{
-	"postgresql=18.6",
-	"mongodb=8.3.7",
-	"redis-server=8.8.0",
-	"opensearch=3.5.0",
-	"openjdk=25.0.2",
+// An installation is a conda prefix in the shared cache. A change of its pins gets a new one.
+type installation struct {
+	name string
+	// packages come from conda-forge, and artifacts from Maven.
+	packages, artifacts []string
+	// programs are looked for each time, since a cleaner of old files may have been through the cache.
+	programs []string
+}
+
+const java = "openjdk=25.0.2"
+
+var stores = installation{
+	name:     "servers",
+	packages: []string{"postgresql=18.6", "mongodb=8.3.7", "redis-server=8.8.0", "opensearch=3.5.0", java},
+	programs: []string{"bin/postgres", "bin/mongod", "bin/redis-server", "bin/opensearch", "bin/java"},
 }
 
 // installedMarker is written last: an installation without it was interrupted.
@@ -29,14 +37,18 @@ const installedMarker = ".installed"
 // Install puts the servers into the shared cache unless they are there, and returns their prefix.
 // Any number of processes may call it at once. Progress may be nil.
 func Install(ctx context.Context, progress io.Writer) (string, error) {
+	return stores.ensure(ctx, progress)
+}
+
+func (i installation) ensure(ctx context.Context, progress io.Writer) (string, error) {
 	cache, err := CacheDir()
 	if err != nil {
 		return "", err
 	}
-	pins := strings.Join(packages, " ")
+	pins := strings.Join(slices.Concat(i.packages, i.artifacts), " ")
 	digest := sha256.Sum256([]byte(pins))
-	prefix := filepath.Join(cache, fmt.Sprintf("servers-%x", digest[:4]))
-	if installed(prefix) {
+	prefix := filepath.Join(cache, fmt.Sprintf("%s-%x", i.name, digest[:4]))
+	if i.installed(prefix) {
 		return prefix, nil
 	}
 	tool, err := findCondaTool()
@@ -50,13 +62,13 @@ func Install(ctx context.Context, progress io.Writer) (string, error) {
 		return "", err
 	}
 	defer unlock()
-	if installed(prefix) {
+	if i.installed(prefix) {
 		return prefix, nil
 	}
-	return prefix, install(ctx, tool, prefix)
+	return prefix, i.install(ctx, tool, prefix)
 }
 
-func install(ctx context.Context, tool, prefix string) error {
+func (i installation) install(ctx context.Context, tool, prefix string) error {
 	installer := child{name: filepath.Base(tool), record: prefix + ".json", log: prefix + ".log"}
 	// The installer of a process that was killed may still be writing.
 	if err := installer.stop(syscall.SIGKILL); err != nil {
@@ -67,16 +79,19 @@ func install(ctx context.Context, tool, prefix string) error {
 	}
 	installer.rotateLog()
 	argv := []string{tool, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
-	if err := installer.run(ctx, command{Argv: append(argv, packages...)}); err != nil {
-		return fmt.Errorf("install the servers: %w", err)
+	err := installer.run(ctx, command{Argv: append(argv, i.packages...)})
+	if err == nil && len(i.artifacts) > 0 {
+		err = fetchArtifacts(ctx, installer, prefix, i.artifacts)
+	}
+	if err != nil {
+		return fmt.Errorf("install the %s: %w", i.name, err)
 	}
 	return writePrivate(filepath.Join(prefix, installedMarker), nil)
 }
 
-// installed looks for the programs too, since a cleaner of old files may have been through the cache.
-func installed(prefix string) bool {
-	needed := []string{installedMarker, "bin/postgres", "bin/mongod", "bin/redis-server", "bin/opensearch", "bin/java"}
-	return !slices.ContainsFunc(needed, func(file string) bool { return !exists(filepath.Join(prefix, file)) })
+func (i installation) installed(prefix string) bool {
+	missing := func(file string) bool { return !exists(filepath.Join(prefix, file)) }
+	return !missing(installedMarker) && !slices.ContainsFunc(i.programs, missing)
 }
 
 func findCondaTool() (string, error) {

@@ -1,16 +1,43 @@
 package devstack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
+
+// Kafka is a kind of broker.
+type Kafka string
+
+const (
+	Embedded Kafka = "embedded"
+	Apache   Kafka = "apache"
+)
+
+// chooseKafka goes by the data that is there. Neither broker reads the other's, and an event
+// that has left the outbox but has not been consumed would be lost to the read models.
+func chooseKafka(wanted Kafka, data string) (Kafka, error) {
+	held := Embedded
+	if exists(filepath.Join(data, "meta.properties")) {
+		held = Apache
+	}
+	switch {
+	case wanted != "" && wanted != Embedded && wanted != Apache:
+		return "", fmt.Errorf("there is no kind of broker called %q: choose %s or %s", wanted, Embedded, Apache)
+	case wanted != "" && wanted != held && exists(data):
+		return "", fmt.Errorf("this stack's events are in the %s broker: to change to %s, run it until `refract status` shows no lag, stop it, and delete %s", held, wanted, data)
+	}
+	return cmp.Or(wanted, held), nil
+}
 
 var embeddedKafka = server{
 	name:    "kafka",
@@ -45,10 +72,15 @@ func RunBroker(ctx context.Context, dir string, port int) error {
 }
 
 func pingKafka(ctx context.Context, in instance) error {
-	client, err := kgo.NewClient(kgo.SeedBrokers(in.addr()))
+	client, err := kgo.NewClient(kgo.SeedBrokers(in.addr()), kgo.WithContext(ctx))
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	return client.Ping(ctx)
+	// A broker that has just started answers before it is listed.
+	brokers, err := kadm.NewClient(client).ListBrokers(ctx)
+	if err == nil && len(brokers) == 0 {
+		return errors.New("it lists no broker")
+	}
+	return err
 }

@@ -14,16 +14,18 @@ var redisServer = server{
 	derived: true,
 	setting: "REFRACT_REDIS_URL",
 	value:   func(in instance) string { return "redis://" + in.addr() },
-	command: func(in instance) command {
-		// A snapshot would bring back, after a crash, cache entries that had been invalidated.
-		cmd := in.program("redis-server", "--bind", "127.0.0.1", "--port", in.port(), "--dir", in.data(), "--save", "")
-		if !in.Disposable {
-			cmd.Argv = append(cmd.Argv, "--appendonly", "yes")
-		}
-		return cmd
-	},
-	ping: pingRedis,
-	quit: syscall.SIGTERM,
+	command: redisCommand,
+	ping:    pingRedis,
+	quit:    syscall.SIGTERM,
+}
+
+func redisCommand(in instance) command {
+	// A snapshot would bring back, after a crash, cache entries that had been invalidated.
+	cmd := in.program("redis-server", "--bind", "127.0.0.1", "--port", in.port(), "--dir", in.data(), "--save", "")
+	if !in.Disposable {
+		cmd.Argv = append(cmd.Argv, "--appendonly", "yes")
+	}
+	return cmd
 }
 
 // pingRedis does without go-redis, which would log every refused connection to the terminal.

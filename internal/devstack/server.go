@@ -24,7 +24,9 @@ type server struct {
 	derived bool
 	// ownUser is true of a server whose command runs as ourselves even under root.
 	ownUser bool
-	// setting is the variable that tells the product where the server is, and value gives its value.
+	// peerPort is true of a server that needs a second port, for others of its kind.
+	peerPort bool
+	// setting, if set, is the variable that tells the product where the server is, and value gives its value.
 	setting string
 	value   func(instance) string
 	// prepare, if set, runs before each start and may fill the empty scratch folder.
@@ -32,6 +34,8 @@ type server struct {
 	// initialize, if set, gives the command that fills a new data folder.
 	initialize func(in instance, data string) command
 	command    func(instance) command
+	// join, if set, makes the running server part of its cluster. It is tried before each ping, so it must bear repeats.
+	join func(context.Context, instance) error
 	// ping returns nil when the server is ready for work.
 	ping func(context.Context, instance) error
 	// quit asks for a prompt, clean shutdown.
@@ -39,7 +43,15 @@ type server struct {
 }
 
 // The slowest to start comes first.
-var servers = []server{search, mainPostgres(), billPostgres("bills-1"), billPostgres("bills-2"), mongodb, redisServer, embeddedKafka}
+var usual = []server{search, mainPostgres(), billPostgres("bills-1"), billPostgres("bills-2"), mongodb, redisServer, embeddedKafka}
+
+// clustered run only in a stack that names them.
+var clustered = slices.Concat(shardedMongo, redisCluster, []server{pgbouncer})
+
+var servers = slices.Concat(usual, clustered)
+
+// Clustered names, for Options.Only, a sharded MongoDB, a Redis Cluster, and a PgBouncer for the main PostgreSQL server.
+func Clustered() []string { return names(clustered) }
 
 func names(some []server) []string {
 	return each.To(some, func(srv server) string { return srv.name })
@@ -50,14 +62,22 @@ func childNames() []string { return append(names(servers), workers) }
 func lookup(name string) (server, error) {
 	i := slices.IndexFunc(servers, func(srv server) bool { return srv.name == name })
 	if i < 0 {
-		return server{}, fmt.Errorf("there is no server called %q: choose from %s", name, strings.Join(childNames(), ", "))
+		return server{}, fmt.Errorf("there is no server called %q: choose from %s", name, strings.Join(append(names(usual), workers), ", "))
 	}
 	return servers[i], nil
 }
 
+// resolve returns the broker of the plan's kind, and any other server as it is.
+func (p plan) resolve(srv server) server {
+	if srv.name == apacheKafka.name && p.Kafka == Apache {
+		return apacheKafka
+	}
+	return srv
+}
+
 func choose(names []string) ([]server, error) {
 	if len(names) == 0 {
-		return servers, nil
+		return usual, nil
 	}
 	chosen := make([]server, len(names))
 	for i, name := range names {
@@ -79,6 +99,17 @@ type instance struct {
 func (in instance) port() string { return strconv.Itoa(in.Ports[in.name]) }
 func (in instance) addr() string { return loopback(in.Ports[in.name]) }
 func (in instance) data() string { return filepath.Join(in.Data, in.name) }
+
+func (in instance) freshData() string { return in.data() + ".new" }
+func (in instance) peerPort() int     { return in.Ports[peerOf(in.name)] }
+
+func peerOf(name string) string { return name + " peer" }
+
+// other returns the place of another server in the same stack.
+func (in instance) other(name string) instance {
+	in.name = name
+	return in
+}
 
 func (in instance) scratch(elem ...string) string {
 	return in.folder.path("scratch", in.name, filepath.Join(elem...))
@@ -133,7 +164,7 @@ func (srv server) layOut(ctx context.Context, in instance) error {
 	}
 
 	// The data folder gets its name last, so that a half-made one is never taken for data.
-	fresh := in.data() + ".new"
+	fresh := in.freshData()
 	if err := recreateDir(fresh); err != nil {
 		return err
 	}
@@ -161,6 +192,11 @@ func (srv server) awaitReady(ctx context.Context, in instance) error {
 		}
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
+		if srv.join != nil {
+			if err := srv.join(ctx, in); err != nil {
+				return struct{}{}, err
+			}
+		}
 		return struct{}{}, srv.ping(ctx, in)
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)), backoff.WithMaxElapsedTime(startLimit))
 	if err == nil || ctx.Err() != nil {

@@ -18,7 +18,7 @@ func (s *Stack) Settings() map[string]string {
 		"REFRACT_SEAL_SECRET":  s.secrets.Seal,
 	}
 	for _, srv := range servers {
-		if _, runs := s.plan.Ports[srv.name]; runs {
+		if _, runs := s.plan.Ports[srv.name]; runs && srv.setting != "" {
 			// The bill servers share a variable, as a list.
 			settings[srv.setting] = strings.TrimPrefix(settings[srv.setting]+","+srv.value(s.instance(srv.name)), ",")
 		}

@@ -29,7 +29,9 @@ type Options struct {
 	Progress io.Writer
 	// Broker is a command that calls RunBroker. It is given "--dir D --port N".
 	Broker []string
-	// Only names the servers to run. Empty means all of them.
+	// Kafka is the kind of broker. Empty means the one whose data the folder holds, or else Embedded.
+	Kafka Kafka
+	// Only names the servers to run. Empty means all but the Clustered ones.
 	Only []string
 	// Disposable trades durability for speed: nothing is synced, and no data outlives the stack.
 	Disposable bool
@@ -98,7 +100,7 @@ func (s *Stack) start(ctx context.Context, opts Options, chosen []server) error 
 		group.Go(func() error {
 			began := time.Now()
 			s.folder.child(srv.name).rotateLog()
-			if err := srv.start(ctx, s.instance(srv.name)); err != nil {
+			if err := s.plan.resolve(srv).start(ctx, s.instance(srv.name)); err != nil {
 				return err
 			}
 			say("  %s is ready (%.1f s)", srv.name, time.Since(began).Seconds())
@@ -127,6 +129,14 @@ func (s *Stack) makePlan(ctx context.Context, opts Options, chosen []server) (er
 	if s.plan.Data, err = s.folder.dataFolder(opts.Disposable); err != nil {
 		return err
 	}
+	if s.plan.Kafka, err = chooseKafka(opts.Kafka, s.instance(apacheKafka.name).data()); err != nil {
+		return err
+	}
+	if s.plan.Kafka == Apache {
+		if s.plan.KafkaPrefix, err = InstallApacheKafka(ctx, opts.Progress); err != nil {
+			return err
+		}
+	}
 	s.plan.Password = s.secrets.Postgres
 	return s.reservePorts(chosen)
 }
@@ -136,13 +146,19 @@ func (s *Stack) reservePorts(chosen []server) error {
 	var earlier map[string]int
 	_ = readJSON(s.folder.path(portsFile), &earlier) // without it, any ports will do
 	s.plan.Ports = map[string]int{}
+	wanted := names(chosen)
 	for _, srv := range chosen {
-		port, err := reserveAgain(earlier[srv.name])
+		if s.plan.resolve(srv).peerPort {
+			wanted = append(wanted, peerOf(srv.name))
+		}
+	}
+	for _, name := range wanted {
+		port, err := reserveAgain(earlier[name])
 		if err != nil {
 			return err
 		}
 		s.ports = append(s.ports, port)
-		s.plan.Ports[srv.name] = port.Number
+		s.plan.Ports[name] = port.Number
 	}
 	return writeJSON(s.folder.path(portsFile), s.plan.Ports)
 }

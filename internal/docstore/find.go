@@ -8,6 +8,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/refract/refract/internal/each"
 )
 
 // Keyset is a position in the order of two fields: a key, and an id that breaks its ties.
@@ -42,7 +44,21 @@ func Ascending(fields ...string) mongo.IndexModel {
 // Get returns the bodies of those documents that exist and are no tombstones, in
 // any order. It also tells whether the collection is ready, in the same round trip.
 func Get[T any](ctx context.Context, c *Collection, ids ...string) (bodies []T, ready bool, err error) {
-	bodies, ready, err = find[T](ctx, c, bson.M{"_id": bson.M{"$in": append([]string{markerID}, ids...)}}, options.Find(), len(ids)+1)
+	return get[T](ctx, c, bson.M{}, ids)
+}
+
+// GetRouted is Get for a routed collection, of which it asks only the shards of the routes and the marker.
+func GetRouted[T any](ctx context.Context, c *Collection, refs ...Ref) (bodies []T, ready bool, err error) {
+	routes := append(each.To(refs, func(ref Ref) string { return ref.Route }), marker.Route)
+	return get[T](ctx, c, bson.M{RouteField: bson.M{"$in": routes}}, idsOf(refs))
+}
+
+func idsOf(refs []Ref) []string { return each.To(refs, func(ref Ref) string { return ref.ID }) }
+
+func get[T any](ctx context.Context, c *Collection, filter bson.M, ids []string) (bodies []T, ready bool, err error) {
+	filter["_id"] = bson.M{"$in": append([]string{marker.ID}, ids...)}
+	// An index that begins with the route would have a whole list read.
+	bodies, ready, err = find[T](ctx, c, filter, options.Find().SetHint("_id_"), len(ids)+1)
 	if err == nil && !ready && c.pointers.usable(ctx, c.layout) {
 		c.troubleAt.Store(time.Now().UnixNano())
 	}

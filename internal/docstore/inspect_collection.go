@@ -21,16 +21,23 @@ func (c *Collection) AsStored(doc Doc) (_ Stored, err error) {
 // inspected takes fields of any type, since a document that was tampered with must not stop the audit.
 type inspected struct {
 	ID      string        `bson:"_id"`
+	Route   bson.RawValue `bson:"route"`
 	Version bson.RawValue `bson:"version"`
 	Body    bson.RawValue `bson:"doc"`
 }
 
+func (doc inspected) ref() Ref {
+	route, _ := doc.Route.StringValueOK()
+	return Ref{doc.ID, route}
+}
+
+// Inspect goes by id alone, so that a repair also finds, and removes, a document with the wrong route.
 func (c *Collection) Inspect(ctx context.Context, refs []Ref) (map[Ref]Stored, error) {
-	docs, err := findAll[inspected](ctx, c, bson.M{"_id": bson.M{"$in": each.To(refs, func(ref Ref) string { return ref.ID })}}, options.Find(), len(refs)+1)
+	docs, err := findAll[inspected](ctx, c, bson.M{"_id": bson.M{"$in": idsOf(refs)}}, options.Find(), 2*len(refs)+1)
 	found := make(map[Ref]Stored, len(docs))
 	for _, doc := range docs {
 		version, _ := doc.Version.AsInt64OK()
-		found[Ref{ID: doc.ID}] = Stored{Ref{ID: doc.ID}, version, digest(doc.Body.Value), doc.Body.IsZero()}
+		found[doc.ref()] = Stored{doc.ref(), version, digest(doc.Body.Value), doc.Body.IsZero()}
 	}
 	return found, err
 }
@@ -48,12 +55,12 @@ func (c *Collection) Count(ctx context.Context) (count int64, err error) {
 
 func (c *Collection) Walk(ctx context.Context, size int, visit func([]Ref) error) error {
 	for after := ""; ; {
-		docs, err := findAll[inspected](ctx, c, bson.M{"_id": bson.M{"$gt": after, "$ne": markerID}},
-			options.Find().SetSort(bson.M{"_id": 1}).SetProjection(bson.M{"_id": 1}), size)
+		docs, err := findAll[inspected](ctx, c, bson.M{"_id": bson.M{"$gt": after, "$ne": marker.ID}},
+			options.Find().SetSort(bson.M{"_id": 1}).SetProjection(bson.M{RouteField: 1}), size)
 		if err != nil || len(docs) == 0 {
 			return err
 		}
-		if err := visit(each.To(docs, func(doc inspected) Ref { return Ref{ID: doc.ID} })); err != nil {
+		if err := visit(each.To(docs, inspected.ref)); err != nil {
 			return err
 		}
 		after = docs[len(docs)-1].ID
@@ -66,7 +73,12 @@ func (c *Collection) Remove(ctx context.Context, docs []Stored) error {
 	}
 	return c.guard.Do(ctx, func(ctx context.Context) error {
 		_, err := c.in(ctx).BulkWrite(ctx, each.To(docs, func(doc Stored) mongo.WriteModel {
-			return mongo.NewDeleteOneModel().SetFilter(bson.M{"_id": doc.ID, "version": bson.M{"$not": bson.M{"$gt": doc.Version}}})
+			filter := doc.filter()
+			filter["version"] = bson.M{"$not": bson.M{"$gt": doc.Version}}
+			if doc.Route == "" { // its namesake on another shard may be the right one
+				filter[RouteField] = bson.M{"$not": bson.M{"$gt": ""}}
+			}
+			return mongo.NewDeleteOneModel().SetFilter(filter)
 		}))
 		return err
 	})

@@ -3,6 +3,7 @@ package docstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -59,12 +60,13 @@ func (m *Mongo) InTrouble() bool { return time.Since(time.Unix(0, m.troubleAt.Lo
 // so filters and indexes name its fields as "doc.field".
 type Collection struct {
 	*Mongo
-	layout  Layout
-	indexes []mongo.IndexModel
+	layout   Layout
+	indexes  []mongo.IndexModel
+	shardKey string
 }
 
 func (m *Mongo) Collection(layout Layout, indexes ...mongo.IndexModel) *Collection {
-	return &Collection{m, layout, indexes}
+	return &Collection{m, layout, indexes, "_id"}
 }
 
 func (c *Collection) in(ctx context.Context) *mongo.Collection {
@@ -78,7 +80,7 @@ type stored struct {
 	Body    any    `bson:"doc,omitempty"`
 }
 
-const markerID = "marker"
+var marker = Ref{ID: "marker", Route: "marker"}
 
 func (c *Collection) Layout() Layout { return c.layout }
 
@@ -88,7 +90,10 @@ func (c *Collection) Drop(ctx context.Context) error {
 
 func (c *Collection) Create(ctx context.Context) error {
 	return c.guard.Do(ctx, func(ctx context.Context) error {
-		_, err := c.in(ctx).UpdateByID(ctx, markerID, bson.M{"$setOnInsert": bson.M{"ready": false}}, options.UpdateOne().SetUpsert(true))
+		if err := c.shard(ctx); err != nil {
+			return fmt.Errorf("shard %s: %w", c.in(ctx).Name(), err)
+		}
+		_, err := c.in(ctx).UpdateOne(ctx, marker.filter(), bson.M{"$setOnInsert": bson.M{"ready": false}}, options.UpdateOne().SetUpsert(true))
 		if err == nil && len(c.indexes) > 0 {
 			_, err = c.in(ctx).Indexes().CreateMany(ctx, c.indexes)
 		}
@@ -98,7 +103,7 @@ func (c *Collection) Create(ctx context.Context) error {
 
 func (c *Collection) MarkReady(ctx context.Context) error {
 	return c.guard.Do(ctx, func(ctx context.Context) error {
-		result, err := c.in(ctx).UpdateByID(ctx, markerID, bson.M{"$set": bson.M{"ready": true}})
+		result, err := c.in(ctx).UpdateOne(ctx, marker.filter(), bson.M{"$set": bson.M{"ready": true}})
 		if err == nil && result.MatchedCount == 0 {
 			return errNotReady // wiped since Create
 		}
@@ -107,7 +112,7 @@ func (c *Collection) MarkReady(ctx context.Context) error {
 }
 
 func (c *Collection) Ready(ctx context.Context) (bool, error) {
-	_, ready, err := Get[struct{}](ctx, c)
+	_, ready, err := GetRouted[struct{}](ctx, c)
 	return ready, err
 }
 
@@ -141,8 +146,9 @@ const largeBatch = 100
 func insert(doc Doc) mongo.WriteModel { return mongo.NewInsertOneModel().SetDocument(stored(doc)) }
 
 func upsert(doc Doc) mongo.WriteModel {
-	return mongo.NewReplaceOneModel().SetUpsert(true).
-		SetFilter(bson.M{"_id": doc.ID, "version": bson.M{"$lte": doc.Version}}).SetReplacement(stored(doc))
+	filter := doc.Ref().filter()
+	filter["version"] = bson.M{"$lte": doc.Version}
+	return mongo.NewReplaceOneModel().SetUpsert(true).SetFilter(filter).SetReplacement(stored(doc))
 }
 
 // write sends the chosen documents, and returns those that collided.

@@ -103,7 +103,7 @@ func (s *shared) buildTemplate(ctx context.Context, admin *pgx.Conn, name string
 		}
 	}
 	if migrate != nil {
-		if err := migrate(ctx, s.databaseURL(name).String()); err != nil {
+		if err := migrate(ctx, databaseAt(s.postgres, name).String()); err != nil {
 			return err
 		}
 	}

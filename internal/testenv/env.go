@@ -4,6 +4,9 @@
 // installs and starts them, and they stop 20 seconds after the last test process has gone.
 // REFRACT_TEST_LINGER changes that wait for the servers now running: 30m for quick reruns, 0s to
 // be rid of them.
+//
+// With the build tag "cluster" they share another set: a sharded MongoDB, Redis Cluster, PgBouncer
+// and Apache Kafka, with four shards to a search index. Redis and Kafka then have no proxy.
 package testenv
 
 import (
@@ -56,13 +59,26 @@ func New(t testing.TB, schema Schema) *Env {
 }
 
 func (e *Env) listen() (err error) {
-	if e.broker, err = newBroker(); err != nil {
-		return err
-	}
-	upstreams := map[string]string{"kafka": e.broker.port.Addr()}
+	upstreams := map[string]string{}
 	for name, target := range e.urls() {
 		upstreams[name] = target.Host
 	}
+	if Clustered {
+		// Each node tells its clients its own address, so they would go round a proxy.
+		delete(upstreams, "redis")
+		return e.startProxies(upstreams)
+	}
+	if e.broker, err = newBroker(); err != nil {
+		return err
+	}
+	upstreams["kafka"] = e.broker.port.Addr()
+	if err := e.startProxies(upstreams); err != nil {
+		return err
+	}
+	return e.broker.start(e.proxies["kafka"].port.Number)
+}
+
+func (e *Env) startProxies(upstreams map[string]string) error {
 	for name, upstream := range upstreams {
 		p, err := newProxy(name, upstream)
 		if err != nil {
@@ -70,14 +86,22 @@ func (e *Env) listen() (err error) {
 		}
 		e.proxies[name] = p
 	}
-	return e.broker.start(e.proxies["kafka"].port.Number)
+	return nil
+}
+
+// front returns the address of a store's proxy, or its own if it has none.
+func (e *Env) front(name, own string) string {
+	if p, ok := e.proxies[name]; ok {
+		return p.port.Addr()
+	}
+	return own
 }
 
 // Settings returns the REFRACT_* variables for the product under test. They lead through the proxies.
 func (e *Env) Settings() map[string]string {
 	urls := e.urls()
 	for name, target := range urls {
-		target.Host = e.proxies[name].port.Addr()
+		target.Host = e.front(name, target.Host)
 	}
 	return e.settings(urls)
 }
@@ -87,24 +111,28 @@ func (e *Env) Settings() map[string]string {
 func (e *Env) Direct() map[string]string { return e.settings(e.urls()) }
 
 func (e *Env) settings(urls map[string]*url.URL) map[string]string {
-	return map[string]string{
+	settings := map[string]string{
 		"REFRACT_NAMESPACE":      e.namespace,
 		"REFRACT_DATABASE_URL":   urls["postgres"].String(),
 		"REFRACT_BILL_DATABASES": fmt.Sprintf("bills-1=%s,bills-2=%s", urls["bills-1"], urls["bills-2"]),
 		"REFRACT_MONGO_URL":      urls["mongo"].String(),
 		"REFRACT_REDIS_URL":      urls["redis"].String(),
 		"REFRACT_SEARCH_URL":     urls["search"].String(),
-		"REFRACT_KAFKA_BROKERS":  e.proxies["kafka"].port.Addr(),
+		"REFRACT_KAFKA_BROKERS":  e.front("kafka", e.shared.kafka),
 		"REFRACT_TOKEN_SECRET":   e.tokenSecret,
 		"REFRACT_SEAL_SECRET":    e.sealSecret,
 	}
+	if Clustered {
+		settings["REFRACT_SEARCH_SHARDS"] = "4"
+	}
+	return settings
 }
 
 // urls returns fresh copies of the direct addresses of all stores but Kafka.
 func (e *Env) urls() map[string]*url.URL {
 	urls := map[string]*url.URL{"mongo": new(e.shared.mongo), "redis": new(e.shared.redis), "search": new(e.shared.search)}
 	for _, name := range databaseNames {
-		urls[name] = e.shared.databaseURL(e.database(name))
+		urls[name] = databaseAt(e.shared.front, e.database(name))
 	}
 	return urls
 }
@@ -117,6 +145,9 @@ func (e *Env) close(ctx context.Context) error {
 		e.broker.close()
 	}
 	var group errgroup.Group
+	if Clustered {
+		group.Go(func() error { return e.deleteTopics(ctx) })
+	}
 	for _, drop := range []func(context.Context) error{e.dropDatabases, e.wipeMongo, e.wipeRedis, e.wipeSearch} {
 		group.Go(func() error { return drop(ctx) })
 	}

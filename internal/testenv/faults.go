@@ -40,7 +40,7 @@ func (e *Env) proxy(name string) *proxy {
 	e.t.Helper()
 	p, ok := e.proxies[name]
 	if !ok {
-		e.t.Fatalf("there is no store called %q", name)
+		e.t.Fatalf("there is no proxy in front of a store called %q", name)
 	}
 	return p
 }

@@ -100,7 +100,9 @@ func keep(dir string) error {
 	if err := os.RemoveAll(filepath.Join(dir, lingerFile)); err != nil {
 		return err
 	}
-	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Progress: os.Stderr, Only: sharedNames, Disposable: true})
+	_, options := sharedServers()
+	options.Dir, options.Progress, options.Disposable = dir, os.Stderr, true
+	stack, err := devstack.Start(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -1,22 +1,30 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/refract/refract/internal/devstack"
+	"github.com/refract/refract/internal/storeurl"
 )
 
-// sharedNames are the servers that all tests share. One PostgreSQL server holds all their databases.
-var sharedNames = []string{"search", "postgres", "mongo", "redis"}
+// sharedServers describes those that all tests share. One PostgreSQL server holds all their databases.
+func sharedServers() (folder string, options devstack.Options) {
+	if Clustered {
+		return "test-cluster", devstack.Options{Only: append(devstack.Clustered(), "search", "postgres", "kafka"), Kafka: devstack.Apache}
+	}
+	return "test", devstack.Options{Only: []string{"search", "postgres", "mongo", "redis"}}
+}
 
 // Files in the shared servers' folder.
 const (
@@ -32,6 +40,10 @@ const (
 // shared is this process's hold on the shared servers. It lasts until the process ends.
 type shared struct {
 	postgres, mongo, redis, search url.URL
+	// front is where the product finds PostgreSQL: at the server itself, or at its pooler.
+	front url.URL
+	// kafka is empty where each test has a broker of its own.
+	kafka string
 
 	// use is kept because a lock that is garbage-collected is released.
 	use *flock.Flock
@@ -50,7 +62,8 @@ func sharedDir() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "test")
+	folder, _ := sharedServers()
+	dir := filepath.Join(cache, folder)
 	return dir, os.MkdirAll(dir, 0o755)
 }
 
@@ -89,7 +102,8 @@ func ensureRunning(ctx context.Context, dir string) (map[string]string, error) {
 		return startKeeper(ctx, dir)
 	}
 	// This brings back a server that has died since an earlier run.
-	for _, name := range sharedNames {
+	_, servers := sharedServers()
+	for _, name := range servers.Only {
 		if err := devstack.Drill(ctx, dir, "start", name); err != nil {
 			return nil, err
 		}
@@ -100,17 +114,23 @@ func ensureRunning(ctx context.Context, dir string) (map[string]string, error) {
 func (s *shared) readURLs(settings map[string]string) error {
 	for key, target := range map[string]*url.URL{
 		"REFRACT_DATABASE_URL": &s.postgres, "REFRACT_MONGO_URL": &s.mongo,
-		"REFRACT_REDIS_URL": &s.redis, "REFRACT_SEARCH_URL": &s.search,
+		"REFRACT_SEARCH_URL": &s.search,
 	} {
 		if err := target.UnmarshalBinary([]byte(settings[key])); err != nil {
 			return fmt.Errorf("read %s: %w", key, err)
 		}
 	}
-	return nil
+	// net/url refuses a list of hosts.
+	redis, err := storeurl.Parse(settings["REFRACT_REDIS_URL"])
+	if err != nil {
+		return err
+	}
+	s.redis = url.URL{Scheme: redis.Scheme, Host: strings.Join(redis.Hosts, ","), RawQuery: redis.Options.Encode()}
+	s.kafka = settings["REFRACT_KAFKA_BROKERS"]
+	return s.front.UnmarshalBinary([]byte(cmp.Or(settings[devstack.PoolerSetting], settings["REFRACT_DATABASE_URL"])))
 }
 
-func (s *shared) databaseURL(database string) *url.URL {
-	u := s.postgres
-	u.Path = "/" + database
-	return &u
+func databaseAt(server url.URL, database string) *url.URL {
+	server.Path = "/" + database
+	return &server
 }

@@ -1,15 +1,21 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/refract/refract/internal/each"
 )
 
 // Each of these makes its own client and closes it, so that a check for leaked goroutines finds none of ours.
@@ -22,12 +28,17 @@ func (e *Env) wipeMongo(ctx context.Context) error {
 	return errors.Join(client.Database(e.namespace).Drop(ctx), client.Disconnect(ctx))
 }
 
+// RedisNodes returns the address of each Redis server.
+func (e *Env) RedisNodes() []string { return strings.Split(e.shared.redis.Host, ",") }
+
 func (e *Env) wipeRedis(ctx context.Context) error {
-	client := redis.NewClient(&redis.Options{Addr: e.shared.redis.Host, ContextTimeoutEnabled: true})
-	defer client.Close()
-	// One script, so that the product never sees half of its keys gone.
+	// One script, so that the product never sees half of a server's keys gone.
 	const script = `for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('UNLINK', key) end return 0`
-	return client.Eval(ctx, script, nil, e.namespace+":*").Err()
+	return errors.Join(each.To(e.RedisNodes(), func(addr string) error {
+		client := redis.NewClient(&redis.Options{Addr: addr, ContextTimeoutEnabled: true})
+		defer client.Close()
+		return client.Eval(ctx, script, nil, e.namespace+":*").Err()
+	})...)
 }
 
 func (e *Env) wipeSearch(ctx context.Context) error {
@@ -48,7 +59,25 @@ func (e *Env) wipeSearch(ctx context.Context) error {
 	return nil
 }
 
-func (e *Env) wipeKafka(context.Context) error {
+// deleteTopics takes their committed offsets along.
+func (e *Env) deleteTopics(ctx context.Context) error {
+	admin, err := kadm.NewOptClient(kgo.SeedBrokers(e.shared.kafka))
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	topics, err := admin.ListTopics(ctx)
+	if err != nil {
+		return err
+	}
+	deleted, err := admin.DeleteTopics(ctx, each.Where(topics.Names(), func(name string) bool { return strings.HasPrefix(name, e.namespace+".") })...)
+	return cmp.Or(err, deleted.Error())
+}
+
+func (e *Env) wipeKafka(ctx context.Context) error {
+	if Clustered {
+		return e.deleteTopics(ctx)
+	}
 	front := e.proxies["kafka"]
 	if err := e.broker.start(front.port.Number); err != nil {
 		return err

@@ -40,11 +40,12 @@ type Lists struct {
 }
 
 func New(stores projections.Stores) *Lists {
+	const route = docstore.RouteField
 	owner := db.New(stores.Main)
 	return &Lists{owner: owner, Personal: projections.Personal{
-		Collection: stores.Mongo.Collection(docstore.Layout{Name: "favorites", Shape: 1},
-			docstore.Ascending("doc.user", "doc.savedAt", "doc.post"), docstore.Ascending("doc.user", "doc.folder", "doc.savedAt", "doc.post"),
-			docstore.Ascending("doc.user", "doc.publishedAt", "doc.post"), docstore.Ascending("doc.user", "doc.folder", "doc.publishedAt", "doc.post")),
+		Collection: stores.Mongo.Routed(docstore.Layout{Name: "favorites", Shape: 1},
+			docstore.Ascending(route, "doc.savedAt", "doc.post"), docstore.Ascending(route, "doc.folder", "doc.savedAt", "doc.post"),
+			docstore.Ascending(route, "doc.publishedAt", "doc.post"), docstore.Ascending(route, "doc.folder", "doc.publishedAt", "doc.post")),
 		Topic: event.Favorites, Owner: stores.Owner(), Item: ident.Favorite, Holders: owner.Savers,
 		Scan: owner.ListOwners,
 		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
@@ -54,7 +55,7 @@ func New(stores projections.Stores) *Lists {
 		Changed: func(ctx context.Context, spans projections.Spans) ([]docstore.Doc, error) {
 			rows, err := owner.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
 			return each.To(rows, func(row db.Favorite) docstore.Doc {
-				doc := docstore.Doc{ID: ident.Favorite.Format(row.ID), Version: row.Revision}
+				doc := docstore.Doc{ID: ident.Favorite.Format(row.ID), Route: projections.ListRoute(row.UserID), Version: row.Revision}
 				if row.RemovedAt == nil {
 					doc.Body = build(row)
 				}

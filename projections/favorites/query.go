@@ -48,7 +48,7 @@ func (l *Lists) Candidates(q Query) projections.Candidates[Item] {
 	return projections.Candidates[Item]{
 		Owner: l.Owner,
 		Projected: func(ctx context.Context, after *Item, limit int) ([]Item, error) {
-			filter := bson.M{"doc.user": q.UserID}
+			filter := bson.M{docstore.RouteField: projections.ListRoute(q.UserID)}
 			if q.FolderID != 0 {
 				filter["doc.folder"] = q.FolderID
 			}

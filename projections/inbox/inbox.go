@@ -47,10 +47,11 @@ type Lists struct {
 }
 
 func New(stores projections.Stores) *Lists {
+	const route = docstore.RouteField
 	owner := db.New(stores.Main)
 	return &Lists{owner: owner, Personal: projections.Personal{
-		Collection: stores.Mongo.Collection(docstore.Layout{Name: "inbox", Shape: 1}, docstore.Ascending("doc.recipient", "doc.key", "doc.id"),
-			docstore.Ascending("doc.recipient", "doc.read", "doc.key", "doc.id"), docstore.Ascending("doc.recipient", "doc.kind", "doc.key", "doc.id")),
+		Collection: stores.Mongo.Routed(docstore.Layout{Name: "inbox", Shape: 1}, docstore.Ascending(route, "doc.key", "doc.id"),
+			docstore.Ascending(route, "doc.read", "doc.key", "doc.id"), docstore.Ascending(route, "doc.kind", "doc.key", "doc.id")),
 		Topic: event.Inboxes, Owner: stores.Owner(), Item: ident.Notification, Holders: owner.Recipients,
 		Scan: owner.InboxOwners,
 		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
@@ -60,7 +61,7 @@ func New(stores projections.Stores) *Lists {
 		Changed: func(ctx context.Context, spans projections.Spans) ([]docstore.Doc, error) {
 			rows, err := owner.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
 			return each.To(rows, func(row db.Notification) docstore.Doc {
-				doc := docstore.Doc{ID: ident.Notification.Format(row.ID), Version: row.Revision}
+				doc := docstore.Doc{ID: ident.Notification.Format(row.ID), Route: projections.ListRoute(row.RecipientID), Version: row.Revision}
 				if row.RemovedAt == nil {
 					doc.Body = build(row)
 				}
@@ -85,7 +86,7 @@ func (l *Lists) Candidates(q Query) projections.Candidates[Card] {
 		Owner: l.Owner,
 		Projected: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
 			from := optional.Or(after, top)
-			filter := bson.M{"doc.recipient": q.RecipientID}
+			filter := bson.M{docstore.RouteField: projections.ListRoute(q.RecipientID)}
 			if len(q.Kinds) > 0 {
 				filter["doc.kind"] = bson.M{"$in": q.Kinds}
 			}

@@ -10,11 +10,15 @@ import (
 	"syscall"
 
 	"github.com/refract/refract/internal/devstack"
+	"github.com/refract/refract/internal/testenv"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	_, err := devstack.Install(ctx, os.Stderr)
+	if err == nil && testenv.Clustered {
+		_, err = devstack.InstallApacheKafka(ctx, os.Stderr)
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -1,0 +1,91 @@
+package devstack
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"unicode/utf16"
+)
+
+const kafkaVersion = "4.4.0"
+
+var apacheBroker = installation{
+	name:      "broker",
+	packages:  []string{"maven=3.9.16", java},
+	artifacts: []string{"org.apache.kafka:kafka_2.13:" + kafkaVersion, "org.slf4j:slf4j-simple:1.7.36"},
+	programs:  []string{"bin/java", jarFolder + "/kafka_2.13-" + kafkaVersion + ".jar"},
+}
+
+// InstallApacheKafka is Install for the broker that only some stacks ask for.
+func InstallApacheKafka(ctx context.Context, progress io.Writer) (string, error) {
+	return apacheBroker.ensure(ctx, progress)
+}
+
+// apacheKafka is one node in KRaft mode, both broker and controller.
+var apacheKafka = server{
+	name:     "kafka",
+	derived:  true,
+	peerPort: true,
+	setting:  "REFRACT_KAFKA_BROKERS",
+	value:    instance.addr,
+	prepare: func(in instance) error {
+		return errors.Join(writeKafkaConfig(in, "server.properties", in.data()), writeKafkaConfig(in, "format.properties", in.freshData()))
+	},
+	initialize: formatKafka,
+	command:    func(in instance) command { return kafkaProgram(in, "kafka.Kafka", in.scratch("server.properties")) },
+	ping:       pingKafka,
+	quit:       syscall.SIGTERM,
+}
+
+const kafkaProperties = `process.roles=broker,controller
+node.id=1
+listeners=PLAINTEXT://%[1]s,CONTROLLER://%[2]s
+controller.listener.names=CONTROLLER
+controller.quorum.voters=1@%[2]s
+log.dirs=%[3]s
+offsets.topic.replication.factor=1
+offsets.topic.num.partitions=1
+group.initial.rebalance.delay.ms=0
+# As on a careful operator's cluster. Everything is allowed until an ACL says otherwise.
+auto.create.topics.enable=false
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+allow.everyone.if.no.acl.found=true
+# The default of 128 MB is half of the heap.
+log.cleaner.dedupe.buffer.size=8388608
+`
+
+func writeKafkaConfig(in instance, name, data string) error {
+	// Java reads a properties file as Latin-1.
+	var path []byte
+	for _, unit := range utf16.Encode([]rune(data)) {
+		if unit > '~' || unit == '\\' {
+			path = fmt.Appendf(path, `\u%04x`, unit)
+		} else {
+			path = append(path, byte(unit))
+		}
+	}
+	return os.WriteFile(in.scratch(name), fmt.Appendf(nil, kafkaProperties, in.addr(), loopback(in.peerPort()), path), 0o600)
+}
+
+func formatKafka(in instance, _ string) command {
+	var cluster [16]byte
+	_, _ = rand.Read(cluster[1:]) // the first stays zero, or the id might begin with a dash
+	return kafkaProgram(in, "kafka.tools.StorageTool", "format",
+		"--config", in.scratch("format.properties"), "--cluster-id", base64.RawURLEncoding.EncodeToString(cluster[:]))
+}
+
+func kafkaProgram(in instance, args ...string) command {
+	in.Prefix = in.KafkaPrefix
+	return in.program("java", append([]string{
+		"-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+		"--enable-native-access=ALL-UNNAMED", "-Djava.io.tmpdir=" + in.scratch(),
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true",
+		"-cp", filepath.Join(in.Prefix, jarFolder, "*"),
+	}, args...)...)
+}
