@@ -7,7 +7,8 @@ SQLC   := .tools/sqlc-$(SQLC_VERSION)/sqlc
 GQLGEN := .tools/gqlgen-$(GQLGEN_VERSION)/gqlgen
 LINT   := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-PROMTOOL := .tools/promtool/promtool
+PROMTOOL  := .tools/promtool/promtool
+PGBOUNCER := .tools/pgbouncer/pgbouncer
 
 NODE_MODULES := node_modules/.package-lock.json
 
@@ -28,6 +29,15 @@ test: servers
 # A step of its own, so that the first download does not count against go test's time limit.
 servers:
 	go run ./internal/testenv/install
+
+# The tests of e2e/cluster*_test.go, and those of the pipeline, on clustered stores and Apache Kafka.
+CLUSTER_TESTS := Cluster RepeatedAndReordered WorkersThatDie ABadEventIsParked WipedStores BillsArriveOnATopic \
+	RebuildsAndRollbacks AnAuditMends WhatIsWrittenDuringAMove AMoveThatGoesWrong RateLimits/a_viewer StatusAndDeadLetters EverythingDerivedComesBack
+.PHONY: cluster
+cluster: $(PGBOUNCER)
+	go run -tags cluster ./internal/testenv/install
+	PATH="$(CURDIR)/$(<D):$$PATH" go test -tags cluster -parallel 3 -timeout 20m ./e2e ./cmd/refract \
+		-run "$$(printf '^Test%s|' $(CLUSTER_TESTS))^$$"
 
 # Runs each fuzz target in turn. `make test` runs only their seeds.
 FUZZTIME ?= 60s
@@ -61,6 +71,9 @@ $(NODE_MODULES): package-lock.json
 
 $(PROMTOOL):
 	.ci/install-promtool $(@D)
+
+$(PGBOUNCER):
+	.ci/install-pgbouncer $(@D)
 
 $(SQLC):
 	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)

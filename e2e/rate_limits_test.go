@@ -27,6 +27,8 @@ func TestRateLimits(t *testing.T) {
 	other, twoOfThree := app.Serve(), []bool{true, true, false}
 
 	t.Run("a viewer's allowance is spent by cost, and shared among servers and transports", func(t *testing.T) {
+		// Each server charges for parsing a query that is new to it, and twice that would leave Ana 4 points short.
+		served(app.Caller("first"), app.Caller("second").At(other))
 		ana := app.Caller("ana")
 		require.Equal(t, twoOfThree, served(ana, ana.At(other), ana))
 		refused := ana.At(other).Try(dear)

@@ -74,6 +74,8 @@ func TestRebuildsAndRollbacksUnderTrafficGiveNoErrorAndNoDrift(t *testing.T) {
 	collections, err := app.Mongo().ListCollectionNames(t.Context(), bson.M{"name": bson.M{"$regex": "^favorites"}})
 	require.NoError(t, err)
 	require.Equal(t, []string{"favorites_g2"}, collections)
+	require.Contains(t, app.Groups(), "favorites_g2")
+	require.NotContains(t, app.Groups(), "favorites_g1")
 }
 
 func TestARebuildThatFailsItsComparisonDoesNotSwitch(t *testing.T) {

@@ -8,11 +8,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/loop"
 )
 
 // TopicSettings are for a topic that has to be created. One that exists is taken as it is.
@@ -25,7 +27,7 @@ type TopicSettings struct {
 
 func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
 	var greeting greeting
-	admin, err := k.admin(kgo.WithHooks(&greeting))
+	admin, err := k.admin(kgo.WithHooks(&greeting), kgo.MetadataMinAge(awaitPoll))
 	if err != nil {
 		return err
 	}
@@ -50,7 +52,20 @@ func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
 			return fmt.Errorf("topic %s is missing, and cannot be created: %w %s", topic.Topic, topic.Err, topic.ErrMessage)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return awaitLeaders(ctx, admin, missing)
+}
+
+// awaitLeaders returns once new topics can be used. The controller accepts a topic before any broker knows of it.
+func awaitLeaders(ctx context.Context, admin *kadm.Client, topics []string) error {
+	for {
+		ends, err := admin.ListEndOffsets(ctx, topics...)
+		if err = cmp.Or(err, ends.Error()); err == nil || !loop.Pause(ctx, awaitPoll) {
+			return err
+		}
+	}
 }
 
 // Forget deletes the group of a consumer that has stopped for good.

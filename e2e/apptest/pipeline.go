@@ -2,6 +2,7 @@ package apptest
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -86,6 +87,20 @@ func (a *App) kafka() *kgo.Client {
 	client, err := kgo.NewClient(kgo.SeedBrokers(a.Settings.KafkaBrokers), kgo.MetadataMinAge(10*time.Millisecond))
 	require.NoError(a.T, err)
 	return client
+}
+
+// Groups names the consumer groups that the broker knows, less the namespace.
+func (a *App) Groups() (names []string) {
+	admin := kadm.NewClient(a.kafka())
+	defer admin.Close()
+	groups, err := admin.ListGroups(a.T.Context())
+	require.NoError(a.T, err)
+	for group := range groups {
+		if name, ours := strings.CutPrefix(group, a.Settings.Namespace+"."); ours {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Message is what a topic carries.

@@ -11,7 +11,6 @@ import (
 )
 
 // NewClient reads the client's own form of URL, with certificates and cluster=true added to what it can say.
-// No command is tried again, since going without is quicker.
 func NewClient(address string) (redis.UniversalClient, error) {
 	u, err := storeurl.Parse(address)
 	if err != nil {
@@ -36,6 +35,7 @@ func NewClient(address string) (redis.UniversalClient, error) {
 	if secure != nil {
 		options.TLSConfig.RootCAs, options.TLSConfig.Certificates = secure.RootCAs, secure.Certificates
 	}
+	// Going without is quicker than trying again.
 	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, -1, 1
 	options.OnConnect = refuseClusterNode
 	return redis.NewClient(options), nil
@@ -54,7 +54,8 @@ func clusterClient(u storeurl.URL, secure *tls.Config) (redis.UniversalClient, e
 		// The parser's would expect the first host's name of every node.
 		options.TLSConfig = secure
 	}
-	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, -1, 1
+	// It must follow redirects, and counts a failed try as one. At least it need not pause between them.
+	options.ContextTimeoutEnabled, options.DialerRetries, options.MinRetryBackoff, options.MaxRetryBackoff = true, 1, -1, -1
 	return redis.NewClusterClient(options), nil
 }
 

@@ -40,7 +40,7 @@ func (c Conn) insisting(ctx context.Context) context.Context {
 func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
 	err = c.guard.Do(c.insisting(ctx), func(ctx context.Context) error {
 		tag, err = c.on.Exec(ctx, sql, args...)
-		return err
+		return explainPooler(err)
 	})
 	return tag, err
 }
@@ -53,15 +53,15 @@ func (c Conn) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, err
 	rows, err := c.on.Query(ctx, sql, slices.Concat(c.options, args)...)
 	if err != nil {
 		defer cancel()
-		return nil, c.guard.End(ctx, err)
+		return nil, c.guard.End(ctx, explainPooler(err))
 	}
-	return guardedRows{rows, sync.OnceValue(func() error { return c.guard.End(ctx, rows.Err()) }), cancel}, nil
+	return guardedRows{rows, sync.OnceValue(func() error { return c.guard.End(ctx, explainPooler(rows.Err())) }), cancel}, nil
 }
 
 func (c Conn) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	return scanFunc(func(dest ...any) error {
 		return c.guard.Do(c.insisting(ctx), func(ctx context.Context) error {
-			return c.on.QueryRow(ctx, sql, slices.Concat(c.options, args)...).Scan(dest...)
+			return explainPooler(c.on.QueryRow(ctx, sql, slices.Concat(c.options, args)...).Scan(dest...))
 		})
 	})
 }

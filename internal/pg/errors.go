@@ -3,6 +3,7 @@ package pg
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 
@@ -20,6 +21,15 @@ func Violates(err error, constraint string) bool {
 func GaveUpOnLock(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && refusal.Code == pgerrcode.LockNotAvailable
+}
+
+// explainPooler names the likely cause when a connection seems to have changed under its prepared statements.
+func explainPooler(err error) error {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	if ok && (refusal.Code == pgerrcode.InvalidSQLStatementName || refusal.Code == pgerrcode.DuplicatePreparedStatement) {
+		return fmt.Errorf("%w: behind a pooler, add default_query_exec_mode=cache_describe to the database's URL", err)
+	}
+	return err
 }
 
 func isDeadlock(err error) bool {

@@ -1,0 +1,228 @@
+//go:build cluster
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"golang.org/x/sync/errgroup"
+
+	refract "github.com/refract/refract/app"
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/progress"
+	"github.com/refract/refract/internal/shard"
+	"github.com/refract/refract/migrations"
+)
+
+func TestClusterAnswersEverySurfaceThroughARebuildAndAMove(t *testing.T) {
+	app := apptest.Start(t)
+	app.CatchUp()
+	world, engine := app.Populate(), app.Stores().Engine()
+	before := world.AskAll(app.URL)
+	for name, answer := range before {
+		require.NotContains(t, answer.Content, apptest.Unavailable, name)
+		require.NotContains(t, answer.Content, `"errors"`, name)
+		require.NotContains(t, answer.Content, "[]", name)
+	}
+	for _, name := range []string{"feed", "inbox", "favorites"} {
+		require.Equal(t, "PROJECTION", before[name].Marks, name)
+	}
+	require.Equal(t, `["SEARCH_INDEX",false]`, before["bills"].Marks)
+
+	var rebuilds errgroup.Group
+	for _, name := range engine.Names() {
+		rebuilds.Go(func() error {
+			if _, err := engine.Rebuild(t.Context(), name, 0, progress.Silent); err != nil {
+				return err
+			}
+			_, err := engine.Prune(t.Context(), name)
+			return err
+		})
+	}
+	require.NoError(t, rebuilds.Wait())
+	home := shard.Home(world.Shop.Number())
+	moved, err := app.Mover(progress.Silent).Move(t.Context(), home, app.Elsewhere(home))
+	require.NoError(t, err)
+	require.True(t, moved)
+
+	app.CatchUp()
+	second := app.Serve()
+	for name, answer := range world.AskAll(second) {
+		if name != "for you" { // whose ranking may differ
+			require.Equal(t, before[name].Content, answer.Content, name)
+		}
+	}
+	app.RequireNoDrift()
+
+	stream := world.Ben.At(second).Subscribe(nil)
+	require.Equal(t, "SYNC", stream.Next().Get("kind").Str)
+	app.SignUp("cy").Follow(world.Ben)
+	require.Equal(t, "UPSERTED", stream.Next().Get("kind").Str)
+}
+
+func TestClusterSpreadsTheDataAndKeepsEachListOnOneShard(t *testing.T) {
+	app := apptest.Start(t)
+	app.CatchUp()
+	fan := app.SignUp("fan")
+	var people []*apptest.Person
+	for i := range 12 {
+		person := app.SignUp(fmt.Sprint("person", i))
+		fan.Follow(person)
+		for _, post := range person.PostMany(2, "durian") {
+			fan.Like(post)
+			person.Save(post)
+		}
+		people = append(people, person)
+	}
+	app.CatchUp()
+	shards := mongoShards(app)
+	require.Len(t, shards, 2)
+
+	t.Run("MongoDB", func(t *testing.T) {
+		for _, database := range shards {
+			for _, name := range []string{"post_cards_g1", "user_cards_g1", "feed_features_g1", "inbox_g1", "favorites_g1"} {
+				held, err := database.Collection(name).CountDocuments(t.Context(), bson.M{"doc": bson.M{"$exists": true}})
+				require.NoError(t, err)
+				require.Positive(t, held, "every shard holds some of %s", name)
+			}
+			require.NoError(t, database.RunCommand(t.Context(), bson.M{"profile": 2}).Err())
+		}
+		for table, list := range map[string]struct {
+			query  string
+			length int
+		}{"inbox_g1": {apptest.InboxQuery, 3}, "favorites_g1": {apptest.FavoritesQuery, 2}} {
+			used := map[int]bool{}
+			for _, person := range people {
+				before := listQueries(t, shards, table)
+				page := person.Do(list.query)
+				require.Equal(t, "PROJECTION", page.Get("scan.source").Str)
+				require.Len(t, page.Get("edges").Array(), list.length)
+				var asked []int
+				for i, count := range listQueries(t, shards, table) {
+					if count > before[i] {
+						asked, used[i] = append(asked, i), true
+					}
+				}
+				require.Len(t, asked, 1, "the shards asked for %s of %s", table, person.Handle)
+			}
+			require.Len(t, used, len(shards), table)
+		}
+	})
+
+	t.Run("Redis", func(t *testing.T) {
+		require.Len(t, fan.At(app.Serve()).Feed(), 24)
+		keys := app.RedisKeys()
+		require.Len(t, keys, 3)
+		for node, held := range keys {
+			require.NotEmpty(t, held, node)
+		}
+	})
+
+	t.Run("search", func(t *testing.T) {
+		require.Len(t, fan.Find("durian"), 24)
+		counts := app.Search("GET", "post_search_g1/_stats/docs?level=shards", "").Get("indices.*.shards.@values.#.0.docs.count").Array()
+		require.Len(t, counts, 4)
+		for _, count := range counts {
+			require.Positive(t, count.Int())
+		}
+	})
+}
+
+// mongoShards goes past the mongos, to the test's database on each shard.
+func mongoShards(app *apptest.App) (databases []*mongo.Database) {
+	t := app.T
+	var listed struct{ Shards []struct{ Host string } }
+	require.NoError(t, app.Mongo().Client().Database("admin").RunCommand(t.Context(), bson.M{"listShards": 1}).Decode(&listed))
+	for _, member := range listed.Shards {
+		_, address, _ := strings.Cut(member.Host, "/")
+		client, err := mongo.Connect(options.Client().SetHosts([]string{address}).SetDirect(true))
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = client.Disconnect(context.Background()) })
+		databases = append(databases, client.Database(app.Settings.Namespace))
+	}
+	return databases
+}
+
+// listQueries counts the sorted reads of a table that each shard's profiler has seen.
+func listQueries(t *testing.T, shards []*mongo.Database, table string) (counts []int64) {
+	for _, database := range shards {
+		count, err := database.Collection("system.profile").CountDocuments(t.Context(), bson.M{"command.find": table, "command.sort": bson.M{"$exists": true}})
+		require.NoError(t, err)
+		counts = append(counts, count)
+	}
+	return counts
+}
+
+// Every other test would pass with Redis failing, since the cache then stands aside.
+func TestClusterRedisLocksAndWakesAcrossNodes(t *testing.T) {
+	app := apptest.Start(t)
+	redis, ctx := app.Stores().Cache, t.Context()
+	values := map[string][]byte{}
+	for i := range 30 {
+		values[fmt.Sprint("key", i)] = []byte("value")
+	}
+	keys := slices.Collect(maps.Keys(values))
+
+	_, release := redis.Lock(ctx, time.Hour, keys)
+	busy, _ := redis.Lock(ctx, time.Hour, keys)
+	require.NotContains(t, busy, false)
+	release()
+	require.Equal(t, make([][]byte, len(keys)), redis.Get(ctx, keys...))
+	redis.Set(ctx, time.Hour, values)
+	require.Equal(t, slices.Collect(maps.Values(values)), redis.Get(ctx, keys...))
+	require.NoError(t, redis.Delete(ctx, keys...))
+	require.Equal(t, make([][]byte, len(keys)), redis.Get(ctx, keys...))
+
+	listening, hear := context.WithCancel(ctx)
+	defer hear()
+	go redis.Listen(listening, cache.InboxWakeUps, func(string) { hear() })
+	app.Eventually("a wake-up arrives", func() bool {
+		redis.Publish(ctx, cache.InboxWakeUps, "user_1")
+		return listening.Err() != nil
+	})
+
+	oneNode, err := cache.Open("redis://"+app.RedisNodes()[0], "any", time.Minute)
+	require.NoError(t, err)
+	defer oneNode.Close()
+	require.ErrorContains(t, oneNode.Ping(ctx), "add cluster=true")
+}
+
+func TestClusterLocksHoldBehindThePooler(t *testing.T) {
+	app := apptest.Start(t)
+	main, ctx := app.Stores().Main, t.Context()
+	home := shard.Home(1)
+	_, err := app.Mover(atStages(map[string]func(){"copying": func() {
+		_, err := app.Mover(progress.Silent).Cancel(ctx)
+		require.ErrorContains(t, err, "another process")
+	}})).Move(ctx, home, app.Elsewhere(home))
+	require.NoError(t, err)
+
+	// With no version table and no tables, all four find the same migrations to apply.
+	app.StopWorkers()
+	app.Exec(`DROP SCHEMA public CASCADE; CREATE SCHEMA public`)
+	var racers errgroup.Group
+	for range 4 {
+		racers.Go(func() error { return migrations.Main(ctx, app.Settings.DatabaseURL) })
+	}
+	require.NoError(t, racers.Wait())
+	require.Zero(t, app.Number(`SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database WHERE d.datname = current_database() AND locktype = 'advisory'`))
+
+	unprepared := app.Settings
+	unprepared.DatabaseURL = strings.Replace(unprepared.DatabaseURL, "cache_describe", "cache_statement", 1)
+	stores, err := refract.Open(unprepared)
+	require.NoError(t, err)
+	defer stores.Close()
+	require.ErrorContains(t, stores.Main.QueryRow(ctx, "SELECT 1").Scan(new(int)), "default_query_exec_mode=cache_describe")
+	require.NoError(t, main.QueryRow(ctx, "SELECT 1").Scan(new(int)))
+}
