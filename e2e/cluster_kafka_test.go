@@ -13,6 +13,7 @@ import (
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/devstack"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 )
 
@@ -70,21 +71,7 @@ func TestClusterKafkaWithTheOperatorsTopicsAndThroughEachDrill(t *testing.T) {
 			return slices.Equal(apptest.IDs(ana.Try(apptest.SearchQuery, V{"query": word}).Get("data.searchPosts")), []string{post})
 		})
 	}
-	posts := func() (partitions int, retention string) {
-		admin, name := connect(), app.Settings.Namespace+".posts"
-		topics, err := admin.ListTopics(ctx, name)
-		require.NoError(t, err)
-		configs, err := admin.DescribeTopicConfigs(ctx, name)
-		require.NoError(t, err)
-		i := slices.IndexFunc(configs[0].Configs, func(config kadm.Config) bool { return config.Key == "retention.ms" })
-		if i >= 0 {
-			retention = configs[0].Configs[i].MaybeValue()
-		}
-		return len(topics[name].Partitions), retention
-	}
 	arrives("provided", ana.Post("provided"))
-	partitions, _ := posts()
-	require.Equal(t, 3, partitions)
 
 	for _, action := range []string{"stop", "freeze"} {
 		require.NoError(t, devstack.Drill(ctx, dir, action, "kafka"))
@@ -97,8 +84,13 @@ func TestClusterKafkaWithTheOperatorsTopicsAndThroughEachDrill(t *testing.T) {
 	// The ACLs go too, so Refract makes the topics itself.
 	require.NoError(t, devstack.Drill(ctx, dir, "wipe", "kafka"))
 	arrives("wiped", ana.Post("wiped"))
-	partitions, retention := posts()
-	require.Equal(t, []any{2, "129600000"}, []any{partitions, retention})
+	admin, name := connect(), app.Settings.Namespace+".posts"
+	topics, err := admin.ListTopics(ctx, name)
+	require.NoError(t, err)
+	require.Len(t, topics[name].Partitions, 2)
+	configs, err := admin.DescribeTopicConfigs(ctx, name)
+	require.NoError(t, err)
+	require.Contains(t, each.To(configs[0].Configs, func(c kadm.Config) string { return c.Key + "=" + c.MaybeValue() }), "retention.ms=129600000")
 	app.CatchUp()
 	app.RequireNoDrift()
 

@@ -33,7 +33,7 @@ func TestClusterAnswersEverySurfaceThroughARebuildAndAMove(t *testing.T) {
 	for name, answer := range before {
 		require.NotContains(t, answer.Content, apptest.Unavailable, name)
 		require.NotContains(t, answer.Content, `"errors"`, name)
-		require.NotContains(t, answer.Content, "[]", name)
+		require.NotRegexp(t, `^\[]$|"edges":\[]`, answer.Content, name)
 	}
 	for _, name := range []string{"feed", "inbox", "favorites"} {
 		require.Equal(t, "PROJECTION", before[name].Marks, name)

@@ -40,7 +40,7 @@ func (devCommand) Help() string {
 
 type upCommand struct {
 	Listen address         `placeholder:"ADDR" help:"The address of the API and the playground (default 127.0.0.1:8080)."`
-	Kafka  *devstack.Kafka `enum:"embedded,apache" placeholder:"KIND" help:"The broker: embedded, or apache for Apache Kafka from Maven (default the one that the folder has, or embedded)."`
+	Kafka  *devstack.Kafka `enum:"embedded,apache" placeholder:"KIND" help:"Which Kafka to run: embedded, or apache for Apache Kafka from Maven (default the one that the folder has, or embedded)."`
 	NoDemo bool            `help:"Load no demo data."`
 }
 

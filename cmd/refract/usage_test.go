@@ -39,6 +39,7 @@ func TestWrongUsage(t *testing.T) {
 		`"workers" but got "oracle"`:    {"dev", "freeze", "oracle"},
 		`"search" but got "postgres"`:   {"dev", "wipe", "postgres"},
 		"such as 127.0.0.1:8080":        {"dev", "--listen", "8080"},
+		`"apache" but got "pulsar"`:     {"dev", "--kafka", "pulsar"},
 		"not a host and a port":         {"serve", "--listen", "127.0.0.1:99999"},
 		`expected "<subject>"`:          {"token"},
 		"must not be empty":             {"token", ""},

@@ -23,11 +23,11 @@ type installation struct {
 	programs []string
 }
 
-const java = "openjdk=25.0.2"
+const openJDK = "openjdk=25.0.2"
 
 var stores = installation{
 	name:     "servers",
-	packages: []string{"postgresql=18.6", "mongodb=8.3.7", "redis-server=8.8.0", "opensearch=3.5.0", java},
+	packages: []string{"postgresql=18.6", "mongodb=8.3.7", "redis-server=8.8.0", "opensearch=3.5.0", openJDK},
 	programs: []string{"bin/postgres", "bin/mongod", "bin/redis-server", "bin/opensearch", "bin/java"},
 }
 

@@ -17,7 +17,7 @@ const kafkaVersion = "4.4.0"
 
 var apacheBroker = installation{
 	name:      "broker",
-	packages:  []string{"maven=3.9.16", java},
+	packages:  []string{"maven=3.9.16", openJDK},
 	artifacts: []string{"org.apache.kafka:kafka_2.13:" + kafkaVersion, "org.slf4j:slf4j-simple:1.7.36"},
 	programs:  []string{"bin/java", jarFolder + "/kafka_2.13-" + kafkaVersion + ".jar"},
 }
@@ -82,7 +82,7 @@ func formatKafka(in instance, _ string) command {
 
 func kafkaProgram(in instance, args ...string) command {
 	in.Prefix = in.KafkaPrefix
-	return in.program("java", append([]string{
+	return in.java(append([]string{
 		"-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
 		"--enable-native-access=ALL-UNNAMED", "-Djava.io.tmpdir=" + in.scratch(),
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true",

@@ -71,7 +71,7 @@ func prepareSearch(in instance) error {
 
 // searchCommand runs Java directly: the stock script starts three other JVMs first.
 func searchCommand(in instance) command {
-	return in.program("java",
+	return in.java(
 		"-Xms512m", "-Xmx512m", "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError",
 		// The quick compiler and the simple collector give up peak speed for a short start and a quiet idle.
 		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",

@@ -127,6 +127,13 @@ func (in instance) program(name string, args ...string) command {
 	}
 }
 
+func (in instance) java(args ...string) command {
+	cmd := in.program("java", args...)
+	// In the C locale, Java cannot open a path that is not ASCII.
+	cmd.Env = append(cmd.Env, "LC_ALL=C.UTF-8")
+	return cmd
+}
+
 // start runs the server, or thaws it if it is running, and returns when it answers.
 func (srv server) start(ctx context.Context, in instance) error {
 	c := in.folder.child(srv.name)
