@@ -20,6 +20,7 @@ import (
 	refract "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/migrations"
@@ -137,6 +138,42 @@ func TestClusterSpreadsTheDataAndKeepsEachListOnOneShard(t *testing.T) {
 			require.Positive(t, count.Int())
 		}
 	})
+}
+
+func TestClusterGatesVersionsOnEachShardOfACollectionThatCameEarly(t *testing.T) {
+	app, ctx := apptest.Start(t), t.Context()
+	lists := app.Stores().Mongo.Routed(docstore.Layout{Name: "early"})
+	var docs []docstore.Doc
+	for i := range 20 {
+		docs = append(docs, docstore.Doc{ID: fmt.Sprint(i), Route: fmt.Sprint("user_", i), Version: 2})
+	}
+	put := func(want docstore.Outcome) {
+		outcomes, err := lists.Put(ctx, docs)
+		require.NoError(t, err)
+		require.Equal(t, slices.Repeat([]docstore.Outcome{want}, len(docs)), outcomes)
+	}
+	put(docstore.NotFoundDelete)
+	require.NoError(t, lists.Create(ctx))
+	require.NoError(t, lists.Create(ctx))
+
+	// Half of the tombstones move, as under the balancer, and leave orphans behind.
+	client, name := app.Mongo().Client(), app.Settings.Namespace+".early"
+	admin := client.Database("admin")
+	require.NoError(t, admin.RunCommand(ctx, bson.D{{Key: "split", Value: name}, {Key: "middle", Value: bson.M{"route": int64(0)}}}).Err())
+	for to, bounds := range map[string]bson.A{
+		"config":      {bson.M{"route": bson.MinKey{}}, bson.M{"route": int64(0)}},
+		"mongo-shard": {bson.M{"route": int64(0)}, bson.M{"route": bson.MaxKey{}}},
+	} {
+		require.NoError(t, admin.RunCommand(ctx, bson.D{{Key: "moveChunk", Value: name}, {Key: "bounds", Value: bounds}, {Key: "to", Value: to}}).Err())
+	}
+	for _, database := range mongoShards(app) {
+		require.NoError(t, database.Collection("early").FindOne(ctx, bson.M{"version": 2}).Err())
+	}
+
+	for i := range docs {
+		docs[i].Version, docs[i].Body = 1, V{"late": true}
+	}
+	put(docstore.StaleIgnored)
 }
 
 // mongoShards goes past the mongos, to the test's database on each shard.

@@ -138,8 +138,8 @@ func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
 	post := ana.Post("rambutan")
 
 	// Each attempt takes the post's lock, if only for a moment, so a third taking means that two attempts have failed.
-	redis, prefix := app.Redis()
-	monitor, err := net.Dial("tcp", redis.Options().Addr)
+	_, prefix := app.Redis()
+	monitor, err := net.Dial("tcp", app.RedisNodes()[0])
 	require.NoError(t, err)
 	defer func() { _ = monitor.Close() }()
 	_, err = io.WriteString(monitor, "MONITOR\r\n")

@@ -157,12 +157,23 @@ func TestAnAuditMendsEveryProjection(t *testing.T) {
 	}
 	app.RequireNoDrift()
 
+	// A favorite that stands in another person's list is taken out of it.
+	favorites := each.Where(copies, func(c projections.Copy) bool { return c.Layout.Name == "favorites" })[0]
+	_, err = app.Mongo().Collection(favorites.Name()).UpdateOne(t.Context(), bson.M{"_id": "favorite_1", "route": world.Ana.ID}, bson.M{"$set": bson.M{"route": world.Ben.ID}})
+	require.NoError(t, err)
+	findings, err := engine.Audit(t.Context(), favorites, true, progress.Silent)
+	require.NoError(t, err)
+	require.Positive(t, findings.Wrong())
+	_, err = engine.RepairAll(t.Context(), favorites, progress.Silent)
+	require.NoError(t, err)
+	app.RequireNoDrift()
+
 	app.InsertPosts(1100)
 	app.Wipe("mongo")
 	app.StartWorkers()
 	app.CatchUp()
 	engine.AuditLimit = 600
-	findings, err := engine.Audit(t.Context(), copies[0], false, progress.Silent)
+	findings, err = engine.Audit(t.Context(), copies[0], false, progress.Silent)
 	require.NoError(t, err)
 	require.EqualValues(t, 2, findings.OneIn)
 	require.InDelta(t, 550, findings.Owner.Count, 60, "above its limit, an audit takes a sample")
