@@ -157,7 +157,7 @@ func TestClusterGatesVersionsOnEachShardOfACollectionThatCameEarly(t *testing.T)
 	require.NoError(t, lists.Create(ctx))
 
 	// Half of the tombstones move, as under the balancer, and leave orphans behind.
-	client, name := app.Mongo().Client(), app.Settings.Namespace+".early"
+	client, name := app.Mongo().Client(), app.Settings.Namespace+".early_g1"
 	admin := client.Database("admin")
 	require.NoError(t, admin.RunCommand(ctx, bson.D{{Key: "split", Value: name}, {Key: "middle", Value: bson.M{"route": int64(0)}}}).Err())
 	for to, bounds := range map[string]bson.A{
@@ -167,7 +167,7 @@ func TestClusterGatesVersionsOnEachShardOfACollectionThatCameEarly(t *testing.T)
 		require.NoError(t, admin.RunCommand(ctx, bson.D{{Key: "moveChunk", Value: name}, {Key: "bounds", Value: bounds}, {Key: "to", Value: to}}).Err())
 	}
 	for _, database := range mongoShards(app) {
-		require.NoError(t, database.Collection("early").FindOne(ctx, bson.M{"version": 2}).Err())
+		require.NoError(t, database.Collection("early_g1").FindOne(ctx, bson.M{"version": 2}).Err())
 	}
 
 	for i := range docs {
