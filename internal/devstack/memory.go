@@ -21,10 +21,10 @@ func (f folder) inMemory() string {
 
 // dataFolder creates and returns the folder of every server's data.
 func (f folder) dataFolder(disposable bool) (string, error) {
-	if room, err := disk.Usage(memoryFolder); !disposable || err != nil || room.Free < roomInMemory {
-		return f.path("data"), nil
+	if room, err := disk.Usage(memoryFolder); disposable && err == nil && room.Free >= roomInMemory {
+		return f.inMemory(), ensureOwnDir(f.inMemory())
 	}
-	return f.inMemory(), ensureOwnDir(f.inMemory())
+	return f.path("data"), nil
 }
 
 // dropData also removes what an earlier run left in memory.
