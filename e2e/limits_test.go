@@ -40,7 +40,7 @@ func TestLimits(t *testing.T) {
 		}
 	})
 
-	t.Run("introspection and rich screens pass", func(t *testing.T) {
+	t.Run("introspection and rich screens pass", func(*testing.T) {
 		const card = `fragment Person on User { __typename id handle displayName avatarUrl viewerFollowState }
 			fragment Body on Post { __typename id text hashtags publishedAt editedAt likeCount replyCount repostCount viewerHasLiked viewerHasFavorited
 				author { ...Person } media { __typename kind url altText width height } mentions { range { start end } user { ...Person } } }
