@@ -74,4 +74,5 @@ func (e *events) end() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.cancel()
+	_ = http.NewResponseController(e.w).SetWriteDeadline(time.Now().Add(writeTimeout)) // for the last chunk
 }

@@ -41,7 +41,9 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, http.StatusTooManyRequests, err)
 		return
 	}
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Time{})
+	defer func() { _ = control.SetWriteDeadline(time.Now().Add(stalledAfter)) }() // for the last chunk
 	err := s.Exports.Write(ctx, r.PathValue("token"), func(merchant *bills.Merchant) io.Writer {
 		begun = true
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
