@@ -40,7 +40,7 @@ test("every tab runs, with no request to another host", async () => {
     await playground.openTab(name);
     await playground.picker.selectOption(subject);
     const answer = await playground.run();
-    expect(Object.keys(answer as object), name).toEqual(["data"]);
+    expect(Object.keys(answer as object), `${name}: ${JSON.stringify(answer)}`).toEqual(["data"]);
     expect(JSON.stringify(answer), name).not.toMatch(/^\{"data":\{"\w+":null/);
   }
   await playground.page.getByRole("button", { name: "Show Documentation Explorer" }).click();

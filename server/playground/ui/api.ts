@@ -36,6 +36,8 @@ export function fetcherWith(getToken: () => string | Promise<string>): Fetcher {
     if (token) {
       headers.set("Authorization", `Bearer ${token}`);
     }
-    return send(operation, { ...options, headers: Object.fromEntries(headers) });
+    // For a moment after a change of tab, GraphiQL still names the last tab's operation.
+    const named = operation.query.split(/\W+/).includes(operation.operationName ?? "");
+    return send({ ...operation, operationName: named ? operation.operationName : undefined }, { ...options, headers: Object.fromEntries(headers) });
   };
 }
