@@ -38,6 +38,9 @@ export function fetcherWith(getToken: () => string | Promise<string>): Fetcher {
     }
     // For a moment after a change of tab, GraphiQL still names the last tab's operation.
     const named = operation.query.split(/\W+/).includes(operation.operationName ?? "");
-    return send({ ...operation, operationName: named ? operation.operationName : undefined }, { ...options, headers: Object.fromEntries(headers) });
+    return send(
+      { ...operation, operationName: named ? operation.operationName : undefined },
+      { ...options, headers: Object.fromEntries(headers) },
+    );
   };
 }
