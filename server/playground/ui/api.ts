@@ -1,5 +1,6 @@
 // Every address is relative to the page, so that a proxy may serve Refract under a prefix.
 import { createGraphiQLFetcher, type Fetcher } from "@graphiql/toolkit";
+import { getOperationAST, parse } from "graphql";
 
 export interface Setup {
   examples: string[];
@@ -28,6 +29,14 @@ const send = createGraphiQLFetcher({
   enableIncrementalDelivery: false,
 });
 
+function parsed(query: string) {
+  try {
+    return parse(query);
+  } catch {
+    return undefined; // the server names the mistake
+  }
+}
+
 /** Runs operations with the token, or as nobody if that is empty. A tab's own Authorization header wins. */
 export function fetcherWith(getToken: () => string | Promise<string>): Fetcher {
   return async (operation, options) => {
@@ -36,11 +45,13 @@ export function fetcherWith(getToken: () => string | Promise<string>): Fetcher {
     if (token) {
       headers.set("Authorization", `Bearer ${token}`);
     }
-    // For a moment after a change of tab, GraphiQL still names the last tab's operation.
-    const named = operation.query.split(/\W+/).includes(operation.operationName ?? "");
+    // For a moment after a change of tab, GraphiQL still gives the last tab's document and operation name.
+    const documentAST = parsed(operation.query);
+    const chosen =
+      documentAST && (getOperationAST(documentAST, operation.operationName) ?? getOperationAST(documentAST));
     return send(
-      { ...operation, operationName: named ? operation.operationName : undefined },
-      { ...options, headers: Object.fromEntries(headers) },
+      { ...operation, operationName: chosen?.name?.value },
+      { documentAST, headers: Object.fromEntries(headers) },
     );
   };
 }
