@@ -23,8 +23,9 @@ import (
 
 const (
 	consumerBatch = 500
-	// sessionTimeout is how long a dead worker keeps its partitions. The client's default is 45 s.
-	sessionTimeout = 8 * time.Second
+	// sessionTimeout is how long a dead worker, or a client that could not leave, keeps its partitions.
+	// It is the least that a broker allows by default.
+	sessionTimeout = 6 * time.Second
 	heartbeat      = 2 * time.Second
 	leaveTimeout   = time.Second
 	// shutdownGrace is how long a batch in hand, and then its commit, may take after the signal to stop.

@@ -20,7 +20,7 @@ const notYetPatience = time.Minute
 // first failure and the recovery, so that an outage does not flood the log.
 func Retry(ctx context.Context, what string, step func(context.Context) error) error {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, 2*time.Second
+	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, time.Second
 	failures, warned, began := 0, false, time.Now()
 	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, step(ctx) },
 		backoff.WithBackOff(pauses),
