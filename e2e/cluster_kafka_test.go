@@ -39,7 +39,7 @@ func TestClusterKafkaWithTheOperatorsTopicsAndThroughEachDrill(t *testing.T) {
 	for _, rights := range []*kadm.ACLBuilder{
 		kadm.NewACLs().Allow(anyone).Topics("t_").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(kadm.OpRead, kadm.OpWrite),
 		kadm.NewACLs().Allow(anyone).Groups("t_").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(kadm.OpRead),
-		kadm.NewACLs().Allow(anyone).Clusters().ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpAll),
+		kadm.NewACLs().Allow(anyone).Clusters().ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpAlter),
 	} {
 		_, err := admin.CreateACLs(ctx, rights)
 		require.NoError(t, err)

@@ -125,6 +125,7 @@ func TestAnEventThatCommitsLateIsDelivered(t *testing.T) {
 			WITH edit AS (UPDATE posts SET text = 'belated', version = version + 1 WHERE id = 1)
 			INSERT INTO outbox (topic, aggregate_id, envelope, created_at)
 			SELECT topic, aggregate_id, envelope, now() - interval '1 minute' FROM outbox WHERE aggregate_id = $1`, post)
+		app.Exec(`SELECT setval(pg_get_serial_sequence('outbox', 'id'), 5000)`) // far past what the relay takes for the outbox's end
 		overtaking := ana.Post("overtaking")
 		app.CatchUp()
 		require.Equal(t, []string{overtaking}, ana.Find("overtaking"))
@@ -208,6 +209,30 @@ func TestAFrozenWriterLosesItsLocks(t *testing.T) {
 		return err
 	})
 	require.True(t, fault.Is(err, fault.CodeUnavailable), err)
+}
+
+func TestWorkThatRunsAloneKeepsItsLockUntilItIsCutOff(t *testing.T) {
+	app := apptest.Start(t)
+	linked, err := product.Open(app.Settings)
+	require.NoError(t, err)
+	defer linked.Close()
+	free := func(name string) bool {
+		ran, err := app.Stores().Main.Alone(t.Context(), name, func() error { return nil })
+		require.NoError(t, err)
+		return ran
+	}
+	_, err = app.Stores().Main.Alone(t.Context(), "alive", func() error {
+		_, err := linked.Main.Alone(t.Context(), "cut off", func() error {
+			app.Freeze("postgres")
+			defer app.Restore("postgres")
+			require.False(t, free("cut off"))
+			app.Eventually("the lock is free", func() bool { return free("cut off") })
+			return nil
+		})
+		require.False(t, free("alive"))
+		return err
+	})
+	require.NoError(t, err)
 }
 
 func TestOnlyTheEngineCanBlameADocument(t *testing.T) {

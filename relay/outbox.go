@@ -47,18 +47,28 @@ type outboxRelay struct {
 	// Until searchAgain, only rows above the floor are claimed.
 	floor       int64
 	searchAgain time.Time
+	lastSearch  time.Duration
 }
 
 // claim searches the whole outbox for at most a tenth of the time, and otherwise only its end. That search finds late commits and
 // ended leases. It is nearly free, unless a long transaction holds vacuum back: then it passes every row sent since.
 func (r *outboxRelay) claim(ctx context.Context) ([]db.ClaimPendingRow, error) {
+	if r.floor == 0 { // so that the end is known even if the first search times out
+		last, err := r.outbox.LastID(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r.floor = max(1, last-lookBack)
+	}
 	began, above := time.Now(), r.floor
 	if began.After(r.searchAgain) {
 		above = 0
 	}
 	rows, err := r.outbox.ClaimPending(ctx, outboxLease.Seconds(), above, outboxBatch)
 	if above == 0 { // also after a time-out, which a search may meet each time
-		r.searchAgain = began.Add(min(10*time.Since(began), searchAtLeastEvery))
+		// One slow search may only have met a stall of the database.
+		took := time.Since(began)
+		r.searchAgain, r.lastSearch = began.Add(min(10*took, 10*r.lastSearch, searchAtLeastEvery)), took
 	}
 	slices.SortFunc(rows, func(a, b db.ClaimPendingRow) int { return cmp.Compare(a.ID, b.ID) })
 	if len(rows) > 0 {

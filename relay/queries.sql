@@ -39,6 +39,9 @@ DELETE FROM outbox WHERE id IN (
     LIMIT @most FOR UPDATE SKIP LOCKED
 );
 
+-- name: LastID :one
+SELECT coalesce(max(id), 0)::bigint FROM outbox;
+
 -- name: LastPending :one
 SELECT coalesce(max(id), 0)::bigint FROM outbox WHERE sent_at IS NULL;
 

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -75,16 +77,23 @@ func (c *caller) ask(ctx context.Context, query string, variables object) (a ans
 		return a
 	}
 	reply := gjson.ParseBytes(body)
-	if a.data = reply.Get("data.*"); reply.Get("errors").Exists() {
-		first := reply.Get("errors.0")
-		failure := history.Failure{Span: a.Span, Code: first.Get("extensions.code").Str, Message: first.Raw, Retryable: first.Get("extensions.retryable").Bool()}
-		history.Add(w.history, &w.history.Failures, failure)
-		a.err, a.refused = fmt.Errorf("%s", first.Raw), history.Refusal(failure.Code) && first.Get("path.#").Int() == 1
+	if a.data = reply.Get("data.*"); reply.Get("errors").Exists() || !a.data.Exists() {
+		failure := w.failed(a.Span, reply, strings.HasPrefix(query, "mutation"))
+		a.err, a.refused = errors.New(failure.Message), failure.Refused
 	}
 	if a.err == nil || a.refused {
 		w.operations.Add(1)
 	}
 	return a
+}
+
+// failed records an answer that has an error, or no data.
+func (w *world) failed(at history.Span, reply gjson.Result, mutation bool) history.Failure {
+	first := reply.Get("errors.0")
+	failure := history.Failure{Span: at, Code: first.Get("extensions.code").Str, Message: cmp.Or(first.Raw, reply.Raw), Retryable: first.Get("extensions.retryable").Bool()}
+	failure.Refused = mutation && first.Get("path.#").Int() == 1 && slices.Contains([]string{"NOT_FOUND", "FORBIDDEN", "CONFLICT"}, failure.Code)
+	history.Add(w.history, &w.history.Failures, failure)
+	return failure
 }
 
 func fetch(request *http.Request) ([]byte, error) {

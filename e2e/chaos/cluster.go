@@ -176,11 +176,14 @@ func (c *cluster) dropIndexes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	response, err := web.Do(request)
+	response, err := (&http.Client{Timeout: patience}).Do(request)
 	if err != nil {
 		return err
 	}
-	return response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("drop the indexes: %s", response.Status)
+	}
+	return cmp.Or(err, response.Body.Close())
 }
 
 func (p *process) start() error {

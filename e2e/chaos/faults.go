@@ -16,12 +16,15 @@ import (
 type class int
 
 const (
-	outage class = iota
+	brokenLink class = iota
+	outage
 	upset
 	loss
 )
 
-var recoveries = map[class]string{outage: "a store's return", upset: "a restart, a chore or disorder, perhaps with an outage", loss: "a wipe"}
+var recoveries = map[class]string{
+	brokenLink: "a link's return", outage: "a store's return", upset: "a restart, a chore or disorder, perhaps with an outage", loss: "a wipe",
+}
 
 type fault struct {
 	name string
@@ -77,7 +80,7 @@ func (s *schedule) processFault(p *process) fault {
 func (s *schedule) linkFault(p *process, store string) fault {
 	link, delay := p.links[store], time.Duration(20+s.random.IntN(400))*time.Millisecond
 	with := func(name string, begin func(testenv.Link) error) fault {
-		return fault{name, p.name + " to " + store, outage, func() error { return begin(link) }, link.Restore}
+		return fault{name, p.name + " to " + store, brokenLink, func() error { return begin(link) }, link.Restore}
 	}
 	return pick(s.random, with("cut a link", testenv.Link.Cut), with("silence a link", testenv.Link.Freeze),
 		with("slow a link", func(link testenv.Link) error { return link.Slow(delay) }))

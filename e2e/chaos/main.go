@@ -23,6 +23,7 @@ type options struct {
 	seed                      uint64
 	seeds, operations, faults int
 	soak                      time.Duration
+	timed                     bool
 }
 
 func main() {
@@ -33,6 +34,7 @@ func main() {
 	flag.IntVar(&o.operations, "operations", 10_000, "the least operations for each seed")
 	flag.IntVar(&o.faults, "faults", 15, "the least faults for each seed")
 	flag.DurationVar(&o.soak, "soak", 0, "run a steady load for this long instead")
+	flag.BoolVar(&o.timed, "timed", false, "also fail if a recovery takes too long, which needs a quiet machine")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -79,5 +81,5 @@ func run(ctx context.Context, o options) (err error) {
 		total.add(one)
 	}
 	fmt.Printf("\nIn all: %s\n%s", total.line(), total.details())
-	return total.verdict()
+	return total.verdict(o.timed)
 }

@@ -74,9 +74,10 @@ func (p *person) read(ctx context.Context) error {
 	case n < 55:
 		return p.checkInbox(ctx)
 	case n < 59:
-		return p.readBills(ctx, pick(p.random, p.world.merchants...), p.glance())
+		_, err := p.readBills(ctx, pick(p.random, p.world.merchants...), p.glance())
+		return err
 	default:
-		return p.readSummary(ctx, pick(p.random, p.world.merchants...))
+		return p.readSummary(ctx, pick(p.random, p.world.merchants...), nil)
 	}
 }
 
@@ -138,11 +139,14 @@ func notification(node gjson.Result) history.Notification {
 
 // loadInbox returns the first page's cursor for deltas, and the posts that the notifications lead to.
 func (c *caller) loadInbox(ctx context.Context, far extent) (inbox history.Inbox, cursor string, targets []history.Post, err error) {
-	l := newList("", `inbox(%s) { %s }`, `deltaCursor edges { node { `+notificationFields+` target { `+postFields+` } } }`, "", "@this")
+	l := newList("", `inbox(%s) { %s }`, `deltaCursor edges { node { `+notificationFields+` actors { handle } target { `+postFields+` } } }`, "", "@this")
 	inbox.Span, _, err = c.walk(ctx, l, far, func(at history.Span, page gjson.Result) {
 		cursor = cmp.Or(cursor, page.Get("deltaCursor").Str)
 		for _, node := range page.Get("edges.#.node").Array() {
 			inbox.Notifications, targets = append(inbox.Notifications, notification(node)), append(targets, posts(at, node.Get("target"))...)
+			for _, actor := range node.Get("actors.#.handle").Array() {
+				inbox.Named = append(inbox.Named, actor.Str)
+			}
 		}
 	})
 	return inbox, cursor, targets, err
@@ -163,7 +167,7 @@ func (p *person) checkInbox(ctx context.Context) error {
 	return p.write(ctx, history.Fact{Kind: history.HasRead, A: id}, history.Yes, `markNotificationsRead(ids: [$id])`, id, "")
 }
 
-func (p *person) readBills(ctx context.Context, merchant string, far extent) (err error) {
+func (p *person) readBills(ctx context.Context, merchant string, far extent) (_ []history.Bill, err error) {
 	l := newList(", $of: ID!", `merchant(id: $of) { bills(%s) { %s } }`, `partial edges { node { tradeId revision gross { amount currency } } }`, merchant, "bills")
 	read := history.BillRead{Merchant: merchant, Final: far == everything}
 	read.Span, _, err = p.walk(ctx, l, far, func(_ history.Span, page gjson.Result) {
@@ -177,16 +181,16 @@ func (p *person) readBills(ctx context.Context, merchant string, far extent) (er
 	if err == nil {
 		history.Add(p.world.history, &p.world.history.BillReads, read)
 	}
-	return err
+	return read.Bills, err
 }
 
-func (p *person) readSummary(ctx context.Context, merchant string) error {
+func (p *person) readSummary(ctx context.Context, merchant string, listed []history.Bill) error {
 	a := p.ask(ctx, `query($id: ID!) { merchant(id: $id) {
 		billSummary(from: "2026-01-01", to: "2026-03-31", interval: MONTH) { partial rows { count gross { amount currency } } } } }`, object{"id": merchant})
 	if a.err != nil {
 		return a.err
 	}
-	summary := history.Summary{Span: a.Span, Merchant: merchant, Partial: a.data.Get("billSummary.partial").Bool()}
+	summary := history.Summary{Span: a.Span, Merchant: merchant, Partial: a.data.Get("billSummary.partial").Bool(), Listed: listed}
 	for _, row := range a.data.Get("billSummary.rows").Array() {
 		summary.Totals = append(summary.Totals, history.Total{Currency: row.Get("gross.currency").Str, Count: int(row.Get("count").Int()), Amount: row.Get("gross.amount").Str})
 	}
@@ -217,7 +221,13 @@ func (p *person) readEverything(ctx context.Context) (err error) {
 
 func (p *person) readAllBills(ctx context.Context) (err error) {
 	for _, merchant := range p.world.merchants {
-		err = cmp.Or(err, await(ctx, func() error { return cmp.Or(p.readBills(ctx, merchant, everything), p.readSummary(ctx, merchant)) }))
+		err = cmp.Or(err, await(ctx, func() error {
+			listed, err := p.readBills(ctx, merchant, everything)
+			if err != nil {
+				return err
+			}
+			return p.readSummary(ctx, merchant, listed)
+		}))
 	}
 	return err
 }

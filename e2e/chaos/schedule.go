@@ -52,13 +52,15 @@ func (s *schedule) episode(ctx context.Context) error {
 	return s.awaitFlow(ctx, recoveries[faults[0].class])
 }
 
+const lostWorker = "a worker was lost: "
+
 // loseWorker leaves a worker dead or frozen until the other has taken over.
 func (s *schedule) loseWorker(ctx context.Context) error {
 	f := s.processFault(pick(s.random, s.cluster.workers...))
 	if err := s.begin(f); err != nil {
 		return err
 	}
-	return cmp.Or(s.awaitFlow(ctx, "a worker was lost: "+f.name), f.mend())
+	return cmp.Or(s.awaitFlow(ctx, lostWorker+f.name), f.mend())
 }
 
 func (s *schedule) begin(f fault) error {

@@ -50,7 +50,17 @@ func runSeed(ctx context.Context, on ground, seed uint64, o options) (outcome, e
 		}
 		return s.finishChores()
 	})
-	return s.outcome, cmp.Or(err, s.outcome.judge(ctx, w))
+	for _, p := range c.processes() {
+		if crash := p.kill(); crash != nil {
+			w.findings = append(w.findings, crash.Error())
+		}
+	}
+	err = cmp.Or(err, s.outcome.judge(ctx, w))
+	return s.outcome, err
+}
+
+var recoveryLimits = map[string]time.Duration{
+	recoveries[outage]: 10 * time.Second, recoveries[brokenLink]: 10 * time.Second, lostWorker + "kill work": 15 * time.Second,
 }
 
 // outcome is what one seed showed, or several.
@@ -120,9 +130,14 @@ func (o outcome) details() string {
 	return lines.String()
 }
 
-func (o outcome) verdict() error {
+func (o outcome) verdict(timed bool) error {
 	if len(o.violations) > 0 {
 		return fmt.Errorf("%d violations", len(o.violations))
+	}
+	for after, limit := range recoveryLimits {
+		if times := o.recoveries[after]; timed && len(times) > 0 && slices.Max(times) > limit {
+			return fmt.Errorf("after %s, events took more than %s to flow", after, limit)
+		}
 	}
 	return nil
 }

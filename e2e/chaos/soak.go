@@ -71,7 +71,7 @@ func soak(ctx context.Context, on ground, o options) error {
 	if means[periods][waiting] > 1000 {
 		err = errors.Join(err, errors.New("the relay fell behind while vacuum was held back"))
 	}
-	return errors.Join(err, result.verdict())
+	return errors.Join(err, result.verdict(false))
 }
 
 const waiting = "oldest unsent event, ms"

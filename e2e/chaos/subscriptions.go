@@ -23,6 +23,7 @@ func (p *person) subscribe(ctx context.Context, bySocket bool) {
 	receive := func(payload gjson.Result) bool {
 		node := payload.Get("data.inboxChanged")
 		if payload.Get("errors").Exists() {
+			p.world.failed(history.Span{Begin: p.world.now(), End: p.world.now()}, payload, false)
 			return false
 		}
 		delta := history.Delta{Viewer: p.handle, Cursor: node.Get("cursor").Str, Kind: node.Get("kind").Str}
@@ -72,6 +73,9 @@ func (c *caller) listenBySocket(ctx context.Context, variables object, receive f
 	for {
 		_, data, err := conn.Read(ctx)
 		message := gjson.ParseBytes(data)
+		if message.Get("type").Str == "error" {
+			receive(message.Get(`{"errors":payload}`))
+		}
 		if kind := message.Get("type").Str; err != nil || kind != "connection_ack" && (kind != "next" || !receive(message.Get("payload"))) {
 			return
 		}

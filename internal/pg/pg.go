@@ -119,23 +119,6 @@ func (db *DB) transact(ctx context.Context, options pgx.TxOptions, work func(Con
 	return db.guard.Do(guard.Insist(ctx), tx.Commit)
 }
 
-// Alone runs work unless some process is already running work of that name on this database. The
-// lock lives in an idle transaction, so it ends with the process, and also holds behind a pooler.
-func (db *DB) Alone(ctx context.Context, name string, work func() error) (ran bool, err error) {
-	err = db.transact(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(conn Conn) error {
-		if err := AllowIdling(ctx, conn); err != nil {
-			return err
-		}
-		// The simple protocol leaves no portal open, whose snapshot would hold vacuum back.
-		err := conn.QueryRow(ctx, "SELECT pg_try_advisory_xact_lock(0, hashtext($1))", pgx.QueryExecModeSimpleProtocol, name).Scan(&ran)
-		if err != nil || !ran {
-			return err
-		}
-		return work()
-	})
-	return ran, err
-}
-
 // AllowIdling keeps the server from ending a transaction that waits for work elsewhere.
 func AllowIdling(ctx context.Context, tx Conn) error {
 	_, err := tx.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0")

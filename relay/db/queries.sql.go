@@ -153,6 +153,17 @@ func (q *Queries) EndLease(ctx context.Context, ids []int64) error {
 	return err
 }
 
+const lastID = `-- name: LastID :one
+SELECT coalesce(max(id), 0)::bigint FROM outbox
+`
+
+func (q *Queries) LastID(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, lastID)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const lastPending = `-- name: LastPending :one
 SELECT coalesce(max(id), 0)::bigint FROM outbox WHERE sent_at IS NULL
 `

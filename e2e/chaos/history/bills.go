@@ -92,6 +92,13 @@ func (j *judge) summary(summary Summary, trades ledger) {
 			least.add(low.Currency, 1, low.Amount)
 		}
 	}
+	if summary.Listed != nil { // which leaves no bill in doubt
+		least, most = sums{}, sums{}
+		for _, bill := range summary.Listed {
+			least.add(bill.Currency, 1, bill.Amount)
+			most.add(bill.Currency, 1, bill.Amount)
+		}
+	}
 	for _, total := range summary.Totals {
 		shown.add(total.Currency, total.Count, total.Amount)
 		most.of(total.Currency)

@@ -91,6 +91,8 @@ type Inbox struct {
 	Notifications []Notification
 	Unread        int
 	Final         bool
+	// Named is everyone who was shown as an actor.
+	Named []string
 }
 
 // Delta is what a subscriber received. A SYNC holds the inbox that it then loaded.
@@ -127,6 +129,8 @@ type Summary struct {
 	Merchant string
 	Totals   []Total
 	Partial  bool
+	// Listed is all the merchant's bills, once everything has settled.
+	Listed []Bill
 }
 
 type Total struct {
@@ -140,6 +144,8 @@ type Failure struct {
 	Span
 	Code, Message string
 	Retryable     bool
+	// Refused says that a mutation was turned down, and changed nothing.
+	Refused bool
 }
 
 // History may be added to from many goroutines.

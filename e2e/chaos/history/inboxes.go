@@ -16,6 +16,11 @@ func (j *judge) inboxes() {
 				j.broke("P3", inbox.Span, "%s found %s with isRead %t", inbox.Viewer, n.ID, n.IsRead)
 			}
 		}
+		for _, actor := range inbox.Named {
+			if j.is(surely, Fact{Blocks, inbox.Viewer, actor}, Yes, inbox.Span) || j.is(surely, Fact{Blocks, actor, inbox.Viewer}, Yes, inbox.Span) {
+				j.broke("P1", inbox.Span, "the inbox of %s names %s, despite a block", inbox.Viewer, actor)
+			}
+		}
 		if inbox.Final {
 			j.notifications(inbox)
 			j.replay(inbox)
@@ -86,7 +91,9 @@ func (j *judge) replay(inbox Inbox) {
 		if delta.Viewer != inbox.Viewer {
 			continue
 		}
-		if cursors[delta.Cursor] && delta.Kind != "SYNC" {
+		if delta.Kind == "SYNC" && len(cursors) > 0 {
+			j.broke("P4", inbox.Span, "%s resumed from a cursor, and was told to load the inbox again", inbox.Viewer)
+		} else if cursors[delta.Cursor] {
 			j.broke("P4", inbox.Span, "%s was sent a %s of %v twice", inbox.Viewer, delta.Kind, delta.IDs)
 		}
 		cursors[delta.Cursor] = true

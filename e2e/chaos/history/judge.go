@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -45,13 +46,9 @@ func (j *judge) broke(promise string, at Span, format string, args ...any) {
 // failures allows the refusals that the clients' own races earn, and the time limit that a frozen server meets.
 func (j *judge) failures() {
 	for _, failure := range j.history.Failures {
-		if (failure.Code != "UNAVAILABLE" || !failure.Retryable) && !Refusal(failure.Code) && failure.Code != "LIMIT_EXCEEDED" {
+		tooSlow := failure.Code == "LIMIT_EXCEEDED" && strings.Contains(failure.Message, "time limit")
+		if (failure.Code != "UNAVAILABLE" || !failure.Retryable) && !failure.Refused && !tooSlow {
 			j.broke("P5", failure.Span, "an answer was %s: %s", failure.Code, failure.Message)
 		}
 	}
-}
-
-// Refusal reports whether an error's code means that a mutation changed nothing.
-func Refusal(code string) bool {
-	return code == "NOT_FOUND" || code == "FORBIDDEN" || code == "CONFLICT"
 }

@@ -24,12 +24,12 @@ func sound() *History {
 			wrote(1, Text, "p", "", "old"), wrote(1, Audience, "p", "", "PUBLIC"), wrote(2, Text, "p", "", "new"),
 			wrote(3, Likes, "ben", "p", Yes), wrote(3, Saved, "ben", "p", Yes),
 		},
-		Inboxes:    []Inbox{{at(20), "ana", []Notification{like}, 1, true}},
+		Inboxes:    []Inbox{{at(20), "ana", []Notification{like}, 1, true, nil}},
 		Deltas:     []Delta{{"ana", "c1", "SYNC", nil, nil}, {"ana", "c2", "UPSERTED", []string{"n"}, []Notification{like}}},
 		BillWrites: []BillWrite{{at(1), Bill{"t", "USD", "1.00", 1}, "m", true}, {at(2), bill, "m", true}},
 		BillReads:  []BillRead{{at(20), "m", []Bill{bill}, false, true}},
-		Summaries:  []Summary{{at(20), "m", []Total{{"USD", 1, bill.Amount}}, false}},
-		Failures:   []Failure{{at(5), "UNAVAILABLE", "", true}},
+		Summaries:  []Summary{{at(20), "m", []Total{{"USD", 1, bill.Amount}}, false, []Bill{bill}}},
+		Failures:   []Failure{{at(5), "UNAVAILABLE", "", true, false}},
 		Calms:      []time.Duration{6 * time.Second, 8 * time.Second},
 	}
 	for surface, of := range map[Surface]string{ByID: "p", Profile: "ana", Search: "new", Favorites: ""} {
@@ -62,17 +62,26 @@ func TestTheJudgeNamesEachPlantedFault(t *testing.T) {
 			post := &read(h, ByID).Posts[0]
 			post.Span, post.Version = at(11), 1
 		}},
-		"an old revision":       {"P2", func(h *History) { h.BillReads[0].Bills[0] = h.BillWrites[0].Bill }},
-		"a lost unsave":         {"P3", write(wrote(4, Saved, "ben", "p", No))},
-		"a lost read marker":    {"P3", write(wrote(4, HasRead, "n", "", Yes))},
-		"a lost post":           {"P4", func(h *History) { read(h, ByID).Posts = nil }},
-		"a second post":         {"P4", func(h *History) { read(h, Profile).Posts = append(read(h, Profile).Posts, Post{ID: "twin"}) }},
-		"a doubled like":        {"P4", func(h *History) { read(h, ByID).Posts[0].Likes = 2 }},
-		"a doubled actor":       {"P4", func(h *History) { h.Inboxes[0].Notifications[0].Actors, h.Deltas[1].Notifications[0].Actors = 2, 2 }},
-		"a lost notification":   {"P4", write(wrote(4, Follows, "ben", "ana", Yes))},
-		"a wrong badge":         {"P4", func(h *History) { h.Inboxes[0].Unread = 2 }},
-		"a lost delta":          {"P4", func(h *History) { h.Deltas = h.Deltas[:1] }},
-		"a repeated delta":      {"P4", func(h *History) { h.Deltas = append(h.Deltas, h.Deltas[1]) }},
+		"an old revision":     {"P2", func(h *History) { h.BillReads[0].Bills[0] = h.BillWrites[0].Bill }},
+		"a lost unsave":       {"P3", write(wrote(4, Saved, "ben", "p", No))},
+		"a lost read marker":  {"P3", write(wrote(4, HasRead, "n", "", Yes))},
+		"a lost post":         {"P4", func(h *History) { read(h, ByID).Posts = nil }},
+		"a second post":       {"P4", func(h *History) { read(h, Profile).Posts = append(read(h, Profile).Posts, Post{ID: "twin"}) }},
+		"a doubled like":      {"P4", func(h *History) { read(h, ByID).Posts[0].Likes = 2 }},
+		"a doubled actor":     {"P4", func(h *History) { h.Inboxes[0].Notifications[0].Actors, h.Deltas[1].Notifications[0].Actors = 2, 2 }},
+		"a lost notification": {"P4", write(wrote(4, Follows, "ben", "ana", Yes))},
+		"a wrong badge":       {"P4", func(h *History) { h.Inboxes[0].Unread = 2 }},
+		"a lost delta":        {"P4", func(h *History) { h.Deltas = h.Deltas[:1] }},
+		"a repeated delta":    {"P4", func(h *History) { h.Deltas = append(h.Deltas, h.Deltas[1]) }},
+		"a gap in the deltas": {"P4", func(h *History) { h.Deltas[1].Kind = "SYNC" }},
+		"a blocked actor": {"P1", func(h *History) {
+			h.Inboxes[0].Named, h.Writes = []string{"eve"}, append(h.Writes, wrote(4, Blocks, "eve", "ana", Yes))
+		}},
+		"a read is refused": {"P5", func(h *History) { h.Failures[0].Code = "FORBIDDEN" }},
+		"a sum beside a doubt": {"P7", func(h *History) {
+			h.BillWrites = append(h.BillWrites, BillWrite{at(3), Bill{"u", "USD", "5.00", 1}, "m", false})
+			h.Summaries[0].Totals[0].Amount = "90071992547409.94"
+		}},
 		"an empty list":         {"P5", func(h *History) { read(h, Profile).Posts = nil }},
 		"an internal error":     {"P5", func(h *History) { h.Failures[0].Code = "INTERNAL" }},
 		"a hole in the index":   {"P6", func(h *History) { read(h, Search).Posts = nil }},
