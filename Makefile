@@ -9,6 +9,7 @@ LINT   := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 PROMTOOL  := .tools/promtool/promtool
 PGBOUNCER := .tools/pgbouncer/pgbouncer
+NODE      := .tools/node/bin/node
 
 NODE_MODULES := node_modules/.package-lock.json
 
@@ -55,6 +56,13 @@ chaos: build
 soak: build
 	go run ./e2e/chaos -soak 30m $(ARGS)
 
+# SCALE=0.1 is a tenth of the data set. DIR=folder keeps the data for the next run, and ONLY=feed,lag chooses parts.
+.PHONY: bench
+bench: export PATH := $(CURDIR)/$(dir $(NODE)):$(PATH)
+bench: servers $(NODE)
+	@$(MAKE) --no-print-directory $(NODE_MODULES)
+	go test ./bench -run '^$$' -bench '^BenchmarkScorecard$$' -benchtime 1x -timeout 2h
+
 generate: $(SQLC) $(GQLGEN)
 	$(SQLC) generate
 	$(GQLGEN) generate
@@ -65,7 +73,7 @@ lint: $(LINT)
 alerts: $(PROMTOOL)
 	$(PROMTOOL) test rules deploy/alerts_test.yml
 
-# Only these two need Node. The bundle is committed, so that the binary builds without it.
+# These two need Node on the PATH. The bundle is committed, so that the binary builds without it.
 playground: $(NODE_MODULES)
 	npm run build --workspace playground
 
@@ -82,6 +90,10 @@ $(PROMTOOL):
 
 $(PGBOUNCER):
 	.ci/install-pgbouncer $(@D)
+
+# The benchmark's peer needs a newer Node than many machines have.
+$(NODE):
+	"$$(command -v micromamba || command -v mamba || echo "$${MAMBA_EXE:-$${CONDA_EXE:-conda}}")" create --yes --quiet --prefix "$(CURDIR)/.tools/node" --override-channels --channel conda-forge nodejs=24
 
 $(SQLC):
 	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)

@@ -93,6 +93,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 		tokens.FollowKeys(ctx)
 		return nil
 	})
+	paceCollector(ctx)
 	<-ctx.Done()
 	drain(ctx, api, s.RequestTimeout)
 	awaitSockets()

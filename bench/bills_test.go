@@ -1,90 +1,164 @@
 package bench
 
 import (
-	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
+	"maps"
 	"math/rand/v2"
-	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/refract/refract/app"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/internal/shard"
 	"github.com/refract/refract/relay"
 )
 
-type object = map[string]any
-
-var (
-	may       = time.Date(2026, time.May, 1, 0, 0, 0, 0, time.UTC)
-	surnames  = []rune("张王李刘陈杨黄赵吴周徐孙马朱胡郭何高林罗")
-	forenames = []rune("伟芳娜敏静丽强磊军洋勇艳杰娟涛明超兰霞平")
-	goods     = []string{"明前龙井", "茉莉花茶", "普洱茶饼", "铁观音", "大红袍", "白毫银针", "紫砂茶壶", "Green tea", "Oolong", "抹茶セット"}
-	packings  = []string{"礼盒", "散装", "250克", "500克", "试饮装", "sampler"}
+const (
+	billRounds, otherMerchants = 8, 200
+	billBatch                  = 4000
+	billSpan                   = 90 * 24 * time.Hour
 )
 
-func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
-
-func name(random *rand.Rand) string {
-	return string([]rune{pick(random, surnames), pick(random, forenames)})
+// billLoad is the data set's bills: half are one promoted merchant's, over 90 days.
+type billLoad struct {
+	*scorecard
+	random *rand.Rand
+	total  int
 }
 
-// bill makes the nth of some bills that are spread evenly over a span.
-func bill(random *rand.Rand, n, of int, span time.Duration) object {
-	kind, status, cents := "PAYMENT", "SUCCEEDED", 100+random.IntN(200_000)
-	switch random.IntN(20) {
-	case 0, 1:
-		kind, cents = "REFUND", -cents
-	case 2:
-		status = "FAILED"
+// round makes the next bills, for the big merchant and the others.
+func (l billLoad) round(number int, merchants []string) (records []*kgo.Record) {
+	for n := l.total * number / billRounds; n < l.total*(number+1)/billRounds; n++ {
+		record, merchant := bill(l.random, n, l.total, billSpan), merchants[0]
+		if n%2 == 1 {
+			record, merchant = bill(l.random, n, l.total, 8*time.Hour), pick(l.random, merchants[1:])
+		}
+		record["merchantId"] = merchant
+		value, err := json.Marshal(record)
+		require.NoError(l.b, err)
+		records = append(records, &kgo.Record{Key: []byte(merchant), Value: value})
 	}
-	return object{
-		"tradeId": fmt.Sprintf("42000%012d%06d", n, random.IntN(1e6)), "orderId": fmt.Sprintf("O%09d", n), "revision": 1, "kind": kind, "status": status,
-		"gross": fmt.Sprintf("%d.%02d", cents/100, n%100), "fee": "0.60", "currency": "CNY", "tradeTime": may.Add(span / time.Duration(of) * time.Duration(n)).Format(time.RFC3339),
-		"counterpartyName": name(random), "description": fmt.Sprintf("%s %s %d号店", pick(random, goods), pick(random, packings), random.IntN(500)),
-	}
+	return records
 }
 
-func statement(b *testing.B, rows int, span time.Duration) string {
-	file, err := os.Create(filepath.Join(b.TempDir(), "bills.csv"))
-	require.NoError(b, err)
-	random, out := rand.New(rand.NewPCG(1, 2)), bufio.NewWriter(file)
-	fmt.Fprintln(out, "trade_id,order_id,kind,status,gross,fee,currency,trade_time,counterparty,description")
-	for n := range rows {
-		r := bill(random, n, rows, span)
-		fmt.Fprintf(out, "%s,%s,%s,%s,%s,%s,%s,%s,%s,%s\n", r["tradeId"], r["orderId"], r["kind"], r["status"], r["gross"], r["fee"], r["currency"], r["tradeTime"], r["counterpartyName"], r["description"])
+func (l billLoad) merchants() (ids []string) {
+	for range 1 + otherMerchants {
+		ids = append(ids, l.merchant())
 	}
-	require.NoError(b, cmp.Or(out.Flush(), file.Close()))
-	return file.Name()
+	l.run("shards", "promote", ids[0])
+	return ids
 }
 
-func (s *stack) merchant() string {
-	return s.do(`mutation { createMerchant(input: {name: "Shop"}) { merchant { id } } }`, nil).Get("merchant.id").Str
+// ingest alternates the topic with plain inserts. Every other round freezes the search engine, which
+// otherwise indexes the same bills on the same cores.
+func (l billLoad) ingest() {
+	kept, scratch := l.merchants(), l.merchants()
+	producer, err := kgo.NewClient(kgo.SeedBrokers(l.settings.KafkaBrokers), kgo.DefaultProduceTopic(l.settings.Namespace+"."+string(event.BillIngest)))
+	require.NoError(l.b, err)
+	defer producer.Close()
+	var ours, plain [2]samples
+	var searchable, cpu samples
+	for number := range billRounds {
+		frozen, records := number%2, l.round(number, kept)
+		count := float64(len(records))
+		plain[frozen].add(count / l.plainInserts(l.round(number, scratch)).Seconds())
+		if frozen == 1 {
+			l.drill("freeze", "search")
+		}
+		var ingesting, whole time.Duration
+		used := cpuDuring(l.b, nil, func() {
+			ingesting = timed(func() {
+				require.NoError(l.b, producer.ProduceSync(l.b.Context(), records...).FirstErr())
+				require.NoError(l.b, l.stores.Kafka.Await(l.b.Context(), time.Hour, nil, relay.Consumer{Name: "ingest_bills", Topics: []event.Topic{event.BillIngest}}))
+			})
+			l.drill("start", "search")
+			whole = ingesting + timed(l.awaitWorkers)
+		})
+		ours[frozen].add(count / ingesting.Seconds())
+		if frozen == 0 {
+			searchable.add(count / whole.Seconds())
+			cpu.add(sum(used) * 1e6 / count)
+		}
+		say("round %d, µs for a bill: %s", number+1, listed(scaled(used, 1e6/count)))
+	}
+	say("")
+	table([]any{"Bills", "Median (range)"},
+		[]any{"from the topic into the shards, a second", ours[0]}, []any{"plain inserts, a second", append(plain[0], plain[1]...)},
+		[]any{"into the shards with the search engine frozen, a second", ours[1]}, []any{"the same ÷ plain inserts", ours[1].over(plain[1])},
+		[]any{"through to the index, a second", searchable}, []any{"CPU for each of those, µs", cpu})
+	l.score("bill_ingest", ours[0].over(plain[0]))
 }
 
-func (s *stack) awaitWorkers() {
-	stores, err := app.Open(s.settings)
-	require.NoError(s.b, err)
-	defer stores.Close()
-	consumers, err := stores.Consumers(s.b.Context())
-	require.NoError(s.b, err)
-	for range 2 { // the second time, for the events that the first ones caused
-		require.NoError(s.b, stores.Kafka.Await(s.b.Context(), time.Hour, stores.Databases, consumers...))
+func scaled(parts map[string]float64, factor float64) map[string]float64 {
+	for name := range parts {
+		parts[name] *= factor
 	}
+	return parts
+}
+
+// plainInserts times batches of the consumer's size, into both databases at once, with the rows made beforehand. It then removes them.
+func (l billLoad) plainInserts(records []*kgo.Record) time.Duration {
+	ctx := l.b.Context()
+	routes, err := l.stores.Shards.Reload(ctx)
+	require.NoError(l.b, err)
+	batches, merchants := map[*pg.DB][][]any{}, map[billing.MerchantID]bool{}
+	for some := range slices.Chunk(records, billBatch) {
+		rows := map[*pg.DB][][]any{}
+		for _, record := range some {
+			b, err := billing.DecodeBill(record.Value)
+			require.NoError(l.b, err)
+			home := routes.OfClaim(shard.ClaimOf(b))
+			database, err := routes.Database(home)
+			require.NoError(l.b, err)
+			merchants[b.MerchantID] = true
+			rows[database] = append(rows[database], []any{
+				home, b.Revision, b.MerchantID, b.Gross, b.Fee, b.TradeTime(), b.TradeID, b.OrderID, string(b.Kind), string(b.Status), string(b.Currency),
+				b.Counterparty, b.Description, b.Counterparty, b.Description,
+			})
+		}
+		for database, rows := range rows {
+			batches[database] = append(batches[database], columnsOf(rows))
+		}
+	}
+	var inserts errgroup.Group
+	took := timed(func() {
+		for database, batches := range batches {
+			inserts.Go(func() (err error) {
+				for i := 0; i < len(batches) && err == nil; i++ {
+					_, err = database.Exec(ctx, `INSERT INTO bills SELECT unnest($1::int[]), unnest($2::int[]), unnest($3::bigint[]), unnest($4::bigint[]),
+						unnest($5::bigint[]), unnest($6::timestamptz[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
+						unnest($11::text[]), unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[])`, batches[i]...)
+				}
+				return err
+			})
+		}
+		require.NoError(l.b, inserts.Wait())
+	})
+	for database := range batches {
+		_, err := database.Exec(ctx, "DELETE FROM bills WHERE merchant_id = ANY ($1)", slices.Collect(maps.Keys(merchants)))
+		require.NoError(l.b, err)
+	}
+	return took
+}
+
+func columnsOf(rows [][]any) (columns []any) {
+	for i := range rows[0] {
+		columns = append(columns, each.To(rows, func(row []any) any { return row[i] }))
+	}
+	return columns
 }
 
 func randomFilter(random *rand.Rand, rows int) object {
-	from := may.AddDate(0, 0, random.IntN(24))
+	from := may.AddDate(0, 0, random.IntN(83))
 	return pick(random, []object{
 		{"filter": object{"text": pick(random, goods)}},
 		{"filter": object{"text": pick(random, goods) + " " + pick(random, packings), "kinds": "REFUND"}},
@@ -95,125 +169,49 @@ func randomFilter(random *rand.Rand, rows int) object {
 	})
 }
 
-func spread(runs int, work func()) string {
-	times := make([]time.Duration, runs)
-	for i := range times {
-		start := time.Now()
-		work()
-		times[i] = time.Since(start).Round(100 * time.Microsecond)
+// pages alternates the index with the shards, which answer while the search engine is frozen.
+func (l billLoad) pages() {
+	owner, shop := l.as(merchantOwner), fmt.Sprint("merchant_", l.number("SELECT min(merchant_id) FROM big_merchants"))
+	page := func() string {
+		variables := randomFilter(l.random, l.total)
+		variables["id"] = shop
+		return owner.do(`query($id: ID!, $filter: BillFilter, $order: BillOrder) { merchant(id: $id) { bills(filter: $filter, orderBy: $order) {
+			source edges { cursor node { id tradeId kind status tradeTime counterpartyName description gross { amount currency } } } } } }`, variables).Get("bills.source").Str
 	}
-	slices.Sort(times)
-	return fmt.Sprintf("median %v, P99 %v, of %d", times[runs/2], times[runs*99/100], runs)
+	measure := func(source string, count int) (took samples) {
+		// The breaker has yet to open, or to close.
+		for patience := lasting(time.Minute); page() != source; {
+			require.True(l.b, patience(0), "no page came from %s", source)
+		}
+		for range count {
+			took.measure(func() { require.Equal(l.b, source, page()) })
+		}
+		return took
+	}
+	count := int(l.span(300 * time.Second).Seconds())
+	measure("SEARCH_INDEX", 3*count) // for the engine's compiler
+	var index, shards side
+	for range 3 {
+		index.latency = append(index.latency, measure("SEARCH_INDEX", count))
+		l.drill("freeze", "search")
+		measure("DATABASE", 3)
+		shards.latency = append(shards.latency, measure("DATABASE", count))
+		l.drill("start", "search")
+	}
+	table([]any{"A page of bills from", "P50, ms", "P99, ms"},
+		[]any{"the index", index.latencyAt(50), index.latencyAt(99)}, []any{"the shards", shards.latencyAt(50), shards.latencyAt(99)})
+	l.score("bills_p99", shards.latencyAt(99).over(index.latencyAt(99)))
 }
 
-func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }
-
-// BenchmarkBigMerchant puts a million bills, or BILLS of them, into one month of one merchant.
-func BenchmarkBigMerchant(b *testing.B) {
-	rows, err := strconv.Atoi(cmp.Or(os.Getenv("BILLS"), "1000000"))
-	require.NoError(b, err)
-	s, file, random := startStack(b), statement(b, rows, 31*24*time.Hour), rand.New(rand.NewPCG(3, 4))
-	shop, start := s.merchant(), time.Now()
-	_, took, memory := s.run("import", "bills", file, "--merchant", shop)
-	say("import: %v, %.0f MB", took, memory)
-	s.awaitWorkers()
-	say("indexed after: %v", time.Since(start))
-
-	pages := func(runs int, source, fields string) string {
-		return spread(runs, func() {
-			variables := randomFilter(random, rows)
-			variables["id"] = shop
-			require.Equal(b, source, s.do(`query($id: ID!, $filter: BillFilter, $order: BillOrder) { merchant(id: $id) { bills(filter: $filter, orderBy: $order) {
-				source `+fields+` edges { cursor node { id tradeId kind status tradeTime counterpartyName description gross { amount currency } } } } } }`, variables).Get("bills.source").Str)
-		})
-	}
-	s.run("audit") // it also gives the engine the time to merge what it has just been sent
-	for _, layout := range []string{"general", "promoted"} {
-		if layout == "promoted" {
-			_, took, memory = s.run("shards", "promote", shop)
-			say("promote: %v, %.0f MB", took, memory)
-		}
-		say("%s: warming up: %s", layout, pages(200, "SEARCH_INDEX", "totalCount"))
-		say("%s: page: %s", layout, pages(600, "SEARCH_INDEX", ""))
-		say("%s: page with totalCount: %s", layout, pages(600, "SEARCH_INDEX", "totalCount"))
-		say("%s: summary: %s", layout, spread(10, func() {
-			s.do(`query($id: ID!) { merchant(id: $id) { billSummary(from: "2026-05-01", to: "2026-05-31") { rows { date count net { amount } } } } }`, object{"id": shop})
-		}))
-	}
-	start = time.Now()
-	memory = peakMemory(s.dev.Process.Pid, func() {
-		response, err := http.Get(s.do(`mutation($id: ID!) { createBillExport(merchantId: $id) { url } }`, object{"id": shop}).Get("url").Str)
-		require.NoError(b, err)
-		size, err := io.Copy(io.Discard, response.Body)
-		require.NoError(b, cmp.Or(err, response.Body.Close()))
-		require.Greater(b, size, int64(100*rows))
-	})
-	say("export: %v, %.0f MB", time.Since(start), memory)
-	_, took, memory = s.run("audit")
-	say("audit: %v, %.0f MB", took, memory)
-	s.run("dev", "stop", "search")
-	say("page from the shards: %s", pages(60, "DATABASE", ""))
-	s.run("dev", "stop", "workers")
-	_, took, memory = s.run("import", "trades", file, "--merchant", shop)
-	say("import as trades: %v, %.0f MB", took, memory)
-}
-
-// BenchmarkIngest times 200,000 waiting messages on their way into the shards, while the same workers index and reconcile them.
-func BenchmarkIngest(b *testing.B) {
-	const count = 200_000
-	s, random := startStack(b), rand.New(rand.NewPCG(5, 6))
-	producer, err := kgo.NewClient(kgo.SeedBrokers(s.settings.KafkaBrokers), kgo.DefaultProduceTopic(s.settings.Namespace+"."+string(event.BillIngest)))
-	require.NoError(b, err)
-	defer producer.Close()
-	stores, err := app.Open(s.settings)
-	require.NoError(b, err)
-	defer stores.Close()
-	for _, load := range []struct {
-		name      string
-		merchants int
-		promoted  bool
-	}{{"one merchant", 1, false}, {"one promoted merchant", 1, true}, {"1,000 merchants", 1000, false}} {
-		merchants := make([]string, load.merchants)
-		for i := range merchants {
-			merchants[i] = s.merchant()
-		}
-		if load.promoted {
-			s.run("shards", "promote", merchants[0])
-		}
-		s.awaitWorkers()
-		s.run("dev", "stop", "workers")
-		records := make([]*kgo.Record, count)
-		for n := range records {
-			// They are of this hour, as a live stream's are.
-			record, merchant := bill(random, n, count, 0), pick(random, merchants)
-			record["merchantId"], record["tradeTime"] = merchant, time.Now()
-			value, err := json.Marshal(record)
-			require.NoError(b, err)
-			records[n] = &kgo.Record{Key: []byte(merchant), Value: value}
-		}
-		require.NoError(b, producer.ProduceSync(b.Context(), records...).FirstErr())
-		_, _, _ = s.run("dev", "start", "workers")
-		start := time.Now()
-		require.NoError(b, stores.Kafka.Await(b.Context(), time.Hour, nil, relay.Consumer{Name: "ingest_bills", Topics: []event.Topic{event.BillIngest}}))
-		say("ingest, %s: %.0f bills a second", load.name, count/time.Since(start).Seconds())
-	}
-}
-
-// BenchmarkReconcile times the check of an hour with 100,000 bills and as many trades.
-func BenchmarkReconcile(b *testing.B) {
-	s, file := startStack(b), statement(b, 100_000, time.Hour)
-	for _, layout := range []string{"general", "promoted"} {
-		shop := s.merchant()
-		if layout == "promoted" {
-			s.run("shards", "promote", shop)
-		}
-		s.run("import", "bills", file, "--merchant", shop)
-		s.run("import", "trades", file, "--merchant", shop)
-		s.awaitWorkers()
-		for range 3 {
-			report, took, memory := s.run("reconcile", "--from", "2026-05-01", "--to", "2026-05-02", "--merchant", shop)
-			require.Regexp(b, `MATCHED +100000 +100000`, report)
-			say("reconcile, %s: %v, %.0f MB", layout, took, memory)
+func (c *scorecard) bills() {
+	l := billLoad{c, rand.New(rand.NewPCG(5, 6)), max(int(1_000_000*c.scale), 8000)}
+	if c.number("SELECT count(*) FROM big_merchants") == 0 { // or an earlier run has kept them
+		l.ingest()
+		for name, url := range c.databases(c.settings.Namespace) {
+			if name != "postgres" {
+				c.admin(url, "VACUUM ANALYZE")
+			}
 		}
 	}
+	l.pages()
 }

@@ -15,7 +15,7 @@ import (
 func BenchmarkRefusals(b *testing.B) {
 	client := apptest.Start(b, apptest.Option{"RATE_LIMIT": "1000000000"}).Anonymous()
 	excesses := apptest.Excesses()
-	taken := make([]timings, len(excesses))
+	taken := make([]samples, len(excesses))
 	before := liveHeap()
 	for n := 0; b.Loop(); n++ {
 		for i, excess := range excesses {

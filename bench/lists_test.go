@@ -1,14 +1,10 @@
-// Package bench measures Refract through its API, on the stores that the tests use.
-// docs/performance.md holds the figures.
 package bench
 
 import (
 	_ "embed"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -19,12 +15,12 @@ import (
 var world string
 
 const (
-	post   = `{ id text publishedAt likeCount replyCount viewerHasLiked viewerHasFavorited media { url } author { id handle displayName avatarUrl } }`
-	result = `{ ... on Post ` + post + ` }`
-	person = `{ id handle displayName viewerFollowState }`
+	result      = `{ ... on Post ` + post + ` }`
+	firstRanked = `{ feed(kind: FOR_YOU) { pageInfo { endCursor } } }`
+	person      = `{ id handle displayName viewerFollowState }`
 )
 
-// lists holds a first page of 20 of each list. HANDLE stands for the viewer's.
+// lists holds a first page of 20 of each list. Words in capitals stand for what a data set has.
 var lists = [][2]string{
 	{"feed", `feed { edges { node ` + post + ` } }`},
 	{"for_you_ranking", `feed(kind: FOR_YOU) { edges { node ` + post + ` } }`},
@@ -40,9 +36,9 @@ var lists = [][2]string{
 	{"profile", `me { posts { edges { node ` + post + ` } } }`},
 	{"followers", `me { followers { edges { node ` + person + ` } } }`},
 	{"following", `me { following { edges { node ` + person + ` } } }`},
-	{"community", `community(slug: "HANDLE") { posts { edges { node ` + post + ` } } }`},
-	{"members", `community(slug: "HANDLE") { members { edges { role node ` + person + ` } } }`},
-	{"replies", `post(id: "post_50200") { replies { edges { node ` + result + ` } } }`},
+	{"community", `community(slug: "CLUB") { posts { edges { node ` + post + ` } } }`},
+	{"members", `community(slug: "CLUB") { members { edges { role node ` + person + ` } } }`},
+	{"replies", `post(id: "THREAD") { replies { edges { node ` + result + ` } } }`},
 }
 
 // BenchmarkLists alternates between a person with 500 of everything and one with 50,000.
@@ -65,11 +61,11 @@ func BenchmarkLists(b *testing.B) {
 
 	for _, list := range lists {
 		b.Run(list[0], func(b *testing.B) {
-			timings, queries := make([]timings, len(people)), make([]string, len(people))
+			timings, queries := make([]samples, len(people)), make([]string, len(people))
 			for i, p := range people {
 				p.AwaitPool()
-				cursor := p.Do(`{ feed(kind: FOR_YOU) { pageInfo { endCursor } } }`).Get("pageInfo.endCursor").Str
-				queries[i] = strings.NewReplacer("HANDLE", p.Handle, "CURSOR", cursor).Replace("{" + list[1] + "}")
+				cursor := p.Do(firstRanked).Get("pageInfo.endCursor").Str
+				queries[i] = strings.NewReplacer("CLUB", p.Handle, "THREAD", "post_50200", "CURSOR", cursor).Replace("{" + list[1] + "}")
 				require.Equal(b, 20, strings.Count(p.Do(queries[i]).Raw, `"node":`))
 			}
 			for b.Loop() {
@@ -88,18 +84,23 @@ func BenchmarkLists(b *testing.B) {
 	}
 }
 
-type timings []time.Duration
-
-func (t *timings) measure(work func()) {
-	start := time.Now()
-	work()
-	*t = append(*t, time.Since(start))
-}
-
-func (t timings) report(b *testing.B, name string) {
-	slices.Sort(t)
-	b.ReportMetric(0, "ns/op")
-	for _, percentile := range []int{50, 95} {
-		b.ReportMetric(t[len(t)*percentile/100].Seconds()*1000, fmt.Sprintf("%s-p%d-ms", name, percentile))
+// lists times each list's first page for one client, who is another reader each time. The three of FOR_YOU are then
+// a page that has to rank, one from that ranking, and a later page.
+func (c *scorecard) lists() {
+	people := c.viewers(viewerKinds[0])
+	people = people[:min(len(people), 200)]
+	var rows [][]any
+	for _, list := range lists[1:] {
+		var took samples
+		for _, person := range people {
+			client := c.as(subject(person))
+			query := strings.NewReplacer("CLUB", fmt.Sprint("club", 1+person%(c.people/100)), "THREAD", fmt.Sprint("post_", 1+100*(person%30))).Replace(list[1])
+			if strings.Contains(query, "CURSOR") {
+				query = strings.Replace(query, "CURSOR", client.do(firstRanked, nil).Get("pageInfo.endCursor").Str, 1)
+			}
+			took.measure(func() { client.do("{"+query+"}", nil) })
+		}
+		rows = append(rows, []any{list[0], took.median(), took.percentile(99)})
 	}
+	table([]any{"List", "P50, ms", "P99, ms"}, rows...)
 }

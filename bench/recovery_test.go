@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
 )
 
@@ -38,27 +37,18 @@ func BenchmarkOutages(b *testing.B) {
 			for _, surface := range world.Surfaces {
 				slowest = max(slowest, timed(func() { world.Ask(server, surface) }))
 			}
-			say("%s %s: at first %v, then %v", store, fault, first, slowest)
+			say("%s %s: at first %v, then %v", store, fault, first.Round(time.Millisecond), slowest.Round(time.Millisecond))
 			deployment.Restore(store)
 			stop()
 		}
 	}
 }
 
-func timed(work func()) time.Duration {
-	start := time.Now()
-	work()
-	return time.Since(start).Round(time.Millisecond)
-}
-
 // BenchmarkRebuild times a whole rebuild of 100,000 post cards, with its comparison.
 func BenchmarkRebuild(b *testing.B) {
 	const posts = 100_000
-	s := startStack(b)
-	stores, err := app.Open(s.settings)
-	require.NoError(b, err)
-	defer stores.Close()
-	_, err = stores.Main.Exec(b.Context(), `INSERT INTO posts (author_id, status, visibility, published_at, text, media, mentions, hashtags)
+	s := startSmall(b)
+	_, err := s.stores.Main.Exec(b.Context(), `INSERT INTO posts (author_id, status, visibility, published_at, text, media, mentions, hashtags)
 		SELECT 1, 'PUBLISHED', 'PUBLIC', now(), repeat(md5(n::text) || ' ', 6), '[]', '[]', '{}' FROM generate_series(1, $1) n`, posts)
 	require.NoError(b, err)
 	_, took, memory := s.run("rebuild", "post_cards", "--rate", "0")

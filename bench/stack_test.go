@@ -1,35 +1,30 @@
 package bench
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
-	"io"
-	"net/http"
+	"cmp"
+	"context"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
-	"testing"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/devstack"
 )
 
-// stack is `refract dev` as it ships: its own processes, default settings but for the rate limit, and commits that reach the disk.
+// stack is the local stack's stores, with commits that reach the disk.
 type stack struct {
-	b               *testing.B
-	binary, dir     string
-	dev             *exec.Cmd
-	settings        app.Settings
-	address, bearer string
+	b           *testing.B
+	binary, dir string
+	variables   map[string]string
 }
 
 func build(b *testing.B) string {
@@ -39,86 +34,135 @@ func build(b *testing.B) string {
 	return binary
 }
 
+// startStack keeps its data if DIR names a folder for them.
 func startStack(b *testing.B) *stack {
-	// Under root, the servers could not enter b.TempDir.
-	dir, err := os.MkdirTemp("/tmp", "refract-bench-")
-	require.NoError(b, err)
-	b.Cleanup(func() { require.NoError(b, os.RemoveAll(dir)) })
-	s := &stack{b: b, binary: build(b), dir: dir}
-	s.dev = exec.Command(s.binary, "dev", "--dir", dir, "--no-demo", "--listen", "127.0.0.1:0")
-	s.dev.Env = append(os.Environ(), "REFRACT_RATE_LIMIT=0")
-	output, err := s.dev.StdoutPipe()
-	require.NoError(b, err)
-	require.NoError(b, s.dev.Start())
-	b.Cleanup(func() {
-		_ = s.dev.Process.Signal(syscall.SIGTERM)
-		_ = s.dev.Wait()
-	})
-	for lines := bufio.NewScanner(output); s.address == ""; {
-		require.True(b, lines.Scan(), "dev ended before it was ready")
-		s.address = regexp.MustCompile(`http://\S+/`).FindString(lines.Text())
+	s := &stack{b: b, binary: build(b), dir: os.Getenv("DIR")}
+	if s.dir == "" {
+		var err error
+		s.dir, err = os.MkdirTemp("/tmp", "refract-bench-") // under root, the servers could not enter b.TempDir
+		require.NoError(b, err)
+		b.Cleanup(func() { require.NoError(b, os.RemoveAll(s.dir)) })
 	}
-	variables, err := devstack.RunningSettings(dir)
+	servers, err := devstack.Start(b.Context(), devstack.Options{Dir: s.dir, Broker: []string{s.binary, "broker"}})
 	require.NoError(b, err)
-	s.settings, err = app.ReadSettings(variables)
-	require.NoError(b, err)
-	token, _, _ := s.run("token", "owner")
-	s.bearer = "Bearer " + strings.TrimSpace(token)
-	s.do(`mutation { createProfile(input: {handle: "owner", displayName: "Owner"}) { __typename } }`, nil)
+	b.Cleanup(func() { require.NoError(b, servers.Stop()) })
+	s.variables = servers.Settings()
+	for name, url := range s.databases("postgres") {
+		// PostgreSQL's defaults suit a far smaller data set.
+		s.admin(url, "ALTER SYSTEM SET shared_buffers = '1GB'", "ALTER SYSTEM SET max_wal_size = '8GB'", "ALTER SYSTEM SET work_mem = '16MB'")
+		s.drill("stop", name)
+		s.drill("start", name)
+	}
 	return s
 }
 
-// run returns what a command printed, how long it took, and the most memory that it held, in MB.
-func (s *stack) run(args ...string) (output string, took time.Duration, megabytes float64) {
-	command, start := exec.Command(s.binary, append(args, "--dir", s.dir)...), time.Now()
-	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr = &stdout, &stderr
-	require.NoError(s.b, command.Start())
-	megabytes = peakMemory(command.Process.Pid, func() { require.NoError(s.b, command.Wait(), "%v: %s", args, &stderr) })
-	return stdout.String(), time.Since(start), megabytes
+func (s *stack) drill(action, name string) {
+	require.NoError(s.b, devstack.Drill(s.b.Context(), s.dir, action, name))
 }
 
-// peakMemory samples a process's resident memory during some work.
-func peakMemory(pid int, work func()) (megabytes float64) {
-	done, peak := make(chan struct{}), make(chan uint64, 1)
-	go func() {
-		var most uint64
-		for {
-			if memory, err := (&process.Process{Pid: int32(pid)}).MemoryInfo(); err == nil {
-				most = max(most, memory.RSS)
-			}
-			select {
-			case <-done:
-				peak <- most
-				return
-			case <-time.After(20 * time.Millisecond):
-			}
+// databases gives the URL of a database on each server.
+func (s *stack) databases(name string) map[string]string {
+	urls := map[string]string{}
+	for pair := range strings.SplitSeq("postgres="+s.variables["REFRACT_DATABASE_URL"]+","+s.variables["REFRACT_BILL_DATABASES"], ",") {
+		server, url, _ := strings.Cut(pair, "=")
+		urls[server] = strings.Replace(url, "/postgres?", "/"+name+"?", 1)
+	}
+	return urls
+}
+
+func (s *stack) connect(url string) *pgx.Conn {
+	conn, err := pgx.Connect(s.b.Context(), url)
+	require.NoError(s.b, err)
+	s.b.Cleanup(func() { _ = conn.Close(context.Background()) })
+	return conn
+}
+
+// admin runs scripts that may take longer than Refract lets a statement.
+func (s *stack) admin(url string, scripts ...string) {
+	conn := s.connect(url)
+	for _, script := range scripts {
+		_, err := conn.Exec(s.b.Context(), script)
+		require.NoError(s.b, err)
+	}
+	require.NoError(s.b, conn.Close(s.b.Context()))
+}
+
+// deployment is Refract as it ships, in databases and a namespace of its own. Only the rate limit differs:
+// it is counted, but out of reach.
+type deployment struct {
+	*stack
+	settings    app.Settings
+	stores      *app.Stores
+	environment []string
+	// fresh is false for one whose data an earlier run has kept.
+	fresh       bool
+	serve, work *child
+}
+
+func (s *stack) deploy(name string) *deployment {
+	d := &deployment{stack: s}
+	require.NoError(s.b, s.connect(s.variables["REFRACT_DATABASE_URL"]).
+		QueryRow(s.b.Context(), "SELECT count(*) = 0 FROM pg_database WHERE datname = $1", name).Scan(&d.fresh))
+	for _, url := range s.databases("postgres") {
+		if d.fresh {
+			s.admin(url, "CREATE DATABASE "+name)
 		}
-	}()
-	defer func() {
-		close(done)
-		megabytes = float64(<-peak) / 1e6
-	}()
-	work()
-	return 0
+	}
+	urls, variables := s.databases(name), maps.Clone(s.variables)
+	maps.Copy(variables, map[string]string{
+		"REFRACT_NAMESPACE": name, "REFRACT_RATE_LIMIT": "1000000000", "REFRACT_DATABASE_URL": urls["postgres"],
+		"REFRACT_BILL_DATABASES": "bills-1=" + urls["bills-1"] + ",bills-2=" + urls["bills-2"],
+	})
+	for name, value := range variables {
+		d.environment = append(d.environment, name+"="+value)
+	}
+	var err error
+	d.settings, err = app.ReadSettings(variables)
+	require.NoError(s.b, err)
+	d.run("migrate")
+	d.stores, err = app.Open(d.settings)
+	require.NoError(s.b, err)
+	s.b.Cleanup(d.stores.Close)
+	return d
 }
 
-func (s *stack) try(query string, variables map[string]any) gjson.Result {
-	body, err := json.Marshal(map[string]any{"query": query, "variables": variables})
-	require.NoError(s.b, err)
-	request, err := http.NewRequest(http.MethodPost, s.address+"graphql", bytes.NewReader(body))
-	require.NoError(s.b, err)
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {s.bearer}}
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(s.b, err)
-	defer func() { _ = response.Body.Close() }()
-	reply, err := io.ReadAll(response.Body)
-	require.NoError(s.b, err)
-	return gjson.ParseBytes(reply)
+// start returns when the workers have filled every read model.
+func (d *deployment) start() *deployment {
+	d.work = launch(d.b, d.environment, d.binary, "work")
+	require.NoError(d.b, app.AwaitProjections(d.b.Context(), d.settings))
+	d.serve = launch(d.b, d.environment, d.binary, "serve").await("/readyz")
+	return d
 }
 
-func (s *stack) do(query string, variables map[string]any) gjson.Result {
-	reply := s.try(query, variables)
-	require.Empty(s.b, reply.Get("errors").Raw)
-	return reply.Get("data.*")
+func (d *deployment) awaitWorkers() {
+	consumers, err := d.stores.Consumers(d.b.Context())
+	require.NoError(d.b, err)
+	for range 2 { // the second time, for the events that the first ones caused
+		require.NoError(d.b, d.stores.Kafka.Await(d.b.Context(), time.Hour, d.stores.Databases, consumers...))
+	}
 }
+
+func (d *deployment) number(query string, args ...any) (number int) {
+	require.NoError(d.b, d.stores.Main.QueryRow(d.b.Context(), query, args...).Scan(&number))
+	return number
+}
+
+// run returns what a command printed, how long it took, and the most memory that it held, in MB.
+func (d *deployment) run(args ...string) (output string, took time.Duration, megabytes float64) {
+	command, start := exec.Command(d.binary, args...), time.Now()
+	var stdout, stderr bytes.Buffer
+	command.Env, command.Stdout, command.Stderr = d.environment, &stdout, &stderr
+	require.NoError(d.b, command.Start())
+	peak := watchMemory(command.Process.Pid)
+	require.NoError(d.b, command.Wait(), "%v: %s", args, &stderr)
+	return stdout.String(), time.Since(start), peak()
+}
+
+// startSmall deploys on a new stack, with one person: the owner of every merchant.
+func startSmall(b *testing.B) *deployment {
+	d := startStack(b).deploy("bench").start()
+	d.as(merchantOwner).do(`mutation { createProfile(input: {handle: "owner", displayName: "Owner"}) { __typename } }`, nil)
+	return d
+}
+
+func setting(name, otherwise string) string { return cmp.Or(os.Getenv(name), otherwise) }

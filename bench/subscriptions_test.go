@@ -1,15 +1,9 @@
 package bench
 
 import (
-	"context"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"os/exec"
 	"regexp"
 	"strconv"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,7 +21,7 @@ func BenchmarkIdleSubscriptions(b *testing.B) {
 	app.Exec(`INSERT INTO users (subject, handle, display_name, bio, is_private) SELECT 'p' || n, 'p' || n, 'P', '', false FROM generate_series(1, $1) n`, subscribers)
 	app.Exec(`INSERT INTO inboxes (user_id) SELECT id FROM users`)
 	for transport, subscribe := range apptest.Transports {
-		server := startServer(b, app, binary)
+		server := launch(b, app.Environment(), binary, "serve").await("/healthz")
 		connections := func() float64 {
 			return float64(app.Number(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()`))
 		}
@@ -55,42 +49,14 @@ func BenchmarkIdleSubscriptions(b *testing.B) {
 	}
 }
 
-type serverProcess struct {
-	b          *testing.B
-	url, admin string
-}
-
-func startServer(b *testing.B, app *apptest.App, binary string) serverProcess {
-	listen, admin := freeAddress(b), freeAddress(b)
-	command := exec.Command(binary, "serve")
-	command.Env = app.Environment(apptest.Option{"LISTEN": listen, "ADMIN_LISTEN": admin})
-	require.NoError(b, command.Start())
-	b.Cleanup(func() {
-		_ = command.Process.Signal(syscall.SIGTERM)
-		_ = command.Wait()
-	})
-	app.Eventually("the server answers", func() bool {
-		_, err := fetch(b.Context(), "http://"+listen+"/healthz")
-		return err == nil
-	})
-	return serverProcess{b, "http://" + listen, "http://" + admin}
-}
-
-func freeAddress(b *testing.B) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(b, err)
-	require.NoError(b, listener.Close())
-	return listener.Addr().String()
-}
-
 // usage is in bytes. Live memory is the heap and the stacks after a collection.
 type usage struct{ live, resident, goroutines float64 }
 
-func (s serverProcess) usage() usage {
+func (s *child) usage() usage {
 	var metrics []byte
 	for _, path := range []string{"/debug/pprof/heap?gc=1", "/debug/pprof/heap?gc=1", "/metrics"} {
 		var err error
-		metrics, err = fetch(s.b.Context(), s.admin+path)
+		metrics, err = fetch(s.admin + path)
 		require.NoError(s.b, err)
 	}
 	read := func(name string) float64 {
@@ -99,17 +65,4 @@ func (s serverProcess) usage() usage {
 		return value
 	}
 	return usage{read("go_memstats_heap_alloc_bytes") + read("go_memstats_stack_inuse_bytes"), read("process_resident_memory_bytes"), read("go_goroutines")}
-}
-
-func fetch(ctx context.Context, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return io.ReadAll(response.Body)
 }

@@ -4624,7 +4624,7 @@ func (ec *executionContext) _BillEdge_cursor(ctx context.Context, field graphql.
 			return ec.fieldContext_BillEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -4635,7 +4635,7 @@ func (ec *executionContext) _BillEdge_cursor(ctx context.Context, field graphql.
 	)
 }
 func (ec *executionContext) fieldContext_BillEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("BillEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("BillEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _BillEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Bill]) (ret graphql.Marshaler) {
@@ -5325,7 +5325,7 @@ func (ec *executionContext) _CommunityEdge_cursor(ctx context.Context, field gra
 			return ec.fieldContext_CommunityEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -5336,7 +5336,7 @@ func (ec *executionContext) _CommunityEdge_cursor(ctx context.Context, field gra
 	)
 }
 func (ec *executionContext) fieldContext_CommunityEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("CommunityEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("CommunityEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _CommunityEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Community]) (ret graphql.Marshaler) {
@@ -5444,7 +5444,7 @@ func (ec *executionContext) _CommunityMemberEdge_cursor(ctx context.Context, fie
 			return ec.fieldContext_CommunityMemberEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -5455,7 +5455,7 @@ func (ec *executionContext) _CommunityMemberEdge_cursor(ctx context.Context, fie
 	)
 }
 func (ec *executionContext) fieldContext_CommunityMemberEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("CommunityMemberEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("CommunityMemberEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _CommunityMemberEdge_node(ctx context.Context, field graphql.CollectedField, obj *readers.CommunityMemberEdge) (ret graphql.Marshaler) {
@@ -5930,7 +5930,7 @@ func (ec *executionContext) _DiscrepancyEdge_cursor(ctx context.Context, field g
 			return ec.fieldContext_DiscrepancyEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -5941,7 +5941,7 @@ func (ec *executionContext) _DiscrepancyEdge_cursor(ctx context.Context, field g
 	)
 }
 func (ec *executionContext) fieldContext_DiscrepancyEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("DiscrepancyEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("DiscrepancyEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _DiscrepancyEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Discrepancy]) (ret graphql.Marshaler) {
@@ -6214,7 +6214,7 @@ func (ec *executionContext) _FavoriteEdge_cursor(ctx context.Context, field grap
 			return ec.fieldContext_FavoriteEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -6225,7 +6225,7 @@ func (ec *executionContext) _FavoriteEdge_cursor(ctx context.Context, field grap
 	)
 }
 func (ec *executionContext) fieldContext_FavoriteEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("FavoriteEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("FavoriteEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _FavoriteEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Favorite]) (ret graphql.Marshaler) {
@@ -6521,7 +6521,7 @@ func (ec *executionContext) _FeedEdge_cursor(ctx context.Context, field graphql.
 			return ec.fieldContext_FeedEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -6532,7 +6532,7 @@ func (ec *executionContext) _FeedEdge_cursor(ctx context.Context, field graphql.
 	)
 }
 func (ec *executionContext) fieldContext_FeedEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("FeedEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("FeedEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _FeedEdge_node(ctx context.Context, field graphql.CollectedField, obj *readers.FeedEdge) (ret graphql.Marshaler) {
@@ -6773,7 +6773,7 @@ func (ec *executionContext) _HistoryEdge_cursor(ctx context.Context, field graph
 			return ec.fieldContext_HistoryEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -6784,7 +6784,7 @@ func (ec *executionContext) _HistoryEdge_cursor(ctx context.Context, field graph
 	)
 }
 func (ec *executionContext) fieldContext_HistoryEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("HistoryEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("HistoryEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _HistoryEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.HistoryEntry]) (ret graphql.Marshaler) {
@@ -7686,7 +7686,7 @@ func (ec *executionContext) _MerchantEdge_cursor(ctx context.Context, field grap
 			return ec.fieldContext_MerchantEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -7697,7 +7697,7 @@ func (ec *executionContext) _MerchantEdge_cursor(ctx context.Context, field grap
 	)
 }
 func (ec *executionContext) fieldContext_MerchantEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("MerchantEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("MerchantEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _MerchantEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Merchant]) (ret graphql.Marshaler) {
@@ -7883,7 +7883,7 @@ func (ec *executionContext) _MerchantMemberEdge_cursor(ctx context.Context, fiel
 			return ec.fieldContext_MerchantMemberEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -7894,7 +7894,7 @@ func (ec *executionContext) _MerchantMemberEdge_cursor(ctx context.Context, fiel
 	)
 }
 func (ec *executionContext) fieldContext_MerchantMemberEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("MerchantMemberEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("MerchantMemberEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _MerchantMemberEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.MerchantMember]) (ret graphql.Marshaler) {
@@ -10087,7 +10087,7 @@ func (ec *executionContext) _NotificationEdge_cursor(ctx context.Context, field 
 			return ec.fieldContext_NotificationEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -10098,7 +10098,7 @@ func (ec *executionContext) _NotificationEdge_cursor(ctx context.Context, field 
 	)
 }
 func (ec *executionContext) fieldContext_NotificationEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("NotificationEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("NotificationEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _NotificationEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Notification]) (ret graphql.Marshaler) {
@@ -10994,7 +10994,7 @@ func (ec *executionContext) _PostEdge_cursor(ctx context.Context, field graphql.
 			return ec.fieldContext_PostEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -11005,7 +11005,7 @@ func (ec *executionContext) _PostEdge_cursor(ctx context.Context, field graphql.
 	)
 }
 func (ec *executionContext) fieldContext_PostEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("PostEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("PostEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _PostEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Post]) (ret graphql.Marshaler) {
@@ -11200,7 +11200,7 @@ func (ec *executionContext) _PostSearchEdge_cursor(ctx context.Context, field gr
 			return ec.fieldContext_PostSearchEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -11211,7 +11211,7 @@ func (ec *executionContext) _PostSearchEdge_cursor(ctx context.Context, field gr
 	)
 }
 func (ec *executionContext) fieldContext_PostSearchEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("PostSearchEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("PostSearchEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _PostSearchEdge_node(ctx context.Context, field graphql.CollectedField, obj *readers.PostSearchEdge) (ret graphql.Marshaler) {
@@ -12706,7 +12706,7 @@ func (ec *executionContext) _ReconciliationEdge_cursor(ctx context.Context, fiel
 			return ec.fieldContext_ReconciliationEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -12717,7 +12717,7 @@ func (ec *executionContext) _ReconciliationEdge_cursor(ctx context.Context, fiel
 	)
 }
 func (ec *executionContext) fieldContext_ReconciliationEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("ReconciliationEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("ReconciliationEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _ReconciliationEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Reconciliation]) (ret graphql.Marshaler) {
@@ -13196,7 +13196,7 @@ func (ec *executionContext) _ReplyEdge_cursor(ctx context.Context, field graphql
 			return ec.fieldContext_ReplyEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -13207,7 +13207,7 @@ func (ec *executionContext) _ReplyEdge_cursor(ctx context.Context, field graphql
 	)
 }
 func (ec *executionContext) fieldContext_ReplyEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("ReplyEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("ReplyEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _ReplyEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[readers.PostResult]) (ret graphql.Marshaler) {
@@ -14174,7 +14174,7 @@ func (ec *executionContext) _UserEdge_cursor(ctx context.Context, field graphql.
 			return ec.fieldContext_UserEdge_cursor(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Cursor, nil
+			return obj.Cursor(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -14185,7 +14185,7 @@ func (ec *executionContext) _UserEdge_cursor(ctx context.Context, field graphql.
 	)
 }
 func (ec *executionContext) fieldContext_UserEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("UserEdge", field, false, false, "String")
+	return graphql.NewScalarFieldContext("UserEdge", field, true, false, "String")
 }
 
 func (ec *executionContext) _UserEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.User]) (ret graphql.Marshaler) {

@@ -13,10 +13,12 @@ const MaxAnswer = 16 << 20
 // MarshalString stops at MaxAnswer. A cheap query can repeat one long text many times, and gqlgen builds the whole answer in memory.
 func MarshalString(text string) graphql.Marshaler {
 	return graphql.WriterFunc(func(answer io.Writer) {
-		if answer.(*bytes.Buffer).Len() <= MaxAnswer {
+		if hasRoom(answer) {
 			graphql.MarshalString(text).MarshalGQL(answer)
 		}
 	})
 }
+
+func hasRoom(answer io.Writer) bool { return answer.(*bytes.Buffer).Len() <= MaxAnswer }
 
 func UnmarshalString(value any) (string, error) { return graphql.UnmarshalString(value) }

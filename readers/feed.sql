@@ -1,13 +1,15 @@
 -- name: FeedHead :many
 -- The viewer, the pointer to their pool if it is current, and the first candidates that
--- no pool holds, in one round trip. With no candidates there is one row, of post 0.
+-- neither it nor its front holds, in one round trip. With no candidates there is one row, of post 0.
 SELECT u.id AS viewer, coalesce(p.version, 0)::bigint AS version,
     coalesce(p.watermark, now())::timestamptz AS watermark, now()::timestamptz AS moment,
     coalesce(c.at, now())::timestamptz AS at, coalesce(c.post_id, 0)::bigint AS post_id
 FROM users u
 LEFT JOIN feed_pointers p ON p.user_id = u.id AND p.feed_revision = u.feed_revision
 LEFT JOIN LATERAL feed_candidates(
-    u.id, now(), coalesce(p.watermark, now()), coalesce(p.watermark, '-infinity'), now() + interval '1 microsecond', 0, @most::integer
+    u.id, now(), coalesce(p.watermark, now()),
+    CASE WHEN p.version = @front_version::bigint THEN @front_through::timestamptz ELSE coalesce(p.watermark, '-infinity') END,
+    now() + interval '1 microsecond', 0, @most::integer
 ) c ON true
 WHERE u.subject = @subject::text
 ORDER BY c.at DESC, c.post_id DESC;
@@ -26,4 +28,4 @@ SELECT count(*)::integer FROM gate_posts(@viewer::bigint, ARRAY(
     WHERE u.id = @viewer::bigint
 )) g
 WHERE g.hidden_by = '' AND NOT g.author_muted AND (g.author_id = @viewer::bigint OR g.author_follow_state = 'FOLLOWING' OR g.member
-    OR feed_reposter(ARRAY(SELECT a.id FROM feed_authors(@viewer::bigint, 'infinity') a), g.id) IS NOT NULL);
+    OR feed_reposter(@viewer::bigint, g.id) IS NOT NULL);

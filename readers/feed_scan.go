@@ -2,6 +2,7 @@ package readers
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/refract/refract/internal/auth"
@@ -15,13 +16,6 @@ import (
 	"github.com/refract/refract/readers/db"
 )
 
-const (
-	// A pool is replaced at this age, which is when someone else's restored post rejoins.
-	maxPoolAge = 10 * time.Minute
-	// A pool is also replaced once this many posts have to be merged in.
-	maxMerged = 20
-)
-
 // feedPin is what a feed's cursors hold still from the first page on. Times are in microseconds.
 type feedPin struct {
 	// Version is 0 when the owner answers.
@@ -32,55 +26,60 @@ type feedPin struct {
 
 // feedScan finds the candidates of one page. They lie in three stretches:
 //
-//	moment … watermark   the merge, from the owner, never cached
+//	moment … watermark   the merge, from the owner
 //	watermark … tail     the pool
 //	past the tail        the owner again
 //
-// Without a pool the owner answers for all three, in the same order.
+// Without a pool the owner answers for all three, in the same order. A first page
+// starts from the viewer's front if there is one, and merges only what is newer than that.
 type feedScan struct {
 	Feeds
 	pin       feedPin
 	viewer    social.UserID
 	source    page.Source
 	firstPage bool
-	merged    int
 }
 
-func (s *feedScan) fetch(ctx context.Context, after *page.Mark, limit int) ([]page.Mark, error) {
-	position := optional.Or(after, page.Top)
-	found, err := s.beforePool(ctx, position, limit)
-	if err != nil || s.pin.Version == 0 {
-		s.source = page.Owner
-		return found, err
-	}
-	if s.merged += len(found); len(found) == limit {
-		return found, nil
-	}
-	return s.fromPool(ctx, found, position, limit)
-}
-
-// beforePool reads the merge, or everything if there is no pool.
-func (s *feedScan) beforePool(ctx context.Context, position page.Mark, limit int) (_ []page.Mark, err error) {
+func (s *feedScan) fetch(ctx context.Context, after *page.Mark, limit int) (_ []page.Mark, err error) {
 	if s.pin.Moment == 0 {
-		return s.head(ctx, limit)
+		return s.first(ctx, limit)
 	}
 	if s.viewer, err = s.Gate.RequireViewer(ctx); err != nil {
 		return nil, err
 	}
-	switch {
-	case s.pin.Version == 0:
-		return s.fromOwner(ctx, nil, position, limit)
-	case position.Key > s.pin.Watermark:
-		return s.fromOwner(ctx, new(time.UnixMicro(s.pin.Watermark)), position, limit)
-	default:
-		return nil, nil
-	}
+	return s.from(ctx, nil, optional.Or(after, page.Top), limit)
 }
 
-// head begins a first page, and pins what it finds.
-func (s *feedScan) head(ctx context.Context, limit int) (found []page.Mark, err error) {
+// first begins a first page, and leaves a front for the next one.
+func (s *feedScan) first(ctx context.Context, limit int) ([]page.Mark, error) {
+	subject, settled := auth.From(ctx).Subject, s.Pools.Settled()
+	front := s.Pools.Front(ctx, subject)
+	found, err := s.head(ctx, front, limit)
+	switch {
+	case err != nil || s.pin.Version == 0:
+		s.source = page.Owner
+		return found, err
+	case front.Version == s.pin.Version:
+		found, err = extend(ctx, found, front.Entries, page.Mark{Key: front.Through + 1}, limit, s.from)
+	default:
+		found, err = s.fromPool(ctx, found, page.Top, limit)
+	}
+	if err == nil && s.pin.Version != 0 {
+		next := feed.Front{Version: s.pin.Version, Through: min(max(settled, s.pin.Watermark), s.pin.Moment), Entries: found}
+		if len(found) < limit {
+			next.Entries = append(slices.Clip(found), feed.End)
+		}
+		s.Pools.Advance(ctx, subject, front, next)
+	}
+	return found, err
+}
+
+// head finds the viewer, pins their pool, and reads the merge: what is newer than the front, or else than the pool.
+func (s *feedScan) head(ctx context.Context, front feed.Front, limit int) (found []page.Mark, err error) {
 	rows, err := projections.Ask(ctx, s.Pools.Owner, func() ([]db.FeedHeadRow, error) {
-		return db.New(s.Gate.main).FeedHead(ctx, limit, auth.From(ctx).Subject)
+		return db.New(s.Gate.main).FeedHead(ctx, db.FeedHeadParams{
+			Subject: auth.From(ctx).Subject, FrontVersion: front.Version, FrontThrough: time.UnixMicro(front.Through), Most: limit,
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -99,8 +98,25 @@ func (s *feedScan) head(ctx context.Context, limit int) (found []page.Mark, err 
 	return found, nil
 }
 
+// from adds the candidates after a position to those found.
+func (s *feedScan) from(ctx context.Context, found []page.Mark, position page.Mark, limit int) ([]page.Mark, error) {
+	if s.pin.Version == 0 {
+		return s.pastPool(ctx, found, position, limit)
+	}
+	if position.Key > s.pin.Watermark {
+		merged, err := s.fromOwner(ctx, new(time.UnixMicro(s.pin.Watermark)), position, limit-len(found))
+		if found = append(found, merged...); err != nil {
+			return nil, err
+		}
+	}
+	return s.fromPool(ctx, found, position, limit)
+}
+
 // fromPool continues what the merge found, and goes on to the owner where the pool gives out.
 func (s *feedScan) fromPool(ctx context.Context, found []page.Mark, position page.Mark, limit int) ([]page.Mark, error) {
+	if len(found) == limit {
+		return found, nil
+	}
 	// Every position in the merge leads to the pool's first slice, under one cache key.
 	if position.Key > s.pin.Watermark {
 		position = page.Mark{Key: s.pin.Watermark + 1}
@@ -109,14 +125,27 @@ func (s *feedScan) fromPool(ctx context.Context, found []page.Mark, position pag
 	if err != nil {
 		s.pin.Version = 0
 	}
-	for _, position = range entries {
-		if position == feed.End {
+	return extend(ctx, found, entries, position, limit, s.pastPool)
+}
+
+// extend adds the entries that follow a position, and asks for more if they run out before the feed does.
+func extend(
+	ctx context.Context, found, entries []page.Mark, position page.Mark, limit int,
+	more func(context.Context, []page.Mark, page.Mark, int) ([]page.Mark, error),
+) ([]page.Mark, error) {
+	for ; len(found) < limit; entries = entries[1:] {
+		switch {
+		case len(entries) == 0:
+			return more(ctx, found, position, limit)
+		case entries[0] == feed.End:
 			return found, nil
 		}
-		if found = append(found, position); len(found) == limit {
-			return found, nil
-		}
+		found, position = append(found, entries[0]), entries[0]
 	}
+	return found, nil
+}
+
+func (s *feedScan) pastPool(ctx context.Context, found []page.Mark, position page.Mark, limit int) ([]page.Mark, error) {
 	s.source = page.Owner
 	rest, err := s.fromOwner(ctx, nil, position, limit-len(found))
 	return append(found, rest...), err
@@ -139,5 +168,5 @@ func (s *feedScan) fromOwner(ctx context.Context, since *time.Time, position pag
 func (s *feedScan) wantsNewPool(scan page.Scan) bool {
 	mostlyHidden := scan.Scanned > 2*scan.ItemsReturned
 	age := time.Duration(s.pin.Moment-s.pin.Watermark) * time.Microsecond
-	return mostlyHidden || s.firstPage && (s.pin.Version == 0 || s.merged >= maxMerged || age > maxPoolAge)
+	return mostlyHidden || s.firstPage && (s.pin.Version == 0 || age > feed.MaxAge)
 }

@@ -13,7 +13,7 @@ FROM gate_users(@viewer::bigint, @ids::bigint[]);
 -- For a feed, it also finds the reposter of a post that has no other reason to be there.
 SELECT
     CASE WHEN @for_feed::boolean AND g.repost_count > 0 AND g.hidden_by = '' AND g.author_follow_state <> 'FOLLOWING' AND NOT g.member
-        THEN coalesce(feed_reposter(ARRAY(SELECT a.id FROM feed_authors(@viewer::bigint, 'infinity') a), g.id), 0)
+        THEN coalesce(feed_reposter(@viewer::bigint, g.id), 0)
         ELSE 0 END::bigint AS reposter_id,
     id::bigint, hidden_by::text, in_open_thread::boolean, version::bigint, visibility::visibility,
     like_count::integer, reply_count::integer, repost_count::integer, liked::boolean, reposted::boolean, favorited::boolean, member::boolean,

@@ -39,6 +39,12 @@ func (g *Gate) Post(ctx context.Context, id social.PostID) (*Post, error) {
 	return post.visible, err
 }
 
+// WrittenPost is Post for a mutation's payload, which has no other reads to wait for and join.
+func (g *Gate) WrittenPost(ctx context.Context, id social.PostID) (*Post, error) {
+	posts, err := g.posts(ctx, []social.PostID{id})
+	return posts[id].visible, err
+}
+
 // listed is the rule for lists, which leave out the viewer's own drafts and trash too.
 func listed(post seen[Post]) seen[Post] {
 	if post.visible != nil && post.visible.Status != social.Published {

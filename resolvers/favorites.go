@@ -48,7 +48,7 @@ func (r mutation) RemoveFavorite(ctx context.Context, postID string) (*graph.Rem
 		return nil, err
 	}
 	payload := &graph.RemoveFavoritePayload{DeletedID: optional.To(optional.UnlessZero(removed.FavoriteID), ident.Favorite.Format)}
-	if payload.Post, err = r.read.Gate.Post(ctx, id); err == nil {
+	if payload.Post, err = r.read.Gate.WrittenPost(ctx, id); err == nil {
 		payload.Folder, err = r.read.Favorites.Folder(ctx, removed.FolderID)
 	}
 	return payload, err

@@ -69,7 +69,7 @@ func (r mutation) postPayload(ctx context.Context, id social.PostID, err error) 
 	if err != nil {
 		return nil, err
 	}
-	post, err := r.read.Gate.Post(ctx, id)
+	post, err := r.read.Gate.WrittenPost(ctx, id)
 	return &graph.PostPayload{Post: post}, stillThere(post, err, "post")
 }
 
@@ -85,6 +85,6 @@ func (r mutation) reactionPayload(ctx context.Context, postID string, err error)
 	if err != nil {
 		return nil, err
 	}
-	post, err := r.read.Gate.Post(ctx, ident.Post.Parse(postID))
+	post, err := r.read.Gate.WrittenPost(ctx, ident.Post.Parse(postID))
 	return &graph.ReactionPayload{PostID: postID, Post: post}, err
 }

@@ -23,7 +23,8 @@ func (s *server) newExecutor() http.Handler {
 	schema := withoutDefer(graph.NewExecutableSchema(graph.Config{}).Schema())
 	zeroMetrics(schema)
 	validated := newQueryCache(func(query string, _ *ast.QueryDocument) int { return len(query) })
-	executor := handler.New(graph.NewExecutableSchema(graph.Config{Schema: schema, Resolvers: s.Resolvers}))
+	executable := graph.NewExecutableSchema(graph.Config{Schema: schema, Resolvers: s.Resolvers})
+	executor := handler.New(executable)
 	executor.AddTransport(sockets{s})
 	executor.AddTransport(overHTTP{s})
 	executor.SetQueryCache(validated)
@@ -40,6 +41,7 @@ func (s *server) newExecutor() http.Handler {
 	executor.AroundResponses(limitAnswer)
 	executor.AroundRootFields(observeRootField)
 	executor.AroundRootFields(aroundRootField)
+	executor.AroundFields(graph.Reuse(executable))
 	return executor
 }
 

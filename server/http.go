@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"mime"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -104,12 +105,17 @@ func writeJSON(w http.ResponseWriter, r *http.Request, status int, response *gra
 		milliseconds, _ := response.Errors[0].Extensions[retryAfterKey].(int64)
 		w.Header().Set("Retry-After", strconv.FormatInt(max(1, (milliseconds+999)/1000), 10))
 	}
+	body := encode(response)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
-	_, _ = w.Write(encode(response))
+	_, _ = w.Write(body)
 }
 
 // encode leaves out the data of an operation that never ran, where gqlgen would write null.
 func encode(response *graphql.Response) []byte {
+	if len(response.Errors)+len(response.Extensions) == 0 && len(response.Data) > 0 { // json.Marshal would read the data through again
+		return slices.Concat([]byte(`{"data":`), response.Data, []byte("}"))
+	}
 	encoded, err := json.Marshal(struct {
 		Errors     gqlerror.List   `json:"errors,omitempty"`
 		Data       json.RawMessage `json:"data,omitempty"`

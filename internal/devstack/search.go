@@ -71,10 +71,14 @@ func prepareSearch(in instance) error {
 
 // searchCommand runs Java directly: the stock script starts three other JVMs first.
 func searchCommand(in instance) command {
+	// Tests give up peak speed for a short start.
+	compilers := "-XX:TieredStopAtLevel=4"
+	if in.Disposable {
+		compilers = "-XX:TieredStopAtLevel=1"
+	}
 	return in.java(
 		"-Xms512m", "-Xmx512m", "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError",
-		// The quick compiler and the simple collector give up peak speed for a short start and a quiet idle.
-		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+		compilers, "-XX:+UseSerialGC", "-XX:-UsePerfData",
 		"-javaagent:"+searchInstall(in, "agent", "opensearch-agent.jar"),
 		"--enable-native-access=ALL-UNNAMED",
 		"-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Djava.locale.providers=SPI,CLDR",

@@ -47,14 +47,17 @@ type (
 
 // Edge is a node and its cursor. An edge type with more to say embeds it.
 type Edge[N any] struct {
-	Cursor string
-	Node   N
+	Node N
+	seal func() string
 }
 
-func (e *Edge[N]) setCursor(cursor string) { e.Cursor = cursor }
+// Cursor is sealed only if it is asked for, which it seldom is.
+func (e *Edge[N]) Cursor() string { return e.seal() }
+
+func (e *Edge[N]) setCursor(seal func() string) { e.seal = seal }
 
 // AnyEdge is a pointer to an Edge, or to a type that embeds one.
-type AnyEdge interface{ setCursor(string) }
+type AnyEdge interface{ setCursor(func() string) }
 
 // Info is Relay's PageInfo.
 type Info struct {

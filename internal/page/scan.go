@@ -77,7 +77,7 @@ func (s *scan[C, E]) take(candidates []C, verdicts []Verdict[E]) {
 func (s *scan[C, E]) page() *Page[E] {
 	seal := func(position *C) string { return s.scope.Seal(cursor[C]{position, s.carry}) }
 	for i, edge := range s.edges {
-		edge.setCursor(seal(s.admitted[i]))
+		edge.setCursor(func() string { return seal(s.admitted[i]) })
 	}
 	first, last := s.start, s.start
 	if len(s.admitted) > 0 {

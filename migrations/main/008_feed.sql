@@ -16,14 +16,14 @@ CREATE TABLE feed_pointers (
 );
 CREATE INDEX feed_pointers_wanted ON feed_pointers (wanted_at) WHERE wanted_at IS NOT NULL;
 
--- The next three functions say what a feed takes in. They are plain SQL, so that they are inlined.
+-- The next four functions say what a feed takes in. They are plain SQL, so that they are inlined.
 -- Relations begun after `moment` do not count, so that paging is not disturbed by them.
 
 -- +goose StatementBegin
 CREATE FUNCTION feed_authors(viewer bigint, moment timestamptz) RETURNS TABLE (id bigint)
 LANGUAGE sql STABLE AS $$
     SELECT followee_id FROM follows
-    WHERE follower_id = viewer AND accepted_at <= moment
+    WHERE follower_id = viewer AND coalesce(accepted_at <= moment, false) -- which keeps to the primary key, as the gate does
         AND NOT EXISTS (SELECT FROM mutes WHERE muter_id = viewer AND muted_id = followee_id)
 $$;
 -- +goose StatementEnd
@@ -32,6 +32,16 @@ $$;
 CREATE FUNCTION feed_communities(viewer bigint, moment timestamptz) RETURNS TABLE (id bigint)
 LANGUAGE sql STABLE AS $$
     SELECT community_id FROM community_members WHERE user_id = viewer AND joined_at <= moment
+$$;
+-- +goose StatementEnd
+
+-- The reposts of a post by the people whom the viewer follows. The cost is bounded both by the post's fame and by the viewer's follows.
+-- +goose StatementBegin
+CREATE FUNCTION followed_reposts(viewer bigint, moment timestamptz, post bigint) RETURNS SETOF reposts
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM reposts WHERE post_id = post AND user_id = ANY (CASE
+        WHEN EXISTS (SELECT FROM reposts WHERE post_id = post OFFSET 100) THEN ARRAY(SELECT id FROM feed_authors(viewer, moment))
+        ELSE ARRAY(SELECT id FROM feed_authors(viewer, moment) WHERE id = ANY (ARRAY(SELECT user_id FROM reposts WHERE post_id = post))) END)
 $$;
 -- +goose StatementEnd
 
@@ -50,18 +60,58 @@ LANGUAGE sql STABLE AS $$
                 AND NOT EXISTS (SELECT FROM feed_authors(viewer, moment) a WHERE a.id = p.author_id)
                 AND NOT EXISTS (SELECT FROM feed_communities(viewer, moment) c WHERE c.id = p.community_id)
                 AND NOT EXISTS (
-                    -- By the array, the cost is bounded by the viewer's follows and not by the post's fame.
-                    SELECT FROM reposts earlier
-                    WHERE earlier.post_id = r.post_id AND earlier.user_id = ANY (ARRAY(SELECT id FROM feed_authors(viewer, moment)))
-                        AND (earlier.created_at, earlier.id) < (r.created_at, r.id) AND coalesce(earlier.ended_at, 'infinity') > live_at
+                    SELECT FROM followed_reposts(viewer, moment, r.post_id) earlier
+                    WHERE (earlier.created_at, earlier.id) < (r.created_at, r.id) AND coalesce(earlier.ended_at, 'infinity') > live_at
                     OFFSET 0)
             OFFSET 0)
 $$;
 -- +goose StatementEnd
 
+-- The dearer way to find feed_candidates, which visits each followed author.
+-- +goose StatementBegin
+CREATE FUNCTION feed_by_author(
+    viewer bigint, moment timestamptz, live_at timestamptz, since timestamptz, before_at timestamptz, before_id bigint, most integer
+)
+RETURNS TABLE (at timestamptz, post_id bigint)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+#variable_conflict use_column
+BEGIN RETURN QUERY
+    WITH followed AS MATERIALIZED (
+        SELECT id FROM feed_authors(viewer, moment)
+    ), posted AS MATERIALIZED (
+        (SELECT p.* FROM (SELECT id FROM followed UNION ALL SELECT viewer) author, LATERAL (
+            SELECT published_at, id FROM posts
+            WHERE author_id = author.id AND status = 'PUBLISHED' AND root_id IS NULL AND (author_id = viewer OR visibility <> 'PRIVATE')
+                AND published_at > since AND (published_at, id) < (before_at, before_id)
+            ORDER BY 1 DESC, 2 DESC LIMIT most
+        ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
+        UNION
+        (SELECT p.* FROM feed_communities(viewer, moment) community, LATERAL (
+            SELECT published_at, id FROM posts
+            WHERE community_id = community.id AND status = 'PUBLISHED' AND root_id IS NULL
+                AND published_at > since AND (published_at, id) < (before_at, before_id)
+            ORDER BY 1 DESC, 2 DESC LIMIT most
+        ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
+        ORDER BY 1 DESC, 2 DESC LIMIT most
+    )
+    SELECT * FROM posted
+    UNION ALL
+    (SELECT r.* FROM followed, LATERAL (
+        SELECT at, post_id FROM feed_reposts(viewer, moment, live_at)
+        WHERE user_id = followed.id AND (at, post_id) < (before_at, before_id)
+            -- Nothing older than a full batch of posts can get in.
+            AND at > (SELECT CASE WHEN count(*) = most THEN min(published_at) - interval '1 microsecond' ELSE since END FROM posted)
+        ORDER BY 1 DESC, 2 DESC LIMIT most
+    ) r ORDER BY 1 DESC, 2 DESC LIMIT most)
+    ORDER BY 1 DESC, 2 DESC LIMIT most;
+END $$;
+-- +goose StatementEnd
+
 -- The FOLLOWING feed before the gate, newest first: up to `most` candidates that are
 -- newer than `since` and lie before a position. Pools, the read-time merge and the
 -- owner's own answer all come from here.
+--
+-- It skims everyone's activity in growing stretches, for as long as that promises to be cheaper than feed_by_author.
 -- +goose StatementBegin
 CREATE FUNCTION feed_candidates(
     viewer bigint, moment timestamptz, live_at timestamptz, since timestamptz, before_at timestamptz, before_id bigint, most integer
@@ -70,68 +120,68 @@ RETURNS TABLE (at timestamptz, post_id bigint)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    -- About how many posts can be skimmed for the price of visiting each followed author.
-    skimmable integer := 200 + (SELECT following_count FROM users WHERE id = viewer);
+    stretch integer := 100;
+    skimmed integer := 0;
+    wanted integer := most;
+    expected bigint;
+    more boolean;
+    act record;
 BEGIN
-    IF since > '-infinity' AND NOT EXISTS (
-        (SELECT FROM posts WHERE status = 'PUBLISHED' AND root_id IS NULL AND published_at > since AND published_at <= before_at
-            ORDER BY published_at DESC LIMIT skimmable + 1)
-        UNION ALL
-        (SELECT FROM reposts WHERE created_at > since AND created_at <= before_at ORDER BY created_at DESC LIMIT skimmable + 1)
-        OFFSET skimmable
-    ) THEN
-        RETURN QUERY
-        SELECT p.published_at, p.id FROM posts p
-        WHERE p.status = 'PUBLISHED' AND p.root_id IS NULL AND p.published_at > since AND (p.published_at, p.id) < (before_at, before_id)
-            AND (p.author_id = viewer
-                OR p.visibility <> 'PRIVATE' AND EXISTS (SELECT FROM feed_authors(viewer, moment) a WHERE a.id = p.author_id OFFSET 0)
-                OR p.visibility = 'COMMUNITY' AND EXISTS (SELECT FROM feed_communities(viewer, moment) c WHERE c.id = p.community_id OFFSET 0))
-        UNION ALL
-        SELECT r.at, r.post_id FROM feed_reposts(viewer, moment, live_at) r
-        WHERE r.at > since AND (r.at, r.post_id) < (before_at, before_id)
-            AND EXISTS (SELECT FROM feed_authors(viewer, moment) a WHERE a.id = r.user_id OFFSET 0)
-        ORDER BY 1 DESC, 2 DESC LIMIT most;
-    ELSE
-        RETURN QUERY
-        WITH followed AS MATERIALIZED (
-            SELECT id FROM feed_authors(viewer, moment)
-        ), posted AS MATERIALIZED (
-            (SELECT p.* FROM (SELECT id FROM followed UNION ALL SELECT viewer) author, LATERAL (
-                SELECT published_at, id FROM posts
-                WHERE author_id = author.id AND status = 'PUBLISHED' AND root_id IS NULL AND (author_id = viewer OR visibility <> 'PRIVATE')
-                    AND published_at > since AND (published_at, id) < (before_at, before_id)
-                ORDER BY 1 DESC, 2 DESC LIMIT most
-            ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
-            UNION
-            (SELECT p.* FROM feed_communities(viewer, moment) community, LATERAL (
-                SELECT published_at, id FROM posts
-                WHERE community_id = community.id AND status = 'PUBLISHED' AND root_id IS NULL
-                    AND published_at > since AND (published_at, id) < (before_at, before_id)
-                ORDER BY 1 DESC, 2 DESC LIMIT most
-            ) p ORDER BY 1 DESC, 2 DESC LIMIT most)
-            ORDER BY 1 DESC, 2 DESC LIMIT most
-        )
-        SELECT * FROM posted
-        UNION ALL
-        (SELECT r.* FROM followed, LATERAL (
-            SELECT at, post_id FROM feed_reposts(viewer, moment, live_at)
-            WHERE user_id = followed.id AND (at, post_id) < (before_at, before_id)
-                -- Nothing older than a full batch of posts can get in.
-                AND at > (SELECT CASE WHEN count(*) = most THEN min(published_at) - interval '1 microsecond' ELSE since END FROM posted)
-            ORDER BY 1 DESC, 2 DESC LIMIT most
-        ) r ORDER BY 1 DESC, 2 DESC LIMIT most)
-        ORDER BY 1 DESC, 2 DESC LIMIT most;
-    END IF;
+    LOOP
+        more := false;
+        FOR act IN
+            WITH recent AS MATERIALIZED (
+                (SELECT published_at AS at, id AS post_id, author_id AS actor, community_id, visibility FROM posts
+                    WHERE status = 'PUBLISHED' AND root_id IS NULL AND published_at > since AND (published_at, id) < (before_at, before_id)
+                    ORDER BY 1 DESC, 2 DESC)
+                UNION ALL
+                (SELECT created_at, post_id, user_id, NULL, NULL FROM reposts
+                    WHERE created_at > since AND (created_at, post_id) < (before_at, before_id)
+                    ORDER BY 1 DESC, 2 DESC)
+                ORDER BY 1 DESC, 2 DESC FETCH FIRST stretch ROWS WITH TIES
+            )
+            SELECT at, post_id, actor, visibility IS NULL AS is_repost, false AS is_end FROM recent
+            WHERE actor = viewer AND visibility IS NOT NULL
+                OR visibility IS DISTINCT FROM 'PRIVATE' AND actor IN (SELECT id FROM feed_authors(viewer, moment) WHERE id = ANY (ARRAY(SELECT actor FROM recent)))
+                OR visibility = 'COMMUNITY' AND community_id IN (SELECT id FROM feed_communities(viewer, moment))
+            UNION ALL
+            (SELECT at, post_id, NULL, NULL, true FROM recent OFFSET stretch - 1 LIMIT 1)
+            ORDER BY 1 DESC, 2 DESC, 5
+        LOOP
+            at := act.at;
+            post_id := act.post_id;
+            more := act.is_end;
+            CONTINUE WHEN more;
+            IF act.is_repost THEN
+                CONTINUE WHEN NOT EXISTS (
+                    SELECT FROM feed_reposts(viewer, moment, live_at) r WHERE (r.user_id, r.at, r.post_id) = (act.actor, act.at, act.post_id));
+            END IF;
+            RETURN NEXT;
+            wanted := wanted - 1;
+            IF wanted = 0 THEN RETURN; END IF;
+        END LOOP;
+        IF NOT more THEN RETURN; END IF;
+        before_at := at;
+        before_id := post_id;
+        skimmed := skimmed + stretch;
+        -- How many more it would take at the rate so far, unless the activity since a given time runs out first.
+        expected := wanted::bigint * skimmed / (most - wanted + 1);
+        stretch := least(2 * expected + 1, 4 * skimmed);
+        -- A visit to an author costs about as much as skimming five posts.
+        EXIT WHEN skimmed + CASE WHEN since = '-infinity' THEN expected ELSE stretch END
+            > 600 + 5::bigint * (SELECT following_count FROM users WHERE id = viewer);
+    END LOOP;
+    RETURN QUERY SELECT * FROM feed_by_author(viewer, moment, live_at, since, before_at, before_id, wanted);
 END $$;
 -- +goose StatementEnd
 
 -- Whose repost keeps a post in the feed now, of the people whom the viewer follows.
 -- +goose StatementBegin
-CREATE FUNCTION feed_reposter(followed bigint[], post bigint) RETURNS bigint
+CREATE FUNCTION feed_reposter(viewer bigint, post bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN RETURN (
-    SELECT r.user_id FROM reposts r
-    WHERE r.post_id = post AND r.user_id = ANY (followed) AND r.ended_at IS NULL AND (SELECT status FROM users WHERE id = r.user_id) = 'ACTIVE'
+    SELECT r.user_id FROM followed_reposts(viewer, 'infinity', post) r
+    WHERE r.ended_at IS NULL AND (SELECT status FROM users WHERE id = r.user_id) = 'ACTIVE'
     ORDER BY r.created_at, r.id LIMIT 1
 );
 END $$;

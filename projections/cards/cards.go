@@ -28,8 +28,8 @@ type Card interface {
 	CardKey() Key
 	// projected is false for what only its owner may open. It gets a tombstone.
 	projected() bool
-	// bytes estimates the memory that the card holds.
-	bytes() int
+	// Bytes estimates the memory that the card holds.
+	Bytes() int
 }
 
 // Source is the owner of one kind of card.

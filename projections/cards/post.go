@@ -36,7 +36,7 @@ type Post struct {
 
 func (p *Post) projected() bool { return p.Status == social.Published }
 
-func (p *Post) bytes() int {
+func (p *Post) Bytes() int {
 	size := 500 + 8*len(p.AncestorIDs) + 2*len(p.Text) // hashtags and mentions repeat parts of it
 	for _, media := range p.Media {
 		if size += 100 + len(media.URL); media.AltText != nil {

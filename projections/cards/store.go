@@ -47,7 +47,7 @@ func NewStore[C Card](source Source[C], stores projections.Stores) *Store[C] {
 		Source: source,
 		memory: otter.Must(&otter.Options[Key, kept[C]]{
 			MaximumWeight: memoryBudget,
-			Weigher:       func(_ Key, k kept[C]) uint32 { return uint32(k.card.bytes()) },
+			Weigher:       func(_ Key, k kept[C]) uint32 { return uint32(k.card.Bytes()) },
 		}),
 		cache:      stores.Cache,
 		collection: stores.Mongo.Collection(docstore.Layout{Name: string(source.Kind) + "_cards", Shape: source.shape}),

@@ -22,7 +22,7 @@ type User struct {
 
 func (u *User) projected() bool { return !u.Deleted }
 
-func (u *User) bytes() int { return 500 + len(u.DisplayName) + len(u.Bio) }
+func (u *User) Bytes() int { return 500 + len(u.DisplayName) + len(u.Bio) }
 
 // Users builds user cards.
 var Users = Source[*User]{

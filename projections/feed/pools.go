@@ -59,13 +59,15 @@ type Pools struct {
 	main       *pg.DB
 	cache      *cache.Cache
 	collection *docstore.Collection
+	settling   settling
 	Owner      projections.Owner
 }
 
 func New(stores projections.Stores) *Pools {
 	expiry := docstore.Ascending("doc.expiresAt")
 	expiry.Options = options.Index().SetExpireAfterSeconds(0)
-	return &Pools{stores.Main, stores.Cache, stores.Mongo.Collection(docstore.Layout{Name: "feed_pools", Shape: 1, ServesOlder: true}, expiry), stores.Owner()}
+	collection := stores.Mongo.Collection(docstore.Layout{Name: "feed_pools", Shape: 1, ServesOlder: true}, expiry)
+	return &Pools{main: stores.Main, cache: stores.Cache, collection: collection, Owner: stores.Owner()}
 }
 
 // Projection only keeps the collection there. Pools are filled on demand, by Rebuild, so to rebuild them all is to outdate them.

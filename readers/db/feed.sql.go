@@ -18,7 +18,7 @@ SELECT count(*)::integer FROM gate_posts($1::bigint, ARRAY(
     WHERE u.id = $1::bigint
 )) g
 WHERE g.hidden_by = '' AND NOT g.author_muted AND (g.author_id = $1::bigint OR g.author_follow_state = 'FOLLOWING' OR g.member
-    OR feed_reposter(ARRAY(SELECT a.id FROM feed_authors($1::bigint, 'infinity') a), g.id) IS NOT NULL)
+    OR feed_reposter($1::bigint, g.id) IS NOT NULL)
 `
 
 // It places and admits posts as a refresh would, so that it promises none that a refresh does not show.
@@ -85,11 +85,20 @@ SELECT u.id AS viewer, coalesce(p.version, 0)::bigint AS version,
 FROM users u
 LEFT JOIN feed_pointers p ON p.user_id = u.id AND p.feed_revision = u.feed_revision
 LEFT JOIN LATERAL feed_candidates(
-    u.id, now(), coalesce(p.watermark, now()), coalesce(p.watermark, '-infinity'), now() + interval '1 microsecond', 0, $1::integer
+    u.id, now(), coalesce(p.watermark, now()),
+    CASE WHEN p.version = $1::bigint THEN $2::timestamptz ELSE coalesce(p.watermark, '-infinity') END,
+    now() + interval '1 microsecond', 0, $3::integer
 ) c ON true
-WHERE u.subject = $2::text
+WHERE u.subject = $4::text
 ORDER BY c.at DESC, c.post_id DESC
 `
+
+type FeedHeadParams struct {
+	FrontVersion int64
+	FrontThrough time.Time
+	Most         int
+	Subject      string
+}
 
 type FeedHeadRow struct {
 	Viewer    int64
@@ -101,9 +110,14 @@ type FeedHeadRow struct {
 }
 
 // The viewer, the pointer to their pool if it is current, and the first candidates that
-// no pool holds, in one round trip. With no candidates there is one row, of post 0.
-func (q *Queries) FeedHead(ctx context.Context, most int, subject string) ([]FeedHeadRow, error) {
-	rows, err := q.db.Query(ctx, feedHead, most, subject)
+// neither it nor its front holds, in one round trip. With no candidates there is one row, of post 0.
+func (q *Queries) FeedHead(ctx context.Context, arg FeedHeadParams) ([]FeedHeadRow, error) {
+	rows, err := q.db.Query(ctx, feedHead,
+		arg.FrontVersion,
+		arg.FrontThrough,
+		arg.Most,
+		arg.Subject,
+	)
 	if err != nil {
 		return nil, err
 	}

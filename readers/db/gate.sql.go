@@ -14,7 +14,7 @@ import (
 const gatePosts = `-- name: GatePosts :many
 SELECT
     CASE WHEN $1::boolean AND g.repost_count > 0 AND g.hidden_by = '' AND g.author_follow_state <> 'FOLLOWING' AND NOT g.member
-        THEN coalesce(feed_reposter(ARRAY(SELECT a.id FROM feed_authors($2::bigint, 'infinity') a), g.id), 0)
+        THEN coalesce(feed_reposter($2::bigint, g.id), 0)
         ELSE 0 END::bigint AS reposter_id,
     id::bigint, hidden_by::text, in_open_thread::boolean, version::bigint, visibility::visibility,
     like_count::integer, reply_count::integer, repost_count::integer, liked::boolean, reposted::boolean, favorited::boolean, member::boolean,

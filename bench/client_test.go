@@ -1,0 +1,81 @@
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/refract/refract/internal/auth"
+)
+
+type object = map[string]any
+
+// The peer compresses nothing, so neither side is asked to.
+var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true}}
+
+// caller sends GraphQL to one server, with one token or none.
+type caller struct {
+	b          *testing.B
+	url, token string
+}
+
+func (d *deployment) as(subject string) caller {
+	token, err := auth.NewTokens(d.settings.TokenSecret).Sign(auth.Caller{Subject: subject, ExpiresAt: time.Now().Add(time.Hour)})
+	require.NoError(d.b, err)
+	return caller{d.b, d.serve.url, token}
+}
+
+func (c caller) open(query string, variables object, accept string) (io.ReadCloser, error) {
+	body, err := json.Marshal(object{"query": query, "variables": variables})
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(c.b.Context(), http.MethodPost, c.url+"/graphql", bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {accept}}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := web.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+// send fails for any answer with an error in it, so that no failure is timed as work.
+func (c caller) send(query string, variables object) ([]byte, error) {
+	body, err := c.open(query, variables, "application/json")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	var reply bytes.Buffer
+	reply.Grow(16 << 10)
+	if _, err = reply.ReadFrom(body); err == nil && (!bytes.HasPrefix(reply.Bytes(), []byte(`{"data":`)) || bytes.Contains(reply.Bytes(), []byte(`"errors":`))) {
+		err = fmt.Errorf("%s failed: %.500s", query, &reply)
+	}
+	return reply.Bytes(), err
+}
+
+// try is send for a load, which wants no answer.
+func (c caller) try(query string, variables object) error {
+	_, err := c.send(query, variables)
+	return err
+}
+
+// do returns the value of the answer's first field.
+func (c caller) do(query string, variables object) gjson.Result {
+	reply, err := c.send(query, variables)
+	require.NoError(c.b, err)
+	return gjson.GetBytes(reply, "data.*")
+}

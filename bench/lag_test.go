@@ -1,0 +1,158 @@
+package bench
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/projections/cards"
+)
+
+// sightings notes when each post was first seen somewhere.
+type sightings struct {
+	mu sync.Mutex
+	at map[string]time.Time
+}
+
+func (s *sightings) note(post string, at time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.at == nil {
+		s.at = map[string]time.Time{}
+	}
+	if _, known := s.at[post]; !known {
+		s.at[post] = at
+	}
+}
+
+func (s *sightings) all() map[string]time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.at)
+}
+
+// lacks lists what another has seen, and this has not.
+func (s *sightings) lacks(other *sightings) []string {
+	seen := s.all()
+	return slices.DeleteFunc(slices.Collect(maps.Keys(other.all())), func(post string) bool { _, ok := seen[post]; return ok })
+}
+
+// lagAfter waits until all that was sent has been seen.
+func (c *scorecard) lagAfter(sent, seen *sightings) (lags samples) {
+	require.Eventually(c.b, func() bool { return len(seen.lacks(sent)) == 0 }, 2*time.Minute, 20*time.Millisecond)
+	at := seen.all()
+	for post, began := range sent.all() {
+		lags.addTime(at[post].Sub(began))
+	}
+	return lags
+}
+
+// lag times posts from their requests to their effects. Each mentions one of 1,000 subscribers.
+func (c *scorecard) lag() {
+	ctx, stop := context.WithCancel(c.b.Context())
+	watchers, ctx := errgroup.WithContext(ctx)
+	marker, listeners := fmt.Sprint("probe", time.Now().Unix()), min(1000, c.people/4)
+	writer := c.as(marker) // whom nobody has blocked or muted
+	writer.do(`mutation($handle: String!) { createProfile(input: {handle: $handle, displayName: "Probe"}) { __typename } }`, object{"handle": marker})
+	var sent, probes, burst, delivered, carded, found sightings
+	for n := range listeners {
+		c.subscribe(ctx, watchers, c.people/2+n, &delivered)
+	}
+	mention := func(n int, word string, into ...*sightings) error {
+		_, text := c.nthPost(n)
+		began := time.Now()
+		reply, err := writer.send(createPost, object{"text": fmt.Sprintf("@%s %s %s", subject(c.people/2+n%listeners), word, text)})
+		for _, s := range into {
+			s.note(gjson.GetBytes(reply, "data.createPost.post.id").Str, began)
+		}
+		return err
+	}
+	poll := func(every time.Duration, look func() error) {
+		watchers.Go(func() (err error) {
+			for err == nil && loop.Pause(ctx, every) {
+				err = look()
+			}
+			return err
+		})
+	}
+	collection := c.stores.Mongo.Collection(docstore.Layout{Name: "post_cards", Shape: 1})
+	poll(10*time.Millisecond, func() error {
+		wanted := carded.lacks(&probes)
+		if len(wanted) == 0 {
+			return nil
+		}
+		stored, _, err := docstore.Get[*cards.Post](c.b.Context(), collection, wanted...)
+		for _, card := range stored {
+			carded.note(ident.Post.Format(card.ID), time.Now())
+		}
+		return err
+	})
+	poll(50*time.Millisecond, func() error {
+		reply, err := writer.send(`query($word: String!) { searchPosts(query: $word, orderBy: NEWEST, first: 50) { edges { node { id } } } }`, object{"word": marker})
+		for _, id := range gjson.GetBytes(reply, "data.searchPosts.edges.#.node.id").Array() {
+			found.note(id.Str, time.Now())
+		}
+		return err
+	})
+
+	// Half of the writes are likes, and every tenth post is looked for in the cards and the index.
+	openLoopFor(c.b, c.span(30*time.Second), 200, func(n int) error {
+		switch {
+		case n%2 == 1:
+			return c.like(n)
+		case n%20 == 0:
+			return mention(n/2, marker, &sent, &probes)
+		}
+		return mention(n/2, "", &sent)
+	})
+	row := func(name string, lags samples) []any {
+		return []any{name, lags.median(), lags.percentile(99), slices.Max(lags)}
+	}
+	rows := [][]any{row("the card is in MongoDB", c.lagAfter(&probes, &carded)), row("search finds it", c.lagAfter(&probes, &found)), row("the delta arrives", c.lagAfter(&sent, &delivered))}
+	c.awaitWorkers()
+	took := timed(func() {
+		closedLoop(c.b, 16, upTo(listeners), func(n int) error { return mention(n, "", &burst) })
+		rows = append(rows, row("the delta arrives, with one for each subscriber at once", c.lagAfter(&burst, &delivered)))
+	})
+	table([]any{"From a post's request until", "P50, ms", "P99, ms", "Slowest"}, rows...)
+	say("All %d subscribers had theirs after %v, the writing included.", listeners, took.Round(time.Millisecond))
+	stop()
+	require.NoError(c.b, watchers.Wait())
+	c.awaitWorkers()
+}
+
+// subscribe returns when the stream is live.
+func (c *scorecard) subscribe(ctx context.Context, watchers *errgroup.Group, person int, delivered *sightings) {
+	stream, err := c.as(subject(person)).open(`subscription { inboxChanged { badge { unreadCount } notification { target { ... on Post { id } } } } }`, nil, "text/event-stream")
+	require.NoError(c.b, err)
+	context.AfterFunc(ctx, func() { _ = stream.Close() })
+	lines := bufio.NewScanner(stream)
+	next := func() (string, bool) {
+		for lines.Scan() {
+			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
+				return data, true
+			}
+		}
+		return "", false
+	}
+	first, _ := next()
+	require.Contains(c.b, first, "unreadCount")
+	watchers.Go(func() error {
+		for data, ok := next(); ok; data, ok = next() {
+			delivered.note(gjson.Get(data, "data.inboxChanged.notification.target.id").Str, time.Now())
+		}
+		return nil
+	})
+}

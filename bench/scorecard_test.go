@@ -1,0 +1,126 @@
+// Package bench measures Refract through its API. docs/performance.md holds the figures and the methods.
+package bench
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+//go:embed site.sql
+var siteSQL string
+
+// site is a deployment with the seeded data set.
+type site struct {
+	*deployment
+	scale  float64
+	people int
+	// newest is about the id of the newest post.
+	newest atomic.Int64
+}
+
+func (s *stack) site(name string, scale float64) *site {
+	w := &site{deployment: s.deploy(name), scale: scale, people: max(int(20_000*scale), 400)}
+	if w.fresh {
+		s.admin(w.settings.DatabaseURL, fmt.Sprintf("SET bench.people = %d; SET bench.posts = %d", w.people, 25*w.people), siteSQL, "VACUUM ANALYZE", "CHECKPOINT")
+	}
+	w.newest.Store(int64(w.number("SELECT max(id) FROM posts")))
+	return w
+}
+
+func subject(person int) string { return fmt.Sprint("person", person) }
+
+// span shortens a measurement at a small scale, whose times mean little anyway.
+func (w *site) span(full time.Duration) time.Duration {
+	return time.Duration(float64(full) * min(1, max(0.1, 10*w.scale)))
+}
+
+// scorecard is one run of `make bench`.
+type scorecard struct {
+	*site
+	tenth  *site
+	ratios map[string]float64
+	rows   [][]any
+}
+
+var targets = map[string]string{
+	"feed_cpu": "at least 2", "feed_postgres_cpu": "at least 3", "feed_p99": "at least 2", "feed_growth": "at most 1.2",
+	"bills_p99": "at least 5", "bill_ingest": "at least 0.6", "post_write": "at least 0.25",
+}
+
+// BenchmarkScorecard sets Refract beside live joins and plain inserts. ONLY chooses some parts: ONLY=feed,lag
+func BenchmarkScorecard(b *testing.B) {
+	scale, err := strconv.ParseFloat(setting("SCALE", "1"), 64)
+	require.True(b, err == nil && scale > 0, "SCALE must be a number above 0, such as 0.1")
+	require.NoError(b, os.MkdirAll("out", 0o755))
+	began, stack := time.Now(), startStack(b)
+	step := func(name string) { say("\n## %s (at %v)\n", name, time.Since(began).Round(time.Second)) }
+	step("loading")
+	c := &scorecard{site: stack.site("whole", scale), tenth: stack.site("tenth", scale/10), ratios: map[string]float64{}}
+	step("filling the read models")
+	c.tenth.start()
+	c.start()
+	serveMemory, workMemory := watchMemory(c.serve.pid), watchMemory(c.work.pid)
+	for _, part := range []struct {
+		name    string
+		measure func()
+	}{{"feed", c.feed}, {"lists", c.lists}, {"lag", c.lag}, {"posts", c.postWrites}, {"bills", c.bills}} {
+		if slices.Contains(strings.Split(setting("ONLY", part.name), ","), part.name) {
+			step(part.name)
+			part.measure()
+		}
+	}
+	step("ratios")
+	table([]any{"Key", "Median (range)", "Target"}, c.rows...)
+	say("Peak memory: serve %.0f MB, work %.0f MB", serveMemory(), workMemory())
+	results, err := json.MarshalIndent(c.ratios, "", "  ")
+	require.NoError(b, err)
+	c.save("results.json", results)
+}
+
+func (c *scorecard) score(key string, rounds samples) {
+	c.ratios[key] = math.Round(rounds.median()*1000) / 1000
+	c.rows = append(c.rows, []any{"`" + key + "`", rounds, targets[key]})
+}
+
+func (c *scorecard) save(name string, content []byte) {
+	require.NoError(c.b, os.WriteFile(filepath.Join("out", name), content, 0o644))
+}
+
+// profile saves where a process spends its CPU during some seconds of a load.
+func (c *scorecard) profile(name string, of *child, load func(time.Duration)) {
+	span, result := c.span(3*time.Second).Truncate(time.Second)+time.Second, make(chan []byte, 1)
+	go func() {
+		profile, _ := fetch(fmt.Sprintf("%s/debug/pprof/profile?seconds=%.0f", of.admin, span.Seconds()))
+		result <- profile
+	}()
+	load(span)
+	profile := <-result
+	require.NotEmpty(c.b, profile)
+	c.save(name+".pprof", profile)
+}
+
+// table prints Markdown.
+func table(header []any, rows ...[]any) {
+	for _, row := range slices.Concat([][]any{header, slices.Repeat([]any{"---"}, len(header))}, rows) {
+		for _, cell := range row {
+			if number, ok := cell.(float64); ok {
+				cell = rounded(number)
+			}
+			fmt.Printf("| %v ", cell)
+		}
+		say("|")
+	}
+	say("")
+}

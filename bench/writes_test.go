@@ -1,0 +1,89 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/refract/refract/internal/pg"
+)
+
+const createPost = `mutation($text: String!) { createPost(input: {text: $text}) { post { id } } }`
+
+// nthPost is written as the data set's are, by someone who is neither private nor suspended.
+func (w *site) nthPost(n int) (author int, text string) {
+	random := rand.New(rand.NewPCG(uint64(n), 2))
+	for range 32 {
+		text += fmt.Sprintf("w%.0f ", 20000*math.Pow(random.Float64(), 3))
+	}
+	author = 1 + int(0.85*float64(w.people)*math.Pow(random.Float64(), 3))
+	if author%20 == 19 || author%200 == 50 {
+		author--
+	}
+	return author, fmt.Sprintf("%s数据库设计 #topic%d", text, n%50)
+}
+
+func (w *site) writePost(int) error {
+	author, text := w.nthPost(int(w.newest.Add(1)))
+	return w.as(subject(author)).try(createPost, object{"text": text})
+}
+
+// like has a reader like one of the newest thousand posts. That the reader may not see it is no failure.
+func (w *site) like(n int) error {
+	random := rand.New(rand.NewPCG(uint64(n), uint64(w.newest.Load())))
+	err := w.as(subject(w.people/2+random.IntN(w.people/4))).
+		try(`mutation($id: ID!) { setLiked(postId: $id, liked: true) { __typename } }`, object{"id": fmt.Sprint("post_", int(w.newest.Load())-random.IntN(1000))})
+	if err != nil && strings.Contains(err.Error(), `"NOT_FOUND"`) {
+		return nil
+	}
+	return err
+}
+
+// postWrites alternates createPost with commits of a post and an event to copies of the two tables, which no worker reads.
+func (c *scorecard) postWrites() {
+	const clients = 16
+	c.admin(c.settings.DatabaseURL, `DROP TABLE IF EXISTS plain_posts, plain_outbox;
+		CREATE TABLE plain_posts (LIKE posts INCLUDING ALL); CREATE TABLE plain_outbox (LIKE outbox INCLUDING ALL)`)
+	var ours, plain, sustained, cpu samples
+	for range 5 {
+		var count float64
+		var writing, whole time.Duration
+		used := cpuDuring(c.b, nil, func() {
+			writing = timed(func() { count = float64(closedLoop(c.b, clients, lasting(c.span(4*time.Second)), c.writePost)) })
+			whole = writing + timed(c.awaitWorkers)
+		})
+		ours.add(count / writing.Seconds())
+		sustained.add(count / whole.Seconds())
+		cpu.add(sum(used) * 1e6 / count)
+		writing = timed(func() { count = float64(closedLoop(c.b, clients, lasting(c.span(2*time.Second)), c.plainPost)) })
+		plain.add(count / writing.Seconds())
+	}
+	table([]any{"Posts", "Median (range)"}, []any{"`createPost`, a second", ours}, []any{"plain commits, a second", plain},
+		[]any{"through to every projection, a second", sustained}, []any{"CPU for each of those, µs", cpu})
+	c.score("post_write", ours.over(plain))
+	c.profile("posts", c.serve, func(span time.Duration) { closedLoop(c.b, clients, lasting(span), c.writePost) })
+	c.awaitWorkers()
+}
+
+func sum(parts map[string]float64) (total float64) {
+	for _, part := range parts {
+		total += part
+	}
+	return total
+}
+
+func (w *site) plainPost(n int) error {
+	author, text := w.nthPost(n)
+	ctx := w.b.Context()
+	return w.stores.Main.Transact(ctx, func(tx pg.Conn) error {
+		var id int64
+		err := tx.QueryRow(ctx, `INSERT INTO plain_posts (author_id, status, visibility, text, media, mentions, hashtags, published_at)
+			VALUES ($1, 'PUBLISHED', 'PUBLIC', $2, '[]', '[]', '{}', now()) RETURNING id`, author, text).Scan(&id)
+		if err == nil {
+			_, err = tx.Exec(ctx, `INSERT INTO plain_outbox (topic, aggregate_id, envelope) VALUES ('posts', $1, '{}')`, fmt.Sprint(id))
+		}
+		return err
+	})
+}
