@@ -10,10 +10,14 @@ LINT   := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 PROMTOOL  := .tools/promtool/promtool
 PGBOUNCER := .tools/pgbouncer/pgbouncer
 NODE      := .tools/node/bin/node
+COMPOSE   := .tools/compose/bin/docker-compose
+
+CONDA_CREATE = "$$(command -v micromamba || command -v mamba || echo "$${MAMBA_EXE:-$${CONDA_EXE:-conda}}")" \
+	create --yes --quiet --override-channels --channel conda-forge --prefix
 
 NODE_MODULES := node_modules/.package-lock.json
 
-.PHONY: build dev test servers generate lint alerts playground clients
+.PHONY: build dev dist test servers generate lint alerts compose playground clients
 
 build:
 	go build -o bin/refract ./cmd/refract
@@ -21,6 +25,10 @@ build:
 # With exec, no shell stands between Ctrl-C and the program. Flags go in ARGS: make dev ARGS=--no-demo
 dev: build
 	@exec bin/refract dev $(ARGS)
+
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist:
+	.ci/dist $(TARGETS)
 
 # RACE=1 turns on the race detector, which needs a C compiler and takes longer.
 # Tests spend much of their time waiting for a worker, so more run at once than a small machine has cores.
@@ -73,6 +81,11 @@ lint: $(LINT)
 alerts: $(PROMTOOL)
 	$(PROMTOOL) test rules deploy/alerts_test.yml
 
+# This only validates, so it needs no container engine.
+compose: $(COMPOSE) $(PROMTOOL)
+	POSTGRES_PASSWORD=a TOKEN_SECRET=b SEAL_SECRET=c GRAFANA_PASSWORD=d $(COMPOSE) -f deploy/compose.yml config --quiet
+	$(PROMTOOL) check config deploy/prometheus.yml
+
 # These two need Node on the PATH. The bundle is committed, so that the binary builds without it.
 playground: $(NODE_MODULES)
 	npm run build --workspace playground
@@ -93,7 +106,10 @@ $(PGBOUNCER):
 
 # The benchmark's peer needs a newer Node than many machines have.
 $(NODE):
-	"$$(command -v micromamba || command -v mamba || echo "$${MAMBA_EXE:-$${CONDA_EXE:-conda}}")" create --yes --quiet --prefix "$(CURDIR)/.tools/node" --override-channels --channel conda-forge nodejs=24
+	$(CONDA_CREATE) "$(CURDIR)/.tools/node" nodejs=24
+
+$(COMPOSE):
+	$(CONDA_CREATE) "$(CURDIR)/.tools/compose" docker-compose
 
 $(SQLC):
 	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
