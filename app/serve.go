@@ -10,10 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/refract/refract/internal/guard"
-	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/inbox"
 	"github.com/refract/refract/readers"
@@ -46,58 +43,43 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 	if err != nil {
 		return err
 	}
-	stores, err := open(s, s.forRequests())
-	if err != nil {
-		return err
-	}
-	defer stores.Close()
-	stopAdmin, err := serveAdmin(ctx, s.AdminListen)
-	if err != nil {
-		return err
-	}
-	defer stopAdmin()
-	ctx, flushSpans := telemetry.ExportTraces(ctx, "refract-serve", s.OTLPURL, s.TraceRatio)
-	defer flushSpans()
+	return live(ctx, s, "refract-serve", s.forRequests(), func(ctx context.Context, r role) {
+		r.Pointers.Doubt()
+		follow := r.Engine().Follower()
+		_, _ = follow(ctx) // before the first request, or else as soon as PostgreSQL is back
 
-	stores.Pointers.Doubt()
-	follow := stores.Engine().Follower()
-	_, _ = follow(ctx) // before the first request, or else as soon as PostgreSQL is back
-	slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
-	parts, ctx := errgroup.WithContext(ctx)
-	alarms := readers.NewAlarms(stores.Cache, inbox.New(stores.Stores))
-	read := stores.readers(sealer, alarms)
-	api, awaitSockets := server.New(ctx, server.Config{
-		Policy: s.Policy, Resolvers: resolvers.New(read, stores.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
-		Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(stores.Pointers.Pin(ctx)) },
-		Tokens: tokens, Cache: stores.Cache, Ready: stores.Main.Ping, PlaygroundRoutes: playground.New(tokens.Sign, demo),
+		alarms := readers.NewAlarms(r.Cache, inbox.New(r.Stores.Stores))
+		read := r.readers(sealer, alarms)
+		api, awaitSockets := server.New(ctx, server.Config{
+			Policy: s.Policy, Resolvers: resolvers.New(read, r.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
+			Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(r.Pointers.Pin(ctx)) },
+			Tokens: tokens, Cache: r.Cache, Ready: r.Main.Ping, PlaygroundRoutes: playground.New(tokens.Sign, demo),
+		})
+		api.TLSConfig = secured
+		slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
+		r.parts.Go(func() error { return accept(api, listener) })
+		r.run(ctx, func(ctx context.Context) { projections.Follow(ctx, follow) })
+		r.run(ctx, alarms.Run)
+		r.run(ctx, tokens.FollowKeys)
+		r.run(ctx, paceCollector)
+
+		<-ctx.Done()
+		drain(ctx, api, s.RequestTimeout)
+		awaitSockets()
 	})
-	serve := api.Serve
-	if api.TLSConfig = secured; secured != nil {
-		serve = func(listener net.Listener) error { return api.ServeTLS(listener, "", "") }
+}
+
+// accept returns nil when the server is shut down.
+func accept(api *http.Server, listener net.Listener) (err error) {
+	if api.TLSConfig == nil {
+		err = api.Serve(listener)
+	} else {
+		err = api.ServeTLS(listener, "", "")
 	}
-	parts.Go(func() error {
-		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
+	if errors.Is(err, http.ErrServerClosed) {
 		return nil
-	})
-	parts.Go(func() error {
-		projections.Follow(ctx, follow)
-		return nil
-	})
-	parts.Go(func() error {
-		alarms.Run(ctx)
-		return nil
-	})
-	parts.Go(func() error {
-		tokens.FollowKeys(ctx)
-		return nil
-	})
-	paceCollector(ctx)
-	<-ctx.Done()
-	drain(ctx, api, s.RequestTimeout)
-	awaitSockets()
-	return parts.Wait()
+	}
+	return err
 }
 
 // drain waits as long as a request may take. An export has no deadline, so it is cut off, which its client sees.

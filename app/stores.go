@@ -1,11 +1,12 @@
 // Package app is the settings, the wiring, and the life of a process in each of
-// its roles: Serve, Work and Migrate.
+// its roles: Serve, Work and Migrate. It may import any layer but cmd, and is the only one that joins them all.
 package app
 
 import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/refract/refract/internal/cache"
@@ -34,6 +35,8 @@ func (s Settings) forBackground() timeouts {
 // Stores is one process's clients. None connects until it is used, so a process starts while a store is down.
 type Stores struct {
 	projections.Stores
+	// Engine keeps the read models. It is made on first use.
+	Engine   func() projections.Engine
 	settings Settings
 	closers  []func()
 }
@@ -60,7 +63,7 @@ func open(s Settings, limit timeouts) (*Stores, error) {
 	stores.Kafka = relay.Kafka{Brokers: brokers, Namespace: s.Namespace, NewTopics: relay.TopicSettings{
 		Partitions: s.KafkaPartitions, Replication: s.KafkaReplication, Retention: s.KafkaRetention,
 	}}
-	stores.Pointers = &docstore.Pointers{}
+	stores.Pointers, stores.Engine = &docstore.Pointers{}, sync.OnceValue(stores.newEngine)
 	stores.Fallbacks = projections.Fallbacks{
 		Mongo: guard.NewCap("mongo", s.OwnerFallbacks, limit.documents/3), Search: guard.NewCap("search", s.OwnerFallbacks, limit.documents/3),
 	}

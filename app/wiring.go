@@ -23,8 +23,8 @@ import (
 	"github.com/refract/refract/writers/reconcile"
 )
 
-// Engine lists every read model.
-func (s *Stores) Engine() projections.Engine {
+// newEngine lists every read model.
+func (s *Stores) newEngine() projections.Engine {
 	return projections.Engine{Stores: s.Stores, AuditLimit: s.settings.AuditLimit, Projections: []projections.Runner{
 		cards.NewStore(cards.Posts, s.Stores).Projection(),
 		cards.NewStore(cards.Users, s.Stores).Projection(),
@@ -101,8 +101,6 @@ func (s *Stores) readers(cursors *page.Sealer, alarms *readers.Alarms) resolvers
 		Search:        readers.Search{Gate: gate, PostIndex: search.NewPosts(s.Stores), UserIndex: search.NewUsers(s.Stores)},
 		Inbox:         readers.NewInbox(gate, inbox.New(s.Stores), alarms, communities),
 		Favorites:     readers.NewFavorites(gate, favorites.New(s.Stores)),
-		History:       readers.History{Gate: gate},
-		ContentCentre: readers.ContentCentre{Gate: gate},
 		Merchants:     merchants,
 		Bills:         bills.NewBills(merchants, s.Stores),
 		Exports:       bills.Exports{Merchants: merchants, Shards: s.Shards, Seals: cursors, Lifetime: s.settings.ExportTTL},

@@ -75,7 +75,7 @@ func (l billLoad) ingest() {
 			l.drill("freeze", "search")
 		}
 		var ingesting, whole time.Duration
-		used := cpuDuring(l.b, nil, func() {
+		used := cpuDuring(l.b, l.roles(), func() {
 			ingesting = timed(func() {
 				require.NoError(l.b, producer.ProduceSync(l.b.Context(), records...).FirstErr())
 				require.NoError(l.b, l.stores.Kafka.Await(l.b.Context(), time.Hour, nil, relay.Consumer{Name: "ingest_bills", Topics: []event.Topic{event.BillIngest}}))

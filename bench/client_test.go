@@ -26,9 +26,14 @@ type caller struct {
 	url, token string
 }
 
+// as signs each subject's token once, since the clients share the cores with the servers.
 func (d *deployment) as(subject string) caller {
+	if token, signed := d.tokens.Load(subject); signed {
+		return caller{d.b, d.serve.url, token.(string)}
+	}
 	token, err := auth.NewTokens(d.settings.TokenSecret).Sign(auth.Caller{Subject: subject, ExpiresAt: time.Now().Add(time.Hour)})
 	require.NoError(d.b, err)
+	d.tokens.Store(subject, token)
 	return caller{d.b, d.serve.url, token}
 }
 

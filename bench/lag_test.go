@@ -59,24 +59,22 @@ func (c *scorecard) lagAfter(sent, seen *sightings) (lags samples) {
 	return lags
 }
 
-// lag times posts from their requests to their effects. Each mentions one of 1,000 subscribers.
+// lag times posts from their requests to their effects, with 1,000 subscribers listening.
 func (c *scorecard) lag() {
 	ctx, stop := context.WithCancel(c.b.Context())
 	watchers, ctx := errgroup.WithContext(ctx)
 	marker, listeners := fmt.Sprint("probe", time.Now().Unix()), min(1000, c.people/4)
 	writer := c.as(marker) // whom nobody has blocked or muted
 	writer.do(`mutation($handle: String!) { createProfile(input: {handle: $handle, displayName: "Probe"}) { __typename } }`, object{"handle": marker})
-	var sent, probes, burst, delivered, carded, found sightings
+	var probes, burst, delivered, carded, found sightings
 	for n := range listeners {
 		c.subscribe(ctx, watchers, c.people/2+n, &delivered)
 	}
-	mention := func(n int, word string, into ...*sightings) error {
+	mention := func(n int, word string, sent *sightings) error {
 		_, text := c.nthPost(n)
 		began := time.Now()
 		reply, err := writer.send(createPost, object{"text": fmt.Sprintf("@%s %s %s", subject(c.people/2+n%listeners), word, text)})
-		for _, s := range into {
-			s.note(gjson.GetBytes(reply, "data.createPost.post.id").Str, began)
-		}
+		sent.note(gjson.GetBytes(reply, "data.createPost.post.id").Str, began)
 		return err
 	}
 	poll := func(every time.Duration, look func() error) {
@@ -107,20 +105,20 @@ func (c *scorecard) lag() {
 		return err
 	})
 
-	// Half of the writes are likes, and every tenth post is looked for in the cards and the index.
+	// Half of the writes are likes. Every fifth post mentions a subscriber, and is looked for in the cards and the index.
 	openLoopFor(c.b, c.span(30*time.Second), 200, func(n int) error {
 		switch {
 		case n%2 == 1:
 			return c.like(n)
-		case n%20 == 0:
-			return mention(n/2, marker, &sent, &probes)
+		case n%10 == 0:
+			return mention(n/10, marker, &probes)
 		}
-		return mention(n/2, "", &sent)
+		return c.writePost(n)
 	})
 	row := func(name string, lags samples) []any {
 		return []any{name, lags.median(), lags.percentile(99), slices.Max(lags)}
 	}
-	rows := [][]any{row("the card is in MongoDB", c.lagAfter(&probes, &carded)), row("search finds it", c.lagAfter(&probes, &found)), row("the delta arrives", c.lagAfter(&sent, &delivered))}
+	rows := [][]any{row("the card is in MongoDB", c.lagAfter(&probes, &carded)), row("search finds it", c.lagAfter(&probes, &found)), row("the delta arrives", c.lagAfter(&probes, &delivered))}
 	c.awaitWorkers()
 	took := timed(func() {
 		closedLoop(c.b, 16, upTo(listeners), func(n int) error { return mention(n, "", &burst) })

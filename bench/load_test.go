@@ -40,9 +40,10 @@ func closedLoop(b *testing.B, clients int, more func(n int) bool, do request) in
 
 func upTo(count int) func(int) bool { return func(n int) bool { return n < count } }
 
+// lasting counts from the first time that it is asked.
 func lasting(span time.Duration) func(int) bool {
-	end := time.Now().Add(span)
-	return func(int) bool { return time.Now().Before(end) }
+	end := sync.OnceValue(func() time.Time { return time.Now().Add(span) })
+	return func(int) bool { return time.Now().Before(end()) }
 }
 
 // openLoop starts requests at random moments and a given rate, until ctx ends. It times each from when it

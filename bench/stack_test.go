@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"testing"
@@ -97,6 +98,7 @@ type deployment struct {
 	// fresh is false for one whose data an earlier run has kept.
 	fresh       bool
 	serve, work *child
+	tokens      sync.Map
 }
 
 func (s *stack) deploy(name string) *deployment {
@@ -132,6 +134,11 @@ func (d *deployment) start() *deployment {
 	require.NoError(d.b, app.AwaitProjections(d.b.Context(), d.settings))
 	d.serve = launch(d.b, d.environment, d.binary, "serve").await("/readyz")
 	return d
+}
+
+// roles names the two processes, which the broker would otherwise share its name with.
+func (d *deployment) roles() map[int]string {
+	return map[int]string{d.serve.pid: "serve", d.work.pid: "work"}
 }
 
 func (d *deployment) awaitWorkers() {

@@ -50,16 +50,18 @@ func (c *scorecard) postWrites() {
 	for range 5 {
 		var count float64
 		var writing, whole time.Duration
-		used := cpuDuring(c.b, nil, func() {
+		used := cpuDuring(c.b, c.roles(), func() {
 			writing = timed(func() { count = float64(closedLoop(c.b, clients, lasting(c.span(4*time.Second)), c.writePost)) })
 			whole = writing + timed(c.awaitWorkers)
 		})
 		ours.add(count / writing.Seconds())
 		sustained.add(count / whole.Seconds())
 		cpu.add(sum(used) * 1e6 / count)
+		say("µs for a post: %s", listed(scaled(used, 1e6/count)))
 		writing = timed(func() { count = float64(closedLoop(c.b, clients, lasting(c.span(2*time.Second)), c.plainPost)) })
 		plain.add(count / writing.Seconds())
 	}
+	say("")
 	table([]any{"Posts", "Median (range)"}, []any{"`createPost`, a second", ours}, []any{"plain commits, a second", plain},
 		[]any{"through to every projection, a second", sustained}, []any{"CPU for each of those, µs", cpu})
 	c.score("post_write", ours.over(plain))

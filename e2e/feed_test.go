@@ -9,7 +9,10 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/ident"
+	pager "github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/pg"
+	"github.com/refract/refract/projections/feed"
 )
 
 // renewPool waits until the reader has a pool that holds every post so far.
@@ -45,8 +48,60 @@ func TestFeedMergesNewPostsWithoutAWorker(t *testing.T) {
 	require.Equal(t, []string{"FOLLOWED_AUTHOR", "OWN"}, apptest.Strings("edges.#.reason", ana.Do(apptest.FeedQuery, V{"first": 2})))
 
 	// Past a few hundred posts by anyone, the merge visits the followed authors instead of skimming.
-	cy.PostMany(220, "noise")
+	app.Exec(`INSERT INTO posts (author_id, status, visibility, text, media, mentions, hashtags, published_at)
+		SELECT 3, 'PUBLISHED', 'PUBLIC', 'noise', '[]', '[]', '{}', clock_timestamp() FROM generate_series(1, 1000)`)
 	require.Equal(t, want, ana.Feed())
+}
+
+func TestSkimmingFindsWhatVisitingEachAuthorFinds(t *testing.T) {
+	app := apptest.Start(t)
+	app.StopWorkers()
+	// Whole minutes make many ties. Post 1 is famous, and person n follows about n in 150 of everyone.
+	app.Exec(`SELECT setseed(0.1);
+		INSERT INTO users (handle, display_name, bio, is_private) SELECT 'p' || n, 'P', '', false FROM generate_series(1, 150) n;
+		INSERT INTO follows (follower_id, followee_id, accepted_at) SELECT a.id, b.id, CASE WHEN random() < 0.9 THEN '2020-01-01'::timestamptz END
+			FROM users a, users b WHERE a.id <> b.id AND random() < a.id / 150.0;
+		UPDATE users SET following_count = (SELECT count(*) FROM follows WHERE follower_id = users.id);
+		INSERT INTO mutes (muter_id, muted_id) SELECT a.id, b.id FROM users a, users b WHERE a.id <> b.id AND random() < 0.05;
+		INSERT INTO communities (slug, name, description, is_private) VALUES ('c', 'c', '', false);
+		INSERT INTO community_members (community_id, user_id, joined_at) SELECT 1, id, '2020-01-01' FROM users WHERE id % 3 = 0;
+		INSERT INTO posts (author_id, status, visibility, community_id, text, media, mentions, hashtags, published_at)
+			SELECT 1 + floor(random() * 150), 'PUBLISHED', (ARRAY['COMMUNITY', 'PUBLIC', 'PRIVATE', 'FOLLOWERS'])[least(n % 20 + 1, 2 + n % 3)]::visibility,
+				CASE WHEN n % 20 = 0 THEN 1 END, '', '[]', '[]', '{}', '2021-01-01'::timestamptz + n / 4 * interval '1 minute' FROM generate_series(1, 2000) n;
+		INSERT INTO reposts (user_id, post_id, created_at, ended_at)
+			SELECT u.id, p.id, p.published_at + (1 + floor(random() * 3)) * interval '1 minute', CASE WHEN random() < 0.2 THEN '2021-06-01'::timestamptz END
+			FROM users u, posts p WHERE p.id = 1 OR p.id % 5 = 0 AND random() < 0.02`)
+	const arguments = `(viewer, now(), now(), since, before, 1500, most) c`
+	require.Equal(t, []string{"same true"}, app.Texts(`SELECT CASE WHEN bool_and(skimmed = visited) THEN 'same ' ELSE 'different ' END || (avg(cardinality(skimmed)) > 20) FROM (
+		SELECT ARRAY(SELECT c::text FROM feed_candidates`+arguments+`) skimmed, ARRAY(SELECT c::text FROM feed_by_author`+arguments+`) visited
+		FROM unnest('{1, 3, 10, 30, 75, 149}'::int[]) viewer, unnest('{6, 25, 800}'::int[]) most,
+			unnest('{-infinity, 2021-01-01 04:00}'::timestamptz[]) since, unnest('{infinity, 2021-01-01 06:15, 2021-01-01 00:30}'::timestamptz[]) before OFFSET 0) cases`))
+}
+
+func TestAFrontSparesTheMergeAndMissesNoLateCommit(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	ana.Follow(ben)
+	late, pooled := ben.Post("late", V{"draft": true}), ben.PostMany(30, "pooled")
+	renewPool(app, ana)
+	app.StopWorkers()
+	merged, quick := ben.Post("merged"), ""
+	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
+		require.NoError(t, pg.AllowIdling(t.Context(), slow))
+		_, err := slow.Exec(t.Context(), `UPDATE posts SET status = 'PUBLISHED', published_at = clock_timestamp(), version = 2 WHERE status = 'DRAFT'`)
+		quick = ben.Post("quick")
+		app.Eventually("the front holds the merged post", func() bool {
+			app.Wipe("redis")
+			ana.Do(apptest.FeedQuery)
+			return slices.ContainsFunc(feed.New(app.Stores().Stores).Front(t.Context(), "ana").Entries, func(m pager.Mark) bool { return m.ID == ident.Post.Parse(merged) })
+		})
+		return err
+	}))
+	for _, first := range []int{2, 20, 40} {
+		require.Equal(t, append([]string{quick, late, merged}, pooled...), apptest.IDs(ana.Walk(apptest.FeedQuery, "", V{"first": first})...))
+	}
+	ben.Delete(merged)
+	require.Equal(t, []string{quick, late, pooled[0]}, apptest.IDs(ana.Do(apptest.FeedQuery, V{"first": 3})))
 }
 
 func TestAPostThatCommitsDuringARebuildIsNotMissed(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package migrations holds the SQL schema of the main database and of the bill
-// databases. One database may play both roles.
+// databases. One database may play both roles. It imports nothing else of ours.
 package migrations
 
 import (
@@ -19,19 +19,26 @@ import (
 //go:embed */*.sql
 var files embed.FS
 
+// The folders of each role. Each folder has a version table of its own.
+var (
+	mainFolders = []string{"outbox", "main"}
+	billFolders = []string{"outbox", "bills"}
+)
+
+func versionTable(folder string) string { return "migrations_" + folder }
+
 // Main brings the main database up to date.
-func Main(ctx context.Context, url string) error { return apply(ctx, url, "outbox", "main") }
+func Main(ctx context.Context, url string) error { return apply(ctx, url, mainFolders) }
 
 // Bills brings one bill database up to date.
-func Bills(ctx context.Context, url string) error { return apply(ctx, url, "outbox", "bills") }
+func Bills(ctx context.Context, url string) error { return apply(ctx, url, billFolders) }
 
 // awaitTurn takes a lock that lives in an idle transaction. goose's own belongs to a session,
 // which a pooler would hand to someone else, lock and all.
 const awaitTurn = `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = '10min';
 	SELECT pg_advisory_xact_lock(0, hashtext('migrate'))`
 
-// apply runs each folder's migrations, with a version table for each folder.
-func apply(ctx context.Context, url string, folders ...string) error {
+func apply(ctx context.Context, url string, folders []string) error {
 	// The URL may hold the pool's settings, which only the pool's parser keeps from the server.
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
@@ -52,7 +59,7 @@ func apply(ctx context.Context, url string, folders ...string) error {
 		if err != nil {
 			return err
 		}
-		provider, err := goose.NewProvider(goose.DialectPostgres, db, scripts, goose.WithTableName("migrations_"+folder))
+		provider, err := goose.NewProvider(goose.DialectPostgres, db, scripts, goose.WithTableName(versionTable(folder)))
 		if err == nil {
 			_, err = provider.Up(ctx)
 		}

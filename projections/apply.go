@@ -25,6 +25,8 @@ const (
 	lockTTL   = 30 * time.Second
 	// deferFor gives whoever holds an entity's lock the time to finish.
 	deferFor = 50 * time.Millisecond
+	// gatherFor lets a steady trickle of events share their writes, each of which waits for a store's disk.
+	gatherFor = 100 * time.Millisecond
 )
 
 var (
@@ -57,7 +59,7 @@ func (r running[K]) resetter() func(context.Context) error { return r.Reset }
 // Consumer keeps the table current. Each table has its own, so one store's outage holds up no other.
 func (r running[K]) Consumer() relay.Consumer {
 	r.zeroMetrics()
-	return relay.Consumer{Name: r.Name(), Topics: r.Topics, Handle: relay.Events(r.handle)}
+	return relay.Consumer{Name: r.Name(), Topics: r.Topics, Handle: relay.Events(r.handle), Gather: gatherFor}
 }
 
 func (r running[K]) zeroMetrics() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"strings"
+	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -45,6 +46,14 @@ const headPrefix = "head:"
 
 // ListRoute is the route of every document of a person's list, tombstones and the head too.
 func ListRoute(user int64) string { return ident.User.Format(user) }
+
+// ItemDoc is the document of one item of a person's list, or its tombstone once it has been removed.
+func ItemDoc(id string, user, revision int64, removedAt *time.Time, item any) docstore.Doc {
+	if removedAt != nil {
+		item = nil
+	}
+	return docstore.Doc{ID: id, Route: ListRoute(user), Version: revision, Body: item}
+}
 
 func headRef(user int64) docstore.Ref {
 	return docstore.Ref{ID: headPrefix + ident.User.Format(user), Route: ListRoute(user)}

@@ -28,11 +28,9 @@ const (
 	MostLiked MyPostOrder = "MOST_LIKED"
 )
 
-// ContentCentre reads the viewer's own posts, in any status.
-type ContentCentre struct{ Gate *Gate }
-
-func (c ContentCentre) List(ctx context.Context, filter MyPostFilter, order MyPostOrder, request page.Request) (*page.Of[*Post], error) {
-	viewer, err := c.Gate.RequireViewer(ctx)
+// MyPosts is the content centre: the viewer's own posts, in any status.
+func MyPosts(ctx context.Context, gate *Gate, filter MyPostFilter, order MyPostOrder, request page.Request) (*page.Of[*Post], error) {
+	viewer, err := gate.RequireViewer(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -40,22 +38,22 @@ func (c ContentCentre) List(ctx context.Context, filter MyPostFilter, order MyPo
 		filter.Statuses = []social.PostStatus{social.Draft, social.Published}
 	}
 	return page.ListOf[page.Mark, *Post]{
-		Scope: c.Gate.cursors.Scope("my posts", viewer, filter, order),
+		Scope: gate.cursors.Scope("my posts", viewer, filter, order),
 		Fetch: func(ctx context.Context, after *page.Mark, limit int) ([]page.Mark, error) {
-			return c.fetch(ctx, order, after, db.OwnPostsNewestParams{
+			return ownPosts(ctx, db.New(gate.main), order, after, db.OwnPostsNewestParams{
 				Author: viewer, Statuses: each.To(filter.Statuses, func(status social.PostStatus) string { return string(status) }),
 				Audience: (*string)(filter.Visibility), WithMedia: filter.HasMedia, Replying: filter.IsReply, Most: limit,
 			})
 		},
 		Admit: func(ctx context.Context, marks []page.Mark) ([]page.On[*Post], error) {
-			posts, err := c.Gate.posts(ctx, markedIDs(marks))
+			posts, err := gate.posts(ctx, markedIDs(marks))
 			return each.To(marks, func(mark page.Mark) page.On[*Post] { return posts[mark.ID].verdict() }), err
 		},
 	}.Fill(ctx, request)
 }
 
-func (c ContentCentre) fetch(ctx context.Context, order MyPostOrder, after *page.Mark, q db.OwnPostsNewestParams) ([]page.Mark, error) {
-	queries, top := db.New(c.Gate.main), page.Mark{Key: math.MaxInt64, ID: math.MaxInt64}
+func ownPosts(ctx context.Context, queries *db.Queries, order MyPostOrder, after *page.Mark, q db.OwnPostsNewestParams) ([]page.Mark, error) {
+	top := page.Mark{Key: math.MaxInt64, ID: math.MaxInt64}
 	byID := func(id int64) page.Mark { return page.Mark{ID: id} }
 	switch q.After = optional.Or(after, top).ID; order {
 	case Oldest:

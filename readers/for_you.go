@@ -2,7 +2,6 @@ package readers
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -101,7 +100,7 @@ func (s *rankedScan) unshown(ctx context.Context, limit int) (ranking []page.Mar
 		return nil, err
 	}
 	key, shown := fmt.Sprintf("ranking:%d:%s", s.viewer, stamp), s.Cache.Recall(ctx, shownTo(s.viewer))
-	if json.Unmarshal(s.Cache.Get(ctx, key)[0], &ranking) == nil {
+	if ranking, found := cache.GetJSON[[]page.Mark](ctx, s.Cache, key); found {
 		ranked := len(ranking)
 		if ranking = slices.DeleteFunc(ranking, func(entry page.Mark) bool { return shown[entry.ID] }); len(ranking) >= 2*limit {
 			s.suppressed = ranked - len(ranking)
@@ -111,9 +110,8 @@ func (s *rankedScan) unshown(ctx context.Context, limit int) (ranking []page.Mar
 	if ranking, err = s.rank(ctx, shown); err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(ranking)
-	s.Cache.Set(ctx, rankingTTL, map[string][]byte{key: encoded})
-	return ranking, err
+	s.Cache.SetJSON(ctx, rankingTTL, key, ranking)
+	return ranking, nil
 }
 
 func (s *rankedScan) rank(ctx context.Context, shown map[social.PostID]bool) ([]page.Mark, error) {

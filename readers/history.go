@@ -18,18 +18,15 @@ type HistoryEntry struct {
 	ViewedAt time.Time
 }
 
-// History reads the posts that the viewer has opened.
-type History struct{ Gate *Gate }
-
 // visit marks a post by the time of its latest visit.
 type visit struct {
 	page.Mark
 	row int64
 }
 
-// List is newest first, from an instant on and up to another, which is not included.
-func (h History) List(ctx context.Context, from, to *time.Time, request page.Request) (*page.Of[*HistoryEntry], error) {
-	viewer, err := h.Gate.RequireViewer(ctx)
+// History lists the posts that the viewer has opened, newest first: from an instant on and up to another, which is not included.
+func History(ctx context.Context, gate *Gate, from, to *time.Time, request page.Request) (*page.Of[*HistoryEntry], error) {
+	viewer, err := gate.RequireViewer(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -38,14 +35,14 @@ func (h History) List(ctx context.Context, from, to *time.Time, request page.Req
 		return nil, fault.BadInput("to", "to is before from")
 	}
 	return page.ListOf[visit, *HistoryEntry]{
-		Scope: h.Gate.cursors.Scope("history", viewer, since.UnixMicro(), top),
+		Scope: gate.cursors.Scope("history", viewer, since.UnixMicro(), top),
 		Fetch: func(ctx context.Context, after *visit, limit int) ([]visit, error) {
 			position := optional.Or(after, visit{Mark: top})
-			rows, err := db.New(h.Gate.main).Visits(ctx, db.VisitsParams{UserID: viewer, Since: since, At: position.Time(), PostID: position.ID, Most: limit})
+			rows, err := db.New(gate.main).Visits(ctx, db.VisitsParams{UserID: viewer, Since: since, At: position.Time(), PostID: position.ID, Most: limit})
 			return each.To(rows, func(row db.VisitsRow) visit { return visit{page.At(row.ViewedAt, row.PostID), row.ID} }), err
 		},
 		Admit: admitAll(func(ctx context.Context, visits []visit) ([]*HistoryEntry, error) {
-			posts, err := h.Gate.posts(ctx, each.To(visits, func(v visit) int64 { return v.ID }))
+			posts, err := gate.posts(ctx, each.To(visits, func(v visit) int64 { return v.ID }))
 			return each.To(visits, func(v visit) *HistoryEntry {
 				return &HistoryEntry{ident.Visit.Format(v.row), orPlaceholder(v.ID, posts[v.ID]), v.Time()}
 			}), err

@@ -45,6 +45,14 @@ func (g *Gate) WrittenPost(ctx context.Context, id social.PostID) (*Post, error)
 	return posts[id].visible, err
 }
 
+// RevisedPost is WrittenPost for one that the mutation has created or given a new version.
+func (g *Gate) RevisedPost(ctx context.Context, id social.PostID) (*Post, error) {
+	if err := g.postCards.Preload(ctx, id); err != nil {
+		return nil, err
+	}
+	return g.WrittenPost(ctx, id)
+}
+
 // listed is the rule for lists, which leave out the viewer's own drafts and trash too.
 func listed(post seen[Post]) seen[Post] {
 	if post.visible != nil && post.visible.Status != social.Published {

@@ -2,10 +2,10 @@ package readers
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
+	"github.com/refract/refract/internal/cache"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/rank"
@@ -155,13 +155,12 @@ func (r *recall) judge(ctx context.Context) error {
 // trending is the same for everyone, so it is shared for a few seconds.
 func (f ForYou) trending(ctx context.Context) (ids []social.PostID, err error) {
 	const key = "trending"
-	if json.Unmarshal(f.Cache.Get(ctx, key)[0], &ids) == nil {
+	if ids, found := cache.GetJSON[[]social.PostID](ctx, f.Cache, key); found {
 		return ids, nil
 	}
 	if ids, err = db.New(f.Gate.main).Trending(ctx); err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(ids)
-	f.Cache.Set(ctx, trendingTTL, map[string][]byte{key: encoded})
-	return ids, err
+	f.Cache.SetJSON(ctx, trendingTTL, key, ids)
+	return ids, nil
 }

@@ -3,13 +3,7 @@ package relay
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"log/slog"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -41,6 +35,8 @@ type Consumer struct {
 	Handle Handler
 	// Batch is the most messages that Handle gets at once, if not the default.
 	Batch int
+	// Gather is the least time from one batch to the next, unless the first was full. It trades a little delay for far fewer writes.
+	Gather time.Duration
 }
 
 type Handler = func(context.Context, []event.Message) error
@@ -119,20 +115,24 @@ func leave(client *kgo.Client) {
 
 // consumeBatch commits offsets only after the handler's writes, so a crash repeats work and loses none.
 func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
-	fetches := client.PollRecords(ctx, cmp.Or(g.Batch, consumerBatch))
+	most := cmp.Or(g.Batch, consumerBatch)
+	fetches := client.PollRecords(ctx, most)
 	if err := fetches.Err(); err != nil {
 		return err
 	}
-	records, read := fetches.Records(), g.owned.current()
+	records, read, began := fetches.Records(), g.owned.current(), time.Now()
 	if err := g.handle(ctx, records); err != nil {
 		return err
 	}
-	ctx, done := loop.Linger(ctx, shutdownGrace)
+	lingering, done := loop.Linger(ctx, shutdownGrace)
 	defer done()
-	if err := kafkaGuard.Do(ctx, func(ctx context.Context) error { return g.owned.commit(ctx, client, records, read) }); err != nil {
+	if err := kafkaGuard.Do(lingering, func(ctx context.Context) error { return g.owned.commit(ctx, client, records, read) }); err != nil {
 		return err
 	}
 	consumed.WithLabelValues(g.Name).Add(float64(len(records)))
+	if len(records) < most {
+		loop.Pause(ctx, g.Gather-time.Since(began))
+	}
 	return nil
 }
 
@@ -179,27 +179,4 @@ func (g group) try(ctx context.Context, messages []event.Message) error {
 	}
 	telemetry.LogEach(ctx, "handled an event", "consumer", g.Name)
 	return nil
-}
-
-func (g group) parkAll(ctx context.Context, records []*kgo.Record, refusals event.Refusals) error {
-	for _, i := range slices.Sorted(maps.Keys(refusals)) {
-		ctx := telemetry.About(ctx, event.Causes(g.kafka.messagesOf(records[i:i+1])...))
-		if err := loop.Retry(ctx, "park a message for "+g.Name, func(ctx context.Context) error { return g.park(ctx, records[i], refusals[i]) }); err != nil {
-			return err
-		}
-		parked.WithLabelValues(g.Name).Inc()
-		// The reason stays with the dead letter, since it may quote the message.
-		slog.WarnContext(ctx, "parked a bad message", "consumer", g.Name, "topic", records[i].Topic, "partition", records[i].Partition, "offset", records[i].Offset)
-	}
-	return nil
-}
-
-func (g group) park(ctx context.Context, record *kgo.Record, reason error) error {
-	topic := string(g.kafka.topicOf(record))
-	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%s %q %s", topic, record.Key, record.Value))
-	return g.deadLetters.Park(ctx, db.ParkParams{
-		Fingerprint: fingerprint[:], Topic: topic, Key: record.Key, Message: record.Value, Consumer: g.Name,
-		// The reason may quote the message, and PostgreSQL would refuse some bytes for ever.
-		Reason: strings.ReplaceAll(strings.ToValidUTF8(reason.Error(), "?"), "\x00", "?"),
-	})
 }

@@ -23,6 +23,8 @@ const (
 	searchAtLeastEvery = time.Minute
 	// The outbox is polled, since a NOTIFY would serialise the commits of all writers.
 	outboxIdlePoll = 250 * time.Millisecond
+	// outboxGather is the pause after a small batch, so that a steady trickle of events shares its rounds.
+	outboxGather = 20 * time.Millisecond
 )
 
 // Relay publishes a database's outbox until ctx ends. Any number may run side by side.
@@ -34,8 +36,10 @@ func (k Kafka) Relay(ctx context.Context, database *pg.DB) {
 		sent, err := r.sendBatch(ctx)
 		if err != nil {
 			outboxRetries.WithLabelValues(r.database).Inc()
+		} else if sent > 0 && sent < outboxBatch/10 {
+			loop.Pause(ctx, outboxGather)
 		}
-		return sent, err
+		return sent > 0, err
 	})
 }
 
@@ -78,17 +82,17 @@ func (r *outboxRelay) claim(ctx context.Context) ([]db.ClaimPendingRow, error) {
 }
 
 // sendBatch claims, publishes and marks. If it dies in between, the lease ends and the batch is sent again.
-func (r *outboxRelay) sendBatch(ctx context.Context) (sent bool, err error) {
+func (r *outboxRelay) sendBatch(ctx context.Context) (sent int, err error) {
 	if r.producer == nil {
 		if r.producer, err = r.kafka.producer(ctx, event.Topics); err != nil {
-			return false, err
+			return 0, err
 		}
 	}
 	// A claimed batch is seen through even during a shutdown, or it would wait out its lease.
 	ctx = context.WithoutCancel(ctx)
 	rows, err := r.claim(ctx)
 	if err != nil || len(rows) == 0 {
-		return false, err
+		return 0, err
 	}
 	ids, records := make([]int64, len(rows)), make([]*kgo.Record, len(rows))
 	for i, row := range rows {
@@ -98,9 +102,9 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent bool, err error) {
 	if err := r.publish(ctx, records); err != nil {
 		r.disconnect()
 		_ = r.outbox.EndLease(ctx, ids) // or it ends by itself
-		return false, err
+		return 0, err
 	}
-	return true, r.outbox.MarkSent(ctx, ids)
+	return len(ids), r.outbox.MarkSent(ctx, ids)
 }
 
 func (r *outboxRelay) publish(ctx context.Context, records []*kgo.Record) error {

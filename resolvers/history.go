@@ -12,12 +12,16 @@ import (
 )
 
 func (r query) History(ctx context.Context, from, to *time.Time, first *int, after *string) (*page.Of[*readers.HistoryEntry], error) {
-	return r.read.History.List(ctx, from, to, page.NewRequest(first, after))
+	return readers.History(ctx, r.read.Gate, from, to, page.NewRequest(first, after))
 }
 
 func (r mutation) RecordPostView(ctx context.Context, postID string) (*graph.PostPayload, error) {
 	id := ident.Post.Parse(postID)
-	return r.postPayload(ctx, id, r.write.History.Record(ctx, id))
+	if err := r.write.History.Record(ctx, id); err != nil {
+		return nil, err
+	}
+	post, err := r.read.Gate.WrittenPost(ctx, id)
+	return &graph.PostPayload{Post: post}, stillThere(post, err, "post")
 }
 
 func (r mutation) RemoveFromHistory(ctx context.Context, postIDs []string) (*graph.HistoryPayload, error) {

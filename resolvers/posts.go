@@ -27,7 +27,7 @@ func (r query) Post(ctx context.Context, id string) (*readers.Post, error) {
 func (r query) MyPosts(
 	ctx context.Context, filter *readers.MyPostFilter, order *readers.MyPostOrder, first *int, after *string,
 ) (*page.Of[*readers.Post], error) {
-	return r.read.ContentCentre.List(ctx, optional.Or(filter, readers.MyPostFilter{}), optional.Or(order, readers.Newest), page.NewRequest(first, after))
+	return readers.MyPosts(ctx, r.read.Gate, optional.Or(filter, readers.MyPostFilter{}), optional.Or(order, readers.Newest), page.NewRequest(first, after))
 }
 
 func (r mention) User(ctx context.Context, mention *social.Mention) (*readers.User, error) {
@@ -69,7 +69,7 @@ func (r mutation) postPayload(ctx context.Context, id social.PostID, err error) 
 	if err != nil {
 		return nil, err
 	}
-	post, err := r.read.Gate.WrittenPost(ctx, id)
+	post, err := r.read.Gate.RevisedPost(ctx, id)
 	return &graph.PostPayload{Post: post}, stillThere(post, err, "post")
 }
 

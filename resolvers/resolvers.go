@@ -1,5 +1,5 @@
 // Package resolvers joins the schema to the readers and writers, a file for each
-// topic. A resolver converts its arguments, makes its calls and returns.
+// topic. A resolver converts its arguments, makes its calls and returns. It may import graph and the layers below.
 package resolvers
 
 import (
@@ -24,8 +24,6 @@ type Readers struct {
 	Search        readers.Search
 	Inbox         *readers.Inbox
 	Favorites     *readers.Favorites
-	History       readers.History
-	ContentCentre readers.ContentCentre
 	Merchants     *bills.Merchants
 	Bills         *bills.Bills
 	Exports       bills.Exports

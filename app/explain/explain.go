@@ -1,4 +1,5 @@
 // Package explain follows one post along the chain to one person's FOLLOWING feed, and names the first link that is broken.
+// It only reads, and may import any layer but cmd.
 package explain
 
 import (

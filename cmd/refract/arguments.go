@@ -58,3 +58,13 @@ func (d *delimiter) UnmarshalText(text []byte) error {
 	*d = delimiter(characters[0])
 	return nil
 }
+
+// postID is 0 when none was given.
+type postID int64
+
+func (p *postID) UnmarshalText(text []byte) error {
+	if *p = postID(ident.Post.Parse(string(text))); *p == 0 {
+		return fmt.Errorf("%q is not a post's id, such as post_42", text)
+	}
+	return nil
+}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/app/explain"
-	"github.com/refract/refract/internal/ident"
 )
 
 type explainCommand struct {
@@ -19,16 +18,6 @@ type explainFeedCommand struct {
 	Post   postID     `placeholder:"ID" help:"The post, if not the newest that the feed could hold."`
 	Report report     `embed:""`
 	Stack  localStack `embed:""`
-}
-
-// postID is 0 when none was given.
-type postID int64
-
-func (p *postID) UnmarshalText(text []byte) error {
-	if *p = postID(ident.Post.Parse(string(text))); *p == 0 {
-		return fmt.Errorf("%q is not a post's id, such as post_42", text)
-	}
-	return nil
 }
 
 func (c explainFeedCommand) Run(ctx context.Context) error {

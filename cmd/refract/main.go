@@ -1,4 +1,5 @@
 // Command refract is the one binary: the API, the workers, the migrations and the local stack.
+// A command reads its flags, calls app or a package below it, and prints. It may import any layer.
 package main
 
 import (
@@ -21,6 +22,8 @@ const (
 var errFound = errors.New("a fault was found")
 
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version and the commit."`
+
 	Dev         devCommand         `cmd:"" help:"Run everything on this machine, or a fault drill on it."`
 	Serve       serveCommand       `cmd:"" help:"Answer the API."`
 	Work        workCommand        `cmd:"" help:"Relay events and keep the read models current."`
@@ -51,11 +54,7 @@ func run(args []string) int {
 	if args[0] == "help" {
 		args = append(args[1:], "--help")
 	}
-	command, err := kong.Must(&commands{},
-		kong.Name("refract"),
-		kong.Description("A GraphQL backend for a social product that also pays merchants. Settings are REFRACT_* variables."),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	).Parse(args)
+	command, err := newParser(ctx).Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "refract: %v (see %s --help)\n", err, misusedCommand(err))
 		return exitWrongUsage
@@ -70,6 +69,16 @@ func run(args []string) int {
 		return exitFailed
 	}
 	return 0
+}
+
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(&commands{},
+		kong.Name("refract"),
+		kong.Description("A GraphQL backend for a social product that also pays merchants. Settings are REFRACT_* variables."),
+		kong.Vars{"version": version()},
+		kong.Help(printHelp),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
 }
 
 // misusedCommand is the command whose help answers a usage error.

@@ -78,3 +78,10 @@ func plural(count int, one, many string) string {
 	}
 	return fmt.Sprintf("%d %s", count, many)
 }
+
+func say(sentence string, err error) error {
+	if err == nil {
+		fmt.Println(sentence)
+	}
+	return err
+}

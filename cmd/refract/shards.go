@@ -156,10 +156,3 @@ func nowOrAlready(moved bool) string {
 	}
 	return "already"
 }
-
-func say(sentence string, err error) error {
-	if err == nil {
-		fmt.Println(sentence)
-	}
-	return err
-}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/internal/auth"
@@ -23,12 +24,27 @@ func TestHelp(t *testing.T) {
 		"":                "migrate",
 		"help":            "migrate",
 		"help token":      "--ttl",
+		"shards move -h":  "Examples:\n  refract shards move 50 bills-2",
+		"--version":       ", commit ",
 		"dev --help":      "--no-demo",
 		"dev wipe --help": "One of mongo, redis, kafka, search.",
 	} {
 		help := succeed(t, nil, strings.Fields(args)...)
 		require.Contains(t, help, want, args)
 		require.NotContains(t, help, "broker", args)
+	}
+}
+
+func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
+	require.NoError(t, kong.Visit(newParser(t.Context()).Model.Node, func(part kong.Visitable, next kong.Next) error {
+		if command, ok := part.(*kong.Node); ok && command.Type == kong.CommandNode && !command.Hidden {
+			require.NotEmpty(t, examplesOf(command), command.FullPath())
+		}
+		return next(nil)
+	}))
+	for _, example := range examples {
+		_, err := newParser(t.Context()).Parse(strings.Fields(example)[1:])
+		require.NoError(t, err, example)
 	}
 }
 

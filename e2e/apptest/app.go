@@ -1,5 +1,5 @@
 // Package apptest runs Refract for a test: a server and workers in this process,
-// on the test's own corner of real stores, driven through the API.
+// on the test's own corner of real stores, driven through the API. It may import any layer, and only tests import it.
 package apptest
 
 import (
@@ -56,18 +56,25 @@ func makePartitions(ctx context.Context, url string, n int) error {
 // Start runs a server and workers until the test ends. The test runs in parallel with others.
 func Start(t testing.TB, options ...Option) *App {
 	t.Helper()
+	a := Provide(t, schema, options...)
+	require.NoError(t, app.Migrate(t.Context(), a.Settings))
+	a.URL = a.Serve()
+	a.StartWorkers()
+	return a
+}
+
+// Provide gives a test its stores, with databases of its own making, and runs nothing on them yet.
+func Provide(t testing.TB, databases testenv.Schema, options ...Option) *App {
+	t.Helper()
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel()
 	}
-	a := &App{Env: testenv.New(t, schema), T: t, options: options}
+	a := &App{Env: testenv.New(t, databases), T: t, options: options, stopWorkers: func() {}}
 	a.Settings = a.readSettings(a.Env.Settings())
 	var err error
 	a.direct, err = app.Open(a.readSettings(a.Direct(), Option{"STORE_TIMEOUT": "10s"}))
 	require.NoError(t, err)
 	t.Cleanup(a.direct.Close)
-	require.NoError(t, app.Migrate(t.Context(), a.Settings))
-	a.URL = a.Serve()
-	a.StartWorkers()
 	t.Cleanup(a.StopWorkers)
 	return a
 }

@@ -1,4 +1,5 @@
 // Package auth signs and checks tokens, and carries the caller through a context.
+// It imports nothing of ours outside internal.
 package auth
 
 import (

@@ -6,7 +6,7 @@ import (
 	"github.com/refract/refract/internal/fault"
 )
 
-const maxSummaryDays = 366
+const MaxSummaryDays = 366
 
 // Date is a calendar day, held as its midnight in UTC.
 type Date struct{ time.Time }
@@ -53,8 +53,8 @@ func Periods(from, to Date, interval Interval, zone *time.Location) (dates []Dat
 	switch {
 	case to.Before(from.Time):
 		return nil, nil, fault.BadInput("to", "to is before from")
-	case !to.Before(from.addDays(maxSummaryDays).Time):
-		return nil, nil, fault.BadInput("to", "a summary covers at most %d days", maxSummaryDays)
+	case !to.Before(from.addDays(MaxSummaryDays).Time):
+		return nil, nil, fault.BadInput("to", "a summary covers at most %d days", MaxSummaryDays)
 	}
 	for day := from; !day.After(to.Time); day = day.addDays(1) {
 		first := day

@@ -1,4 +1,4 @@
-// Package loop runs background work that outlasts any outage.
+// Package loop runs background work that outlasts any outage. It imports nothing else of ours.
 package loop
 
 import (

@@ -32,7 +32,7 @@ const (
 	// MaxAncestors is how far up its thread a reply remembers.
 	MaxAncestors = 50
 	maxPostText  = 5000
-	maxMedia     = 9
+	MaxMedia     = 9
 	maxAltText   = 1000
 )
 
@@ -64,8 +64,8 @@ func (c Content) Check() error {
 	if strings.TrimSpace(c.Text) == "" && len(c.Media) == 0 {
 		return fault.BadInput("text", "a post needs text or media")
 	}
-	if len(c.Media) > maxMedia {
-		return fault.BadInput("media", "a post has at most %d media", maxMedia)
+	if len(c.Media) > MaxMedia {
+		return fault.BadInput("media", "a post has at most %d media", MaxMedia)
 	}
 	for _, media := range c.Media {
 		if err := media.check(); err != nil {

@@ -1,4 +1,4 @@
-// Package storeurl reads URLs that may hold a password. Its errors repeat no part of one.
+// Package storeurl reads URLs that may hold a password. Its errors repeat no part of one. It imports nothing else of ours.
 package storeurl
 
 import (

@@ -1,4 +1,4 @@
-// Package text checks what people type.
+// Package text checks what people type. It imports nothing of ours outside internal.
 package text
 
 import (

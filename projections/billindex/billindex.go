@@ -1,5 +1,6 @@
 // Package billindex projects bills into Elasticsearch, routed by merchant. A
 // document holds the whole bill, so that it can stand in while its shard is down.
+// It may import the engine, other projections and the layers below.
 package billindex
 
 import (
@@ -25,10 +26,14 @@ var (
 )
 
 var definition = object{
-	"settings": object{"analysis": object{
-		"tokenizer": object{"characters": object{"type": "ngram", "min_gram": 1, "max_gram": 1}},
-		"analyzer":  object{"characters": object{"tokenizer": "characters"}},
-	}},
+	"settings": object{
+		"analysis": object{
+			"tokenizer": object{"characters": object{"type": "ngram", "min_gram": 1, "max_gram": 1}},
+			"analyzer":  object{"characters": object{"tokenizer": "characters"}},
+		},
+		// Stored in the usual order, the newest first, so that such a search stops when its page is full.
+		"sort": object{"field": []string{"tradeMillis", "tradeId"}, "order": []string{"desc", "desc"}},
+	},
 	"mappings": object{"dynamic": false, "_routing": object{"required": true}, "properties": object{
 		"merchant": exact, "tradeId": exact, "orderId": exact, "kind": exact, "status": exact, "currency": exact,
 		"gross": number, "tradeMillis": number, "counterpartyFolded": anyPart, "descriptionFolded": anyPart,

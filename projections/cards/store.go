@@ -103,6 +103,15 @@ func (s *Store[C]) Load(ctx context.Context, wanted []Key) (map[Key]C, error) {
 	return found, err
 }
 
+// Preload reads a card that has just been written, which no cache can have yet, straight from the owner.
+func (s *Store[C]) Preload(ctx context.Context, id int64) error {
+	built, err := s.Build(ctx, s.main.Conn, []int64{id})
+	for _, card := range built {
+		s.memory.Set(card.CardKey(), kept[C]{card, time.Now()})
+	}
+	return err
+}
+
 func (s *Store[C]) fromRedis(ctx context.Context, ids []int64) (cards []C) {
 	for _, value := range s.cache.Get(ctx, each.To(ids, s.cardKey)...) {
 		var card C

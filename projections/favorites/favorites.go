@@ -1,4 +1,5 @@
 // Package favorites projects each person's saved posts into MongoDB.
+// It may import the engine, other projections and the layers below.
 package favorites
 
 import (
@@ -55,11 +56,7 @@ func New(stores projections.Stores) *Lists {
 		Changed: func(ctx context.Context, spans projections.Spans) ([]docstore.Doc, error) {
 			rows, err := owner.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
 			return each.To(rows, func(row db.Favorite) docstore.Doc {
-				doc := docstore.Doc{ID: ident.Favorite.Format(row.ID), Route: projections.ListRoute(row.UserID), Version: row.Revision}
-				if row.RemovedAt == nil {
-					doc.Body = build(row)
-				}
-				return doc
+				return projections.ItemDoc(ident.Favorite.Format(row.ID), row.UserID, row.Revision, row.RemovedAt, build(row))
 			}), err
 		},
 	}}

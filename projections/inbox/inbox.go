@@ -1,5 +1,6 @@
 // Package inbox projects notification cards into MongoDB. A card holds ids only:
 // its actors and its target pass the gate each time that it is shown.
+// It may import the engine, other projections and the layers below.
 package inbox
 
 import (
@@ -61,11 +62,7 @@ func New(stores projections.Stores) *Lists {
 		Changed: func(ctx context.Context, spans projections.Spans) ([]docstore.Doc, error) {
 			rows, err := owner.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
 			return each.To(rows, func(row db.Notification) docstore.Doc {
-				doc := docstore.Doc{ID: ident.Notification.Format(row.ID), Route: projections.ListRoute(row.RecipientID), Version: row.Revision}
-				if row.RemovedAt == nil {
-					doc.Body = build(row)
-				}
-				return doc
+				return projections.ItemDoc(ident.Notification.Format(row.ID), row.RecipientID, row.Revision, row.RemovedAt, build(row))
 			}), err
 		},
 	}}

@@ -2,7 +2,6 @@ package bills
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -50,16 +49,12 @@ func (r recent) remember(ctx context.Context, merchant billing.MerchantID, read 
 		return
 	}
 	bills := latest(r.recall(ctx, merchant), read)
-	encoded, _ := json.Marshal(bills) // numbers and strings always encode
-	r.memory.Set(merchant, remembered{bills, len(encoded), time.Now()})
-	r.redis.Set(ctx, recentFor, map[string][]byte{recentKey(merchant): encoded})
+	size := r.redis.SetJSON(ctx, recentFor, recentKey(merchant), bills)
+	r.memory.Set(merchant, remembered{bills, size, time.Now()})
 }
 
 func (r recent) recall(ctx context.Context, merchant billing.MerchantID) []billing.Bill {
-	var shared []billing.Bill
-	if json.Unmarshal(r.redis.Get(ctx, recentKey(merchant))[0], &shared) != nil {
-		shared = nil
-	}
+	shared, _ := cache.GetJSON[[]billing.Bill](ctx, r.redis, recentKey(merchant))
 	if known, _ := r.memory.GetIfPresent(merchant); time.Since(known.syncedAt) < recentFor {
 		return latest(known.bills, shared)
 	}

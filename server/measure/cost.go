@@ -7,7 +7,9 @@ import (
 
 	"github.com/vektah/gqlparser/v2/ast"
 
+	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
 )
 
 // A field costs one point, unless it asks a store for something of its own.
@@ -26,8 +28,9 @@ var costs = map[string]int{"Merchant.billSummary": writeCost, "BillConnection.to
 // sizes holds the length of each list that no argument sets. Any other counts as a full page.
 // Introspection's lists count as their averages, since validation already limits how they nest.
 var sizes = map[string]int{
-	"Post.media": 9, "Post.mentions": 50, "Post.ancestors": 50, "Notification.actors": 3, "PostSearchEdge.highlights": 20,
-	"ScanInfo.filteredByReason": 10, "Reconciliation.totals": 10, "BillSummary.rows": 366,
+	"Post.media": social.MaxMedia, "Post.mentions": social.MaxMentions, "Post.ancestors": social.MaxAncestors,
+	"Notification.actors": 3, "PostSearchEdge.highlights": 20,
+	"ScanInfo.filteredByReason": 10, "Reconciliation.totals": 10, "BillSummary.rows": billing.MaxSummaryDays,
 	"__Schema.types": 150, "__Schema.directives": 5, "__Type.fields": 3, "__Type.enumValues": 1, "__Type.inputFields": 1,
 	"__Type.interfaces": 1, "__Type.possibleTypes": 1, "__Field.args": 1, "__Directive.args": 1,
 }

@@ -1,4 +1,5 @@
 // Package ledger writes merchants, in the main database, and bills, in their shards.
+// It may import other writers and internal, less docstore.
 package ledger
 
 import (

@@ -10,7 +10,6 @@ import (
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/writers/notify/db"
 )
@@ -29,11 +28,18 @@ type cause struct {
 	target    int64
 }
 
+// postParties holds whom each post of a batch concerns.
+type postParties = map[social.PostID]db.PostPartiesRow
+
 // HandleEvents notifies whomever the events concern.
 func (w Inboxes) HandleEvents(ctx context.Context, events []event.Event) error {
-	firstSeen := map[cause]time.Time{}
+	rows, err := db.New(w.DB).PostParties(ctx, each.To(events, func(e event.Event) int64 { return ident.Post.Parse(e.AggregateID) }))
+	if err != nil {
+		return err
+	}
+	posts, firstSeen := each.By(rows, func(row db.PostPartiesRow) social.PostID { return row.ID }), map[cause]time.Time{}
 	for _, e := range events {
-		causes, err := w.causesOf(ctx, e)
+		causes, err := w.causesOf(ctx, e, posts)
 		if err != nil {
 			return err
 		}
@@ -51,14 +57,14 @@ func (w Inboxes) HandleEvents(ctx context.Context, events []event.Event) error {
 	return group.Wait()
 }
 
-func (w Inboxes) causesOf(ctx context.Context, e event.Event) ([]cause, error) {
+func (w Inboxes) causesOf(ctx context.Context, e event.Event, posts postParties) ([]cause, error) {
 	switch e.Name {
 	case event.FollowStarted, event.FollowRequested, event.FollowAccepted:
 		return followCauses(e)
 	case event.JoinRequested, event.JoinAccepted:
 		return w.joinCauses(ctx, e)
 	case event.PostLiked, event.PostReposted, event.PostPublished, event.PostUpdated, event.PostRestored, event.PostReinstated:
-		return w.postCauses(ctx, e)
+		return postCauses(e, posts)
 	case event.DiscrepanciesFound:
 		return w.windowCauses(ctx, e)
 	default:
@@ -82,16 +88,10 @@ func followCauses(e event.Event) ([]cause, error) {
 	}
 }
 
-func (w Inboxes) postCauses(ctx context.Context, e event.Event) (causes []cause, err error) {
+func postCauses(e event.Event, posts postParties) (causes []cause, err error) {
 	id, err := e.Aggregate(ident.Post)
-	if err != nil {
-		return nil, err
-	}
-	post, err := db.New(w.DB).PostParties(ctx, id)
-	if pg.NoRows(err) {
-		return nil, nil
-	}
-	if err != nil {
+	post, exists := posts[id]
+	if err != nil || !exists {
 		return nil, err
 	}
 	if kind, isReaction := reactionKinds[e.Name]; isReaction {

@@ -1,6 +1,6 @@
 // Package notify writes inboxes. Every change locks the recipient's inbox row,
 // and commits the notification, the unread count and the change log together,
-// which is why the badge always equals the list.
+// which is why the badge always equals the list. It may import other writers and internal, less docstore.
 package notify
 
 import (

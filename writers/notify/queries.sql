@@ -8,10 +8,10 @@ WITH inbox AS (
 INSERT INTO inbox_changes (user_id, revision, kind, notification_ids, unread)
 VALUES (@user_id, @revision, @kind, @notification_ids, @unread);
 
--- name: PostParties :one
-SELECT p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
+-- name: PostParties :many
+SELECT p.id, p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
 FROM posts p LEFT JOIN posts parent ON parent.id = p.parent_id LEFT JOIN posts quoted ON quoted.id = p.quoted_id
-WHERE p.id = @id;
+WHERE p.id = ANY (@ids::bigint[]);
 
 -- name: Moderators :many
 SELECT user_id FROM community_members WHERE community_id = @community_id AND role <> 'MEMBER';

@@ -369,29 +369,44 @@ func (q *Queries) Moderators(ctx context.Context, communityID int64) ([]int64, e
 	return items, nil
 }
 
-const postParties = `-- name: PostParties :one
-SELECT p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
+const postParties = `-- name: PostParties :many
+SELECT p.id, p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
 FROM posts p LEFT JOIN posts parent ON parent.id = p.parent_id LEFT JOIN posts quoted ON quoted.id = p.quoted_id
-WHERE p.id = $1
+WHERE p.id = ANY ($1::bigint[])
 `
 
 type PostPartiesRow struct {
+	ID        int64
 	AuthorID  int64
 	Mentions  social.MentionList
 	RepliedTo int64
 	Quoted    int64
 }
 
-func (q *Queries) PostParties(ctx context.Context, id int64) (PostPartiesRow, error) {
-	row := q.db.QueryRow(ctx, postParties, id)
-	var i PostPartiesRow
-	err := row.Scan(
-		&i.AuthorID,
-		&i.Mentions,
-		&i.RepliedTo,
-		&i.Quoted,
-	)
-	return i, err
+func (q *Queries) PostParties(ctx context.Context, ids []int64) ([]PostPartiesRow, error) {
+	rows, err := q.db.Query(ctx, postParties, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PostPartiesRow
+	for rows.Next() {
+		var i PostPartiesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.AuthorID,
+			&i.Mentions,
+			&i.RepliedTo,
+			&i.Quoted,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const recipientsOf = `-- name: RecipientsOf :many

@@ -1,0 +1,104 @@
+package projections
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/loop"
+)
+
+const (
+	// followEvery bounds how long a process takes to notice a change of generations.
+	followEvery     = time.Second
+	checkReadyEvery = 5 * time.Second
+)
+
+// Follower returns the step that keeps a process's pointers current. It says once which rebuilds this release needs.
+func (e Engine) Follower() func(context.Context) ([]Copy, error) {
+	warned := map[string]bool{}
+	return func(ctx context.Context) ([]Copy, error) {
+		copies, err := e.Copies(ctx)
+		if err != nil {
+			return nil, err
+		}
+		active := map[string]docstore.Generation{}
+		for _, c := range each.Where(copies, func(c Copy) bool { return c.State == Active }) {
+			if active[c.Layout.Name] = c.Generation.Generation; c.Outdated() && !warned[c.Name()] {
+				warned[c.Name()] = true
+				slog.WarnContext(ctx, "this release needs a rebuild", "command", "refract rebuild "+c.Layout.Name)
+			}
+		}
+		e.Pointers.Set(active)
+		return copies, nil
+	}
+}
+
+// Follow repeats a Follower's step until ctx ends.
+func Follow(ctx context.Context, step func(context.Context) ([]Copy, error)) {
+	loop.Poll(ctx, "follow the generations", followEvery, func(ctx context.Context) (bool, error) {
+		_, err := step(ctx)
+		return false, err
+	})
+}
+
+// Run keeps every generation filled and current, as they come and go, until ctx ends and the work has stopped.
+func (e Engine) Run(ctx context.Context) {
+	var work sync.WaitGroup
+	defer work.Wait()
+	if loop.Retry(ctx, "record the generations", e.record) != nil {
+		return
+	}
+	follow, tasks := e.Follower(), map[string]context.CancelFunc{}
+	Follow(ctx, func(ctx context.Context) ([]Copy, error) {
+		copies, err := follow(ctx)
+		if err != nil {
+			return nil, err
+		}
+		wanted := e.tasks(copies)
+		for name, stop := range tasks {
+			if wanted[name] == nil {
+				stop()
+				delete(tasks, name)
+			}
+		}
+		for name, task := range wanted {
+			if tasks[name] == nil {
+				ctx, stop := context.WithCancel(ctx)
+				tasks[name] = stop
+				work.Go(func() { task(ctx) })
+			}
+		}
+		return copies, nil
+	})
+}
+
+func (e Engine) tasks(copies []Copy) map[string]func(context.Context) {
+	tasks := map[string]func(context.Context){}
+	for _, c := range each.Where(copies, Copy.Kept) {
+		if consumer := c.Consumer(); len(consumer.Topics) > 0 {
+			tasks["consume "+c.Name()] = func(ctx context.Context) { e.Kafka.Consume(ctx, e.Main, consumer) }
+		}
+		if c.State != Building { // which its rebuild fills
+			tasks["fill "+c.Name()] = func(ctx context.Context) {
+				loop.Poll(ctx, "fill "+c.Name(), checkReadyEvery, func(ctx context.Context) (bool, error) { return false, e.fillUnlessReady(ctx, c) })
+			}
+		}
+	}
+	return tasks
+}
+
+// fillUnlessReady has one worker fill a table that is new, or was wiped.
+func (e Engine) fillUnlessReady(ctx context.Context, c Copy) error {
+	if ready, err := c.Ready(ctx); ready || err != nil {
+		return err
+	}
+	_, err := e.Main.Alone(ctx, "fill "+c.Name(), func() error {
+		return c.fill(ctx, nil, func(json.RawMessage, int) error { return nil })
+	})
+	return err
+}
