@@ -14,7 +14,8 @@ import (
 	"github.com/refract/refract/migrations"
 )
 
-// requireMigrations fails if a database lacks one. A database that is down does not keep
+// requireMigrations fails if a database lacks one, or refuses to let the process in.
+// A database that is down does not keep
 // a process from starting: later waits for it, until its context ends, and fails likewise.
 func (s *Stores) requireMigrations(ctx context.Context) (later func(context.Context) error, err error) {
 	down, err := s.checkMigrations(ctx, s.Databases)
@@ -36,7 +37,7 @@ func (s *Stores) checkMigrations(ctx context.Context, databases []*pg.DB) (down 
 	}
 	checks.Wait()
 	for i, failure := range found {
-		if fault.Is(failure, fault.CodeUnavailable) {
+		if fault.Is(failure, fault.CodeUnavailable) && !pg.TurnedAway(failure) {
 			down = append(down, databases[i])
 		} else {
 			err = errors.Join(err, failure)
@@ -54,6 +55,8 @@ func (s *Stores) checkMigrationsOf(ctx context.Context, database *pg.DB) (err er
 		missing, err = migrations.MissingFromBills(ctx, database)
 	}
 	switch {
+	case pg.TurnedAway(err):
+		return fmt.Errorf("check the URL of %s in %sDATABASE_URL or BILL_DATABASES: %w", database.Name(), Prefix, err)
 	case err != nil:
 		return fmt.Errorf("read the migrations of %s: %w", database.Name(), err)
 	case missing != "":

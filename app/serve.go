@@ -60,6 +60,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 		r.parts.Go(func() error { return accept(api, listener) })
 		r.run(ctx, func(ctx context.Context) { projections.Follow(ctx, follow) })
 		r.run(ctx, alarms.Run)
+		r.run(ctx, read.Feeds.Pools.Settle)
 		r.run(ctx, tokens.FollowKeys)
 		r.run(ctx, paceCollector)
 

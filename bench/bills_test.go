@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"golang.org/x/sync/errgroup"
@@ -172,32 +173,38 @@ func randomFilter(random *rand.Rand, rows int) object {
 // pages alternates the index with the shards, which answer while the search engine is frozen.
 func (l billLoad) pages() {
 	owner, shop := l.as(merchantOwner), fmt.Sprint("merchant_", l.number("SELECT min(merchant_id) FROM big_merchants"))
-	page := func() string {
-		variables := randomFilter(l.random, l.total)
+	ask := func(n int) (source string, err error) {
+		variables := randomFilter(rand.New(rand.NewPCG(7, uint64(n))), l.total)
 		variables["id"] = shop
-		return owner.do(`query($id: ID!, $filter: BillFilter, $order: BillOrder) { merchant(id: $id) { bills(filter: $filter, orderBy: $order) {
-			source edges { cursor node { id tradeId kind status tradeTime counterpartyName description gross { amount currency } } } } } }`, variables).Get("bills.source").Str
+		reply, err := owner.send(`query($id: ID!, $filter: BillFilter, $order: BillOrder) { merchant(id: $id) { bills(filter: $filter, orderBy: $order) {
+source edges { cursor node { id tradeId kind status tradeTime counterpartyName description gross { amount currency } } } } } }`, variables)
+		return gjson.GetBytes(reply, "data.merchant.bills.source").Str, err
 	}
-	measure := func(source string, count int) (took samples) {
-		// The breaker has yet to open, or to close.
-		for patience := lasting(time.Minute); page() != source; {
-			require.True(l.b, patience(0), "no page came from %s", source)
+	from := func(wanted, drill string) request {
+		l.drill(drill, "search")
+		page := func(n int) error {
+			source, err := ask(n)
+			if err == nil && source != wanted {
+				return fmt.Errorf("a page came from %s, not %s", source, wanted)
+			}
+			return err
 		}
-		for range count {
-			took.measure(func() { require.Equal(l.b, source, page()) })
-		}
-		return took
+		// The breaker has yet to open, which it has when a page no longer waits out a time-out, or to close.
+		require.Eventually(l.b, func() bool {
+			var err error
+			return timed(func() { err = page(0) }) < l.settings.StoreTimeout && err == nil
+		}, time.Minute, 50*time.Millisecond)
+		return page
 	}
-	count := int(l.span(300 * time.Second).Seconds())
-	measure("SEARCH_INDEX", 3*count) // for the engine's compiler
+	closedLoop(l.b, 2, lasting(l.span(15*time.Second)), from("SEARCH_INDEX", "start")) // for the engine's compiler
+	trial := l.span(4 * time.Second)
+	rate := float64(closedLoop(l.b, 2, lasting(trial), from("DATABASE", "freeze"))) / trial.Seconds() / 2
 	var index, shards side
 	for range 3 {
-		index.latency = append(index.latency, measure("SEARCH_INDEX", count))
-		l.drill("freeze", "search")
-		measure("DATABASE", 3)
-		shards.latency = append(shards.latency, measure("DATABASE", count))
-		l.drill("start", "search")
+		shards.latency = append(shards.latency, openLoopFor(l.b, l.span(10*time.Second), rate, from("DATABASE", "freeze")))
+		index.latency = append(index.latency, openLoopFor(l.b, l.span(10*time.Second), rate, from("SEARCH_INDEX", "start")))
 	}
+	say("At %.0f pages a second, half of what the shards can answer:\n", rate)
 	table([]any{"A page of bills from", "P50, ms", "P99, ms"},
 		[]any{"the index", index.latencyAt(50), index.latencyAt(99)}, []any{"the shards", shards.latencyAt(50), shards.latencyAt(99)})
 	l.score("bills_p99", shards.latencyAt(99).over(index.latencyAt(99)))

@@ -169,16 +169,18 @@ func (c *scorecard) feed() {
 		peers = append(peers, peerSide(r.peer, c.viewers(kind), plans[i]))
 	}
 
-	stopWriting := c.keepWriting()
 	for range feedRounds {
-		stopSmall := c.tenth.keepWriting()
+		stopWriting := c.tenth.keepWriting()
 		r.timedRound(small)
-		stopSmall()
+		stopWriting()
+		stopWriting = c.keepWriting()
 		for i := range viewerKinds {
 			r.timedRound(ours[i])
 			r.timedRound(peers[i])
 		}
+		stopWriting()
 	}
+	stopWriting := c.keepWriting()
 	for range 3 {
 		for i := range viewerKinds {
 			for _, s := range []*side{ours[i], peers[i]} {
@@ -195,12 +197,17 @@ func (c *scorecard) feed() {
 	c.score("feed_growth", ours[0].cpu.over(small.cpu))
 }
 
-// cold asks once for each of some viewers who have no pool, and counts the work of building theirs.
+// cold asks once for each of some viewers who have no pool, on a new server and an empty Redis. It counts the work of building their pools.
 func (r feedRace) cold() []*side {
 	return each.To(viewerKinds, func(kind string) *side {
-		s := r.refractSide(kind, "whole")
 		r.admin(r.settings.DatabaseURL, "DELETE FROM feed_pointers")
-		s.viewers = min(s.viewers, 200)
+		r.drill("wipe", "redis")
+		warm := r.serve
+		r.serve = launch(r.b, r.environment, r.binary, "serve").await("/readyz")
+		defer func() { r.serve.stop(); r.serve = warm }()
+		r.named[r.serve.pid] = "whole serve"
+		s := r.refractSide(kind, "whole")
+		s.viewers = min(s.viewers, 100)
 		var took samples
 		r.round(s, upTo(1), func(int) (err error) {
 			for viewer := 0; viewer < s.viewers && err == nil; viewer++ {

@@ -98,7 +98,10 @@ func (s samples) percentile(p int) float64 {
 	return slices.Sorted(slices.Values(s))[min(len(s)*p/100, len(s)-1)]
 }
 
-func (s samples) median() float64 { return s.percentile(50) }
+func (s samples) median() float64 {
+	sorted := slices.Sorted(slices.Values(s))
+	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
+}
 
 // over divides round by round, since what slows the machine slows both sides of a round.
 func (s samples) over(other samples) (ratios samples) {

@@ -47,6 +47,7 @@ services:
     image: postgres:18
     restart: unless-stopped
     shm_size: 256m
+    command: [postgres, -c, max_locks_per_transaction=256, -c, jit=off, -c, random_page_cost=1.1]
     environment:
       POSTGRES_USER: refract
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}

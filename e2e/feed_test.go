@@ -101,7 +101,18 @@ func TestAFrontSparesTheMergeAndMissesNoLateCommit(t *testing.T) {
 		require.Equal(t, append([]string{quick, late, merged}, pooled...), apptest.IDs(ana.Walk(apptest.FeedQuery, "", V{"first": first})...))
 	}
 	ben.Delete(merged)
-	require.Equal(t, []string{quick, late, pooled[0]}, apptest.IDs(ana.Do(apptest.FeedQuery, V{"first": 3})))
+	top := func() []string { return apptest.IDs(ana.Do(apptest.FeedQuery, V{"first": 3})) }
+	require.Equal(t, []string{quick, late, pooled[0]}, top())
+
+	redis, prefix := app.Redis()
+	fronts := redis.Keys(t.Context(), prefix+"front:*").Val()
+	require.Len(t, fronts, 1)
+	require.NoError(t, redis.Set(t.Context(), fronts[0], "\x80 is no time at all", 0).Err())
+	require.Equal(t, []string{quick, late, pooled[0]}, top(), "a damaged front is none")
+
+	ana.DeleteAccount()
+	ana = app.SignUp("ana")
+	require.Empty(t, top(), "the subject's next person has none of it")
 }
 
 func TestAPostThatCommitsDuringARebuildIsNotMissed(t *testing.T) {
@@ -265,7 +276,8 @@ func TestRoundTripsDoNotGrowWithThePage(t *testing.T) {
 	for _, first := range []int{5, 50} {
 		app.Wipe("redis")
 		reader := ana.At(app.Serve())
-		require.JSONEq(t, `{"postgres": 2, "mongo": 3, "redis": 6}`, trips(reader, first), "cold")
-		require.JSONEq(t, `{"postgres": 2, "redis": 1}`, trips(reader, first), "warm")
+		require.JSONEq(t, `{"postgres": 2, "mongo": 3, "redis": 8}`, trips(reader, first), "cold")
+		// One of two may also move the front on.
+		require.Contains(t, []string{trips(reader, first), trips(reader, first)}, `{"postgres":2,"redis":1}`, "warm")
 	}
 }

@@ -70,7 +70,7 @@ func TestReusedPostsAreWrittenByteForByteAsGqlgenWritesThem(t *testing.T) {
 				want := viewer.Do(fmt.Sprintf(`mutation($on: Boolean!) { setReposted(postId: %q, reposted: false) { post %s } }`, post, selection), variables).Get("post").Raw
 				reply := viewer.Try(fmt.Sprintf(`query($on: Boolean!) { post(id: %[1]q) %[2]s node(id: %[1]q) { ...F } feed(first: 1) { edges { node { ...F } } } }
 					fragment F on Post %[2]s`, post, selection), variables)
-				require.Equal(t, fmt.Sprintf(`{"data":{"post":%[1]s,"node":%[1]s,"feed":{"edges":[{"node":%[1]s}]}}}`, want), reply.Raw, selection)
+				require.Equal(t, fmt.Sprintf(`{"post":%[1]s,"node":%[1]s,"feed":{"edges":[{"node":%[1]s}]}}`, want), reply.Get("data").Raw, selection)
 			}
 		}
 	}

@@ -23,6 +23,11 @@ func TestNothingRunsUntilMigratedAndTwoNodesMayMigrateAtOnce(t *testing.T) {
 		}
 	}
 
+	misnamed := deployment.Environment(apptest.Option{"DATABASE_URL": strings.Replace(deployment.Settings.DatabaseURL, "_postgres", "_typo", 1)})
+	refused := launch(t, misnamed, "work").wait(t)
+	require.Equal(t, exitFailed, refused.code)
+	require.Regexp(t, `REFRACT_DATABASE_URL.*_typo" does not exist`, refused.stderr)
+
 	for _, node := range []*process{launch(t, variables, "migrate"), launch(t, variables, "migrate")} {
 		got := node.wait(t)
 		require.Zero(t, got.code, got.stderr)

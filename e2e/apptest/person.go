@@ -91,8 +91,9 @@ func (p *Person) PostMany(count int, text string) (ids []string) {
 	return ids
 }
 
-func (p *Person) Edit(post string, input V) {
+func (p *Person) Edit(post string, changes V) {
 	p.t.Helper()
-	input["id"] = post
+	input := V{"id": post}
+	maps.Copy(input, changes)
 	p.Do(`mutation($input: UpdatePostInput!) { updatePost(input: $input) { post { id } } }`, V{"input": input})
 }

@@ -17,6 +17,12 @@ func Violates(err error, constraint string) bool {
 	return ok && refusal.ConstraintName == constraint
 }
 
+// TurnedAway reports whether the server knows no such user, password or database.
+func TurnedAway(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (pgerrcode.IsInvalidAuthorizationSpecification(refusal.Code) || refusal.Code == pgerrcode.InvalidCatalogName)
+}
+
 // GaveUpOnLock reports whether a statement met its lock_timeout.
 func GaveUpOnLock(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)

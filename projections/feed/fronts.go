@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/projections/feed/db"
 )
@@ -36,7 +37,7 @@ func frontKey(subject string) string { return fmt.Sprintf("front:%x", sha256.Sum
 // Front is of version 0 if there is none.
 func (p *Pools) Front(ctx context.Context, subject string) Front {
 	marks := unpack(p.cache.Get(ctx, frontKey(subject))[0])
-	if len(marks) == 0 {
+	if len(marks) == 0 || marks[0].Key <= 0 || marks[0].Key >= page.Top.Key {
 		return Front{}
 	}
 	return Front{Version: marks[0].ID, Through: marks[0].Key, Entries: marks[1:]}
@@ -51,18 +52,26 @@ func (p *Pools) Advance(ctx context.Context, subject string, from, to Front) {
 	p.cache.Set(ctx, MaxAge, map[string][]byte{frontKey(subject): pack(marks)})
 }
 
-// settling holds the latest watermark that a process has learnt. Times are in microseconds.
-type settling struct{ watermark, askedAt atomic.Int64 }
+// settling holds the latest watermark that a process has learnt, in microseconds, and whether a read has used it.
+type settling struct {
+	watermark atomic.Int64
+	used      atomic.Bool
+}
 
 // Settled is a time up to which a read that begins now finds every post. No read waits for it, so it may be old, or 0.
 func (p *Pools) Settled() int64 {
-	now, asked := time.Now().UnixMicro(), p.settling.askedAt.Load()
-	if now-asked > settleEvery.Microseconds() && p.settling.askedAt.CompareAndSwap(asked, now) {
-		go func() {
-			if watermark, err := db.New(p.main).Watermark(context.Background()); err == nil {
-				p.settling.watermark.Store(watermark.UnixMicro())
-			}
-		}()
-	}
+	p.settling.used.Store(true)
 	return p.settling.watermark.Load()
+}
+
+// Settle keeps Settled fresh while feeds are being read, until ctx ends.
+func (p *Pools) Settle(ctx context.Context) {
+	for loop.Pause(ctx, settleEvery) {
+		if !p.settling.used.Swap(false) {
+			continue
+		}
+		if watermark, err := db.New(p.main).Watermark(ctx); err == nil {
+			p.settling.watermark.Store(watermark.UnixMicro())
+		}
+	}
 }
