@@ -86,7 +86,7 @@ func (c *scorecard) lag() {
 		})
 	}
 	collection := c.stores.Mongo.Collection(docstore.Layout{Name: "post_cards", Shape: 1})
-	poll(10*time.Millisecond, func() error {
+	poll(20*time.Millisecond, func() error {
 		wanted := carded.lacks(&probes)
 		if len(wanted) == 0 {
 			return nil
@@ -97,7 +97,7 @@ func (c *scorecard) lag() {
 		}
 		return err
 	})
-	poll(50*time.Millisecond, func() error {
+	poll(100*time.Millisecond, func() error {
 		reply, err := writer.send(`query($word: String!) { searchPosts(query: $word, orderBy: NEWEST, first: 50) { edges { node { id } } } }`, object{"word": marker})
 		for _, id := range gjson.GetBytes(reply, "data.searchPosts.edges.#.node.id").Array() {
 			found.note(id.Str, time.Now())
@@ -106,7 +106,8 @@ func (c *scorecard) lag() {
 	})
 
 	// Half of the writes are likes. Every fifth post mentions a subscriber, and is looked for in the cards and the index.
-	openLoopFor(c.b, c.span(30*time.Second), 200, func(n int) error {
+	span := c.span(30 * time.Second)
+	writes := openLoopFor(c.b, span, 200, func(n int) error {
 		switch {
 		case n%2 == 1:
 			return c.like(n)
@@ -115,6 +116,7 @@ func (c *scorecard) lag() {
 		}
 		return c.writePost(n)
 	})
+	say("At %.0f writes a second, which took %s ms at P50:\n", float64(len(writes))/span.Seconds(), rounded(writes.median()))
 	row := func(name string, lags samples) []any {
 		return []any{name, lags.median(), lags.percentile(99), slices.Max(lags)}
 	}

@@ -47,11 +47,12 @@ func lasting(span time.Duration) func(int) bool {
 }
 
 // openLoop starts requests at random moments and a given rate, until ctx ends. It times each from when it
-// was due, so that a stall counts against every request that it holds up.
+// was due, so that a stall counts against every request that it holds up. A machine that cannot keep
+// the rate gets fewer requests, rather than so many at once that they time out.
 func openLoop(ctx context.Context, perSecond float64, do request) (took samples, err error) {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(1000)
+	group.SetLimit(16)
 	random, next := rand.New(rand.NewPCG(1, 1)), time.Now()
 	for n := 0; ; n++ {
 		next = next.Add(time.Duration(random.ExpFloat64() / perSecond * float64(time.Second)))

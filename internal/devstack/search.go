@@ -71,13 +71,13 @@ func prepareSearch(in instance) error {
 
 // searchCommand runs Java directly: the stock script starts three other JVMs first.
 func searchCommand(in instance) command {
-	// Tests give up peak speed for a short start.
-	compilers := "-XX:TieredStopAtLevel=4"
+	// Tests give up peak speed for a short start. The heap grows only if the data needs it to.
+	compilers, heap := "-XX:TieredStopAtLevel=4", "-Xmx2g"
 	if in.Disposable {
-		compilers = "-XX:TieredStopAtLevel=1"
+		compilers, heap = "-XX:TieredStopAtLevel=1", "-Xmx512m"
 	}
 	return in.java(
-		"-Xms512m", "-Xmx512m", "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError",
+		"-Xms512m", heap, "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError",
 		compilers, "-XX:+UseSerialGC", "-XX:-UsePerfData",
 		"-javaagent:"+searchInstall(in, "agent", "opensearch-agent.jar"),
 		"--enable-native-access=ALL-UNNAMED",
