@@ -43,6 +43,12 @@ func (s *sightings) all() map[string]time.Time {
 	return maps.Clone(s.at)
 }
 
+func (s *sightings) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.at)
+}
+
 // lacks lists what another has seen, and this has not.
 func (s *sightings) lacks(other *sightings) []string {
 	seen := s.all()
@@ -105,28 +111,35 @@ func (c *scorecard) lag() {
 		return err
 	})
 
-	// Half of the writes are likes. Every fifth post mentions a subscriber, and is looked for in the cards and the index.
-	span := c.span(30 * time.Second)
-	writes := openLoopFor(c.b, span, 200, func(n int) error {
-		switch {
-		case n%2 == 1:
-			return c.like(n)
-		case n%10 == 0:
-			return mention(n/10, marker, &probes)
-		}
-		return c.writePost(n)
-	})
-	say("At %.0f writes a second, which took %s ms at P50:\n", float64(len(writes))/span.Seconds(), rounded(writes.median()))
-	row := func(name string, lags samples) []any {
-		return []any{name, lags.median(), lags.percentile(99), slices.Max(lags)}
+	var rows [][]any
+	report := func(load, effect string, sent, seen *sightings) {
+		lags := c.lagAfter(sent, seen)
+		rows = append(rows, []any{load, effect, lags.median(), lags.percentile(99), slices.Max(lags)})
 	}
-	rows := [][]any{row("the card is in MongoDB", c.lagAfter(&probes, &carded)), row("search finds it", c.lagAfter(&probes, &found)), row("the delta arrives", c.lagAfter(&probes, &delivered))}
-	c.awaitWorkers()
+	for _, rate := range []float64{100, 200} {
+		// Half of the writes are likes. Every fifth post mentions a subscriber, and is looked for in the cards and the index.
+		span := c.span(30 * time.Second)
+		writes := openLoopFor(c.b, span, rate, func(n int) error {
+			switch {
+			case n%2 == 1:
+				return c.like(n)
+			case n%10 == 0:
+				return mention(n/10, marker, &probes)
+			}
+			return c.writePost(n)
+		})
+		load := fmt.Sprintf("%.0f a second", float64(len(writes))/span.Seconds())
+		report(load, "the card is in MongoDB", &probes, &carded)
+		report(load, "search finds it", &probes, &found)
+		report(load, "the delta arrives", &probes, &delivered)
+		probes.forget()
+		c.awaitWorkers()
+	}
 	took := timed(func() {
 		closedLoop(c.b, 16, upTo(listeners), func(n int) error { return mention(n, "", &burst) })
-		rows = append(rows, row("the delta arrives, with one for each subscriber at once", c.lagAfter(&burst, &delivered)))
+		report("one for each subscriber, flat out", "the delta arrives", &burst, &delivered)
 	})
-	table([]any{"From a post's request until", "P50, ms", "P99, ms", "Slowest"}, rows...)
+	table([]any{"Writes", "From a post's request until", "P50, ms", "P99, ms", "Slowest"}, rows...)
 	say("All %d subscribers had theirs after %v, the writing included.", listeners, took.Round(time.Millisecond))
 	stop()
 	require.NoError(c.b, watchers.Wait())
