@@ -100,8 +100,8 @@ func (c *scorecard) lists() {
 		for _, person := range people {
 			client := c.as(subject(person))
 			query := strings.NewReplacer("CLUB", fmt.Sprint("club", 1+person%(c.people/100)), "THREAD", fmt.Sprint("post_", 1+100*(person%30))).Replace(list[1])
-			if strings.Contains(query, "CURSOR") {
-				query = strings.Replace(query, "CURSOR", client.do(firstRanked, nil).Get("pageInfo.endCursor").Str, 1)
+			if before, after, paged := strings.Cut(query, "CURSOR"); paged {
+				query = before + client.do(firstRanked, nil).Get("pageInfo.endCursor").Str + after
 			}
 			took.measure(func() { client.do("{"+query+"}", nil) })
 		}

@@ -149,8 +149,8 @@ func (d *deployment) awaitWorkers() {
 	}
 }
 
-func (d *deployment) number(query string, args ...any) (number int) {
-	require.NoError(d.b, d.stores.Main.QueryRow(d.b.Context(), query, args...).Scan(&number))
+func (d *deployment) number(query string) (number int) {
+	require.NoError(d.b, d.stores.Main.QueryRow(d.b.Context(), query).Scan(&number))
 	return number
 }
 
