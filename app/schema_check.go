@@ -14,9 +14,8 @@ import (
 	"github.com/refract/refract/migrations"
 )
 
-// requireMigrations fails if a database lacks one, or refuses to let the process in.
-// A database that is down does not keep
-// a process from starting: later waits for it, until its context ends, and fails likewise.
+// requireMigrations fails if a database lacks one, or refuses to let the process in. A database that is down
+// does not keep a process from starting: later waits for it, until its context ends, and fails likewise.
 func (s *Stores) requireMigrations(ctx context.Context) (later func(context.Context) error, err error) {
 	down, err := s.checkMigrations(ctx, s.Databases)
 	return func(ctx context.Context) (err error) {

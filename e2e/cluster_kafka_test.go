@@ -39,7 +39,8 @@ func TestClusterKafkaWithTheOperatorsTopicsAndThroughEachDrill(t *testing.T) {
 	for _, rights := range []*kadm.ACLBuilder{
 		kadm.NewACLs().Allow(anyone).Topics("t_").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(kadm.OpRead, kadm.OpWrite),
 		kadm.NewACLs().Allow(anyone).Groups("t_").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(kadm.OpRead),
-		kadm.NewACLs().Allow(anyone).Clusters().ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpAlter),
+		// Alter and Create are for the operator. The broker needs ClusterAction to reach its own controller.
+		kadm.NewACLs().Allow(anyone).Clusters().ResourcePatternType(kadm.ACLPatternLiteral).Operations(kadm.OpAlter, kadm.OpCreate, kadm.OpClusterAction),
 	} {
 		_, err := admin.CreateACLs(ctx, rights)
 		require.NoError(t, err)
