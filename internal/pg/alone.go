@@ -36,7 +36,8 @@ func (db *DB) Alone(ctx context.Context, name string, work func() error) (ran bo
 			}
 		})
 		failure = work()
-		return nil
+		// A rollback outlives ctx. A canceled commit would drop the connection, and the lock would linger until the server noticed.
+		return ctx.Err()
 	})
 	if ran {
 		return true, failure // the lock is gone, however its transaction ended
