@@ -69,11 +69,14 @@ func (s *Stores) Health(ctx context.Context) Health {
 	if count, err := s.DeadLetters().Count(ctx); known("the dead letters", err) {
 		h.DeadLetters = &count
 	}
-	var err error
-	h.Generations, err = s.generations(ctx, up)
+	copies, err := s.Engine().Copies(ctx)
+	if !known("the generations", err) {
+		return h
+	}
+	h.Generations, err = s.generations(ctx, copies, up)
 	known("the generations", err)
-	if consumers, err := s.Consumers(ctx); err == nil && up["kafka"] {
-		h.Lags, err = s.Kafka.Lags(ctx, consumers)
+	if up["kafka"] {
+		h.Lags, err = s.Kafka.Lags(ctx, s.consumersOf(copies))
 		known("the consumers' lag", err)
 	}
 	return h
@@ -102,13 +105,8 @@ func (s *Stores) pingAll(ctx context.Context) []StoreHealth {
 	return found
 }
 
-func (s *Stores) generations(ctx context.Context, up map[string]bool) ([]GenerationHealth, error) {
-	engine := s.Engine()
-	copies, err := engine.Copies(ctx)
-	if err != nil {
-		return nil, err
-	}
-	repairs, err := engine.Unrepaired(ctx)
+func (s *Stores) generations(ctx context.Context, copies []projections.Copy, up map[string]bool) ([]GenerationHealth, error) {
+	repairs, err := s.Engine().Unrepaired(ctx)
 	return each.To(copies, func(c projections.Copy) GenerationHealth {
 		g := GenerationHealth{Projection: c.Layout.Name, Table: c.Name(), State: c.State, Outdated: c.Outdated(), Filled: c.Filled, Repairs: repairs[c.Name()]}
 		if up[c.Store()] && c.Kept() {

@@ -41,8 +41,12 @@ func (s *Stores) newEngine() projections.Engine {
 // Consumers lists every reader of a topic that the workers are to run now.
 func (s *Stores) Consumers(ctx context.Context) ([]relay.Consumer, error) {
 	copies, err := s.Engine().Copies(ctx)
+	return s.consumersOf(copies), err
+}
+
+func (s *Stores) consumersOf(copies []projections.Copy) []relay.Consumer {
 	projectors := each.To(each.Where(copies, projections.Copy.Kept), projections.Copy.Consumer)
-	return append(s.writingConsumers(), each.Where(projectors, func(c relay.Consumer) bool { return len(c.Topics) > 0 })...), err
+	return append(s.writingConsumers(), each.Where(projectors, func(c relay.Consumer) bool { return len(c.Topics) > 0 })...)
 }
 
 // writingConsumers are those that call a writer.
