@@ -60,6 +60,41 @@ func TestLikesShareANotificationUntilItIsRead(t *testing.T) {
 	require.Zero(t, ana.Unread())
 }
 
+func TestABacklogOfCausesIsJudgedOneByOne(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	early, late, fickle, muted, gone := app.SignUp("early"), app.SignUp("late"), app.SignUp("fickle"), app.SignUp("muted"), app.SignUp("gone")
+	joined, opened := ana.Post("its group is there already"), ben.Post("its group is not")
+	ben.Like(joined)
+	ana.Mute(muted)
+	app.CatchUp()
+
+	app.StopWorkers()
+	for _, fan := range []*apptest.Person{early, fickle, muted, gone, late} {
+		fan.Like(joined)
+		fan.Like(opened)
+	}
+	fickle.Unlike(joined)
+	gone.DeleteAccount()
+	mentions := early.PostMany(70, "@ana @ben") // more than one transaction takes
+	early.Post("@ana @ben", V{"visibility": "FOLLOWERS"})
+	app.StartWorkers()
+	app.CatchUp()
+	app.Publish(app.History()...)
+	app.CatchUp()
+
+	for person, group := range map[*apptest.Person]string{
+		ana: `[3, ["late", "early", "ben"], "` + joined + `"]`, ben: `[4, ["late", "muted", "fickle"], "` + opened + `"]`,
+	} {
+		likes := person.List("inbox(kinds: [LIKE] %s", "", `node { actorCount actors { handle } target { ... on Post { id } } }`, "node.[actorCount,actors.#.handle,target.id].@tostr")
+		require.Len(t, likes, 1)
+		require.JSONEq(t, group, likes[0])
+		require.ElementsMatch(t, mentions, person.List("inbox(kinds: [MENTION] %s", "", `node { target { ... on Post { id } } }`, "node.target.id"))
+		require.Equal(t, 1+len(mentions), person.Unread())
+	}
+	app.RequireNoDrift()
+}
+
 func TestWhatWasSilencedStaysSilent(t *testing.T) {
 	app := apptest.Start(t)
 	ana, ben := app.SignUp("ana"), app.SignUp("ben")

@@ -12,9 +12,13 @@ type Channel string
 // InboxWakeUps names, by id, each person whose inbox has just changed.
 const InboxWakeUps Channel = "inbox"
 
-// Publish sends a message to every listener.
-func (c *Cache) Publish(ctx context.Context, channel Channel, message string) {
-	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) { p.Publish(ctx, c.prefix+string(channel), message) })
+// Publish sends messages to every listener.
+func (c *Cache) Publish(ctx context.Context, channel Channel, messages ...string) {
+	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) {
+		for _, message := range messages {
+			p.Publish(ctx, c.prefix+string(channel), message)
+		}
+	})
 }
 
 // Listen hands each message to receive until ctx ends. The client reconnects by itself.

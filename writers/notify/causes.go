@@ -2,9 +2,7 @@ package notify
 
 import (
 	"context"
-	"time"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/each"
@@ -17,15 +15,15 @@ import (
 // Topics carry the events that can cause a notification.
 var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations, event.Communities, event.Reconciliations}
 
-// concurrency bounds the transactions that one batch runs at once.
-const concurrency = 4
+// causesAtOnce bounds one transaction, and so the time that it keeps its inboxes locked.
+const causesAtOnce = 100
 
 // cause is a reason to notify someone, as an event reports it. It may no longer stand.
 type cause struct {
-	kind      social.NotificationKind
-	recipient social.UserID
-	actor     social.UserID
-	target    int64
+	Kind      social.NotificationKind `json:"kind"`
+	Recipient social.UserID           `json:"recipient_id"`
+	Actor     social.UserID           `json:"actor_id"`
+	Target    int64                   `json:"target_id"`
 }
 
 // postParties holds whom each post of a batch concerns.
@@ -37,24 +35,25 @@ func (w Inboxes) HandleEvents(ctx context.Context, events []event.Event) error {
 	if err != nil {
 		return err
 	}
-	posts, firstSeen := each.By(rows, func(row db.PostPartiesRow) social.PostID { return row.ID }), map[cause]time.Time{}
+	posts, seen := each.By(rows, func(row db.PostPartiesRow) social.PostID { return row.ID }), map[cause]bool{}
+	var reported []record
 	for _, e := range events {
 		causes, err := w.causesOf(ctx, e, posts)
 		if err != nil {
 			return err
 		}
 		for _, c := range causes {
-			if _, seen := firstSeen[c]; !seen && c.actor != c.recipient {
-				firstSeen[c] = e.OccurredAt
+			if !seen[c] && c.Actor != c.Recipient {
+				seen[c], reported = true, append(reported, record{cause: c, OccurredAt: e.OccurredAt})
 			}
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrency)
-	for c, at := range firstSeen {
-		group.Go(func() error { return w.notify(ctx, c, at) })
+	for some := range slices.Chunk(reported, causesAtOnce) {
+		if err := w.notify(ctx, some); err != nil {
+			return err
+		}
 	}
-	return group.Wait()
+	return nil
 }
 
 func (w Inboxes) causesOf(ctx context.Context, e event.Event, posts postParties) ([]cause, error) {
@@ -80,11 +79,11 @@ func followCauses(e event.Event) ([]cause, error) {
 	followee, err := e.User()
 	switch e.Name {
 	case event.FollowStarted:
-		return []cause{{kind: social.NotifyFollow, recipient: followee, actor: follower, target: followee}}, err
+		return []cause{{Kind: social.NotifyFollow, Recipient: followee, Actor: follower, Target: followee}}, err
 	case event.FollowRequested:
-		return []cause{{kind: social.NotifyFollowRequest, recipient: followee, actor: follower, target: follower}}, err
+		return []cause{{Kind: social.NotifyFollowRequest, Recipient: followee, Actor: follower, Target: follower}}, err
 	default:
-		return []cause{{kind: social.NotifyFollowAccepted, recipient: follower, actor: followee, target: followee}}, err
+		return []cause{{Kind: social.NotifyFollowAccepted, Recipient: follower, Actor: followee, Target: followee}}, err
 	}
 }
 
@@ -96,7 +95,7 @@ func postCauses(e event.Event, posts postParties) (causes []cause, err error) {
 	}
 	if kind, isReaction := reactionKinds[e.Name]; isReaction {
 		actor, err := e.User()
-		return []cause{{kind: kind, recipient: post.AuthorID, actor: actor, target: id}}, err
+		return []cause{{Kind: kind, Recipient: post.AuthorID, Actor: actor, Target: id}}, err
 	}
 	// Someone who is answered or quoted is not also told that the post mentions them.
 	recipients := map[social.UserID]social.NotificationKind{}
@@ -106,7 +105,7 @@ func postCauses(e event.Event, posts postParties) (causes []cause, err error) {
 	recipients[post.Quoted], recipients[post.RepliedTo] = social.NotifyQuote, social.NotifyReply
 	delete(recipients, 0)
 	for recipient, kind := range recipients {
-		causes = append(causes, cause{kind: kind, recipient: recipient, actor: post.AuthorID, target: id})
+		causes = append(causes, cause{Kind: kind, Recipient: recipient, Actor: post.AuthorID, Target: id})
 	}
 	return causes, nil
 }
@@ -125,12 +124,12 @@ func (w Inboxes) joinCauses(ctx context.Context, e event.Event) ([]cause, error)
 	if e.Name == event.JoinAccepted {
 		admitters, err := db.New(w.DB).AdmittedBy(ctx, community, joiner)
 		return each.To(admitters, func(admitter social.UserID) cause {
-			return cause{kind: social.NotifyJoinAccepted, recipient: joiner, actor: admitter, target: community}
+			return cause{Kind: social.NotifyJoinAccepted, Recipient: joiner, Actor: admitter, Target: community}
 		}), err
 	}
 	moderators, err := db.New(w.DB).Moderators(ctx, community)
 	return each.To(moderators, func(moderator social.UserID) cause {
-		return cause{kind: social.NotifyJoinRequest, recipient: moderator, actor: joiner, target: community}
+		return cause{Kind: social.NotifyJoinRequest, Recipient: moderator, Actor: joiner, Target: community}
 	}), err
 }
 
@@ -141,6 +140,6 @@ func (w Inboxes) windowCauses(ctx context.Context, e event.Event) ([]cause, erro
 	}
 	members, err := db.New(w.DB).Members(ctx, billing.Window(window).MerchantID())
 	return each.To(each.Where(members, func(m db.MembersRow) bool { return m.Role.KeepsBooks() }), func(m db.MembersRow) cause {
-		return cause{kind: social.NotifyBillDiscrepancy, recipient: m.UserID, actor: social.System, target: window}
+		return cause{Kind: social.NotifyBillDiscrepancy, Recipient: m.UserID, Actor: social.System, Target: window}
 	}), err
 }

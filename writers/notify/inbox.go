@@ -5,8 +5,10 @@ package notify
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/refract/refract/internal/cache"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/pg"
@@ -30,37 +32,65 @@ type inbox struct {
 	owner    social.UserID
 	revision int64
 	unread   int
+	logged   []logEntry
 }
 
-// change runs work on a locked inbox, and announces whatever work logged.
-func (w Inboxes) change(ctx context.Context, tx *txn.Tx, owner social.UserID, work func(*inbox) error) error {
+// logEntry is a row of inbox_changes.
+type logEntry struct {
+	Owner    social.UserID           `json:"user_id"`
+	Revision int64                   `json:"revision"`
+	Kind     social.InboxChangeKind  `json:"kind"`
+	IDs      []social.NotificationID `json:"notification_ids"`
+	Unread   int                     `json:"unread"`
+}
+
+type inboxSet = map[social.UserID]*inbox
+
+// changeAll runs work on locked inboxes, then saves and announces whatever work logged.
+func (w Inboxes) changeAll(ctx context.Context, tx *txn.Tx, owners []social.UserID, work func(inboxSet) error) error {
 	queries := db.New(tx)
-	before, err := queries.LockInbox(ctx, owner)
+	rows, err := queries.LockInboxes(ctx, owners)
 	if err != nil {
 		return err
 	}
-	in := &inbox{queries, owner, before.Revision, before.Unread}
-	if err := work(in); err != nil || in.revision == before.Revision {
+	locked := each.To(rows, func(row db.Inbox) *inbox {
+		return &inbox{queries: queries, owner: row.UserID, revision: row.Revision, unread: row.Unread}
+	})
+	if err := work(each.By(locked, func(in *inbox) social.UserID { return in.owner })); err != nil {
 		return err
 	}
-	tx.Emit(event.Inboxes.New(event.InboxChanged, ident.User.Format(owner), in.revision))
-	tx.AfterCommit(func() { w.Cache.Publish(ctx, cache.InboxWakeUps, ident.User.Format(owner)) })
-	return nil
+	var entries []logEntry
+	var changed []string
+	for _, in := range each.Where(locked, func(in *inbox) bool { return len(in.logged) > 0 }) {
+		entries, changed = append(entries, in.logged...), append(changed, ident.User.Format(in.owner))
+		tx.Emit(event.Inboxes.New(event.InboxChanged, ident.User.Format(in.owner), in.revision))
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	tx.AfterCommit(func() { w.Cache.Publish(ctx, cache.InboxWakeUps, changed...) })
+	encoded, err := json.Marshal(entries)
+	if err != nil {
+		return err
+	}
+	return queries.LogChanges(ctx, encoded)
+}
+
+func (w Inboxes) change(ctx context.Context, tx *txn.Tx, owner social.UserID, work func(*inbox) error) error {
+	return w.changeAll(ctx, tx, []social.UserID{owner}, func(locked inboxSet) error { return work(locked[owner]) })
 }
 
 // next is the revision to stamp on rows that are about to be logged.
 func (in *inbox) next() int64 { return in.revision + 1 }
 
 // log records a change to some notifications, with the unread count as it now stands.
-func (in *inbox) log(ctx context.Context, kind social.InboxChangeKind, ids ...social.NotificationID) error {
+func (in *inbox) log(kind social.InboxChangeKind, ids ...social.NotificationID) {
 	if len(ids) == 0 {
-		return nil
+		return
 	}
 	if len(ids) > maxListed {
 		kind, ids = social.Sync, []social.NotificationID{}
 	}
 	in.revision++
-	return in.queries.LogChange(ctx, db.LogChangeParams{
-		UserID: in.owner, Revision: in.revision, Kind: kind, NotificationIDs: ids, Unread: in.unread,
-	})
+	in.logged = append(in.logged, logEntry{in.owner, in.revision, kind, ids, in.unread})
 }

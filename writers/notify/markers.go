@@ -21,10 +21,8 @@ func (w Inboxes) MarkRead(ctx context.Context, ids []social.NotificationID) erro
 			return err
 		}
 		marked, err := in.queries.MarkRead(ctx, in.next(), in.owner, ids)
-		if err != nil {
-			return err
-		}
-		return in.logRead(ctx, marked)
+		in.logRead(marked)
+		return err
 	})
 }
 
@@ -32,10 +30,8 @@ func (w Inboxes) MarkRead(ctx context.Context, ids []social.NotificationID) erro
 func (w Inboxes) MarkAllRead(ctx context.Context, upTo int64) error {
 	return w.changeOwn(ctx, func(in *inbox) error {
 		marked, err := in.queries.MarkReadUpTo(ctx, in.next(), in.owner, upTo)
-		if err != nil {
-			return err
-		}
-		return in.logRead(ctx, marked)
+		in.logRead(marked)
+		return err
 	})
 }
 
@@ -46,10 +42,8 @@ func (w Inboxes) Dismiss(ctx context.Context, id social.NotificationID) error {
 			return err
 		}
 		removed, err := in.queries.Remove(ctx, in.next(), id)
-		if err != nil {
-			return err
-		}
-		return in.logRemoved(ctx, removed)
+		in.logRemoved(removed)
+		return err
 	})
 }
 
@@ -61,18 +55,18 @@ func (in *inbox) requireOwn(ctx context.Context, field string, ids ...social.Not
 	return err
 }
 
-func (in *inbox) logRemoved(ctx context.Context, removed []db.RemoveRow) error {
+func (in *inbox) logRemoved(removed []db.RemoveRow) {
 	for _, notification := range removed {
 		if !notification.IsRead {
 			in.unread--
 		}
 	}
-	return in.log(ctx, social.Removed, each.To(removed, func(row db.RemoveRow) int64 { return row.ID })...)
+	in.log(social.Removed, each.To(removed, func(row db.RemoveRow) int64 { return row.ID })...)
 }
 
-func (in *inbox) logRead(ctx context.Context, marked []social.NotificationID) error {
+func (in *inbox) logRead(marked []social.NotificationID) {
 	in.unread -= len(marked)
-	return in.log(ctx, social.Read, marked...)
+	in.log(social.Read, marked...)
 }
 
 func (w Inboxes) changeOwn(ctx context.Context, work func(*inbox) error) error {

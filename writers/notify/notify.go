@@ -3,76 +3,88 @@ package notify
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/writers/notify/db"
 	"github.com/refract/refract/writers/txn"
 )
 
-// notify rereads a cause under the inbox's lock. A block or a mute takes the same
+// record is a row of notification_causes. A cause is recorded even when it
+// notifies nobody, so that no replay notifies after an unmute or a new follow.
+type record struct {
+	cause
+	OccurredAt      time.Time             `json:"occurred_at"`
+	Occasion        int64                 `json:"occasion"`
+	HiddenAtVersion int64                 `json:"hidden_at_version,omitzero"`
+	NotificationID  social.NotificationID `json:"notification_id,omitzero"`
+}
+
+// notify rereads causes under their inboxes' locks. A block or a mute takes the same
 // lock, so it is either seen here or withdraws what is written here.
-func (w Inboxes) notify(ctx context.Context, c cause, at time.Time) error {
+func (w Inboxes) notify(ctx context.Context, reported []record) error {
 	return txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
-		// Once either is deleted nothing is written, so an erasure leaves nothing behind.
-		parties := each.Distinct([]social.UserID{cmp.Or(c.actor, c.recipient), c.recipient})
-		if present, err := db.New(tx).LockParties(ctx, parties); err != nil || len(present) < len(parties) {
+		queries := db.New(tx)
+		reported, err := amongTheUndeleted(ctx, queries, reported)
+		if err != nil {
 			return err
 		}
-		return w.change(ctx, tx, c.recipient, func(in *inbox) error {
-			now, err := in.queries.RereadCause(ctx, db.RereadCauseParams{Kind: c.kind, RecipientID: c.recipient, ActorID: c.actor, TargetID: c.target})
-			if err != nil || now.Occasion < 0 {
+		return w.changeAll(ctx, tx, each.To(reported, func(r record) int64 { return r.Recipient }), func(locked inboxSet) error {
+			fresh, arrivals, err := judge(ctx, queries, reported)
+			if err != nil || len(fresh) == 0 {
 				return err
 			}
-			// A cause is recorded even when it notifies nobody, so that no replay notifies
-			// after an unmute or a new follow. Only an edit of a hidden post gives it another chance.
-			record := db.InsertCauseParams{
-				RecipientID: c.recipient, ActorID: c.actor, Kind: c.kind, TargetID: c.target, Occasion: now.Occasion, OccurredAt: at,
-			}
-			if c.kind.Target() == ident.Post {
-				post, err := in.queries.GateTarget(ctx, c.recipient, c.target)
-				if err != nil {
-					return err
-				}
-				if record.Version = post.Version; !post.Visible && !now.Silenced {
-					record.HiddenAtVersion = &post.Version
-				}
-			}
-			fresh, err := in.queries.InsertCause(ctx, record)
-			if err != nil || fresh == 0 || now.Silenced || record.HiddenAtVersion != nil {
+			if err := arrivals.open(ctx, queries); err != nil {
 				return err
 			}
-			return in.add(ctx, c, now.Occasion)
+			encoded, err := json.Marshal(fresh)
+			if err == nil {
+				err = queries.RecordCauses(ctx, encoded)
+			}
+			if err != nil {
+				return err
+			}
+			return arrivals.count(ctx, queries, locked)
 		})
 	})
 }
 
-func (in *inbox) add(ctx context.Context, c cause, occasion int64) error {
-	id, err := in.notificationFor(ctx, c)
-	if err != nil {
-		return err
-	}
-	if err := in.queries.AttachCause(ctx, db.AttachCauseParams{
-		NotificationID: id, RecipientID: c.recipient, ActorID: c.actor, Kind: c.kind, TargetID: c.target, Occasion: occasion,
-	}); err != nil {
-		return err
-	}
-	if _, err := in.queries.Recount(ctx, 1, in.next(), []int64{id}); err != nil {
-		return err
-	}
-	return in.log(ctx, social.Upserted, id)
+// amongTheUndeleted drops the causes that involve a deleted person, and holds off the
+// deletion of the others, so that an erasure leaves nothing behind.
+func amongTheUndeleted(ctx context.Context, queries *db.Queries, records []record) ([]record, error) {
+	parties := func(r record) []social.UserID { return []social.UserID{cmp.Or(r.Actor, r.Recipient), r.Recipient} }
+	present, err := queries.LockParties(ctx, slices.Concat(each.To(records, parties)...))
+	return each.Where(records, func(r record) bool {
+		return !slices.ContainsFunc(parties(r), func(party social.UserID) bool { return !slices.Contains(present, party) })
+	}), err
 }
 
-// notificationFor returns the unread group that a cause joins, or a new notification.
-func (in *inbox) notificationFor(ctx context.Context, c cause) (social.NotificationID, error) {
-	if c.kind.Groups() {
-		if id, err := in.queries.UnreadGroup(ctx, c.recipient, c.kind, c.target); !pg.NoRows(err) {
-			return id, err
+// judge returns the causes that are to be recorded, and the notifications that some of them make.
+func judge(ctx context.Context, queries *db.Queries, reported []record) (fresh []*record, made arrivals, err error) {
+	var asked db.FreshCausesParams
+	for _, r := range reported {
+		post := social.PostID(0)
+		if r.Kind.Target() == ident.Post {
+			post = r.Target
+		}
+		asked.Kinds, asked.Targets, asked.Posts = append(asked.Kinds, string(r.Kind)), append(asked.Targets, r.Target), append(asked.Posts, post)
+		asked.Recipients, asked.Actors = append(asked.Recipients, r.Recipient), append(asked.Actors, r.Actor)
+	}
+	rows, err := queries.FreshCauses(ctx, asked)
+	for _, now := range rows {
+		r := new(reported[now.Place-1])
+		r.Occasion, fresh = now.Occasion, append(fresh, r)
+		switch {
+		case now.Silenced:
+		case now.HiddenAtVersion != 0:
+			r.HiddenAtVersion = now.HiddenAtVersion
+		default:
+			made.add(r, now.UnreadID)
 		}
 	}
-	in.unread++
-	return in.queries.InsertNotification(ctx, c.recipient, c.kind, c.target)
+	return fresh, made, err
 }

@@ -1,12 +1,15 @@
--- name: LockInbox :one
-SELECT revision, unread FROM inboxes WHERE user_id = @user_id FOR UPDATE;
+-- name: LockInboxes :many
+SELECT user_id, revision, unread FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]) ORDER BY user_id FOR UPDATE;
 
--- name: LogChange :exec
-WITH inbox AS (
-    UPDATE inboxes SET revision = @revision, unread = @unread WHERE user_id = @user_id
+-- name: LogChanges :exec
+-- Each inbox is left as its last change has it.
+WITH logged AS (
+    INSERT INTO inbox_changes (user_id, revision, kind, notification_ids, unread)
+    SELECT c.user_id, c.revision, c.kind, c.notification_ids, c.unread FROM json_populate_recordset(NULL::inbox_changes, @changes::json) c
+    RETURNING user_id, revision, unread
 )
-INSERT INTO inbox_changes (user_id, revision, kind, notification_ids, unread)
-VALUES (@user_id, @revision, @kind, @notification_ids, @unread);
+UPDATE inboxes i SET (revision, unread) = (SELECT l.revision, l.unread FROM logged l WHERE l.user_id = i.user_id ORDER BY l.revision DESC LIMIT 1)
+WHERE i.user_id = ANY (ARRAY(SELECT user_id FROM logged));
 
 -- name: PostParties :many
 SELECT p.id, p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
@@ -23,59 +26,64 @@ SELECT user_id, role FROM merchant_members WHERE merchant_id = @merchant_id;
 SELECT admitted_by::bigint FROM community_members WHERE community_id = @community_id AND user_id = @user_id AND admitted_by IS NOT NULL;
 
 -- name: LockParties :many
-SELECT id FROM users WHERE id = ANY (@ids::bigint[]) AND status <> 'DELETED' FOR KEY SHARE;
+SELECT id FROM users WHERE id = ANY (@ids::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE;
 
--- name: RereadCause :one
--- The occasion is -1 when the cause no longer stands.
-WITH follow AS (
-    SELECT id, follower_id, accepted_at IS NULL AS pending, accepted_at > created_at AS approved FROM follows
-    WHERE (follower_id, followee_id) IN ((@actor_id::bigint, @recipient_id::bigint), (@recipient_id::bigint, @actor_id::bigint))
-)
-SELECT
-    coalesce(CASE @kind::notification_kind
-        WHEN 'LIKE' THEN (SELECT 0 FROM likes WHERE user_id = @actor_id::bigint AND post_id = @target_id::bigint)
-        WHEN 'REPOST' THEN (SELECT 0 FROM reposts WHERE user_id = @actor_id::bigint AND post_id = @target_id::bigint AND ended_at IS NULL)
+-- name: FreshCauses :many
+-- Of some causes, by their place from 1, those that still stand and have yet to be judged.
+-- One whose post was hidden is judged again only after an edit.
+WITH standing AS MATERIALIZED (
+    SELECT c.*, CASE c.kind
+        WHEN 'LIKE' THEN (SELECT 0 FROM likes WHERE user_id = c.actor AND post_id = c.target)
+        WHEN 'REPOST' THEN (SELECT 0 FROM reposts WHERE user_id = c.actor AND post_id = c.target AND ended_at IS NULL)
         WHEN 'REPLY' THEN 0
         WHEN 'QUOTE' THEN 0
         WHEN 'BILL_DISCREPANCY' THEN 0
-        WHEN 'MENTION' THEN (SELECT 0 FROM posts WHERE posts.id = @target_id::bigint AND status = 'PUBLISHED'
-            AND mentions @> jsonb_build_array(jsonb_build_object('userId', @recipient_id::bigint)))
-        WHEN 'FOLLOW' THEN (SELECT 0 FROM follow WHERE follower_id = @actor_id::bigint AND NOT approved)
-        WHEN 'FOLLOW_REQUEST' THEN (SELECT id FROM follow WHERE follower_id = @actor_id::bigint AND pending)
-        WHEN 'FOLLOW_ACCEPTED' THEN (SELECT id FROM follow WHERE follower_id = @recipient_id::bigint AND approved)
+        WHEN 'MENTION' THEN (SELECT 0 FROM posts WHERE posts.id = c.target AND status = 'PUBLISHED'
+            AND mentions @> jsonb_build_array(jsonb_build_object('userId', c.recipient)))
+        WHEN 'FOLLOW' THEN (SELECT CASE WHEN f.accepted_at <= f.created_at THEN 0 END FROM follows f
+            WHERE (f.follower_id, f.followee_id) = (c.actor, c.recipient))
+        WHEN 'FOLLOW_REQUEST' THEN (SELECT CASE WHEN f.accepted_at IS NULL THEN f.id END FROM follows f
+            WHERE (f.follower_id, f.followee_id) = (c.actor, c.recipient))
+        WHEN 'FOLLOW_ACCEPTED' THEN (SELECT CASE WHEN f.accepted_at > f.created_at THEN f.id END FROM follows f
+            WHERE (f.follower_id, f.followee_id) = (c.recipient, c.actor))
         WHEN 'JOIN_REQUEST' THEN (SELECT m.id FROM community_members m
-            WHERE m.community_id = @target_id::bigint AND m.user_id = @actor_id::bigint AND m.joined_at IS NULL)
+            WHERE m.community_id = c.target AND m.user_id = c.actor AND m.joined_at IS NULL)
         WHEN 'JOIN_ACCEPTED' THEN (SELECT m.id FROM community_members m
-            WHERE m.community_id = @target_id::bigint AND m.user_id = @recipient_id::bigint AND m.admitted_by = @actor_id::bigint)
-    END, -1)::bigint AS occasion,
-    (EXISTS (SELECT FROM mutes WHERE muter_id = @recipient_id::bigint AND muted_id = @actor_id::bigint)
-        OR EXISTS (SELECT FROM blocks WHERE (blocker_id, blocked_id)
-            IN ((@actor_id::bigint, @recipient_id::bigint), (@recipient_id::bigint, @actor_id::bigint))))::boolean AS silenced;
+            WHERE m.community_id = c.target AND m.user_id = c.recipient AND m.admitted_by = c.actor)
+    END AS occasion
+    FROM (
+        SELECT generate_subscripts(@kinds::text[], 1) AS place, unnest(@kinds::text[])::notification_kind AS kind,
+            unnest(@recipients::bigint[]) AS recipient, unnest(@actors::bigint[]) AS actor, unnest(@targets::bigint[]) AS target,
+            unnest(@posts::bigint[]) AS post
+    ) c
+)
+SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
+    ((SELECT true FROM mutes WHERE muter_id = c.recipient AND muted_id = c.actor)
+        OR (SELECT true FROM blocks WHERE blocker_id = c.recipient AND blocked_id = c.actor)
+        OR (SELECT true FROM blocks WHERE blocker_id = c.actor AND blocked_id = c.recipient)) IS TRUE AS silenced,
+    (CASE WHEN gated.hidden_by <> '' THEN gated.version ELSE 0 END)::bigint AS hidden_at_version,
+    coalesce((SELECT n.id FROM notifications n
+        WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL LIMIT 1), 0)::bigint AS unread_id
+FROM standing c
+LEFT JOIN LATERAL (SELECT hidden_by::text, version::bigint FROM gate_posts(c.recipient, ARRAY[c.post]) WHERE c.post <> 0 OFFSET 0) gated ON true
+WHERE c.occasion IS NOT NULL AND coalesce((
+    SELECT (known.hidden_at_version < gated.version) IS TRUE FROM notification_causes known
+    WHERE (known.recipient_id, known.actor_id, known.kind, known.target_id, known.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion)
+), true)
+ORDER BY c.place;
 
--- name: GateTarget :one
-SELECT (hidden_by = '')::boolean AS visible, version::bigint FROM gate_posts(@viewer::bigint, ARRAY[@post_id::bigint]);
-
--- name: InsertCause :execrows
-INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at, hidden_at_version)
-VALUES (@recipient_id, @actor_id, @kind, @target_id, @occasion, @occurred_at, @hidden_at_version)
-ON CONFLICT (recipient_id, actor_id, kind, target_id, occasion) DO UPDATE
-SET occurred_at = excluded.occurred_at, hidden_at_version = excluded.hidden_at_version
-WHERE notification_causes.hidden_at_version < @version::bigint;
-
--- name: UnreadGroup :one
-SELECT id FROM notifications
-WHERE recipient_id = @recipient_id AND kind = @kind AND target_id = @target_id AND NOT is_read AND removed_at IS NULL;
-
--- name: InsertNotification :one
--- It is filled in by Recount.
+-- name: InsertNotifications :many
+-- They are filled in by Recount.
 INSERT INTO notifications (recipient_id, kind, target_id, revision, arrived_revision, occurred_at)
-VALUES (@recipient_id, @kind, @target_id, 0, 0, now())
+SELECT unnest(@recipients::bigint[]), unnest(@kinds::text[])::notification_kind, unnest(@targets::bigint[]), 0, 0, now()
 RETURNING id;
 
--- name: AttachCause :exec
-UPDATE notification_causes SET notification_id = @notification_id::bigint
-WHERE (recipient_id, actor_id, kind, target_id, occasion)
-    = (@recipient_id::bigint, @actor_id::bigint, @kind::notification_kind, @target_id::bigint, @occasion::bigint);
+-- name: RecordCauses :exec
+INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at, hidden_at_version, notification_id)
+SELECT c.recipient_id, c.actor_id, c.kind, c.target_id, c.occasion, c.occurred_at, c.hidden_at_version, c.notification_id
+FROM json_populate_recordset(NULL::notification_causes, @causes::json) c
+ON CONFLICT (recipient_id, actor_id, kind, target_id, occasion) DO UPDATE
+SET occurred_at = excluded.occurred_at, hidden_at_version = excluded.hidden_at_version, notification_id = excluded.notification_id;
 
 -- name: DetachCauses :many
 WITH attached AS (
@@ -88,18 +96,19 @@ WITH attached AS (
 SELECT notification_id::bigint FROM attached;
 
 -- name: Recount :many
--- Follows one actor's arrival or withdrawal. More actors are kept than the three
+-- Follows actors' arrival or withdrawal. More actors are kept than the three
 -- that are shown, since some may be hidden by the time they are read.
 UPDATE notifications n
-SET actor_count = actor_count + @change::integer,
-    revision = @revision,
-    arrived_revision = CASE WHEN @change::integer > 0 THEN @revision ELSE arrived_revision END,
-    removed_at = CASE WHEN actor_count + @change::integer = 0 THEN now() END,
+SET actor_count = actor_count + change.actors,
+    revision = change.revision,
+    arrived_revision = CASE WHEN change.actors > 0 THEN change.revision ELSE arrived_revision END,
+    removed_at = CASE WHEN actor_count + change.actors = 0 THEN now() END,
     occurred_at = coalesce((SELECT max(c.occurred_at) FROM notification_causes c WHERE c.notification_id = n.id), n.occurred_at),
     latest_actor_ids = ARRAY(
         SELECT c.actor_id FROM notification_causes c WHERE c.notification_id = n.id
         ORDER BY c.occurred_at DESC, c.actor_id DESC LIMIT 12)
-WHERE n.id = ANY (@ids::bigint[]) AND removed_at IS NULL
+FROM (SELECT unnest(@ids::bigint[]) AS id, unnest(@actors::integer[]) AS actors, unnest(@revisions::bigint[]) AS revision) change
+WHERE n.id = change.id AND n.removed_at IS NULL
 RETURNING n.id, n.is_read, n.actor_count;
 
 -- name: CountOwn :one

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"slices"
 
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/social"
@@ -16,7 +17,7 @@ func (w Inboxes) Withdraw(ctx context.Context, tx *txn.Tx, recipient, actor soci
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		touched, err := in.queries.Recount(ctx, -1, in.next(), ids)
+		touched, err := in.queries.Recount(ctx, ids, slices.Repeat([]int{-1}, len(ids)), slices.Repeat([]int64{in.next()}, len(ids)))
 		if err != nil {
 			return err
 		}
@@ -29,16 +30,13 @@ func (w Inboxes) Withdraw(ctx context.Context, tx *txn.Tx, recipient, actor soci
 				removed = append(removed, db.RemoveRow{ID: notification.ID, IsRead: notification.IsRead})
 			}
 		}
-		if err := in.logRemoved(ctx, removed); err != nil {
-			return err
-		}
+		in.logRemoved(removed)
 		if len(shrunk) > maxListed {
-			return in.log(ctx, social.Sync, shrunk...)
+			in.log(social.Sync, shrunk...)
+			return nil
 		}
 		for _, id := range shrunk {
-			if err := in.log(ctx, social.Upserted, id); err != nil {
-				return err
-			}
+			in.log(social.Upserted, id)
 		}
 		return nil
 	})
@@ -66,11 +64,9 @@ func (w Inboxes) Forget(ctx context.Context, tx *txn.Tx, user social.UserID, mos
 	}
 	err = w.change(ctx, tx, user, func(in *inbox) error {
 		removed, err := queries.RemoveSome(ctx, in.next(), user, most)
-		if err != nil {
-			return err
-		}
 		forgotten = int64(len(removed))
-		return in.logRemoved(ctx, each.To(removed, func(row db.RemoveSomeRow) db.RemoveRow { return db.RemoveRow(row) }))
+		in.logRemoved(each.To(removed, func(row db.RemoveSomeRow) db.RemoveRow { return db.RemoveRow(row) }))
+		return err
 	})
 	return forgotten, err
 }

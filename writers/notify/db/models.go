@@ -3,3 +3,9 @@
 //   sqlc v1.31.1
 
 package db
+
+type Inbox struct {
+	UserID   int64
+	Revision int64
+	Unread   int
+}

@@ -7,7 +7,6 @@ package db
 
 import (
 	"context"
-	"time"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/social"
@@ -35,33 +34,6 @@ func (q *Queries) AdmittedBy(ctx context.Context, communityID int64, userID int6
 		return nil, err
 	}
 	return items, nil
-}
-
-const attachCause = `-- name: AttachCause :exec
-UPDATE notification_causes SET notification_id = $1::bigint
-WHERE (recipient_id, actor_id, kind, target_id, occasion)
-    = ($2::bigint, $3::bigint, $4::notification_kind, $5::bigint, $6::bigint)
-`
-
-type AttachCauseParams struct {
-	NotificationID int64
-	RecipientID    int64
-	ActorID        int64
-	Kind           social.NotificationKind
-	TargetID       int64
-	Occasion       int64
-}
-
-func (q *Queries) AttachCause(ctx context.Context, arg AttachCauseParams) error {
-	_, err := q.db.Exec(ctx, attachCause,
-		arg.NotificationID,
-		arg.RecipientID,
-		arg.ActorID,
-		arg.Kind,
-		arg.TargetID,
-		arg.Occasion,
-	)
-	return err
 }
 
 const countOwn = `-- name: CountOwn :one
@@ -131,90 +103,152 @@ func (q *Queries) DetachCauses(ctx context.Context, recipientID int64, actorID i
 	return items, nil
 }
 
-const gateTarget = `-- name: GateTarget :one
-SELECT (hidden_by = '')::boolean AS visible, version::bigint FROM gate_posts($1::bigint, ARRAY[$2::bigint])
+const freshCauses = `-- name: FreshCauses :many
+WITH standing AS MATERIALIZED (
+    SELECT c.place, c.kind, c.recipient, c.actor, c.target, c.post, CASE c.kind
+        WHEN 'LIKE' THEN (SELECT 0 FROM likes WHERE user_id = c.actor AND post_id = c.target)
+        WHEN 'REPOST' THEN (SELECT 0 FROM reposts WHERE user_id = c.actor AND post_id = c.target AND ended_at IS NULL)
+        WHEN 'REPLY' THEN 0
+        WHEN 'QUOTE' THEN 0
+        WHEN 'BILL_DISCREPANCY' THEN 0
+        WHEN 'MENTION' THEN (SELECT 0 FROM posts WHERE posts.id = c.target AND status = 'PUBLISHED'
+            AND mentions @> jsonb_build_array(jsonb_build_object('userId', c.recipient)))
+        WHEN 'FOLLOW' THEN (SELECT CASE WHEN f.accepted_at <= f.created_at THEN 0 END FROM follows f
+            WHERE (f.follower_id, f.followee_id) = (c.actor, c.recipient))
+        WHEN 'FOLLOW_REQUEST' THEN (SELECT CASE WHEN f.accepted_at IS NULL THEN f.id END FROM follows f
+            WHERE (f.follower_id, f.followee_id) = (c.actor, c.recipient))
+        WHEN 'FOLLOW_ACCEPTED' THEN (SELECT CASE WHEN f.accepted_at > f.created_at THEN f.id END FROM follows f
+            WHERE (f.follower_id, f.followee_id) = (c.recipient, c.actor))
+        WHEN 'JOIN_REQUEST' THEN (SELECT m.id FROM community_members m
+            WHERE m.community_id = c.target AND m.user_id = c.actor AND m.joined_at IS NULL)
+        WHEN 'JOIN_ACCEPTED' THEN (SELECT m.id FROM community_members m
+            WHERE m.community_id = c.target AND m.user_id = c.recipient AND m.admitted_by = c.actor)
+    END AS occasion
+    FROM (
+        SELECT generate_subscripts($1::text[], 1) AS place, unnest($1::text[])::notification_kind AS kind,
+            unnest($2::bigint[]) AS recipient, unnest($3::bigint[]) AS actor, unnest($4::bigint[]) AS target,
+            unnest($5::bigint[]) AS post
+    ) c
+)
+SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
+    ((SELECT true FROM mutes WHERE muter_id = c.recipient AND muted_id = c.actor)
+        OR (SELECT true FROM blocks WHERE blocker_id = c.recipient AND blocked_id = c.actor)
+        OR (SELECT true FROM blocks WHERE blocker_id = c.actor AND blocked_id = c.recipient)) IS TRUE AS silenced,
+    (CASE WHEN gated.hidden_by <> '' THEN gated.version ELSE 0 END)::bigint AS hidden_at_version,
+    coalesce((SELECT n.id FROM notifications n
+        WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL LIMIT 1), 0)::bigint AS unread_id
+FROM standing c
+LEFT JOIN LATERAL (SELECT hidden_by::text, version::bigint FROM gate_posts(c.recipient, ARRAY[c.post]) WHERE c.post <> 0 OFFSET 0) gated ON true
+WHERE c.occasion IS NOT NULL AND coalesce((
+    SELECT (known.hidden_at_version < gated.version) IS TRUE FROM notification_causes known
+    WHERE (known.recipient_id, known.actor_id, known.kind, known.target_id, known.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion)
+), true)
+ORDER BY c.place
 `
 
-type GateTargetRow struct {
-	Visible bool
-	Version int64
+type FreshCausesParams struct {
+	Kinds      []string
+	Recipients []int64
+	Actors     []int64
+	Targets    []int64
+	Posts      []int64
 }
 
-func (q *Queries) GateTarget(ctx context.Context, viewer int64, postID int64) (GateTargetRow, error) {
-	row := q.db.QueryRow(ctx, gateTarget, viewer, postID)
-	var i GateTargetRow
-	err := row.Scan(&i.Visible, &i.Version)
-	return i, err
-}
-
-const insertCause = `-- name: InsertCause :execrows
-INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at, hidden_at_version)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
-ON CONFLICT (recipient_id, actor_id, kind, target_id, occasion) DO UPDATE
-SET occurred_at = excluded.occurred_at, hidden_at_version = excluded.hidden_at_version
-WHERE notification_causes.hidden_at_version < $8::bigint
-`
-
-type InsertCauseParams struct {
-	RecipientID     int64
-	ActorID         int64
-	Kind            social.NotificationKind
-	TargetID        int64
+type FreshCausesRow struct {
+	Place           int
 	Occasion        int64
-	OccurredAt      time.Time
-	HiddenAtVersion *int64
-	Version         int64
+	Silenced        interface{}
+	HiddenAtVersion int64
+	UnreadID        int64
 }
 
-func (q *Queries) InsertCause(ctx context.Context, arg InsertCauseParams) (int64, error) {
-	result, err := q.db.Exec(ctx, insertCause,
-		arg.RecipientID,
-		arg.ActorID,
-		arg.Kind,
-		arg.TargetID,
-		arg.Occasion,
-		arg.OccurredAt,
-		arg.HiddenAtVersion,
-		arg.Version,
+// Of some causes, by their place from 1, those that still stand and have yet to be judged.
+// One whose post was hidden is judged again only after an edit.
+func (q *Queries) FreshCauses(ctx context.Context, arg FreshCausesParams) ([]FreshCausesRow, error) {
+	rows, err := q.db.Query(ctx, freshCauses,
+		arg.Kinds,
+		arg.Recipients,
+		arg.Actors,
+		arg.Targets,
+		arg.Posts,
 	)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []FreshCausesRow
+	for rows.Next() {
+		var i FreshCausesRow
+		if err := rows.Scan(
+			&i.Place,
+			&i.Occasion,
+			&i.Silenced,
+			&i.HiddenAtVersion,
+			&i.UnreadID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-const insertNotification = `-- name: InsertNotification :one
+const insertNotifications = `-- name: InsertNotifications :many
 INSERT INTO notifications (recipient_id, kind, target_id, revision, arrived_revision, occurred_at)
-VALUES ($1, $2, $3, 0, 0, now())
+SELECT unnest($1::bigint[]), unnest($2::text[])::notification_kind, unnest($3::bigint[]), 0, 0, now()
 RETURNING id
 `
 
-// It is filled in by Recount.
-func (q *Queries) InsertNotification(ctx context.Context, recipientID int64, kind social.NotificationKind, targetID int64) (int64, error) {
-	row := q.db.QueryRow(ctx, insertNotification, recipientID, kind, targetID)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
+// They are filled in by Recount.
+func (q *Queries) InsertNotifications(ctx context.Context, recipients []int64, kinds []string, targets []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, insertNotifications, recipients, kinds, targets)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-const lockInbox = `-- name: LockInbox :one
-SELECT revision, unread FROM inboxes WHERE user_id = $1 FOR UPDATE
+const lockInboxes = `-- name: LockInboxes :many
+SELECT user_id, revision, unread FROM inboxes WHERE user_id = ANY ($1::bigint[]) ORDER BY user_id FOR UPDATE
 `
 
-type LockInboxRow struct {
-	Revision int64
-	Unread   int
-}
-
-func (q *Queries) LockInbox(ctx context.Context, userID int64) (LockInboxRow, error) {
-	row := q.db.QueryRow(ctx, lockInbox, userID)
-	var i LockInboxRow
-	err := row.Scan(&i.Revision, &i.Unread)
-	return i, err
+func (q *Queries) LockInboxes(ctx context.Context, userIds []int64) ([]Inbox, error) {
+	rows, err := q.db.Query(ctx, lockInboxes, userIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Inbox
+	for rows.Next() {
+		var i Inbox
+		if err := rows.Scan(&i.UserID, &i.Revision, &i.Unread); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const lockParties = `-- name: LockParties :many
-SELECT id FROM users WHERE id = ANY ($1::bigint[]) AND status <> 'DELETED' FOR KEY SHARE
+SELECT id FROM users WHERE id = ANY ($1::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE
 `
 
 func (q *Queries) LockParties(ctx context.Context, ids []int64) ([]int64, error) {
@@ -237,30 +271,19 @@ func (q *Queries) LockParties(ctx context.Context, ids []int64) ([]int64, error)
 	return items, nil
 }
 
-const logChange = `-- name: LogChange :exec
-WITH inbox AS (
-    UPDATE inboxes SET revision = $2, unread = $5 WHERE user_id = $1
+const logChanges = `-- name: LogChanges :exec
+WITH logged AS (
+    INSERT INTO inbox_changes (user_id, revision, kind, notification_ids, unread)
+    SELECT c.user_id, c.revision, c.kind, c.notification_ids, c.unread FROM json_populate_recordset(NULL::inbox_changes, $1::json) c
+    RETURNING user_id, revision, unread
 )
-INSERT INTO inbox_changes (user_id, revision, kind, notification_ids, unread)
-VALUES ($1, $2, $3, $4, $5)
+UPDATE inboxes i SET (revision, unread) = (SELECT l.revision, l.unread FROM logged l WHERE l.user_id = i.user_id ORDER BY l.revision DESC LIMIT 1)
+WHERE i.user_id = ANY (ARRAY(SELECT user_id FROM logged))
 `
 
-type LogChangeParams struct {
-	UserID          int64
-	Revision        int64
-	Kind            social.InboxChangeKind
-	NotificationIDs []int64
-	Unread          int
-}
-
-func (q *Queries) LogChange(ctx context.Context, arg LogChangeParams) error {
-	_, err := q.db.Exec(ctx, logChange,
-		arg.UserID,
-		arg.Revision,
-		arg.Kind,
-		arg.NotificationIDs,
-		arg.Unread,
-	)
+// Each inbox is left as its last change has it.
+func (q *Queries) LogChanges(ctx context.Context, changes []byte) error {
+	_, err := q.db.Exec(ctx, logChanges, changes)
 	return err
 }
 
@@ -435,17 +458,31 @@ func (q *Queries) RecipientsOf(ctx context.Context, actorID int64, most int) ([]
 	return items, nil
 }
 
+const recordCauses = `-- name: RecordCauses :exec
+INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at, hidden_at_version, notification_id)
+SELECT c.recipient_id, c.actor_id, c.kind, c.target_id, c.occasion, c.occurred_at, c.hidden_at_version, c.notification_id
+FROM json_populate_recordset(NULL::notification_causes, $1::json) c
+ON CONFLICT (recipient_id, actor_id, kind, target_id, occasion) DO UPDATE
+SET occurred_at = excluded.occurred_at, hidden_at_version = excluded.hidden_at_version, notification_id = excluded.notification_id
+`
+
+func (q *Queries) RecordCauses(ctx context.Context, causes []byte) error {
+	_, err := q.db.Exec(ctx, recordCauses, causes)
+	return err
+}
+
 const recount = `-- name: Recount :many
 UPDATE notifications n
-SET actor_count = actor_count + $1::integer,
-    revision = $2,
-    arrived_revision = CASE WHEN $1::integer > 0 THEN $2 ELSE arrived_revision END,
-    removed_at = CASE WHEN actor_count + $1::integer = 0 THEN now() END,
+SET actor_count = actor_count + change.actors,
+    revision = change.revision,
+    arrived_revision = CASE WHEN change.actors > 0 THEN change.revision ELSE arrived_revision END,
+    removed_at = CASE WHEN actor_count + change.actors = 0 THEN now() END,
     occurred_at = coalesce((SELECT max(c.occurred_at) FROM notification_causes c WHERE c.notification_id = n.id), n.occurred_at),
     latest_actor_ids = ARRAY(
         SELECT c.actor_id FROM notification_causes c WHERE c.notification_id = n.id
         ORDER BY c.occurred_at DESC, c.actor_id DESC LIMIT 12)
-WHERE n.id = ANY ($3::bigint[]) AND removed_at IS NULL
+FROM (SELECT unnest($1::bigint[]) AS id, unnest($2::integer[]) AS actors, unnest($3::bigint[]) AS revision) change
+WHERE n.id = change.id AND n.removed_at IS NULL
 RETURNING n.id, n.is_read, n.actor_count
 `
 
@@ -455,10 +492,10 @@ type RecountRow struct {
 	ActorCount int
 }
 
-// Follows one actor's arrival or withdrawal. More actors are kept than the three
+// Follows actors' arrival or withdrawal. More actors are kept than the three
 // that are shown, since some may be hidden by the time they are read.
-func (q *Queries) Recount(ctx context.Context, change int, revision int64, ids []int64) ([]RecountRow, error) {
-	rows, err := q.db.Query(ctx, recount, change, revision, ids)
+func (q *Queries) Recount(ctx context.Context, ids []int64, actors []int, revisions []int64) ([]RecountRow, error) {
+	rows, err := q.db.Query(ctx, recount, ids, actors, revisions)
 	if err != nil {
 		return nil, err
 	}
@@ -536,68 +573,4 @@ func (q *Queries) RemoveSome(ctx context.Context, revision int64, recipientID in
 		return nil, err
 	}
 	return items, nil
-}
-
-const rereadCause = `-- name: RereadCause :one
-WITH follow AS (
-    SELECT id, follower_id, accepted_at IS NULL AS pending, accepted_at > created_at AS approved FROM follows
-    WHERE (follower_id, followee_id) IN (($2::bigint, $4::bigint), ($4::bigint, $2::bigint))
-)
-SELECT
-    coalesce(CASE $1::notification_kind
-        WHEN 'LIKE' THEN (SELECT 0 FROM likes WHERE user_id = $2::bigint AND post_id = $3::bigint)
-        WHEN 'REPOST' THEN (SELECT 0 FROM reposts WHERE user_id = $2::bigint AND post_id = $3::bigint AND ended_at IS NULL)
-        WHEN 'REPLY' THEN 0
-        WHEN 'QUOTE' THEN 0
-        WHEN 'BILL_DISCREPANCY' THEN 0
-        WHEN 'MENTION' THEN (SELECT 0 FROM posts WHERE posts.id = $3::bigint AND status = 'PUBLISHED'
-            AND mentions @> jsonb_build_array(jsonb_build_object('userId', $4::bigint)))
-        WHEN 'FOLLOW' THEN (SELECT 0 FROM follow WHERE follower_id = $2::bigint AND NOT approved)
-        WHEN 'FOLLOW_REQUEST' THEN (SELECT id FROM follow WHERE follower_id = $2::bigint AND pending)
-        WHEN 'FOLLOW_ACCEPTED' THEN (SELECT id FROM follow WHERE follower_id = $4::bigint AND approved)
-        WHEN 'JOIN_REQUEST' THEN (SELECT m.id FROM community_members m
-            WHERE m.community_id = $3::bigint AND m.user_id = $2::bigint AND m.joined_at IS NULL)
-        WHEN 'JOIN_ACCEPTED' THEN (SELECT m.id FROM community_members m
-            WHERE m.community_id = $3::bigint AND m.user_id = $4::bigint AND m.admitted_by = $2::bigint)
-    END, -1)::bigint AS occasion,
-    (EXISTS (SELECT FROM mutes WHERE muter_id = $4::bigint AND muted_id = $2::bigint)
-        OR EXISTS (SELECT FROM blocks WHERE (blocker_id, blocked_id)
-            IN (($2::bigint, $4::bigint), ($4::bigint, $2::bigint))))::boolean AS silenced
-`
-
-type RereadCauseParams struct {
-	Kind        social.NotificationKind
-	ActorID     int64
-	TargetID    int64
-	RecipientID int64
-}
-
-type RereadCauseRow struct {
-	Occasion int64
-	Silenced bool
-}
-
-// The occasion is -1 when the cause no longer stands.
-func (q *Queries) RereadCause(ctx context.Context, arg RereadCauseParams) (RereadCauseRow, error) {
-	row := q.db.QueryRow(ctx, rereadCause,
-		arg.Kind,
-		arg.ActorID,
-		arg.TargetID,
-		arg.RecipientID,
-	)
-	var i RereadCauseRow
-	err := row.Scan(&i.Occasion, &i.Silenced)
-	return i, err
-}
-
-const unreadGroup = `-- name: UnreadGroup :one
-SELECT id FROM notifications
-WHERE recipient_id = $1 AND kind = $2 AND target_id = $3 AND NOT is_read AND removed_at IS NULL
-`
-
-func (q *Queries) UnreadGroup(ctx context.Context, recipientID int64, kind social.NotificationKind, targetID int64) (int64, error) {
-	row := q.db.QueryRow(ctx, unreadGroup, recipientID, kind, targetID)
-	var id int64
-	err := row.Scan(&id)
-	return id, err
 }
