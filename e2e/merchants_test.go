@@ -41,3 +41,24 @@ func TestOnlyMembersReachAMerchant(t *testing.T) {
 	mei.Do(setMember, member(cy, "OWNER"))
 	require.JSONEq(t, `{"merchant": null}`, mei.Do(removeMember, member(mei, "")).Raw)
 }
+
+func TestTheMembersOfManyMerchantsShareTheirRoundTrips(t *testing.T) {
+	app := apptest.Start(t)
+	mei, ben, cy := app.SignUp("mei"), app.SignUp("ben"), app.SignUp("cy")
+	shop := mei.OpenShop("UTC")
+	shop.SetMember(ben, "FINANCE")
+	shop.SetMember(cy, "VIEWER")
+	for range 7 {
+		mei.OpenShop("UTC").SetMember(cy, "FINANCE")
+	}
+	require.Equal(t, []string{"OWNER", "FINANCE", "VIEWER"}, mei.List(`merchant(id: "`+shop.ID+`") { members(%s }`, "members", "node { role }", "node.role"))
+
+	ask := func(first int) apptest.Reply {
+		return mei.Try(`query($first: Int) { myMerchants(first: $first) { edges { node { members(first: 2) { edges { node { user { handle } } } } } } } }`, V{"first": first})
+	}
+	require.JSONEq(t, `[["mei", "ben"], ["mei", "cy"]]`, ask(2).Get("data.myMerchants.edges.#.node.members.edges.#.node.user.handle").Raw)
+	// A busy machine can split a batch, so the count is awaited rather than taken once.
+	app.Eventually("eight merchants take as many round trips as one", func() bool {
+		return ask(8).Get("extensions.roundTrips.postgres").Int() == ask(1).Get("extensions.roundTrips.postgres").Int()
+	})
+}

@@ -40,6 +40,7 @@ type Merchants struct {
 	gate    *readers.Gate
 	queries *db.Queries
 	cursors *page.Sealer
+	members *page.Nested[membership, *page.Edge[*MerchantMember]]
 	// ByID loads nil for a merchant that the viewer is no member of.
 	ByID *load.Loader[billing.MerchantID, *Merchant]
 	// Colleagues loads whoever has acted for a merchant, whoever has blocked whom.
@@ -49,6 +50,7 @@ type Merchants struct {
 func NewMerchants(main *pg.DB, gate *readers.Gate, cursors *page.Sealer) *Merchants {
 	m := &Merchants{gate: gate, queries: db.New(main), cursors: cursors}
 	m.ByID, m.Colleagues = load.New(m.memberships), load.New(gate.UsersDespiteBlocks)
+	m.members = page.NewNested(m.fetchMembers, m.admitMembers)
 	return m
 }
 
@@ -70,18 +72,33 @@ func (m *Merchants) Mine(ctx context.Context, request page.Request) (*page.Of[*M
 	}.Fill(ctx, request)
 }
 
+// membership is a candidate for a list of members.
+type membership struct {
+	UserID social.UserID
+	Role   billing.Role `json:"-"`
+}
+
 // Members lists everyone who has access, whoever has blocked whom.
 func (m *Merchants) Members(ctx context.Context, merchant *Merchant, request page.Request) (*page.Of[*MerchantMember], error) {
-	return page.ListOf[db.MembersRow, *MerchantMember]{
-		Scope: m.cursors.Scope("merchant members", merchant.viewer, merchant.ID),
-		Fetch: func(ctx context.Context, after *db.MembersRow, limit int) ([]db.MembersRow, error) {
-			return m.queries.Members(ctx, merchant.ID, optional.Or(after, db.MembersRow{}).UserID, limit)
-		},
-		Admit: func(ctx context.Context, rows []db.MembersRow) ([]page.On[*MerchantMember], error) {
-			users, err := m.gate.UsersDespiteBlocks(ctx, each.To(rows, func(row db.MembersRow) int64 { return row.UserID }))
-			return each.To(rows, func(row db.MembersRow) page.On[*MerchantMember] {
-				return page.Admit(&MerchantMember{ident.User.Format(row.UserID), users[row.UserID], row.Role}, "")
-			}), err
-		},
-	}.Fill(ctx, request)
+	return m.members.Fill(ctx, m.cursors.Scope("merchant members", merchant.viewer, merchant.ID), merchant.ID, request)
+}
+
+func (m *Merchants) fetchMembers(ctx context.Context, starts []page.Start[membership], limit int) ([][]membership, error) {
+	var merchants, afters []int64
+	for _, start := range starts {
+		merchants, afters = append(merchants, start.Parent), append(afters, optional.Or(start.After, membership{}).UserID)
+	}
+	rows, err := m.queries.Members(ctx, merchants, afters, limit)
+	found := make([][]membership, len(starts))
+	for _, row := range rows {
+		found[row.Slot-1] = append(found[row.Slot-1], membership{row.UserID, row.Role})
+	}
+	return found, err
+}
+
+func (m *Merchants) admitMembers(ctx context.Context, members []membership) ([]page.On[*MerchantMember], error) {
+	users, err := m.gate.UsersDespiteBlocks(ctx, each.To(members, func(member membership) int64 { return member.UserID }))
+	return each.To(members, func(member membership) page.On[*MerchantMember] {
+		return page.Admit(&MerchantMember{ident.User.Format(member.UserID), users[member.UserID], member.Role}, "")
+	}), err
 }

@@ -7,4 +7,7 @@ WHERE member.user_id = @viewer AND member.merchant_id = ANY (@ids::bigint[]);
 SELECT merchant_id FROM merchant_members WHERE user_id = @viewer AND merchant_id > @after ORDER BY merchant_id LIMIT @most;
 
 -- name: Members :many
-SELECT user_id, role FROM merchant_members WHERE merchant_id = @merchant_id AND user_id > @after ORDER BY user_id LIMIT @most;
+SELECT s.slot::integer AS slot, m.user_id, m.role
+FROM (SELECT generate_subscripts(@merchants::bigint[], 1) AS slot, unnest(@merchants::bigint[]) AS merchant, unnest(@afters::bigint[]) AS after) s,
+    LATERAL (SELECT user_id, role FROM merchant_members WHERE merchant_id = s.merchant AND user_id > s.after ORDER BY user_id LIMIT @most) m
+ORDER BY 1, 2;

@@ -12,16 +12,20 @@ import (
 )
 
 const members = `-- name: Members :many
-SELECT user_id, role FROM merchant_members WHERE merchant_id = $1 AND user_id > $2 ORDER BY user_id LIMIT $3
+SELECT s.slot::integer AS slot, m.user_id, m.role
+FROM (SELECT generate_subscripts($1::bigint[], 1) AS slot, unnest($1::bigint[]) AS merchant, unnest($2::bigint[]) AS after) s,
+    LATERAL (SELECT user_id, role FROM merchant_members WHERE merchant_id = s.merchant AND user_id > s.after ORDER BY user_id LIMIT $3) m
+ORDER BY 1, 2
 `
 
 type MembersRow struct {
+	Slot   int
 	UserID int64
 	Role   billing.Role
 }
 
-func (q *Queries) Members(ctx context.Context, merchantID int64, after int64, most int) ([]MembersRow, error) {
-	rows, err := q.db.Query(ctx, members, merchantID, after, most)
+func (q *Queries) Members(ctx context.Context, merchants []int64, afters []int64, most int) ([]MembersRow, error) {
+	rows, err := q.db.Query(ctx, members, merchants, afters, most)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +33,7 @@ func (q *Queries) Members(ctx context.Context, merchantID int64, after int64, mo
 	var items []MembersRow
 	for rows.Next() {
 		var i MembersRow
-		if err := rows.Scan(&i.UserID, &i.Role); err != nil {
+		if err := rows.Scan(&i.Slot, &i.UserID, &i.Role); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
