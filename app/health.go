@@ -76,7 +76,7 @@ func (s *Stores) Health(ctx context.Context) Health {
 	h.Generations, err = s.generations(ctx, copies, up)
 	known("the generations", err)
 	if up["kafka"] {
-		h.Lags, err = s.Kafka.Lags(ctx, s.consumersOf(copies))
+		h.Lags, err = s.Kafka.Lags(ctx, s.Consumers(copies))
 		known("the consumers' lag", err)
 	}
 	return h

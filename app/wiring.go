@@ -1,8 +1,6 @@
 package app
 
 import (
-	"context"
-
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/page"
@@ -38,13 +36,8 @@ func (s *Stores) newEngine() projections.Engine {
 	}}
 }
 
-// Consumers lists every reader of a topic that the workers are to run now.
-func (s *Stores) Consumers(ctx context.Context) ([]relay.Consumer, error) {
-	copies, err := s.Engine().Copies(ctx)
-	return s.consumersOf(copies), err
-}
-
-func (s *Stores) consumersOf(copies []projections.Copy) []relay.Consumer {
+// Consumers lists every reader of a topic that the workers run while there are these copies.
+func (s *Stores) Consumers(copies []projections.Copy) []relay.Consumer {
 	projectors := each.To(each.Where(copies, projections.Copy.Kept), projections.Copy.Consumer)
 	return append(s.writingConsumers(), each.Where(projectors, func(c relay.Consumer) bool { return len(c.Topics) > 0 })...)
 }

@@ -142,10 +142,10 @@ func (d *deployment) roles() map[int]string {
 }
 
 func (d *deployment) awaitWorkers() {
-	consumers, err := d.stores.Consumers(d.b.Context())
+	copies, err := d.stores.Engine().Copies(d.b.Context())
 	require.NoError(d.b, err)
 	for range 2 { // the second time, for the events that the first ones caused
-		require.NoError(d.b, d.stores.Kafka.Await(d.b.Context(), time.Hour, d.stores.Databases, consumers...))
+		require.NoError(d.b, d.stores.Kafka.Await(d.b.Context(), time.Hour, d.stores.Databases, d.stores.Consumers(copies)...))
 	}
 }
 

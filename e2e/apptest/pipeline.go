@@ -53,9 +53,9 @@ func (a *App) Settle(only ...string) {
 }
 
 func (a *App) consumers() []relay.Consumer {
-	consumers, err := a.direct.Consumers(a.T.Context())
+	copies, err := a.direct.Engine().Copies(a.T.Context())
 	require.NoError(a.T, err)
-	return consumers
+	return a.direct.Consumers(copies)
 }
 
 func (a *App) outboxes() (written, pending int) {
