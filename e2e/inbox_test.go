@@ -8,6 +8,8 @@ import (
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/pg"
 )
 
 func TestTogglingALikeNotifiesOnce(t *testing.T) {
@@ -93,6 +95,21 @@ func TestABacklogOfCausesIsJudgedOneByOne(t *testing.T) {
 		require.Equal(t, 1+len(mentions), person.Unread())
 	}
 	app.RequireNoDrift()
+}
+
+func TestABusyInboxKeepsNobodyElseOutOfTheirs(t *testing.T) {
+	app := apptest.Start(t)
+	ana, busy, cy, ben := app.SignUp("ana"), app.SignUp("busy"), app.SignUp("cy"), app.SignUp("ben")
+	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
+		require.NoError(t, pg.AllowIdling(t.Context(), slow))
+		_, err := slow.Exec(t.Context(), `SELECT FROM inboxes WHERE user_id = $1 FOR UPDATE`, ident.User.Parse(busy.ID))
+		ben.Post("@ana @busy @cy")
+		app.Eventually("the others are told", func() bool { return ana.Unread() == 1 && cy.Unread() == 1 })
+		ana.ReadAll()
+		return err
+	}))
+	app.CatchUp()
+	require.Equal(t, []int{0, 1, 1}, []int{ana.Unread(), busy.Unread(), cy.Unread()})
 }
 
 func TestWhatWasSilencedStaysSilent(t *testing.T) {

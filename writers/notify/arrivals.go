@@ -34,21 +34,18 @@ func (all *arrivals) add(r *record, unread social.NotificationID) {
 	*all = append(*all, own)
 }
 
+func (a *arrival) isNew() bool { return a.joins == 0 }
+
 // open makes the notifications that are new, and ties each cause to its own.
 func (all arrivals) open(ctx context.Context, queries *db.Queries) error {
-	unopened := each.Where(all, func(a *arrival) bool { return a.joins == 0 })
-	ids, err := queries.InsertNotifications(ctx,
-		each.To(unopened, func(a *arrival) int64 { return a.subject.Recipient }),
-		each.To(unopened, func(a *arrival) string { return string(a.subject.Kind) }),
-		each.To(unopened, func(a *arrival) int64 { return a.subject.Target }))
+	opened, err := insert(ctx, queries, each.Where(all, (*arrival).isNew))
 	if err != nil {
 		return err
 	}
-	slices.Sort(ids) // they are drawn in the order of the rows
 	for _, a := range all {
 		id := a.joins
-		if id == 0 {
-			id, ids = ids[0], ids[1:]
+		if a.isNew() {
+			id, opened[a.subject] = opened[a.subject][0].ID, opened[a.subject][1:]
 		}
 		for _, r := range a.causes {
 			r.NotificationID = id
@@ -57,13 +54,27 @@ func (all arrivals) open(ctx context.Context, queries *db.Queries) error {
 	return nil
 }
 
+// insert returns the new rows by subject.
+func insert(ctx context.Context, queries *db.Queries, unopened arrivals) (map[cause][]db.InsertNotificationsRow, error) {
+	if len(unopened) == 0 {
+		return nil, nil
+	}
+	rows, err := queries.InsertNotifications(ctx,
+		each.To(unopened, func(a *arrival) int64 { return a.subject.Recipient }),
+		each.To(unopened, func(a *arrival) string { return string(a.subject.Kind) }),
+		each.To(unopened, func(a *arrival) int64 { return a.subject.Target }))
+	return each.Group(rows, func(row db.InsertNotificationsRow) cause {
+		return cause{Kind: row.Kind, Recipient: row.RecipientID, Target: row.TargetID}
+	}), err
+}
+
 // count brings the notifications and their inboxes up to date with the recorded causes.
 func (all arrivals) count(ctx context.Context, queries *db.Queries, locked inboxSet) error {
 	var ids, revisions []int64
 	var actors []int
 	for _, a := range all {
 		in, id := locked[a.subject.Recipient], a.causes[0].NotificationID
-		if a.joins == 0 {
+		if a.isNew() {
 			in.unread++
 		}
 		ids, actors, revisions = append(ids, id), append(actors, len(a.causes)), append(revisions, in.next())

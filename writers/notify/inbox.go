@@ -46,10 +46,20 @@ type logEntry struct {
 
 type inboxSet = map[social.UserID]*inbox
 
-// changeAll runs work on locked inboxes, then saves and announces whatever work logged.
+// lock waits for an inbox only if it wants no other. Of several it takes those that
+// are free, so that one which is held for long keeps nobody else out of theirs.
+func lock(ctx context.Context, queries *db.Queries, owners []social.UserID) ([]db.Inbox, error) {
+	if owners = each.Distinct(owners); len(owners) != 1 {
+		return queries.LockFreeInboxes(ctx, owners)
+	}
+	row, err := queries.LockInbox(ctx, owners[0])
+	return []db.Inbox{row}, err
+}
+
+// changeAll runs work on the inboxes that it could lock, then saves and announces whatever work logged.
 func (w Inboxes) changeAll(ctx context.Context, tx *txn.Tx, owners []social.UserID, work func(inboxSet) error) error {
 	queries := db.New(tx)
-	rows, err := queries.LockInboxes(ctx, owners)
+	rows, err := lock(ctx, queries, owners)
 	if err != nil {
 		return err
 	}

@@ -24,33 +24,48 @@ type record struct {
 	NotificationID  social.NotificationID `json:"notification_id,omitzero"`
 }
 
+func (r record) recipient() social.UserID { return r.Recipient }
+
 // notify rereads causes under their inboxes' locks. A block or a mute takes the same
 // lock, so it is either seen here or withdraws what is written here.
+// Each inbox that is busy gets a transaction of its own afterwards.
 func (w Inboxes) notify(ctx context.Context, reported []record) error {
-	return txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
+	var busy []record
+	err := txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
 		queries := db.New(tx)
-		reported, err := amongTheUndeleted(ctx, queries, reported)
+		present, err := amongTheUndeleted(ctx, queries, reported)
 		if err != nil {
 			return err
 		}
-		return w.changeAll(ctx, tx, each.To(reported, func(r record) int64 { return r.Recipient }), func(locked inboxSet) error {
-			fresh, arrivals, err := judge(ctx, queries, reported)
-			if err != nil || len(fresh) == 0 {
-				return err
-			}
-			if err := arrivals.open(ctx, queries); err != nil {
-				return err
-			}
-			encoded, err := json.Marshal(fresh)
-			if err == nil {
-				err = queries.RecordCauses(ctx, encoded)
-			}
-			if err != nil {
-				return err
-			}
-			return arrivals.count(ctx, queries, locked)
+		return w.changeAll(ctx, tx, each.To(present, record.recipient), func(locked inboxSet) error {
+			busy = each.Where(present, func(r record) bool { return locked[r.Recipient] == nil })
+			return deliver(ctx, queries, locked, each.Where(present, func(r record) bool { return locked[r.Recipient] != nil }))
 		})
 	})
+	for _, ofOne := range each.Group(busy, record.recipient) {
+		if err == nil {
+			err = w.notify(ctx, ofOne)
+		}
+	}
+	return err
+}
+
+func deliver(ctx context.Context, queries *db.Queries, locked inboxSet, reported []record) error {
+	fresh, made, err := judge(ctx, queries, reported)
+	if err != nil || len(fresh) == 0 {
+		return err
+	}
+	if err := made.open(ctx, queries); err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(fresh)
+	if err != nil {
+		return err
+	}
+	if err := queries.RecordCauses(ctx, encoded); err != nil {
+		return err
+	}
+	return made.count(ctx, queries, locked)
 }
 
 // amongTheUndeleted drops the causes that involve a deleted person, and holds off the
@@ -76,7 +91,7 @@ func judge(ctx context.Context, queries *db.Queries, reported []record) (fresh [
 	}
 	rows, err := queries.FreshCauses(ctx, asked)
 	for _, now := range rows {
-		r := new(reported[now.Place-1])
+		r := new(reported[now.Place-1]) // a copy, since the transaction may run again
 		r.Occasion, fresh = now.Occasion, append(fresh, r)
 		switch {
 		case now.Silenced:

@@ -1,5 +1,8 @@
--- name: LockInboxes :many
-SELECT user_id, revision, unread FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]) ORDER BY user_id FOR UPDATE;
+-- name: LockInbox :one
+SELECT user_id, revision, unread FROM inboxes WHERE user_id = @user_id FOR UPDATE;
+
+-- name: LockFreeInboxes :many
+SELECT user_id, revision, unread FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]) FOR UPDATE SKIP LOCKED;
 
 -- name: LogChanges :exec
 -- Each inbox is left as its last change has it.
@@ -26,11 +29,13 @@ SELECT user_id, role FROM merchant_members WHERE merchant_id = @merchant_id;
 SELECT admitted_by::bigint FROM community_members WHERE community_id = @community_id AND user_id = @user_id AND admitted_by IS NOT NULL;
 
 -- name: LockParties :many
+-- In id order, as every lock on several people is taken.
 SELECT id FROM users WHERE id = ANY (@ids::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE;
 
 -- name: FreshCauses :many
 -- Of some causes, by their place from 1, those that still stand and have yet to be judged.
--- One whose post was hidden is judged again only after an edit.
+-- One whose post was hidden is judged again only after an edit. The post is 0 where the target is no post.
+-- Conditions stand in a CASE so that, as in the gate, only the keys can serve.
 WITH standing AS MATERIALIZED (
     SELECT c.*, CASE c.kind
         WHEN 'LIKE' THEN (SELECT 0 FROM likes WHERE user_id = c.actor AND post_id = c.target)
@@ -46,8 +51,8 @@ WITH standing AS MATERIALIZED (
             WHERE (f.follower_id, f.followee_id) = (c.actor, c.recipient))
         WHEN 'FOLLOW_ACCEPTED' THEN (SELECT CASE WHEN f.accepted_at > f.created_at THEN f.id END FROM follows f
             WHERE (f.follower_id, f.followee_id) = (c.recipient, c.actor))
-        WHEN 'JOIN_REQUEST' THEN (SELECT m.id FROM community_members m
-            WHERE m.community_id = c.target AND m.user_id = c.actor AND m.joined_at IS NULL)
+        WHEN 'JOIN_REQUEST' THEN (SELECT CASE WHEN m.joined_at IS NULL THEN m.id END FROM community_members m
+            WHERE m.community_id = c.target AND m.user_id = c.actor)
         WHEN 'JOIN_ACCEPTED' THEN (SELECT m.id FROM community_members m
             WHERE m.community_id = c.target AND m.user_id = c.recipient AND m.admitted_by = c.actor)
     END AS occasion
@@ -65,7 +70,8 @@ SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
     coalesce((SELECT n.id FROM notifications n
         WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL LIMIT 1), 0)::bigint AS unread_id
 FROM standing c
-LEFT JOIN LATERAL (SELECT hidden_by::text, version::bigint FROM gate_posts(c.recipient, ARRAY[c.post]) WHERE c.post <> 0 OFFSET 0) gated ON true
+-- The limit keeps the planner from expecting a thousand rows for each cause.
+LEFT JOIN LATERAL (SELECT hidden_by::text, version::bigint FROM gate_posts(c.recipient, ARRAY[c.post]) WHERE c.post <> 0 LIMIT 1) gated ON true
 WHERE c.occasion IS NOT NULL AND coalesce((
     SELECT (known.hidden_at_version < gated.version) IS TRUE FROM notification_causes known
     WHERE (known.recipient_id, known.actor_id, known.kind, known.target_id, known.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion)
@@ -76,9 +82,10 @@ ORDER BY c.place;
 -- They are filled in by Recount.
 INSERT INTO notifications (recipient_id, kind, target_id, revision, arrived_revision, occurred_at)
 SELECT unnest(@recipients::bigint[]), unnest(@kinds::text[])::notification_kind, unnest(@targets::bigint[]), 0, 0, now()
-RETURNING id;
+RETURNING id, recipient_id, kind, target_id;
 
 -- name: RecordCauses :exec
+-- It overwrites, so it takes only what FreshCauses has returned under the same locks.
 INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at, hidden_at_version, notification_id)
 SELECT c.recipient_id, c.actor_id, c.kind, c.target_id, c.occasion, c.occurred_at, c.hidden_at_version, c.notification_id
 FROM json_populate_recordset(NULL::notification_causes, @causes::json) c

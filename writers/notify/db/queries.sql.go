@@ -119,8 +119,8 @@ WITH standing AS MATERIALIZED (
             WHERE (f.follower_id, f.followee_id) = (c.actor, c.recipient))
         WHEN 'FOLLOW_ACCEPTED' THEN (SELECT CASE WHEN f.accepted_at > f.created_at THEN f.id END FROM follows f
             WHERE (f.follower_id, f.followee_id) = (c.recipient, c.actor))
-        WHEN 'JOIN_REQUEST' THEN (SELECT m.id FROM community_members m
-            WHERE m.community_id = c.target AND m.user_id = c.actor AND m.joined_at IS NULL)
+        WHEN 'JOIN_REQUEST' THEN (SELECT CASE WHEN m.joined_at IS NULL THEN m.id END FROM community_members m
+            WHERE m.community_id = c.target AND m.user_id = c.actor)
         WHEN 'JOIN_ACCEPTED' THEN (SELECT m.id FROM community_members m
             WHERE m.community_id = c.target AND m.user_id = c.recipient AND m.admitted_by = c.actor)
     END AS occasion
@@ -138,7 +138,7 @@ SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
     coalesce((SELECT n.id FROM notifications n
         WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL LIMIT 1), 0)::bigint AS unread_id
 FROM standing c
-LEFT JOIN LATERAL (SELECT hidden_by::text, version::bigint FROM gate_posts(c.recipient, ARRAY[c.post]) WHERE c.post <> 0 OFFSET 0) gated ON true
+LEFT JOIN LATERAL (SELECT hidden_by::text, version::bigint FROM gate_posts(c.recipient, ARRAY[c.post]) WHERE c.post <> 0 LIMIT 1) gated ON true
 WHERE c.occasion IS NOT NULL AND coalesce((
     SELECT (known.hidden_at_version < gated.version) IS TRUE FROM notification_causes known
     WHERE (known.recipient_id, known.actor_id, known.kind, known.target_id, known.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion)
@@ -163,7 +163,9 @@ type FreshCausesRow struct {
 }
 
 // Of some causes, by their place from 1, those that still stand and have yet to be judged.
-// One whose post was hidden is judged again only after an edit.
+// One whose post was hidden is judged again only after an edit. The post is 0 where the target is no post.
+// Conditions stand in a CASE so that, as in the gate, only the keys can serve.
+// The limit keeps the planner from expecting a thousand rows for each cause.
 func (q *Queries) FreshCauses(ctx context.Context, arg FreshCausesParams) ([]FreshCausesRow, error) {
 	rows, err := q.db.Query(ctx, freshCauses,
 		arg.Kinds,
@@ -199,23 +201,35 @@ func (q *Queries) FreshCauses(ctx context.Context, arg FreshCausesParams) ([]Fre
 const insertNotifications = `-- name: InsertNotifications :many
 INSERT INTO notifications (recipient_id, kind, target_id, revision, arrived_revision, occurred_at)
 SELECT unnest($1::bigint[]), unnest($2::text[])::notification_kind, unnest($3::bigint[]), 0, 0, now()
-RETURNING id
+RETURNING id, recipient_id, kind, target_id
 `
 
+type InsertNotificationsRow struct {
+	ID          int64
+	RecipientID int64
+	Kind        social.NotificationKind
+	TargetID    int64
+}
+
 // They are filled in by Recount.
-func (q *Queries) InsertNotifications(ctx context.Context, recipients []int64, kinds []string, targets []int64) ([]int64, error) {
+func (q *Queries) InsertNotifications(ctx context.Context, recipients []int64, kinds []string, targets []int64) ([]InsertNotificationsRow, error) {
 	rows, err := q.db.Query(ctx, insertNotifications, recipients, kinds, targets)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []int64
+	var items []InsertNotificationsRow
 	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
+		var i InsertNotificationsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.RecipientID,
+			&i.Kind,
+			&i.TargetID,
+		); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -223,12 +237,12 @@ func (q *Queries) InsertNotifications(ctx context.Context, recipients []int64, k
 	return items, nil
 }
 
-const lockInboxes = `-- name: LockInboxes :many
-SELECT user_id, revision, unread FROM inboxes WHERE user_id = ANY ($1::bigint[]) ORDER BY user_id FOR UPDATE
+const lockFreeInboxes = `-- name: LockFreeInboxes :many
+SELECT user_id, revision, unread FROM inboxes WHERE user_id = ANY ($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) LockInboxes(ctx context.Context, userIds []int64) ([]Inbox, error) {
-	rows, err := q.db.Query(ctx, lockInboxes, userIds)
+func (q *Queries) LockFreeInboxes(ctx context.Context, userIds []int64) ([]Inbox, error) {
+	rows, err := q.db.Query(ctx, lockFreeInboxes, userIds)
 	if err != nil {
 		return nil, err
 	}
@@ -247,10 +261,22 @@ func (q *Queries) LockInboxes(ctx context.Context, userIds []int64) ([]Inbox, er
 	return items, nil
 }
 
+const lockInbox = `-- name: LockInbox :one
+SELECT user_id, revision, unread FROM inboxes WHERE user_id = $1 FOR UPDATE
+`
+
+func (q *Queries) LockInbox(ctx context.Context, userID int64) (Inbox, error) {
+	row := q.db.QueryRow(ctx, lockInbox, userID)
+	var i Inbox
+	err := row.Scan(&i.UserID, &i.Revision, &i.Unread)
+	return i, err
+}
+
 const lockParties = `-- name: LockParties :many
 SELECT id FROM users WHERE id = ANY ($1::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE
 `
 
+// In id order, as every lock on several people is taken.
 func (q *Queries) LockParties(ctx context.Context, ids []int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, lockParties, ids)
 	if err != nil {
@@ -466,6 +492,7 @@ ON CONFLICT (recipient_id, actor_id, kind, target_id, occasion) DO UPDATE
 SET occurred_at = excluded.occurred_at, hidden_at_version = excluded.hidden_at_version, notification_id = excluded.notification_id
 `
 
+// It overwrites, so it takes only what FreshCauses has returned under the same locks.
 func (q *Queries) RecordCauses(ctx context.Context, causes []byte) error {
 	_, err := q.db.Exec(ctx, recordCauses, causes)
 	return err
