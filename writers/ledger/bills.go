@@ -142,9 +142,10 @@ func route(ctx context.Context, routes *shard.Routes, deliveries []delivery) err
 	if outage != nil && !fault.Is(outage, fault.CodeUnavailable) {
 		return outage
 	}
+	folded := fold(claimed)
 	err := txn.InShards(ctx, routes, claimed, func(d delivery) int { return routes.OfClaim(shard.ClaimOf(d.Bill)) },
 		func(tx *txn.Tx, part shard.Part[delivery]) error {
-			results, err := record(ctx, tx, routes, each.To(part.Things, func(d delivery) billing.Bill { return d.Bill }))
+			results, err := record(ctx, tx, routes, each.To(part.Things, func(d delivery) billing.Bill { return d.Bill }), folded)
 			tx.AfterCommit(func() {
 				for i, d := range part.Things {
 					*d.result = results[i]

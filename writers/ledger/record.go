@@ -17,14 +17,26 @@ import (
 
 type billSet = map[billing.Key]billing.Bill
 
+// foldings maps each text of some bills to the form that is searched. A batch of long texts can take
+// a busy worker seconds to fold, so that is done before the transaction, which would be ended as idle.
+type foldings map[string]string
+
+func fold(deliveries []delivery) foldings {
+	folded := make(foldings, len(deliveries))
+	for _, d := range deliveries {
+		folded[d.Counterparty], folded[d.Description] = text.Fold(d.Counterparty), text.Fold(d.Description)
+	}
+	return folded
+}
+
 // record writes the bills of one database. Most trades are new, so it first
 // inserts them all, which locks those that are not; only these are read and compared.
-func record(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills []billing.Bill) ([]Result, error) {
+func record(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills []billing.Bill, folded foldings) ([]Result, error) {
 	first := make(billSet, len(bills))
 	for _, bill := range slices.Backward(bills) {
 		first[bill.Key] = bill
 	}
-	written, err := write(ctx, tx, routes, first, false)
+	written, err := write(ctx, tx, routes, first, folded, false)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +52,7 @@ func record(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills []billi
 		return nil, err
 	}
 	results, replacements := judge(bills, each.By(recorded, billing.Bill.Identity))
-	replaced, err := write(ctx, tx, routes, replacements, true)
+	replaced, err := write(ctx, tx, routes, replacements, folded, true)
 	maps.Copy(written, replaced)
 	tx.Emit(event.Bills.Record(event.BillsRecorded, each.To(slices.Collect(maps.Values(written)), func(b billing.Bill) event.Change {
 		return event.Change{Key: b.Key, Revision: b.Revision, Hours: []time.Time{b.TradeTime().Truncate(time.Hour)}}
@@ -71,7 +83,7 @@ func judge(bills []billing.Bill, current billSet) (results []Result, replacement
 }
 
 // write takes its row locks in key order, so that overlapping batches cannot deadlock.
-func write(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills billSet, overwrite bool) (written billSet, err error) {
+func write(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills billSet, folded foldings, overwrite bool) (written billSet, err error) {
 	if len(bills) == 0 {
 		return nil, nil
 	}
@@ -84,8 +96,8 @@ func write(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills billSet,
 		c.Revisions, c.Orders, c.Times = append(c.Revisions, b.Revision), append(c.Orders, b.OrderID), append(c.Times, b.TradeTime())
 		c.Kinds, c.Statuses = append(c.Kinds, string(b.Kind)), append(c.Statuses, string(b.Status))
 		c.Currencies, c.Grosses, c.Fees = append(c.Currencies, string(b.Currency)), append(c.Grosses, b.Gross), append(c.Fees, b.Fee)
-		c.Counterparties, c.CounterpartiesFolded = append(c.Counterparties, b.Counterparty), append(c.CounterpartiesFolded, text.Fold(b.Counterparty))
-		c.Descriptions, c.DescriptionsFolded = append(c.Descriptions, b.Description), append(c.DescriptionsFolded, text.Fold(b.Description))
+		c.Counterparties, c.CounterpartiesFolded = append(c.Counterparties, b.Counterparty), append(c.CounterpartiesFolded, folded[b.Counterparty])
+		c.Descriptions, c.DescriptionsFolded = append(c.Descriptions, b.Description), append(c.DescriptionsFolded, folded[b.Description])
 	}
 	rows, err := db.New(tx).WriteBills(ctx, columns)
 	written = make(billSet, len(rows))
