@@ -55,9 +55,10 @@ func (s *sightings) lacks(other *sightings) []string {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(other.all())), func(post string) bool { _, ok := seen[post]; return ok })
 }
 
-// lagAfter waits until all that was sent has been seen.
-func (c *scorecard) lagAfter(sent, seen *sightings) (lags samples) {
-	require.Eventually(c.b, func() bool { return len(seen.lacks(sent)) == 0 }, 2*time.Minute, 20*time.Millisecond)
+// lagAfter waits until all that was sent has been seen, or a watcher has failed.
+func (c *scorecard) lagAfter(watching context.Context, sent, seen *sightings) (lags samples) {
+	require.Eventually(c.b, func() bool { return watching.Err() != nil || len(seen.lacks(sent)) == 0 }, 2*time.Minute, 20*time.Millisecond)
+	require.NoError(c.b, context.Cause(watching))
 	at := seen.all()
 	for post, began := range sent.all() {
 		lags.addTime(at[post].Sub(began))
@@ -103,17 +104,11 @@ func (c *scorecard) lag() {
 		}
 		return err
 	})
-	poll(100*time.Millisecond, func() error {
-		reply, err := writer.send(`query($word: String!) { searchPosts(query: $word, orderBy: NEWEST, first: 50) { edges { node { id } } } }`, object{"word": marker})
-		for _, id := range gjson.GetBytes(reply, "data.searchPosts.edges.#.node.id").Array() {
-			found.note(id.Str, time.Now())
-		}
-		return err
-	})
+	poll(100*time.Millisecond, func() error { return searchFor(writer, marker, &probes, &found) })
 
 	var rows [][]any
 	report := func(load, effect string, sent, seen *sightings) {
-		lags := c.lagAfter(sent, seen)
+		lags := c.lagAfter(ctx, sent, seen)
 		rows = append(rows, []any{load, effect, lags.median(), lags.percentile(99), slices.Max(lags)})
 	}
 	for _, rate := range []float64{100, 200} {
@@ -144,6 +139,26 @@ func (c *scorecard) lag() {
 	stop()
 	require.NoError(c.b, watchers.Wait())
 	c.awaitWorkers()
+}
+
+// searchFor pages back as far as the oldest post that is still missing, since an index that catches up can bring in more than a page at once.
+func searchFor(client caller, word string, sent, found *sightings) error {
+	const query = `query($word: String!, $after: String) {
+		searchPosts(query: $word, orderBy: NEWEST, first: 50, after: $after) { edges { node { id } } pageInfo { hasNextPage endCursor } } }`
+	for variables := (object{"word": word}); ; {
+		reply, err := client.send(query, variables)
+		page, last := gjson.GetBytes(reply, "data.searchPosts"), ""
+		for _, id := range page.Get("edges.#.node.id").Array() {
+			last = id.Str
+			found.note(last, time.Now())
+		}
+		missing, began := found.lacks(sent), sent.all()
+		olderIsMissing := slices.ContainsFunc(missing, func(post string) bool { return began[post].Before(began[last]) })
+		if err != nil || !olderIsMissing || !page.Get("pageInfo.hasNextPage").Bool() {
+			return err
+		}
+		variables["after"] = page.Get("pageInfo.endCursor").Str
+	}
 }
 
 // subscribe returns when the stream is live.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -90,10 +89,6 @@ func BenchmarkLists(b *testing.B) {
 func (c *scorecard) lists() {
 	people := c.viewers(viewerKinds[0])
 	people = people[:min(len(people), 200)]
-	// A search engine's very first query can outlast the time-out, while Java loads its code.
-	require.Eventually(c.b, func() bool {
-		return c.as(subject(people[0])).try(`{ searchPosts(query: "word1") { __typename } searchUsers(query: "person") { __typename } }`, nil) == nil
-	}, time.Minute, 100*time.Millisecond)
 	var rows [][]any
 	for _, list := range lists[1:] {
 		var took samples

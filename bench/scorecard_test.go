@@ -47,6 +47,12 @@ func (w *site) span(full time.Duration) time.Duration {
 	return time.Duration(float64(full) * min(1, max(0.1, 10*w.scale)))
 }
 
+// awaitSearch warms the search engine, whose very first queries can outlast the time-out while Java loads its code.
+func (w *site) awaitSearch() {
+	const searches = `{ searchPosts(query: "word1") { __typename } newest: searchPosts(query: "word1", orderBy: NEWEST) { __typename } searchUsers(query: "person") { __typename } }`
+	require.Eventually(w.b, func() bool { return w.as(subject(1)).try(searches, nil) == nil }, time.Minute, 100*time.Millisecond)
+}
+
 // scorecard is one run of `make bench`.
 type scorecard struct {
 	*site
@@ -72,6 +78,7 @@ func BenchmarkScorecard(b *testing.B) {
 	step("filling the read models")
 	c.tenth.start()
 	c.start()
+	c.awaitSearch()
 	serveMemory, workMemory := watchMemory(c.serve.pid), watchMemory(c.work.pid)
 	for _, part := range []struct {
 		name    string
