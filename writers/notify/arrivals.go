@@ -26,7 +26,7 @@ func (all *arrivals) add(r *record, unread social.NotificationID) {
 	if r.Kind.Groups() {
 		if i := slices.IndexFunc(*all, func(a *arrival) bool { return a.subject == own.subject }); i >= 0 {
 			// A group stands where its latest cause does.
-			own.causes = append((*all)[i].causes, r)
+			own.causes = slices.Concat((*all)[i].causes, own.causes)
 			*all = slices.Delete(*all, i, i+1)
 		}
 		own.joins = unread
