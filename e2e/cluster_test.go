@@ -97,7 +97,6 @@ func TestClusterSpreadsTheDataAndKeepsEachListOnOneShard(t *testing.T) {
 				require.NoError(t, err)
 				require.Positive(t, held, "every shard holds some of %s", name)
 			}
-			require.NoError(t, database.RunCommand(t.Context(), bson.M{"profile": 2}).Err())
 		}
 		for table, list := range map[string]struct {
 			query  string
@@ -191,11 +190,20 @@ func mongoShards(app *apptest.App) (databases []*mongo.Database) {
 	return databases
 }
 
-// listQueries counts the sorted reads of a table that each shard's profiler has seen.
+// listQueries counts, on each shard, the uses of a table's list indexes. The profiler would not do: it may drop entries.
 func listQueries(t *testing.T, shards []*mongo.Database, table string) (counts []int64) {
 	for _, database := range shards {
-		count, err := database.Collection("system.profile").CountDocuments(t.Context(), bson.M{"command.find": table, "command.sort": bson.M{"$exists": true}})
+		cursor, err := database.Collection(table).Aggregate(t.Context(), bson.A{
+			bson.M{"$indexStats": bson.M{}}, bson.M{"$match": bson.M{"name": bson.Regex{Pattern: `^route_1_doc\.`}}},
+		})
 		require.NoError(t, err)
+		var indexes []struct{ Accesses struct{ Ops int64 } }
+		require.NoError(t, cursor.All(t.Context(), &indexes))
+		require.NotEmpty(t, indexes, table)
+		var count int64
+		for _, index := range indexes {
+			count += index.Accesses.Ops
+		}
 		counts = append(counts, count)
 	}
 	return counts
