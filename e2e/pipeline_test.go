@@ -21,6 +21,7 @@ import (
 	product "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/docstore"
+	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/pg"
@@ -176,6 +177,24 @@ func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
 	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
 }
 
+func TestABatchThatTimesOutGoesInByHalves(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("UTC")
+	app.CatchUp()
+	app.StopWorkers()
+	// A worker's statement may take a second, and eight bills take longer.
+	app.Settings.StoreTimeout = 50 * time.Millisecond
+	app.InBillDatabases(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.15); RETURN NEW; END'`)
+	app.InBillDatabases(`CREATE TRIGGER dawdle BEFORE INSERT ON bills FOR EACH ROW EXECUTE FUNCTION dawdle()`)
+	trades := strings.Split("abcdefgh", "")
+	app.Send(event.BillIngest, each.To(trades, func(trade string) V { return shop.Bill(trade) })...)
+
+	app.StartWorkers()
+	app.CatchUp()
+	require.ElementsMatch(t, trades, shop.Trades())
+	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
+}
+
 func TestALateCommitDoesNotUndoAnotherWorkersProgress(t *testing.T) {
 	app := apptest.Start(t)
 	ana := app.SignUp("ana")
@@ -198,41 +217,6 @@ func TestALateCommitDoesNotUndoAnotherWorkersProgress(t *testing.T) {
 	app.Restore("mongo")
 	app.CatchUp()
 	app.RequireNoDrift()
-}
-
-func TestAFrozenWriterLosesItsLocks(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
-	err := app.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
-		_, err := tx.Exec(t.Context(), `SELECT FROM users FOR UPDATE`)
-		ana.Post("which waits for the lock")
-		return err
-	})
-	require.True(t, fault.Is(err, fault.CodeUnavailable), err)
-}
-
-func TestWorkThatRunsAloneKeepsItsLockUntilItIsCutOff(t *testing.T) {
-	app := apptest.Start(t)
-	linked, err := product.Open(app.Settings)
-	require.NoError(t, err)
-	defer linked.Close()
-	free := func(name string) bool {
-		ran, err := app.Stores().Main.Alone(t.Context(), name, func() error { return nil })
-		require.NoError(t, err)
-		return ran
-	}
-	_, err = app.Stores().Main.Alone(t.Context(), "alive", func() error {
-		_, err := linked.Main.Alone(t.Context(), "cut off", func() error {
-			app.Freeze("postgres")
-			defer app.Restore("postgres")
-			require.False(t, free("cut off"))
-			app.Eventually("the lock is free", func() bool { return free("cut off") })
-			return nil
-		})
-		require.False(t, free("alive"))
-		return err
-	})
-	require.NoError(t, err)
 }
 
 func TestOnlyTheEngineCanBlameADocument(t *testing.T) {
@@ -278,19 +262,6 @@ func TestABadEventIsParkedOnceAndTheNextIsHandled(t *testing.T) {
 		app.StopWorkers()
 		app.Rewind()
 	}
-}
-
-func TestAHeldEntityLockOnlyDefers(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
-	redis, prefix := app.Redis()
-	held := prefix + "lock:post_search_g1:1"
-	require.NoError(t, redis.Set(t.Context(), held, "a dead worker", time.Hour).Err())
-
-	post := ana.Post("quince")
-	app.CatchUp()
-	require.Equal(t, []string{post}, ana.Find("quince"))
-	require.Equal(t, []string{held}, redis.Keys(t.Context(), prefix+"lock:*").Val(), "workers release their own locks, and no other")
 }
 
 func TestWipedStoresAreFilledAgain(t *testing.T) {

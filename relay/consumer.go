@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/guard"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/pg"
 	"github.com/refract/refract/internal/telemetry"
@@ -136,26 +137,26 @@ func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
 	return nil
 }
 
-// handle fails only when ctx ends: an outage is retried for ever. A batch with a
-// bad event in it is halved until the culprit stands alone.
+// handle fails only when ctx ends: an outage is retried for ever. A batch with a bad event in it is
+// halved until the culprit stands alone, and so is one that times out, since it might do so every time.
 func (g group) handle(ctx context.Context, records []*kgo.Record) error {
 	messages := g.kafka.messagesOf(records)
-	var bad error
+	var setback error
 	var refusals event.Refusals
 	err := loop.Retry(telemetry.About(ctx, event.Causes(messages...)), "handle events for "+g.Name, func(ctx context.Context) error {
 		err := g.try(ctx, messages)
-		if errors.Is(err, event.ErrBad) || errors.As(err, &refusals) {
-			bad, err = err, nil
+		if errors.Is(err, event.ErrBad) || errors.As(err, &refusals) || (len(records) > 1 && errors.Is(err, guard.ErrTimedOut)) {
+			setback, err = err, nil
 		}
 		return err
 	})
 	switch {
-	case err != nil || bad == nil:
+	case err != nil || setback == nil:
 		return err
 	case refusals != nil:
 		return g.parkAll(ctx, records, refusals)
 	case len(records) == 1:
-		return g.parkAll(ctx, records, event.Refusals{0: bad})
+		return g.parkAll(ctx, records, event.Refusals{0: setback})
 	}
 	if err := g.handle(ctx, records[:len(records)/2]); err != nil {
 		return err

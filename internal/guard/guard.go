@@ -6,6 +6,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ var (
 	calls = telemetry.Counter("store_calls_total", "Calls to a store: answered, failed, timed_out, or skipped because it was known to be down.", "store", "outcome")
 
 	errSkipped = errors.New("it has stopped answering")
+	// ErrTimedOut marks an outage that may be no more than too large a call.
+	ErrTimedOut = errors.New("timed out")
 )
 
 // Guard limits the calls to one store.
@@ -62,7 +65,7 @@ func (g *Guard) End(ctx context.Context, err error) error {
 	if err != nil && g.IsOutage(err) {
 		outcome = "failed"
 		if ranOut(ctx) {
-			outcome = "timed_out"
+			outcome, err = "timed_out", fmt.Errorf("%w: %w", ErrTimedOut, err)
 			timedOutIn(ctx).Store(g, true)
 			g.suspect()
 		}
