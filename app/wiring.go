@@ -1,7 +1,6 @@
 package app
 
 import (
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/projections"
@@ -38,8 +37,7 @@ func (s *Stores) newEngine() projections.Engine {
 
 // Consumers lists every reader of a topic that the workers run while there are these copies.
 func (s *Stores) Consumers(copies []projections.Copy) []relay.Consumer {
-	projectors := each.To(each.Where(copies, projections.Copy.Kept), projections.Copy.Consumer)
-	return append(s.writingConsumers(), each.Where(projectors, func(c relay.Consumer) bool { return len(c.Topics) > 0 })...)
+	return append(s.writingConsumers(), projections.Consumers(copies)...)
 }
 
 // writingConsumers are those that call a writer.

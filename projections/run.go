@@ -10,6 +10,7 @@ import (
 	"github.com/refract/refract/internal/docstore"
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/relay"
 )
 
 const (
@@ -77,12 +78,17 @@ func (e Engine) Run(ctx context.Context) {
 	})
 }
 
+// Consumers lists those that keep some copies current.
+func Consumers(copies []Copy) []relay.Consumer {
+	return each.Where(each.To(each.Where(copies, Copy.Kept), Copy.Consumer), func(c relay.Consumer) bool { return len(c.Topics) > 0 })
+}
+
 func (e Engine) tasks(copies []Copy) map[string]func(context.Context) {
 	tasks := map[string]func(context.Context){}
+	for _, consumer := range Consumers(copies) {
+		tasks["consume "+consumer.Name] = func(ctx context.Context) { e.Kafka.Consume(ctx, e.Main, consumer) }
+	}
 	for _, c := range each.Where(copies, Copy.Kept) {
-		if consumer := c.Consumer(); len(consumer.Topics) > 0 {
-			tasks["consume "+c.Name()] = func(ctx context.Context) { e.Kafka.Consume(ctx, e.Main, consumer) }
-		}
 		if c.State != Building { // which its rebuild fills
 			tasks["fill "+c.Name()] = func(ctx context.Context) {
 				loop.Poll(ctx, "fill "+c.Name(), checkReadyEvery, func(ctx context.Context) (bool, error) { return false, e.fillUnlessReady(ctx, c) })

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -158,10 +160,18 @@ func (g group) handle(ctx context.Context, records []*kgo.Record) error {
 	case len(records) == 1:
 		return g.parkAll(ctx, records, event.Refusals{0: setback})
 	}
-	if err := g.handle(ctx, records[:len(records)/2]); err != nil {
-		return err
+	if errors.Is(setback, guard.ErrTimedOut) {
+		slog.WarnContext(ctx, "a batch timed out, and is halved", "consumer", g.Name, "events", len(records), "error", setback)
 	}
-	return g.handle(ctx, records[len(records)/2:])
+	for half := range slices.Chunk(records, (len(records)+1)/2) {
+		if ctx.Err() != nil { // or each half would get the grace of a shutdown anew
+			return ctx.Err()
+		}
+		if err := g.handle(ctx, half); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // try calls the handler once, and lets it finish during a shutdown.

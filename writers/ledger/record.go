@@ -10,24 +10,11 @@ import (
 	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/shard"
-	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/writers/ledger/db"
 	"github.com/refract/refract/writers/txn"
 )
 
 type billSet = map[billing.Key]billing.Bill
-
-// foldings maps each text of some bills to the form that is searched. A batch of long texts can take
-// a busy worker seconds to fold, so that is done before the transaction, which would be ended as idle.
-type foldings map[string]string
-
-func fold(deliveries []delivery) foldings {
-	folded := make(foldings, len(deliveries))
-	for _, d := range deliveries {
-		folded[d.Counterparty], folded[d.Description] = text.Fold(d.Counterparty), text.Fold(d.Description)
-	}
-	return folded
-}
 
 // record writes the bills of one database. Most trades are new, so it first
 // inserts them all, which locks those that are not; only these are read and compared.

@@ -70,6 +70,9 @@ func insert(ctx context.Context, queries *db.Queries, unopened arrivals) (map[ca
 
 // count brings the notifications and their inboxes up to date with the recorded causes.
 func (all arrivals) count(ctx context.Context, queries *db.Queries, locked inboxSet) error {
+	if len(all) == 0 {
+		return nil
+	}
 	var ids, revisions []int64
 	var actors []int
 	for _, a := range all {
