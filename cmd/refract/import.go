@@ -23,7 +23,7 @@ type importCommand struct {
 	Encoding  string            `placeholder:"E" help:"Such as gb18030 or windows-1252, if not the format's own."`
 	Delimiter delimiter         `placeholder:"C" help:"One character, or tab. By default the header tells."`
 	TimeZone  zone              `placeholder:"Z" help:"The zone of times without an offset, if not the format's or the merchant's."`
-	DateOrder *string           `enum:"dmy,mdy" placeholder:"O" help:"How to read a date such as 01/02/2026: dmy or mdy."`
+	DateOrder *string           `enum:"dmy,mdy,ymd" placeholder:"O" help:"How to read a date such as 01/02/26: dmy, mdy or ymd."`
 	Decimal   *string           `placeholder:"C" help:"The decimal separator: . or ,"`
 
 	Partial bool       `help:"The files do not hold every trade of their days, so no bill counts as missing its trade."`

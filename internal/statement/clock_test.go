@@ -28,6 +28,10 @@ func TestTimes(t *testing.T) {
 		{"01/02/26", monthFirst, "2026-01-02T05:00:00Z"},
 		{"01/02/2026", "", errDateOrder.Error()},
 		{"26/01/31", "", errDateOrder.Error()},
+		{"26/01/31", yearFirst, "2026-01-31T05:00:00Z"},
+		{"26-Jan-31", yearFirst, "2026-01-31T05:00:00Z"},
+		{"26年1月31日", dayFirst, "2026-01-31T05:00:00Z"},
+		{"01/02/2026", yearFirst, "is not a date with --date-order ymd"},
 		{"01/31/2026", dayFirst, "is not a date with --date-order dmy"},
 
 		{"2026-11-01 00:59:59", "", "2026-11-01T04:59:59Z"},

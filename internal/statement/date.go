@@ -14,9 +14,17 @@ import (
 const (
 	dayFirst   = "dmy"
 	monthFirst = "mdy"
+	yearFirst  = "ymd"
 )
 
-var errDateOrder = errors.New("can be read as more than one date: say which with --date-order dmy or --date-order mdy")
+var errDateOrder = errors.New("can be read as more than one date: say which with --date-order dmy, mdy or ymd")
+
+func errOutOfOrder(order string) error {
+	return fmt.Errorf("is not a date with --date-order %s", order)
+}
+
+// century completes a year of two digits.
+const century = "20"
 
 var serialDate = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?$`)
 
@@ -35,19 +43,33 @@ func isoDate(date, order string) (string, error) {
 	if len(parts) != 3 {
 		return "", errNotTime
 	}
-	if named := slices.IndexFunc(parts, func(part string) bool { return monthNumber(part) > 0 }); named >= 0 {
-		parts[named], order = strconv.Itoa(monthNumber(parts[named])), dayFirst
-		if named == 0 {
-			order = monthFirst
-		}
+	named := slices.IndexFunc(parts, func(part string) bool { return monthNumber(part) > 0 })
+	if named >= 0 {
+		parts[named] = strconv.Itoa(monthNumber(parts[named]))
 	}
+	switch {
+	case strings.HasPrefix(date, parts[0]+"年"):
+		order = yearFirst
+	case named == 0:
+		order = monthFirst
+	case named > 0 && order != yearFirst:
+		order = dayFirst
+	}
+	return inOrder(parts, order)
+}
+
+func inOrder(parts []string, order string) (string, error) {
 	switch {
 	case !isDigits(strings.Join(parts, "")):
 		return "", errNotTime
 	case len(parts[0]) == 4:
 		return strings.Join(parts, "-"), nil
+	case order != yearFirst:
+		return yearLast(parts[0], parts[1], parts[2], order)
+	case len(parts[2]) > 2:
+		return "", errOutOfOrder(order)
 	}
-	return yearLast(parts[0], parts[1], parts[2], order)
+	return century + strings.Join(parts, "-"), nil
 }
 
 func yearLast(first, second, year, order string) (string, error) {
@@ -61,10 +83,10 @@ func yearLast(first, second, year, order string) (string, error) {
 		day, month = month, day
 	}
 	if order != "" && month > 12 {
-		return "", fmt.Errorf("is not a date with --date-order %s", order)
+		return "", errOutOfOrder(order)
 	}
 	if len(year) == 2 {
-		year = "20" + year
+		year = century + year
 	}
 	return fmt.Sprintf("%s-%d-%d", year, month, day), nil
 }

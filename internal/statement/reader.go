@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/refract/refract/internal/billing"
@@ -29,7 +30,7 @@ type Options struct {
 	Delimiter rune
 	// Zone replaces the format's zone and the merchant's. Columns named _utc stay in UTC.
 	Zone *time.Location
-	// DateOrder is "dmy" or "mdy".
+	// DateOrder is "dmy", "mdy" or "ymd".
 	DateOrder string
 	// Decimal is '.' or ','.
 	Decimal rune
@@ -37,8 +38,8 @@ type Options struct {
 
 func (o Options) check() error {
 	switch {
-	case o.DateOrder != "" && o.DateOrder != dayFirst && o.DateOrder != monthFirst:
-		return fmt.Errorf("--date-order %q is neither %s nor %s", o.DateOrder, dayFirst, monthFirst)
+	case !slices.Contains([]string{"", dayFirst, monthFirst, yearFirst}, o.DateOrder):
+		return fmt.Errorf("--date-order %q is not %s, %s or %s", o.DateOrder, dayFirst, monthFirst, yearFirst)
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
 		return fmt.Errorf("--decimal %q is neither '.' nor ','", o.Decimal)
 	case o.Delimiter == '"' || o.Delimiter == '\r' || o.Delimiter == '\n':

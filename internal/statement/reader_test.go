@@ -146,7 +146,7 @@ func TestFilesThatCannotBeOpened(t *testing.T) {
 		{stripeReport, Options{Format: CSV}, "line 1: the header lacks trade_id and trade_time, which the csv format needs"},
 		{shortHeader, Options{Format: "paypal"}, `--format "paypal" is not csv, wechat, alipay or stripe`},
 		{shortHeader, Options{Encoding: "ansi"}, `--encoding "ansi" is not the name of an encoding, such as utf-8, gbk or windows-1252`},
-		{shortHeader, Options{DateOrder: "ymd"}, `--date-order "ymd" is neither dmy nor mdy`},
+		{shortHeader, Options{DateOrder: "ydm"}, `--date-order "ydm" is not dmy, mdy or ymd`},
 		{shortHeader, Options{Decimal: ';'}, `--decimal ';' is neither '.' nor ','`},
 		{shortHeader, Options{Delimiter: '"'}, `--delimiter '"' cannot separate cells`},
 	} {
