@@ -1,7 +1,7 @@
 -- +goose Up
 
 -- The gate: the one definition of who may see what. Every read, and every write
--- that names a post, asks these functions. Viewer 0 is anonymous.
+-- that needs sight of a post, asks these functions. Viewer 0 is anonymous.
 --
 -- Each takes a whole batch and scans each table once. Planning costs more than
 -- running them, so their plans are generic and kept; sequential scans are
