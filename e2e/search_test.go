@@ -119,3 +119,17 @@ func TestSearchSaysWhenItsIndexIsBehind(t *testing.T) {
 	app.StartWorkers()
 	app.Eventually("the index is current", func() bool { return !delayed(app.URL) })
 }
+
+func TestAnIndexStaysCurrentWhileNobodySearches(t *testing.T) {
+	app := apptest.Start(t)
+	ana := app.SignUp("ana")
+	app.CatchUp()
+	// The engine would otherwise take 30 s to call the index idle.
+	require.True(t, app.Search("PUT", "post_search_g1/_settings", `{"search.idle.after": "0s"}`).Get("acknowledged").Bool())
+
+	post := ana.Post("plum")
+	app.Eventually("the post is searchable before any search has to wait for it", func() bool {
+		return app.Search("GET", "post_search_g1/_segments", "").Get(`@dig:search|#(==true)`).Exists()
+	})
+	require.Equal(t, []string{post}, apptest.IDs(ana.Do(apptest.SearchQuery, V{"query": "plum"})))
+}

@@ -63,6 +63,8 @@ func (x *Index) settings() Object {
 	shards := x.engine.shards
 	// Tombstones stand for deletions. Only a repair deletes, and it needs the version forgotten.
 	settings := Object{"number_of_shards": shards, "number_of_routing_shards": shards, "gc_deletes": "0s"}
+	// Left unset, an index that nobody searches stops refreshing, and the next search waits past its time-out.
+	settings["refresh_interval"] = "1s"
 	if mappings, _ := x.definition["mappings"].(Object); mappings["_routing"] != nil {
 		// A route leads to several shards, so that the largest fills no single one.
 		settings["routing_partition_size"] = int(math.Sqrt(float64(shards)))
