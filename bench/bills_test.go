@@ -197,14 +197,18 @@ source edges { cursor node { id tradeId kind status tradeTime counterpartyName d
 		return page
 	}
 	closedLoop(l.b, 2, lasting(l.span(15*time.Second)), from("SEARCH_INDEX", "start")) // for the engine's compiler
-	trial := l.span(4 * time.Second)
-	rate := float64(closedLoop(l.b, 2, lasting(trial), from("DATABASE", "freeze"))) / trial.Seconds() / 2
+	capacity := func(page request) float64 {
+		trial := l.span(4 * time.Second)
+		return float64(closedLoop(l.b, 2, lasting(trial), page)) / trial.Seconds()
+	}
+	// With few bills, the index is the slower of the two.
+	rate := min(capacity(from("SEARCH_INDEX", "start")), capacity(from("DATABASE", "freeze"))) / 2
 	var index, shards side
 	for range 3 {
 		shards.latency = append(shards.latency, openLoopFor(l.b, l.span(10*time.Second), rate, from("DATABASE", "freeze")))
 		index.latency = append(index.latency, openLoopFor(l.b, l.span(10*time.Second), rate, from("SEARCH_INDEX", "start")))
 	}
-	say("At %.0f pages a second, half of what the shards can answer:\n", rate)
+	say("At %.0f pages a second, half of what the slower side can answer:\n", rate)
 	table([]any{"A page of bills from", "P50, ms", "P99, ms"},
 		[]any{"the index", index.latencyAt(50), index.latencyAt(99)}, []any{"the shards", shards.latencyAt(50), shards.latencyAt(99)})
 	l.score("bills_p99", shards.latencyAt(99).over(index.latencyAt(99)))

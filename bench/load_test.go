@@ -55,14 +55,14 @@ func openLoop(ctx context.Context, perSecond float64, do request) (took samples,
 	group.SetLimit(16)
 	random, next := rand.New(rand.NewPCG(1, 1)), time.Now()
 	for n := 0; ; n++ {
-		next = next.Add(time.Duration(random.ExpFloat64() / perSecond * float64(time.Second)))
 		select {
 		case <-ctx.Done():
 			err = group.Wait()
 			return took, err
 		case <-time.After(time.Until(next)):
 		}
-		due := next
+		due := next // the first is due at once, so that no round is empty
+		next = next.Add(time.Duration(random.ExpFloat64() / perSecond * float64(time.Second)))
 		group.Go(func() error {
 			err := do(n)
 			mu.Lock()

@@ -42,9 +42,12 @@ func (s *stack) site(name string, scale float64) *site {
 
 func subject(person int) string { return fmt.Sprint("person", person) }
 
-// span shortens a measurement at a small scale, whose times mean little anyway.
+// Below smallScale, times mean little.
+const smallScale = 0.1
+
+// span shortens a measurement at a small scale.
 func (w *site) span(full time.Duration) time.Duration {
-	return time.Duration(float64(full) * min(1, max(0.1, 10*w.scale)))
+	return time.Duration(float64(full) * min(1, max(0.1, w.scale/smallScale)))
 }
 
 // awaitSearch warms the search engine, whose very first queries can outlast the time-out while Java loads its code.
@@ -72,6 +75,10 @@ func BenchmarkScorecard(b *testing.B) {
 	require.True(b, err == nil && scale > 0, "SCALE must be a number above 0, such as 0.1")
 	require.NoError(b, os.MkdirAll("out", 0o755))
 	began, stack := time.Now(), startStack(b)
+	if scale < smallScale {
+		// Such a run only shows that the benchmark works, so a slow moment of the machine must not fail it.
+		stack.variables["REFRACT_STORE_TIMEOUT"], stack.variables["REFRACT_REQUEST_TIMEOUT"] = "5s", "1m"
+	}
 	step := func(name string) { say("\n## %s (at %v)\n", name, time.Since(began).Round(time.Second)) }
 	step("loading")
 	c := &scorecard{site: stack.site("whole", scale), tenth: stack.site("tenth", scale/10), ratios: map[string]float64{}}

@@ -88,8 +88,8 @@ func (s *stack) admin(url string, scripts ...string) {
 	require.NoError(s.b, conn.Close(s.b.Context()))
 }
 
-// deployment is Refract as it ships, in databases and a namespace of its own. Only the rate limit differs:
-// it is counted, but out of reach.
+// deployment is Refract with the stack's variables, in databases and a namespace of its own.
+// The rate limit is counted, but out of reach.
 type deployment struct {
 	*stack
 	settings    app.Settings
