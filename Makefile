@@ -49,11 +49,12 @@ cluster: $(PGBOUNCER)
 		-run "$$(printf '^Test%s|' $(CLUSTER_TESTS))^$$"
 
 # Runs each fuzz target in turn. `make test` runs only their seeds.
+# Shrinking is capped: by default it may take a minute for each new input, which is the whole run.
 FUZZTIME ?= 60s
 .PHONY: fuzz
 fuzz:
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
-		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit 1; \
+		echo "$$target"; go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit 1; \
 	done
 
 # Flags go in ARGS: make chaos ARGS='-seeds 20'
