@@ -43,6 +43,12 @@ linters:
             - {pkg: github.com/refract/refract/writers, desc: readers never write}
             - {pkg: github.com/refract/refract/jobs, desc: readers never write}
 
+        gate:
+          list-mode: lax
+          files: ["${base-path}/readers/**", "${base-path}/resolvers/**", "!${base-path}/readers/gate/**"]
+          deny:
+            - {pkg: github.com/refract/refract/projections/cards, desc: the gate is the only way to a post or a person}
+
         writers:
           list-mode: lax
           files: ["${base-path}/writers/**", "${base-path}/jobs/**"]

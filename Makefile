@@ -41,7 +41,7 @@ servers:
 
 # The tests of e2e/cluster*_test.go, and those of the pipeline, on clustered stores and Apache Kafka.
 CLUSTER_TESTS := Cluster RepeatedAndReordered WorkersThatDie ABadEventIsParked WipedStores BillsArriveOnATopic \
-	RebuildsAndRollbacks AnAuditMends WhatIsWrittenDuringAMove AMoveThatGoesWrong RateLimits/a_viewer StatusAndDeadLetters EverythingDerivedComesBack \
+	RebuildsAndRollbacks AnAuditRepairs WhatIsWrittenDuringAMove AMoveThatGoesWrong RateLimits/a_viewer StatusAndDeadLetters EverythingDerivedComesBack \
 	OnlyWhatASenderCommits APausedWorker OneBillDatabaseHolds APoisonEvent AnEventOfALaterRelease
 .PHONY: cluster
 cluster: $(PGBOUNCER)

@@ -12,7 +12,12 @@ omit_slice_element_pointers: true
 # A schema type binds to the Go type of the same name, so what a reader returns is served as it is.
 autobind:
   - github.com/refract/refract/graph/internal/connections
-  - github.com/refract/refract/readers
+  - github.com/refract/refract/readers/gate
+  - github.com/refract/refract/readers/feed
+  - github.com/refract/refract/readers/inbox
+  - github.com/refract/refract/readers/search
+  - github.com/refract/refract/readers/favorites
+  - github.com/refract/refract/readers/lists
   - github.com/refract/refract/readers/bills
 
 models:
@@ -37,6 +42,9 @@ models:
   UpdateProfileInput: {fields: {bio: {omittable: true}, avatarUrl: {omittable: true}}}
 
   Post: {fields: *node}
+  CreatePostInput: {model: github.com/refract/refract/graph.CreatePostInput}
+  CreateReplyInput: {model: github.com/refract/refract/graph.CreateReplyInput}
+  UpdatePostInput: {model: github.com/refract/refract/graph.UpdatePostInput}
   UnavailablePost: {fields: *node}
   PostStatus: {model: github.com/refract/refract/internal/social.PostStatus}
   Visibility: {model: github.com/refract/refract/internal/social.Visibility}
@@ -45,7 +53,7 @@ models:
   MediaKind: {model: github.com/refract/refract/internal/social.MediaKind}
   Mention: {model: github.com/refract/refract/internal/social.Mention}
   TextRange: {model: github.com/refract/refract/internal/social.Range}
-  FeedKind: {model: github.com/refract/refract/projections/feed.Kind}
+  FeedKind: {model: github.com/refract/refract/readers/feed.Kind}
   SearchOrder: {model: github.com/refract/refract/projections/search.Order}
 
   Notification: {fields: {<<: *node, target: {resolver: true}}}
@@ -74,8 +82,8 @@ models:
   BillFilter: {model: github.com/refract/refract/internal/billing.FilterInput}
   BillOrder: {model: github.com/refract/refract/internal/billing.Order}
   SummaryInterval: {model: github.com/refract/refract/internal/billing.Interval}
-  RecordBillResult: {model: github.com/refract/refract/writers/ledger.Result}
-  RecordBillOutcome: {model: github.com/refract/refract/writers/ledger.Outcome}
+  RecordBillResult: {model: github.com/refract/refract/writers/bills.Result}
+  RecordBillOutcome: {model: github.com/refract/refract/writers/bills.Outcome}
 
   Reconciliation: {fields: {<<: *node, windowStart: {fieldName: Start}, windowEnd: {fieldName: End}}}
   ReconciliationStatus: {model: github.com/refract/refract/internal/billing.WindowStatus}

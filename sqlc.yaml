@@ -42,13 +42,18 @@ sql:
   - {<<: *package, queries: writers/txn, gen: {go: {<<: *go, out: writers/txn/db}}}
   - {<<: *package, queries: writers, gen: {go: {<<: *go, out: writers/db}}}
   - {<<: *package, queries: writers/notify, gen: {go: {<<: *go, out: writers/notify/db}}}
-  - {<<: *package, queries: readers, gen: {go: {<<: *go, out: readers/db}}}
+  - {<<: *package, queries: internal/social/handles, gen: {go: {<<: *go, out: internal/social/handles/db}}}
+  - {<<: *package, queries: internal/facts, gen: {go: {<<: *go, out: internal/facts/db}}}
+  - {<<: *package, queries: readers/gate, gen: {go: {<<: *go, out: readers/gate/db}}}
+  - {<<: *package, queries: readers/feed, gen: {go: {<<: *go, out: readers/feed/db}}}
+  - {<<: *package, queries: readers/inbox, gen: {go: {<<: *go, out: readers/inbox/db}}}
+  - {<<: *package, queries: readers/favorites, gen: {go: {<<: *go, out: readers/favorites/db}}}
+  - {<<: *package, queries: readers/lists, gen: {go: {<<: *go, out: readers/lists/db}}}
   - {<<: *package, queries: projections/cards, gen: {go: {<<: *go, out: projections/cards/db}}}
   - {<<: *package, queries: projections/favorites, gen: {go: {<<: *go, out: projections/favorites/db}}}
-  - {<<: *package, queries: projections/feed, gen: {go: {<<: *go, out: projections/feed/db}}}
   - {<<: *package, queries: projections/inbox, gen: {go: {<<: *go, out: projections/inbox/db}}}
   - {<<: *package, queries: internal/billing/shard, gen: {go: {<<: *go, out: internal/billing/shard/db}}}
-  - {<<: *package, queries: writers/ledger, gen: {go: {<<: *go, out: writers/ledger/db}}}
+  - {<<: *package, queries: writers/bills, gen: {go: {<<: *go, out: writers/bills/db}}}
   - {<<: *package, queries: readers/bills, gen: {go: {<<: *go, out: readers/bills/db}}}
   - {<<: *package, queries: jobs/erasure, gen: {go: {<<: *go, out: jobs/erasure/db}}}
   - {<<: *package, queries: jobs/reconcile, gen: {go: {<<: *go, out: jobs/reconcile/db}}}
@@ -57,5 +62,6 @@ sql:
   - {<<: *package, queries: jobs/imports, gen: {go: {<<: *go, out: jobs/imports/db}}}
   - {<<: *package, queries: app/explain, gen: {go: {<<: *go, out: app/explain/db}}}
   - {<<: *package, queries: internal/store/restore, gen: {go: {<<: *go, out: internal/store/restore/db}}}
-  - {<<: *package, queries: writers/sweeps, gen: {go: {<<: *go, out: writers/sweeps/db}}}
+  - {<<: *package, queries: jobs/sweeps, gen: {go: {<<: *go, out: jobs/sweeps/db}}}
   - {<<: *package, queries: projections/search, gen: {go: {<<: *go, out: projections/search/db}}}
+  - {<<: *package, queries: internal/processes, gen: {go: {<<: *go, out: internal/processes/db}}}

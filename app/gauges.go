@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/telemetry"
@@ -22,7 +23,7 @@ var (
 	heldOldest     = telemetry.Gauge("held_oldest_seconds", "The age of the oldest message that a consumer holds for later.", "consumer")
 	windowsOverdue = telemetry.Gauge("windows_overdue_seconds", "How long the reconciliation window that has waited longest has been due.")
 	repairsQueued  = telemetry.Gauge("repairs_queued", "Documents in a table's repair queue.", "table")
-	tableReady     = telemetry.Gauge("projection_ready", "Whether a projection's active table is filled.", "projection")
+	tableReady     = telemetry.Gauge("projection_ready", "Whether a projection's active table is backfilled.", "projection")
 	tableInDoubt   = telemetry.Gauge("projection_in_doubt", "Whether a projection has yet to be checked after PostgreSQL restarted, failed over or was restored.", "projection")
 	sweepsOldest   = telemetry.Gauge("sweeps_oldest_seconds", "The age of the oldest sweep that is not done.", "target")
 	tableOutdated  = telemetry.Gauge("projection_outdated", "Whether this release needs a projection rebuilt.", "projection")
@@ -38,7 +39,7 @@ func (s *Stores) watchHealth(ctx context.Context) {
 	}
 }
 
-// show leaves out what is unknown, and what is gone, where a last value would look current.
+// show drops the gauges whose value is unknown or whose subject is gone, since an old value would look current.
 func (h Health) show() {
 	for _, gauge := range []*prometheus.GaugeVec{
 		outboxPending, outboxOldest, consumerLag, deadLetters, heldOldest, windowsOverdue, sweepsOldest, repairsQueued, tableReady, tableInDoubt, tableOutdated,
@@ -66,7 +67,7 @@ func (h Health) show() {
 		deadLetters.WithLabelValues().Set(float64(*h.DeadLetters))
 	}
 	for target, backlog := range h.Sweeps {
-		sweepsOldest.WithLabelValues(string(target)).Set(backlog.OldestSeconds)
+		sweepsOldest.WithLabelValues(target).Set(backlog.OldestSeconds)
 	}
 	for _, g := range h.Generations {
 		repairsQueued.WithLabelValues(g.Table).Set(float64(g.Repairs))
@@ -80,9 +81,4 @@ func (h Health) show() {
 	}
 }
 
-func level(is bool) float64 {
-	if is {
-		return 1
-	}
-	return 0
-}
+func level(is bool) float64 { return lo.Ternary(is, 1.0, 0) }

@@ -5,33 +5,35 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo/parallel"
+
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/jobs/sweeps"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/relay"
-	"github.com/refract/refract/writers/sweeps"
 )
 
 // pingFor is how long a store has to show that it is up.
 const pingFor = 2 * time.Second
 
-// Health is the whole chain at one moment. What a store's outage hides is left out.
+// Health is the state of the whole pipeline at one moment. It leaves out what an outage keeps from being read.
 type Health struct {
-	Stores   []StoreHealth            `json:"stores"`
-	Outboxes map[string]relay.Backlog `json:"outboxes"`
-	Lags     map[string]int64         `json:"consumerLags"`
-	// Stalls says why a consumer or a relay is not getting on.
+	Stores    []StoreHealth            `json:"stores"`
+	Processes []Load                   `json:"processes"`
+	Outboxes  map[string]relay.Backlog `json:"outboxes"`
+	Lags      map[string]int64         `json:"consumerLags"`
+	// Stalls says why a consumer or a relay makes no progress.
 	Stalls map[string]string `json:"stalls"`
 	Held   []relay.Holding   `json:"held"`
 	// WindowsOverdueSeconds is how long the reconciliation window that has waited longest has been due.
-	WindowsOverdueSeconds *float64                         `json:"windowsOverdueSeconds"`
-	DeadLetters           *int                             `json:"deadLetters"`
-	Sweeps                map[sweeps.Target]sweeps.Backlog `json:"sweeps"`
-	Generations           []GenerationHealth               `json:"generations"`
+	WindowsOverdueSeconds *float64                  `json:"windowsOverdueSeconds"`
+	DeadLetters           *int                      `json:"deadLetters"`
+	Sweeps                map[string]sweeps.Backlog `json:"sweeps"`
+	Generations           []GenerationHealth        `json:"generations"`
 	// Unknown says what else could not be read, and why.
 	Unknown []string `json:"unknown"`
 }
@@ -79,6 +81,9 @@ func (s *Stores) Health(ctx context.Context) Health {
 	if !up[mainDatabase] {
 		return h
 	}
+	if loads, err := s.loads(ctx); known("the processes", err) {
+		h.Processes = loads
+	}
 	if count, err := s.DeadLetters().Count(ctx); known("the dead letters", err) {
 		h.DeadLetters = &count
 	}
@@ -107,7 +112,7 @@ func (s *Stores) Health(ctx context.Context) Health {
 	return h
 }
 
-// addStalls takes the workers' reports for whatever is still behind, unless the broker has shown a cause.
+// addStalls adds the causes that workers have reported for whatever is still behind, unless the broker has shown a cause.
 func (h *Health) addStalls(reported map[string]string) {
 	behind := map[string]bool{}
 	for consumer, lag := range h.Lags {
@@ -134,25 +139,19 @@ func (s *Stores) pingAll(ctx context.Context) []StoreHealth {
 		name string
 		ping func(context.Context) error
 	}
-	stores := append(each.To(s.Databases, func(database *pg.DB) store { return store{database.Name(), database.Ping} }),
+	stores := append(xslices.Map(s.Databases, func(database *pg.DB) store { return store{database.Name(), database.Ping} }),
 		store{"mongo", s.Mongo.Ping}, store{"search", s.Elastic.Ping}, store{"redis", s.Cache.Ping}, store{"kafka", s.Kafka.Ping})
-	found := make([]StoreHealth, len(stores))
-	var pinging sync.WaitGroup
-	for i, store := range stores {
-		pinging.Go(func() {
-			found[i] = StoreHealth{Name: store.name, Up: true}
-			if err := store.ping(ctx); err != nil {
-				found[i] = StoreHealth{Name: store.name, Outage: fault.OutageIn(err), Error: err.Error()}
-			}
-		})
-	}
-	pinging.Wait()
-	return found
+	return parallel.Map(stores, func(store store, _ int) StoreHealth {
+		if err := store.ping(ctx); err != nil {
+			return StoreHealth{Name: store.name, Outage: fault.OutageIn(err), Error: err.Error()}
+		}
+		return StoreHealth{Name: store.name, Up: true}
+	})
 }
 
 func (s *Stores) generations(ctx context.Context, copies []projections.Copy, up map[string]bool) ([]GenerationHealth, error) {
 	repairs, err := s.Engine().Unrepaired(ctx)
-	return each.To(copies, func(c projections.Copy) GenerationHealth {
+	return xslices.Map(copies, func(c projections.Copy) GenerationHealth {
 		g := GenerationHealth{Projection: c.Layout.Name, Table: c.Name(), State: c.State, Outdated: c.Outdated(), Filled: c.Filled, Repairs: repairs[c.Name()]}
 		if up[c.Store()] && c.Kept() {
 			if ready, err := c.Ready(ctx); err == nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/refract/refract/internal/telemetry"
 )
 
-// StartLogging sets the whole process's log, so it is for a command to call and not for a role.
+// StartLogging sets the logger of the whole process, so a command calls it, and Serve and Work do not.
 func (s Settings) StartLogging() {
 	slog.SetDefault(telemetry.NewLogger(os.Stderr, s.LogFormat == "json", s.LogLevel))
 }

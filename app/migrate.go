@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/internal/store/restore"
 	"github.com/refract/refract/migrations"
 )
 
@@ -29,6 +30,16 @@ func Migrate(ctx context.Context, s Settings) error {
 			return err
 		}
 	}
+	// A backup that is older than these records would not show what its restore has lost.
+	watches := []restore.Watch{{DB: stores.Main, Name: stores.notifier().Name}}
+	for _, database := range stores.Shards.Databases {
+		watches = append(watches, restore.Watch{DB: database, Name: stores.reconciler().Name})
+	}
+	for _, watch := range watches {
+		if err := watch.Start(ctx); err != nil {
+			return err
+		}
+	}
 	return stores.Shards.Place(ctx)
 }
 
@@ -45,7 +56,7 @@ func migrate(ctx context.Context, database *pg.DB, apply func(context.Context, *
 
 // Destination returns a bill database by its name, ready to take a shard: one that is newly configured is migrated first.
 func (s *Stores) Destination(ctx context.Context, name string) (*pg.DB, error) {
-	names := each.To(s.Shards.Databases, (*pg.DB).Name)
+	names := xslices.Map(s.Shards.Databases, (*pg.DB).Name)
 	i := slices.Index(names, name)
 	if i < 0 {
 		return nil, fmt.Errorf("%sBILL_DATABASES names no database %q, only %s", Prefix, name, strings.Join(names, ", "))

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/samber/lo/parallel"
 
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/loop"
@@ -14,8 +15,9 @@ import (
 	"github.com/refract/refract/migrations"
 )
 
-// requireSchemas fails if a database does not fit this release, or refuses to let the process in. A database that is down
-// does not keep a process from starting: watch waits for it and fails likewise, and fails whenever a later release shuts this one out.
+// requireSchemas fails if a database's schema does not fit this release, or the database refuses the login. A database that is down does not
+// keep a process from starting: watch checks it once it is back. Watch also fails when a later release's migration locks this one out. Each
+// new connection is checked too, since a restore can put any schema in place; a misfit then counts as an outage.
 //
 // Each new connection is checked too, since a restore can put any schema in place. One that does not fit is then an outage.
 func (s *Stores) requireSchemas(ctx context.Context) (watch func(context.Context) error, err error) {
@@ -35,12 +37,7 @@ func (s *Stores) requireSchemas(ctx context.Context) (watch func(context.Context
 func (s *Stores) checkDatabases(ctx context.Context, unseen []*pg.DB) (down []*pg.DB, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pingFor)
 	defer cancel()
-	found := make([]error, len(s.Databases))
-	var checks sync.WaitGroup
-	for i, database := range s.Databases {
-		checks.Go(func() { found[i] = migrations.CheckLevel(ctx, database) })
-	}
-	checks.Wait()
+	found := parallel.Map(s.Databases, func(database *pg.DB, _ int) error { return migrations.CheckLevel(ctx, database) })
 	for i, database := range s.Databases {
 		isNew := slices.Contains(unseen, database)
 		switch mismatch, isMismatch := errors.AsType[*migrations.Mismatch](found[i]); {

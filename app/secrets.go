@@ -52,7 +52,7 @@ func commaSeparated(names string) []string {
 	return strings.Fields(strings.ReplaceAll(names, ",", " "))
 }
 
-// sealer takes the other secrets a line each, since a secret may hold any other character.
+// sealer reads the other secrets one per line, since a secret may hold any other character.
 func (s Settings) sealer() (*page.Sealer, error) {
 	others := strings.FieldsFunc(s.OtherSealSecrets, func(r rune) bool { return r == '\r' || r == '\n' })
 	err := secret("SEAL_SECRET", s.SealSecret)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/refract/refract/internal/store/guard"
 	"github.com/refract/refract/projections"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/resolvers"
 	"github.com/refract/refract/server"
 	"github.com/refract/refract/server/playground"
@@ -42,15 +42,15 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 	if err != nil {
 		return err
 	}
-	return live(ctx, s, "refract-serve", s.forRequests(), func(ctx context.Context, r role) {
-		r.Pointers.Doubt()
+	return runProcess(ctx, s, "refract-serve", s.forRequests(), func(ctx context.Context, r process) {
+		r.Pointers.MarkUnknown()
 		follow := r.Engine().Follower()
 		_, _ = follow(ctx) // before the first request, or else as soon as PostgreSQL is back
 
-		alarms := readers.NewAlarms(r.Cache, r.Main)
-		read := r.readers(sealer, alarms)
+		wakeups := inbox.NewWakeups(r.Cache, r.Main)
+		read, lanes := r.readers(sealer, wakeups), server.NewLanes(s.StoreTimeout, int(r.Main.Pool().Config().MaxConns))
 		api, awaitSockets := server.New(ctx, server.Config{
-			Policy: s.Policy, Resolvers: resolvers.New(read, r.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
+			Policy: s.Policy, Lanes: lanes, Resolvers: resolvers.New(read, r.Writers()), Exports: read.Exports, PublicURL: s.PublicURL,
 			Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(r.Pointers.Pin(ctx)) },
 			Tokens: tokens, IsSuspended: read.Gate.IsSuspended, Cache: r.Cache, Ready: r.readiness, PlaygroundRoutes: playground.New(tokens.Sign, demo),
 		})
@@ -58,10 +58,10 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 		slog.InfoContext(ctx, "serving", "address", listener.Addr().String())
 		r.parts.Go(func() error { return accept(api, listener) })
 		r.run(ctx, func(ctx context.Context) { projections.Follow(ctx, follow) })
-		r.run(ctx, alarms.Run)
-		r.run(ctx, read.Feeds.Pools.Settle)
+		r.run(ctx, func(ctx context.Context) { r.announce(ctx, "serve", lanes.Loads) })
+		r.run(ctx, wakeups.Run)
 		r.run(ctx, tokens.FollowKeys)
-		r.run(ctx, paceCollector)
+		r.run(ctx, s.paceCollector)
 
 		<-ctx.Done()
 		drain(ctx, api, s.RequestTimeout)

@@ -63,9 +63,11 @@ type Settings struct {
 	TLSCertificate string `env:"TLS_CERTIFICATE"`
 	TLSKey         string `env:"TLS_KEY"`
 
+	MemoryMB        int           `env:"MEMORY_MB" envDefault:"400"`
 	OutboxRetention time.Duration `env:"OUTBOX_RETENTION" envDefault:"168h"`
 	OwnerFallbacks  int           `env:"OWNER_FALLBACKS" envDefault:"8"`
 	AuditLimit      int64         `env:"AUDIT_LIMIT" envDefault:"1000000"`
+	PromoteAt       int64         `env:"PROMOTE_AT" envDefault:"5000000"`
 	StoreTimeout    time.Duration `env:"STORE_TIMEOUT" envDefault:"750ms"`
 
 	LogFormat  string     `env:"LOG_FORMAT" envDefault:"text"`
@@ -76,7 +78,7 @@ type Settings struct {
 
 var namespacePattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 
-// ReadSettings reads the settings among some variables. Whether a role has all that it needs is checked when it starts.
+// ReadSettings reads the settings among some variables. Whether a command has all that it needs is checked when it starts.
 func ReadSettings(variables map[string]string) (Settings, error) {
 	variables, err := withFiles(variables)
 	if err != nil {
@@ -94,6 +96,10 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, errors.New(Prefix + "STORE_TIMEOUT, TRADES_TIMEOUT, EXPORT_TTL and JWKS_REFRESH must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
 		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
+	case s.MemoryMB < LeastMemoryMB:
+		return s, fmt.Errorf("%sMEMORY_MB must be at least %d", Prefix, LeastMemoryMB)
+	case s.PromoteAt < 0:
+		return s, errors.New(Prefix + "PROMOTE_AT must be positive, or 0 to promote no merchant automatically")
 	case s.KafkaReplication < 0:
 		return s, errors.New(Prefix + "KAFKA_REPLICATION must be positive, or 0 for the broker's default")
 	case s.KafkaRetention < time.Hour:
@@ -110,7 +116,7 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		optionalURL("OTLP_URL", s.OTLPURL), optionalURL("JWKS_URL", s.JWKSURL))
 }
 
-// unreadable names the setting, where the library names its Go field.
+// unreadable names the setting in an error, where the library names its Go field.
 func unreadable(err error) error {
 	parse, ok := errors.AsType[env.ParseError](err)
 	if !ok {
@@ -131,7 +137,7 @@ func optionalURL(name, value string) error {
 	return invalid(name, err)
 }
 
-// invalid blames a setting, if there is an error. It cuts what a library quotes, which may be a password.
+// invalid attributes an error to a setting. It removes what a library quotes, which may be a password.
 func invalid(name string, err error) error {
 	if err == nil {
 		return nil

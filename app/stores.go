@@ -1,5 +1,4 @@
-// Package app is the settings, the wiring, and the life of a process in each of
-// its roles: Serve, Work and Migrate. It alone joins all the layers.
+// Package app holds the settings, the wiring, and the entry points Serve, Work and Migrate.
 package app
 
 import (
@@ -9,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/cache"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/internal/store/guard"
@@ -27,7 +27,7 @@ func (s Settings) forRequests() timeouts {
 	return timeouts{postgres: 2 * s.StoreTimeout, documents: s.StoreTimeout, redis: s.StoreTimeout / 5}
 }
 
-// forBackground is patient, since nobody waits and the batches are large.
+// forBackground has long time-outs, since nobody waits and the batches are large.
 func (s Settings) forBackground() timeouts {
 	return timeouts{postgres: 20 * s.StoreTimeout, documents: 20 * s.StoreTimeout, redis: s.StoreTimeout / 5}
 }
@@ -44,7 +44,7 @@ type Stores struct {
 // Open makes clients for work in the background.
 func Open(s Settings) (*Stores, error) { return open(s, s.forBackground()) }
 
-// OpenImpatient makes clients for someone who is waiting.
+// OpenImpatient makes clients with a request's short time-outs.
 func OpenImpatient(s Settings) (*Stores, error) { return open(s, s.forRequests()) }
 
 func open(s Settings, limit timeouts) (*Stores, error) {
@@ -101,7 +101,7 @@ func openDatabases(s Settings, timeout time.Duration) (*Stores, error) {
 		}
 	}
 	stores.Main = stores.Databases[0]
-	stores.Shards = shard.NewRouter(stores.Main, each.To(named, func(database namedDatabase) *pg.DB { return opened[database] }))
+	stores.Shards = shard.NewRouter(stores.Main, xslices.Map(named, func(database namedDatabase) *pg.DB { return opened[database] }))
 	return stores, nil
 }
 

@@ -5,40 +5,48 @@ import (
 	"time"
 
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/jobs/reconcile"
 	"github.com/refract/refract/projections"
-	"github.com/refract/refract/projections/billindex"
+	billindex "github.com/refract/refract/projections/bills"
 	"github.com/refract/refract/projections/cards"
-	"github.com/refract/refract/projections/favorites"
-	"github.com/refract/refract/projections/feed"
-	"github.com/refract/refract/projections/inbox"
-	"github.com/refract/refract/projections/search"
-	"github.com/refract/refract/readers"
+	favoritestore "github.com/refract/refract/projections/favorites"
+	feedstore "github.com/refract/refract/projections/feed"
+	inboxstore "github.com/refract/refract/projections/inbox"
+	searchindex "github.com/refract/refract/projections/search"
 	"github.com/refract/refract/readers/bills"
+	"github.com/refract/refract/readers/favorites"
+	"github.com/refract/refract/readers/feed"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/inbox"
+	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/search"
 	"github.com/refract/refract/relay"
 	"github.com/refract/refract/resolvers"
 	"github.com/refract/refract/writers"
-	"github.com/refract/refract/writers/ledger"
+	billwriter "github.com/refract/refract/writers/bills"
 	"github.com/refract/refract/writers/notify"
+	"github.com/refract/refract/writers/txn"
 )
 
 // newEngine lists every read model.
 func (s *Stores) newEngine() projections.Engine {
+	budgets := s.settings.CacheBudgets()
 	return projections.Engine{Stores: s.Stores, AuditLimit: s.settings.AuditLimit, Projections: []projections.Runner{
-		cards.NewStore(cards.Posts, s.Stores).Projection(),
-		cards.NewStore(cards.Users, s.Stores).Projection(),
-		search.NewPosts(s.Stores).Projection(),
-		search.NewUsers(s.Stores).Projection(),
-		feed.New(s.Stores).Projection(),
-		feed.NewFeatures(s.Stores).Projection(),
-		inbox.New(s.Stores).Projection(),
-		favorites.New(s.Stores).Projection(),
+		cards.NewStore(cards.Posts, s.Stores, budgets.PostCards).Projection(),
+		cards.NewStore(cards.Users, s.Stores, budgets.UserCards).Projection(),
+		searchindex.NewPosts(s.Stores).Projection(),
+		searchindex.NewUsers(s.Stores).Projection(),
+		feedstore.NewPools(s.Stores).Projection(),
+		feedstore.NewFeatures(s.Stores, budgets.Features).Projection(),
+		inboxstore.New(s.Stores).Projection(),
+		favoritestore.New(s.Stores).Projection(),
 		billindex.New(s.Stores).Projection(),
 	}}
 }
 
-// Consumers lists every reader of a topic that the workers run while there are these copies.
+// Consumers lists the Kafka consumers that workers run while these generations exist.
 func (s *Stores) Consumers(copies []projections.Copy) []relay.Consumer {
 	return append(s.writingConsumers(), projections.Consumers(copies)...)
 }
@@ -84,37 +92,38 @@ func (s *Stores) DeadLetters() relay.DeadLetters {
 
 // Writers is the write path, for requests, events and commands alike.
 func (s *Stores) Writers() resolvers.Writers {
-	inboxes := notify.Inboxes{DB: s.Main, Cache: s.Cache}
+	inboxes, shared := notify.Inboxes{DB: s.Main, Cache: s.Cache}, &txn.Shared{}
 	return resolvers.Writers{
 		People:      writers.People{DB: s.Main},
-		Relations:   writers.Relations{DB: s.Main, Inboxes: inboxes},
+		Relations:   writers.Relations{DB: s.Main, Inboxes: inboxes, Shared: shared},
 		Communities: writers.Communities{DB: s.Main},
-		Posts:       writers.Posts{DB: s.Main},
+		Posts:       writers.Posts{DB: s.Main, Shared: shared},
 		Reactions:   writers.Reactions{DB: s.Main},
 		Favorites:   writers.Favorites{DB: s.Main},
 		History:     writers.History{DB: s.Main},
 		Moderation:  writers.Moderation{DB: s.Main},
 		Inboxes:     inboxes,
-		Merchants:   ledger.Merchants{DB: s.Main},
-		Bills:       ledger.Bills{Main: s.Main, Shards: s.Shards},
+		Merchants:   billwriter.Merchants{DB: s.Main},
+		Bills:       billwriter.Bills{Main: s.Main, Shards: s.Shards},
 		Reconciler:  reconcile.Reconciler{Main: s.Main, Shards: s.Shards, Endpoint: s.settings.tradeEndpoint()},
 	}
 }
 
-func (s *Stores) readers(cursors *page.Sealer, alarms *readers.Alarms) resolvers.Readers {
-	gate := readers.NewGate(s.Main, cursors, cards.NewStore(cards.Posts, s.Stores), cards.NewStore(cards.Users, s.Stores))
-	communities, feeds := readers.NewCommunities(gate), readers.Feeds{Gate: gate, Pools: feed.New(s.Stores)}
-	merchants := bills.NewMerchants(s.Main, gate, cursors)
+func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups) resolvers.Readers {
+	budgets := s.settings.CacheBudgets()
+	g := gate.NewGate(s.Main, facts.NewBarrier(s.Main, budgets.Facts), cursors, cards.NewStore(cards.Posts, s.Stores, budgets.PostCards), cards.NewStore(cards.Users, s.Stores, budgets.UserCards))
+	communities, feeds := lists.NewCommunities(g), feed.Feeds{Gate: g}
+	merchants := bills.NewMerchants(s.Main, g, cursors)
 	return resolvers.Readers{
-		Gate:          gate,
-		People:        readers.NewPeople(gate),
+		Gate:          g,
+		People:        lists.NewPeople(g),
 		Communities:   communities,
-		Threads:       readers.NewThreads(gate),
+		Threads:       lists.NewThreads(g),
 		Feeds:         feeds,
-		ForYou:        readers.ForYou{Feeds: feeds, Features: feed.NewFeatures(s.Stores), Cache: s.Cache},
-		Search:        readers.Search{Gate: gate, PostIndex: search.NewPosts(s.Stores), UserIndex: search.NewUsers(s.Stores)},
-		Inbox:         readers.NewInbox(gate, inbox.New(s.Stores), alarms, communities),
-		Favorites:     readers.NewFavorites(gate, favorites.New(s.Stores)),
+		ForYou:        feed.ForYou{Feeds: feeds, Pools: feedstore.NewPools(s.Stores), Features: feedstore.NewFeatures(s.Stores, budgets.Features), Cache: s.Cache},
+		Search:        search.Search{Gate: g, PostIndex: searchindex.NewPosts(s.Stores), UserIndex: searchindex.NewUsers(s.Stores)},
+		Inbox:         inbox.NewInbox(g, inboxstore.New(s.Stores), wakeups, communities),
+		Favorites:     favorites.NewFavorites(g, favoritestore.New(s.Stores)),
 		Merchants:     merchants,
 		Bills:         bills.NewBills(merchants, s.Stores),
 		Exports:       bills.Exports{Merchants: merchants, Shards: s.Shards, Seals: cursors, Lifetime: s.settings.ExportTTL},

@@ -3,9 +3,8 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"slices"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -13,13 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/e2e/deploy"
 	"github.com/refract/refract/internal/event"
-	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/relay"
 )
 
@@ -60,20 +54,27 @@ func (l billLoad) merchants() (ids []string) {
 }
 
 // ingest alternates the topic with plain inserts. Every other round freezes the search engine, which
-// otherwise indexes the same bills on the same cores.
+// otherwise indexes the same bills on the same cores. The rounds between those also have a plain bulk index.
 func (l billLoad) ingest() {
 	kept, scratch := l.merchants(), l.merchants()
 	producer, err := kgo.NewClient(kgo.SeedBrokers(l.settings.KafkaBrokers), kgo.DefaultProduceTopic(l.settings.Namespace+"."+string(event.BillIngest)))
 	require.NoError(l.b, err)
 	defer producer.Close()
+	plainIndex := l.copyOfIndex()
+	defer l.search(http.MethodDelete, plainIndex, nil)
 	var ours, plain [2]samples
-	var searchable, cpu samples
+	var searchable, cpu, plainCPU samples
 	for number := range billRounds {
-		frozen, records := number%2, l.round(number, kept)
+		frozen, records, others := number%2, l.round(number, kept), l.round(number, scratch)
 		count := float64(len(records))
-		plain[frozen].add(count / l.plainInserts(l.round(number, scratch)).Seconds())
+		took, inserting := l.plainInserts(others)
+		plain[frozen].add(count / took.Seconds())
 		if frozen == 1 {
 			l.drill("freeze", "search")
+		} else {
+			indexing := l.plainBulks(plainIndex, others)
+			plainCPU.add((inserting + indexing) * 1e6 / count)
+			say("round %d, µs for a plain insert: %.0f, and a plain bulk index: %.0f", number+1, inserting*1e6/count, indexing*1e6/count)
 		}
 		var ingesting, whole time.Duration
 		used := cpuDuring(l.b, l.roles(), func() {
@@ -93,10 +94,11 @@ func (l billLoad) ingest() {
 	}
 	say("")
 	table([]any{"Bills", "Median (range)"},
-		[]any{"from the topic into the shards, a second", ours[0]}, []any{"plain inserts, a second", append(plain[0], plain[1]...)},
-		[]any{"into the shards with the search engine frozen, a second", ours[1]}, []any{"the same ÷ plain inserts", ours[1].over(plain[1])},
-		[]any{"through to the index, a second", searchable}, []any{"CPU for each of those, µs", cpu})
-	l.score("bill_ingest", ours[0].over(plain[0]))
+		[]any{"from the topic into the shards, a second", ours[0]}, []any{"the same with the search engine frozen", ours[1]},
+		[]any{"plain inserts, a second", append(plain[0], plain[1]...)}, []any{"through to the index, a second", searchable},
+		[]any{"CPU for each of those, µs", cpu}, []any{"CPU for a plain insert and a plain bulk index, µs", plainCPU})
+	l.score("bill_ingest", ours[1].over(plain[1]))
+	l.score("bill_cpu", plainCPU.over(cpu))
 }
 
 func scaled(parts map[string]float64, factor float64) map[string]float64 {
@@ -104,58 +106,6 @@ func scaled(parts map[string]float64, factor float64) map[string]float64 {
 		parts[name] *= factor
 	}
 	return parts
-}
-
-// plainInserts times batches of the consumer's size, into both databases at once, with the rows made beforehand. It then removes them.
-func (l billLoad) plainInserts(records []*kgo.Record) time.Duration {
-	ctx := l.b.Context()
-	routes, err := l.stores.Shards.Reload(ctx)
-	require.NoError(l.b, err)
-	batches, merchants := map[*pg.DB][][]any{}, map[billing.MerchantID]bool{}
-	for some := range slices.Chunk(records, billBatch) {
-		rows := map[*pg.DB][][]any{}
-		for _, record := range some {
-			b, err := billing.DecodeBill(record.Value)
-			require.NoError(l.b, err)
-			home := routes.OfClaim(shard.ClaimOf(b))
-			database, err := routes.Database(home)
-			require.NoError(l.b, err)
-			merchants[b.MerchantID] = true
-			rows[database] = append(rows[database], []any{
-				home, b.Revision, b.MerchantID, b.Gross, b.Fee, b.TradeTime(), b.TradeID, b.OrderID, string(b.Kind), string(b.Status), string(b.Currency),
-				b.Counterparty, b.Description, b.Counterparty, b.Description,
-			})
-		}
-		for database, rows := range rows {
-			batches[database] = append(batches[database], columnsOf(rows))
-		}
-	}
-	var inserts errgroup.Group
-	took := timed(func() {
-		for database, batches := range batches {
-			inserts.Go(func() (err error) {
-				for i := 0; i < len(batches) && err == nil; i++ {
-					_, err = database.Exec(ctx, `INSERT INTO bills SELECT unnest($1::int[]), unnest($2::int[]), unnest($3::bigint[]), unnest($4::bigint[]),
-						unnest($5::bigint[]), unnest($6::timestamptz[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
-						unnest($11::text[]), unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[])`, batches[i]...)
-				}
-				return err
-			})
-		}
-		require.NoError(l.b, inserts.Wait())
-	})
-	for database := range batches {
-		_, err := database.Exec(ctx, "DELETE FROM bills WHERE merchant_id = ANY ($1)", slices.Collect(maps.Keys(merchants)))
-		require.NoError(l.b, err)
-	}
-	return took
-}
-
-func columnsOf(rows [][]any) (columns []any) {
-	for i := range rows[0] {
-		columns = append(columns, each.To(rows, func(row []any) any { return row[i] }))
-	}
-	return columns
 }
 
 func randomFilter(random *rand.Rand, rows int) object {
@@ -191,39 +141,37 @@ source edges { cursor node { id tradeId kind status tradeTime counterpartyName d
 			}
 			return err
 		}
-		// The breaker has yet to open, which it has when a page no longer waits out a time-out, or to close.
+		// Wait for the breaker to open or close. It is open once a page no longer waits out a time-out.
 		require.Eventually(l.b, func() bool {
 			var err error
 			return timed(func() { err = page(0) }) < l.settings.StoreTimeout && err == nil
-		}, time.Minute, 50*time.Millisecond)
+		}, time.Minute, 50*time.Millisecond, "pages do not come from %s", wanted)
 		return page
 	}
-	closedLoop(l.b, 2, lasting(l.span(15*time.Second)), from("SEARCH_INDEX", "start")) // for the engine's compiler
+	closedLoop(l.b, 2, lasting(l.span(15*time.Second)), from("SEARCH_INDEX", "start")) // to warm up the JIT compiler
 	capacity := func(page request) float64 {
 		trial := l.span(4 * time.Second)
 		return float64(closedLoop(l.b, 2, lasting(trial), page)) / trial.Seconds()
 	}
 	// With few bills, the index is the slower of the two.
 	rate := min(capacity(from("SEARCH_INDEX", "start")), capacity(from("DATABASE", "freeze"))) / 2
-	var index, shards side
+	var index, shards cost
 	for range 3 {
-		shards.latency = append(shards.latency, openLoopFor(l.b, l.span(10*time.Second), rate, from("DATABASE", "freeze")))
-		index.latency = append(index.latency, openLoopFor(l.b, l.span(10*time.Second), rate, from("SEARCH_INDEX", "start")))
+		shards.addLatency(openLoopFor(l.b, l.span(10*time.Second), rate, from("DATABASE", "freeze")))
+		index.addLatency(openLoopFor(l.b, l.span(10*time.Second), rate, from("SEARCH_INDEX", "start")))
 	}
 	say("At %.0f pages a second, half of what the slower side can answer:\n", rate)
 	table([]any{"A page of bills from", "P50, ms", "P99, ms"},
-		[]any{"the index", index.latencyAt(50), index.latencyAt(99)}, []any{"the shards", shards.latencyAt(50), shards.latencyAt(99)})
-	l.score("bills_p99", shards.latencyAt(99).over(index.latencyAt(99)))
+		[]any{"the index", index.p50, index.p99}, []any{"the shards", shards.p50, shards.p99})
+	l.score("bills_p99", shards.p99.over(index.p99))
 }
 
 func (c *scorecard) bills() {
 	l := billLoad{c, rand.New(rand.NewPCG(5, 6)), max(int(1_000_000*c.scale), 8000)}
 	if c.number("SELECT count(*) FROM big_merchants") == 0 { // or an earlier run has kept them
 		l.ingest()
-		for name, url := range c.databases(c.settings.Namespace) {
-			if name != "postgres" {
-				c.admin(url, "VACUUM ANALYZE")
-			}
+		for _, database := range deploy.Databases[1:] {
+			c.exec(database, "VACUUM ANALYZE")
 		}
 	}
 	l.pages()

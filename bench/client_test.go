@@ -2,9 +2,9 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"testing"
 	"time"
@@ -18,26 +18,27 @@ import (
 type object = map[string]any
 
 // The peer compresses nothing, so neither side is asked to.
-var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true}}
+var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000, DisableCompression: true}}
 
 // caller sends GraphQL to one server, with one token or none.
 type caller struct {
 	b          *testing.B
 	url, token string
+	via        *http.Client
 }
 
 // as signs each subject's token once, since the clients share the cores with the servers.
 func (d *deployment) as(subject string) caller {
 	if token, signed := d.tokens.Load(subject); signed {
-		return caller{d.b, d.serve.url, token.(string)}
+		return caller{d.b, d.serve.url, token.(string), d.via}
 	}
 	token, err := auth.NewTokens(d.settings.TokenSecret).Sign(auth.Caller{Subject: subject, ExpiresAt: time.Now().Add(time.Hour)})
 	require.NoError(d.b, err)
 	d.tokens.Store(subject, token)
-	return caller{d.b, d.serve.url, token}
+	return caller{d.b, d.serve.url, token, d.via}
 }
 
-func (c caller) open(query string, variables object, accept string) (io.ReadCloser, error) {
+func (c caller) open(query string, variables object, accept string) (*http.Response, error) {
 	body, err := json.Marshal(object{"query": query, "variables": variables})
 	if err != nil {
 		return nil, err
@@ -50,24 +51,20 @@ func (c caller) open(query string, variables object, accept string) (io.ReadClos
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
-	response, err := web.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	return response.Body, nil
+	return cmp.Or(c.via, web).Do(request)
 }
 
 // send fails for any answer with an error in it, so that no failure is timed as work.
 func (c caller) send(query string, variables object) ([]byte, error) {
-	body, err := c.open(query, variables, "application/json")
+	response, err := c.open(query, variables, "application/json")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = body.Close() }()
+	defer func() { _ = response.Body.Close() }()
 	var reply bytes.Buffer
-	reply.Grow(16 << 10)
-	if _, err = reply.ReadFrom(body); err == nil && (!bytes.HasPrefix(reply.Bytes(), []byte(`{"data":`)) || bytes.Contains(reply.Bytes(), []byte(`"errors":`))) {
-		err = fmt.Errorf("%s failed: %.500s", query, &reply)
+	reply.Grow(int(max(0, response.ContentLength)) + bytes.MinRead)
+	if _, err = reply.ReadFrom(response.Body); err == nil && (!bytes.HasPrefix(reply.Bytes(), []byte(`{"data":`)) || bytes.Contains(reply.Bytes(), []byte(`"errors":`))) {
+		err = fmt.Errorf("%.60s failed: %.500s", query, &reply)
 	}
 	return reply.Bytes(), err
 }

@@ -2,255 +2,261 @@ package bench
 
 import (
 	"cmp"
-	"context"
 	_ "embed"
 	"fmt"
-	"math/rand/v2"
+	"maps"
 	"os"
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/app"
 )
 
-//go:embed peer/feed.sql
-var peerSQL string
+var (
+	//go:embed peer/rule.sql
+	peerRule string
+	//go:embed peer/candidates.sql
+	peerCandidates string
+	//go:embed peer/feed.sql
+	peerFeed string
+)
 
 const (
-	card      = `text publishedAt likeCount replyCount viewerHasLiked viewerHasFavorited media { kind url }`
-	author    = `handle displayName avatarUrl`
-	post      = `{ id ` + card + ` author { id ` + author + ` } }`
-	feedQuery = `{ feed { edges { node ` + post + ` } pageInfo { hasNextPage endCursor } } }`
-	peerQuery = `query($viewer: Int!, $plan: String!) { feedList(viewer: $viewer, plan: $plan) { id: rowId ` + card + ` author { id: rowId ` + author + ` } } }`
-
-	feedRounds, feedClients = 5, 8
-	// What arrives each second while feeds are read. The data set itself grew by a post every five seconds.
-	postsPerSecond, likesPerSecond = 2, 10
+	feedClients              = 8
+	feedRounds, pagesInRound = 5, 3000
+	// warmUp is the pages that new servers read before they are measured: the visits of a tenth of all people.
+	warmUp = 6000
+	// Each kind's first pages are measured apart, on servers that have seen none of these viewers.
+	firstPageRounds, firstPagesInRound = 3, 100
 )
 
-var viewerKinds = []string{"100", "1,000", "5,000", "1,000 quiet"}
-
-func (w *site) viewers(kind string) []int {
-	rows, err := w.stores.Main.Query(w.b.Context(), "SELECT person FROM bench_viewers WHERE kind = $1 AND reads ORDER BY person", kind)
-	require.NoError(w.b, err)
-	people, err := pgx.CollectRows(rows, pgx.RowTo[int])
-	require.NoError(w.b, err)
-	return people
-}
-
-// side is one way to answer one kind of viewer, and what each round found it to cost.
-type side struct {
-	viewers int
-	page    func(viewer int) error
+// cost is what one side spent in each round, in µs for a page.
+type cost struct {
 	// parts are those whose CPU counts.
-	parts []string
-	// In µs for a page.
+	parts     []string
 	cpu       samples
 	cpuOf     map[string]samples
 	perSecond samples
-	latency   []samples
+	p50, p99  samples
 }
 
-func (w *site) refractSide(kind, name string) *side {
-	callers := each.To(w.viewers(kind), func(person int) caller { return w.as(subject(person)) })
-	return &side{
-		viewers: len(callers), page: func(viewer int) error { return callers[viewer].try(feedQuery, nil) },
-		parts: []string{name + " serve", name + " work", "postgres", "redis-server", "mongod", "java", "refract"},
-	}
+func (c *cost) addLatency(round samples) {
+	c.p50.add(round.percentile(50))
+	c.p99.add(round.percentile(99))
 }
 
-func peerSide(peer caller, people []int, plan string) *side {
-	return &side{viewers: len(people), parts: []string{"peer", "postgres"}, page: func(viewer int) error {
-		return peer.try(peerQuery, object{"viewer": people[viewer], "plan": plan})
-	}}
+func refractCost(site string) *cost {
+	return &cost{parts: []string{site + " serve", site + " work", "postgres", "redis-server", "mongod", "java", "refract"}, cpuOf: map[string]samples{}}
 }
 
-func (s *side) anyPage(n int) error {
-	return s.page(rand.New(rand.NewPCG(uint64(len(s.cpu)), uint64(n))).IntN(s.viewers))
+func peerCost() *cost { return &cost{parts: []string{"peer", "postgres"}, cpuOf: map[string]samples{}} }
+
+// comparison is the two sides on the same visits.
+type comparison struct {
+	name       string
+	ours, peer *cost
 }
 
 // feedRace is the feed's part of the scorecard.
 type feedRace struct {
 	*scorecard
-	peer  caller
 	named map[int]string
 }
 
-// round runs a side flat out.
-func (r feedRace) round(s *side, more func(int) bool, page request) {
-	var pages float64
-	var took time.Duration
-	used := cpuDuring(r.b, r.named, func() { took = timed(func() { pages = float64(closedLoop(r.b, feedClients, more, page)) }) })
-	if s.cpuOf == nil {
-		s.cpuOf = map[string]samples{}
-	}
-	var total float64
-	for _, part := range s.parts {
-		total += used[part]
-		s.cpuOf[part] = append(s.cpuOf[part], used[part]*1e6/pages)
-	}
-	s.cpu.add(total * 1e6 / pages)
-	s.perSecond.add(pages / took.Seconds())
-}
-
-func (r feedRace) timedRound(s *side) { r.round(s, lasting(r.span(2500*time.Millisecond)), s.anyPage) }
-
-// bestPeer tries each plan. The first round of all also warms the peer up.
-func (r feedRace) bestPeer(kind string) (plan string) {
-	people, cost := r.viewers(kind), map[string]float64{}
-	plans := []string{"hashed", "probed", "by_author", "adaptive"}
-	for _, plan := range plans {
-		s := peerSide(r.peer, people, plan)
-		for range 2 {
-			r.round(s, lasting(r.span(500*time.Millisecond)), s.anyPage)
-		}
-		cost[plan] = slices.Min(s.cpuOf["postgres"])
-	}
-	say("Following %s, PostgreSQL's µs for each of the peer's plans: %s", kind, listed(cost))
-	return slices.MinFunc(plans, func(a, b string) int { return cmp.Compare(cost[a], cost[b]) })
-}
-
-func (r feedRace) requireSamePages(kind, plan string) {
-	people := r.viewers(kind)
-	for _, person := range people[:min(len(people), 25)] {
-		ours := r.as(subject(person)).do(feedQuery, nil).Get("edges.#.node")
-		require.NotEmpty(r.b, ours.Array())
-		require.JSONEq(r.b, ours.Raw, r.peer.do(peerQuery, object{"viewer": person, "plan": plan}).Raw, "the page of person %d", person)
-	}
-}
-
-// awaitPools returns once each viewer has a pool that is not about to be replaced.
-func (w *site) awaitPools(sides ...*side) {
-	for range 2 {
-		for _, s := range sides {
-			closedLoop(w.b, feedClients, upTo(s.viewers), s.page)
-		}
-		require.Eventually(w.b, func() bool { return w.number("SELECT count(*) FROM feed_pointers WHERE wanted_at IS NOT NULL") == 0 }, 10*time.Minute, 200*time.Millisecond)
-	}
-}
-
-// keepWriting has posts and likes arrive until it is stopped. Likes go to the newest posts, as they would.
-func (w *site) keepWriting() (stop func()) {
-	ctx, cancel := context.WithCancel(w.b.Context())
-	failure := make(chan error, 1)
-	go func() {
-		_, err := openLoop(ctx, postsPerSecond+likesPerSecond, func(n int) error {
-			if n%(postsPerSecond+likesPerSecond) < postsPerSecond {
-				return w.writePost(n)
-			}
-			return w.like(n)
-		})
-		failure <- err
-	}()
-	return func() {
-		cancel()
-		require.NoError(w.b, <-failure)
-	}
-}
-
 func (c *scorecard) feed() {
-	c.admin(c.settings.DatabaseURL, peerSQL)
+	c.exec("postgres", peerRule, peerCandidates, peerFeed)
 	node := launch(c.b, append(os.Environ(), "NODE_ENV=production", "GRAPHILE_ENV=production", "REFRACT_DATABASE_URL="+c.settings.DatabaseURL), "node", "peer/server.ts")
 	defer node.stop()
-	r := feedRace{c, caller{b: c.b, url: node.await("/").url}, map[int]string{
-		node.pid: "peer", c.serve.pid: "whole serve", c.work.pid: "whole work", c.tenth.serve.pid: "tenth serve", c.tenth.work.pid: "tenth work",
-	}}
-	ours := each.To(viewerKinds, func(kind string) *side { return c.refractSide(kind, "whole") })
-	cold, small := r.cold(), c.tenth.refractSide(viewerKinds[0], "tenth")
-	c.awaitPools(ours...)
-	c.tenth.awaitPools(small)
-	plans := each.To(viewerKinds, r.bestPeer)
-	var peers []*side
-	for i, kind := range viewerKinds {
-		r.requireSamePages(kind, plans[i])
-		peers = append(peers, peerSide(r.peer, c.viewers(kind), plans[i]))
-	}
+	r := feedRace{c, map[int]string{node.pid: "peer", c.serve.pid: "whole serve", c.work.pid: "whole work", c.tenth.serve.pid: "tenth serve", c.tenth.work.pid: "tenth work"}}
+	everyone, peer := c.everyone(), caller{b: c.b, url: node.await("/").url}
+	byKind := lo.GroupBy(everyone, func(v viewer) string { return v.Kind })
+	readPeer := peerPager(peer, lo.MapValues(byKind, func(viewers []viewer, _ string) string { return r.cheapestPlan(peer, viewers) }))
 
+	visits, whileNew, tenth := r.visits(everyone, readPeer)
+	shortOfMemory := r.shortOfMemory(everyone)
+	firstPages := r.firstPages(everyone, byKind, readPeer)
+	for _, viewers := range byKind {
+		r.requireSamePages(viewers[:min(len(viewers), 10)], readPeer)
+	}
+	r.report(visits, firstPages, comparison{"all visits, during the warm-up", whileNew, visits.peer}, comparison{"all visits, a tenth of the memory", shortOfMemory, visits.peer})
+	c.score("feed_growth", visits.ours.cpu.over(tenth.cpu))
+}
+
+// visits measures the visits of all people, also during the warm-up and at a tenth of the scale. Both sides' rounds last about as long.
+func (r feedRace) visits(everyone []viewer, readPeer pager) (all comparison, whileNew, small *cost) {
+	second, smallSecond := r.startServer(r.site, "whole", nil), r.startServer(r.tenth, "tenth", nil)
+	defer second.stop()
+	defer smallSecond.stop()
+	ours := &traffic{site: r.site, viewers: everyone, read: r.refractPager(r.serve, second)}
+	peers := &traffic{site: r.site, viewers: everyone, read: readPeer}
+	tenth := &traffic{site: r.tenth, viewers: r.tenth.everyone(), read: r.tenth.refractPager(r.tenth.serve, smallSecond)}
+	all, whileNew, small = comparison{"all visits", refractCost("whole"), peerCost()}, refractCost("whole"), refractCost("tenth")
+	pages := r.scaled(pagesInRound)
+	r.drill("wipe", "redis") // an earlier run in the same DIR may have filled it
+	r.round(tenth, refractCost("tenth"), r.scaled(warmUp)/10)
+	r.round(ours, whileNew, r.scaled(warmUp))
+	r.round(peers, peerCost(), pages/3)
 	for range feedRounds {
-		stopWriting := c.tenth.keepWriting()
-		r.timedRound(small)
-		stopWriting()
-		stopWriting = c.keepWriting()
-		for i := range viewerKinds {
-			r.timedRound(ours[i])
-			r.timedRound(peers[i])
-		}
-		stopWriting()
+		r.round(tenth, small, pages/3) // or its people would run out
+		r.round(ours, all.ours, pages)
+		r.round(peers, all.peer, pages/3)
 	}
-	stopWriting := c.keepWriting()
 	for range 3 {
-		for i := range viewerKinds {
-			for _, s := range []*side{ours[i], peers[i]} {
-				s.latency = append(s.latency, openLoopFor(c.b, c.span(3*time.Second), peers[i].perSecond.median()/2, s.anyPage))
-			}
-		}
+		r.latency(ours, all.ours, all.peer.perSecond.median()/2)
+		r.latency(peers, all.peer, all.peer.perSecond.median()/2)
 	}
-	c.profile("feed", c.serve, func(span time.Duration) { closedLoop(c.b, feedClients, lasting(span), ours[0].anyPage) })
-	stopWriting()
-	for i, kind := range viewerKinds {
-		r.requireSamePages(kind, plans[i])
-	}
-	r.report(ours, peers, cold, plans)
-	c.score("feed_growth", ours[0].cpu.over(small.cpu))
+	r.profile("feed", r.serve, func(span time.Duration) { closedLoop(r.b, feedClients, lasting(span), ours.pageAndWrite) })
+	return all, whileNew, small
 }
 
-// cold asks once for each of some viewers who have no pool, on a new server and an empty Redis. It counts the work of building their pools.
-func (r feedRace) cold() []*side {
-	return each.To(viewerKinds, func(kind string) *side {
-		r.admin(r.settings.DatabaseURL, "DELETE FROM feed_pointers")
-		r.drill("wipe", "redis")
-		warm := r.serve
-		r.serve = launch(r.b, r.environment, r.binary, "serve").await("/readyz")
-		defer func() { r.serve.stop(); r.serve = warm }()
-		r.named[r.serve.pid] = "whole serve"
-		s := r.refractSide(kind, "whole")
-		s.viewers = min(s.viewers, 100)
-		var took samples
-		r.round(s, upTo(1), func(int) (err error) {
-			for viewer := 0; viewer < s.viewers && err == nil; viewer++ {
-				took.measure(func() { err = s.page(viewer) })
-			}
-			for err == nil && r.number("SELECT count(*) FROM feed_pointers WHERE wanted_at IS NOT NULL") > 0 {
-				time.Sleep(50 * time.Millisecond)
-			}
-			return err
-		})
-		s.latency, s.cpu[0] = []samples{took}, s.cpu[0]/float64(s.viewers)
-		return s
+// shortOfMemory measures servers with room for a tenth of the facts that the first server holds by now. Their other caches shrink alike.
+func (r feedRace) shortOfMemory(everyone []viewer) *cost {
+	held := r.serve.gauge("refract_facts_bytes")
+	settings := r.settings
+	for settings.MemoryMB > app.LeastMemoryMB && float64(settings.CacheBudgets().Facts) > held/10 {
+		settings.MemoryMB--
+	}
+	say("A server holds %.1f MB of facts. With MEMORY_MB=%d it has room for %.1f.", held/1e6, settings.MemoryMB, float64(settings.CacheBudgets().Facts)/1e6)
+	small := []string{fmt.Sprint("REFRACT_MEMORY_MB=", settings.MemoryMB)}
+	servers := []*child{r.startServer(r.site, "whole", small), r.startServer(r.site, "whole", small)}
+	defer servers[0].stop()
+	defer servers[1].stop()
+	t, c := &traffic{site: r.site, viewers: everyone, read: r.refractPager(servers...)}, refractCost("whole")
+	r.round(t, refractCost("whole"), r.scaled(pagesInRound)/3)
+	for range 3 {
+		r.round(t, c, r.scaled(pagesInRound)/3)
+	}
+	return c
+}
+
+// firstPages measures visits of one page, for each kind of viewer. Each round has new servers, which other people's visits warm up.
+func (r feedRace) firstPages(everyone []viewer, byKind map[string][]viewer, readPeer pager) []comparison {
+	kinds := xslices.Map(viewerKinds, func(kind string) comparison {
+		return comparison{"one page, follows " + kind, refractCost("whole"), peerCost()}
 	})
-}
-
-func (s *side) latencyAt(p int) samples {
-	return each.To(s.latency, func(round samples) float64 { return round.percentile(p) })
-}
-
-func (r feedRace) report(ours, peers, cold []*side, plans []string) {
-	var rows, parts, colds [][]any
-	for i, kind := range viewerKinds {
-		for name, s := range map[string]*side{"Refract": ours[i], "peer, " + plans[i]: peers[i]} {
-			rows = append(rows, []any{kind, name, s.cpu, s.cpuOf["postgres"], s.perSecond.median(), s.latencyAt(50).median(), s.latencyAt(99)})
+	for range firstPageRounds {
+		r.awaitQuiet()
+		r.drill("wipe", "redis")
+		servers := []*child{r.startServer(r.site, "whole", nil), r.startServer(r.site, "whole", nil)}
+		read := r.refractPager(servers...)
+		others := lo.Filter(everyone[len(everyone)/2:], func(v viewer, _ int) bool { return v.Kind == "100" || v.Kind == "0" })
+		r.round(&traffic{site: r.site, viewers: others, read: read}, refractCost("whole"), r.scaled(warmUp))
+		for i, kind := range viewerKinds {
+			viewers := byKind[kind][:min(len(byKind[kind]), firstPagesInRound)]
+			pages := max(len(viewers), 20) // at a tiny scale, fewer could measure as no CPU at all
+			r.round(&traffic{site: r.site, viewers: viewers, read: read, mostPages: 1}, kinds[i].ours, pages)
+			r.round(&traffic{site: r.site, viewers: viewers, read: readPeer, mostPages: 1}, kinds[i].peer, pages)
 		}
-		slices.SortFunc(rows[2*i:], func(a, b []any) int { return cmp.Compare(fmt.Sprint(a[1]), fmt.Sprint(b[1])) })
-		parts = append(parts, append([]any{kind}, each.To(ours[i].parts, func(part string) any { return ours[i].cpuOf[part].median() })...))
-		colds = append(colds, []any{kind, cold[i].latencyAt(50)[0], cold[i].latencyAt(99)[0], cold[i].cpu[0]})
+		for _, server := range servers {
+			server.stop()
+		}
+	}
+	return kinds
+}
+
+func (r feedRace) startServer(on *site, name string, settings []string) *child {
+	server := launch(r.b, append(on.Environment(nil), settings...), on.binary, "serve").await("/readyz")
+	r.named[server.pid] = name + " serve"
+	return server
+}
+
+// round reads pages flat out. Refract's cost includes all that they and the writes leave for the workers.
+func (r feedRace) round(t *traffic, c *cost, pages int) {
+	var took time.Duration
+	used := cpuDuring(r.b, r.named, func() {
+		if took = timed(func() { closedLoop(r.b, feedClients, upTo(pages), t.pageAndWrite) }); !slices.Contains(c.parts, "peer") {
+			t.awaitQuiet()
+		}
+	})
+	t.awaitQuiet()
+	var total float64
+	for _, part := range c.parts {
+		total += used[part]
+		c.cpuOf[part] = append(c.cpuOf[part], used[part]*1e6/float64(pages))
+	}
+	c.cpu.add(total * 1e6 / float64(pages))
+	c.perSecond.add(float64(pages) / took.Seconds())
+}
+
+// latency times the pages of an open loop. The writes run beside them, and are not timed.
+func (r feedRace) latency(t *traffic, c *cost, perSecond float64) {
+	var writes errgroup.Group
+	took := openLoopFor(r.b, r.span(4*time.Second), perSecond, func(int) error {
+		write, err := t.page()
+		if write != nil {
+			writes.Go(write)
+		}
+		return err
+	})
+	require.NoError(r.b, writes.Wait())
+	c.addLatency(took)
+	t.awaitQuiet()
+}
+
+// awaitQuiet returns when the workers have nothing left to do. It asks only PostgreSQL, since asking Kafka costs as much as many pages.
+func (w *site) awaitQuiet() {
+	const busy = "SELECT count(*) FROM outbox WHERE sent_at IS NULL"
+	require.Eventually(w.b, func() bool { return w.number(busy) == 0 }, 10*time.Minute, 200*time.Millisecond, "the workers do not finish")
+}
+
+// cheapestPlan tries each of the peer's plans on viewers of one kind.
+func (r feedRace) cheapestPlan(peer caller, viewers []viewer) string {
+	spent := map[string]float64{}
+	for _, plan := range []string{"hashed", "probed", "by_author", "adaptive"} {
+		c := peerCost()
+		for range 2 { // the first may warm the peer up
+			r.round(&traffic{site: r.site, viewers: viewers, read: peerPager(peer, map[string]string{viewers[0].Kind: plan})}, c, r.scaled(60))
+		}
+		spent[plan] = slices.Min(c.cpuOf["postgres"])
+	}
+	say("Following %s, PostgreSQL's µs for each of the peer's plans: %s", viewers[0].Kind, listed(spent))
+	return slices.MinFunc(slices.Sorted(maps.Keys(spent)), func(a, b string) int { return cmp.Compare(spent[a], spent[b]) })
+}
+
+// requireSamePages compares three pages of each viewer.
+func (r feedRace) requireSamePages(viewers []viewer, readPeer pager) {
+	for _, who := range viewers {
+		postsOf := func(read pager, path string) (posts []any) {
+			var after *string
+			for page := 0; page == 0 || page < 3 && *after != ""; page++ {
+				reply, next, err := read(who, after)
+				require.NoError(r.b, err)
+				for _, post := range gjson.GetBytes(reply, path).Array() {
+					posts = append(posts, lo.OmitByKeys(post.Value().(object), []string{"cursor"}))
+				}
+				after = &next
+			}
+			return posts
+		}
+		ours := postsOf(r.refractPager(r.serve), "data.feed.edges.#.node")
+		require.NotEmpty(r.b, ours)
+		require.Equal(r.b, ours, postsOf(readPeer, "data.feedList"), "the pages of person %d", who.Person)
+	}
+}
+
+func (r feedRace) report(visits comparison, firstPages []comparison, others ...comparison) {
+	all := slices.Concat([]comparison{visits}, others, firstPages)
+	var rows, parts [][]any
+	for _, c := range all {
+		rows = append(rows, []any{c.name, c.ours.cpu, c.ours.cpuOf["postgres"].median(), c.peer.cpu, c.peer.cpuOf["postgres"].median()})
+		parts = append(parts, append([]any{c.name}, xslices.Map(c.ours.parts, func(part string) any { return c.ours.cpuOf[part].median() })...))
 	}
 	say("")
-	table([]any{"Follows", "Side", "CPU, µs", "of it PostgreSQL", "Pages a second", "P50, ms", "P99, ms"}, rows...)
+	table([]any{"CPU for a page, µs", "Refract", "of it PostgreSQL", "The peer", "of it PostgreSQL"}, rows...)
 	table([]any{"Refract's µs", "`serve`", "`work`", "PostgreSQL", "Redis", "MongoDB", "search", "broker"}, parts...)
-	table([]any{"Cold", "P50, ms", "P99, ms", "CPU with the pool's build, µs"}, colds...)
-	worst := func(of func(*side) samples) (least samples) {
-		for i := range ours {
-			if ratios := of(peers[i]).over(of(ours[i])); least == nil || ratios.median() < least.median() {
-				least = ratios
-			}
-		}
-		return least
-	}
-	r.score("feed_cpu", worst(func(s *side) samples { return s.cpu }))
-	r.score("feed_postgres_cpu", worst(func(s *side) samples { return s.cpuOf["postgres"] }))
-	r.score("feed_p99", worst(func(s *side) samples { return s.latencyAt(99) }))
-	r.save("feed.svg", chart(ours, peers))
+	table([]any{"All visits", "Pages a second", "P50, ms", "P99, ms"},
+		[]any{"Refract", visits.ours.perSecond, visits.ours.p50, visits.ours.p99}, []any{"peer", visits.peer.perSecond, visits.peer.p50, visits.peer.p99})
+
+	ratios := xslices.Map(firstPages, func(c comparison) samples { return c.peer.cpu.over(c.ours.cpu) })
+	r.score("feed_cpu", visits.peer.cpu.over(visits.ours.cpu))
+	r.score("feed_postgres_cpu", visits.peer.cpuOf["postgres"].over(visits.ours.cpuOf["postgres"]))
+	r.score("feed_cpu_worst", slices.MinFunc(ratios, func(a, b samples) int { return cmp.Compare(a.median(), b.median()) }))
+	r.score("feed_p99", visits.peer.p99.over(visits.ours.p99))
+	r.save("feed.svg", chart(append([]comparison{visits}, firstPages...)))
 }

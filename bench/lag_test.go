@@ -49,7 +49,7 @@ func (s *sightings) forget() {
 	clear(s.at)
 }
 
-// lacks lists what another has seen, and this has not.
+// lacks lists the posts that other has seen, and s has not.
 func (s *sightings) lacks(other *sightings) []string {
 	seen := s.all()
 	return slices.DeleteFunc(slices.Collect(maps.Keys(other.all())), func(post string) bool { _, ok := seen[post]; return ok })
@@ -57,7 +57,7 @@ func (s *sightings) lacks(other *sightings) []string {
 
 // lagAfter waits until all that was sent has been seen, or a watcher has failed.
 func (c *scorecard) lagAfter(watching context.Context, sent, seen *sightings) (lags samples) {
-	require.Eventually(c.b, func() bool { return watching.Err() != nil || len(seen.lacks(sent)) == 0 }, 2*time.Minute, 20*time.Millisecond)
+	require.Eventually(c.b, func() bool { return watching.Err() != nil || len(seen.lacks(sent)) == 0 }, 2*time.Minute, 20*time.Millisecond, "some posts never show")
 	require.NoError(c.b, context.Cause(watching))
 	at := seen.all()
 	for post, began := range sent.all() {
@@ -163,10 +163,10 @@ func searchFor(client caller, word string, sent, found *sightings) error {
 
 // subscribe returns when the stream is live.
 func (c *scorecard) subscribe(ctx context.Context, watchers *errgroup.Group, person int, delivered *sightings) {
-	stream, err := c.as(subject(person)).open(`subscription { inboxChanged { badge { unreadCount } notification { target { ... on Post { id } } } } }`, nil, "text/event-stream")
+	response, err := c.as(subject(person)).open(`subscription { inboxChanged { badge { unreadCount } notification { target { ... on Post { id } } } } }`, nil, "text/event-stream")
 	require.NoError(c.b, err)
-	context.AfterFunc(ctx, func() { _ = stream.Close() })
-	lines := bufio.NewScanner(stream)
+	context.AfterFunc(ctx, func() { _ = response.Body.Close() })
+	lines := bufio.NewScanner(response.Body)
 	next := func() (string, bool) {
 		for lines.Scan() {
 			if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {

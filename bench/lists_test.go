@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/jackc/pgx/v5"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
@@ -20,7 +23,7 @@ const (
 	person      = `{ id handle displayName viewerFollowState }`
 )
 
-// lists holds a first page of 20 of each list. Words in capitals stand for what a data set has.
+// lists holds a first page of 20 of each list. Words in capitals are placeholders for values from the data set.
 var lists = [][2]string{
 	{"feed", `feed { edges { node ` + post + ` } }`},
 	{"for_you_ranking", `feed(kind: FOR_YOU) { edges { node ` + post + ` } }`},
@@ -65,7 +68,6 @@ func BenchmarkLists(b *testing.B) {
 		b.Run(list[0], func(b *testing.B) {
 			timings, queries := make([]samples, len(people)), make([]string, len(people))
 			for i, p := range people {
-				p.AwaitPool()
 				cursor := p.Do(firstRanked).Get("pageInfo.endCursor").Str
 				queries[i] = strings.NewReplacer("CLUB", p.Handle, "THREAD", "post_50200", "CURSOR", cursor).Replace("{" + list[1] + "}")
 				require.Equal(b, 20, strings.Count(p.Do(queries[i]).Raw, `"node":`))
@@ -86,23 +88,29 @@ func BenchmarkLists(b *testing.B) {
 	}
 }
 
-// lists times each list's first page for one client, who is another reader each time. The three of FOR_YOU are then
+// lists times each list's first page, one request at a time, each as another reader. The three FOR_YOU rows are
 // a page that has to rank, one from that ranking, and a later page.
 func (c *scorecard) lists() {
-	people := c.viewers(viewerKinds[0])
-	people = people[:min(len(people), 200)]
-	var rows [][]any
+	rows, err := c.stores.Main.Query(c.b.Context(), "SELECT person FROM bench_viewers WHERE kind = '100' AND reads ORDER BY person LIMIT 200")
+	require.NoError(c.b, err)
+	people, err := pgx.CollectRows(rows, pgx.RowTo[int])
+	require.NoError(c.b, err)
+	var results [][]any
 	for _, list := range lists[1:] {
-		var took samples
-		for _, person := range people {
-			client := c.as(subject(person))
+		queries := xslices.Map(people, func(person int) string {
 			query := strings.NewReplacer("CLUB", fmt.Sprint("club", 1+person%(c.people/100)), "THREAD", fmt.Sprint("post_", 1+100*(person%30))).Replace(list[1])
 			if before, after, paged := strings.Cut(query, "CURSOR"); paged {
-				query = before + client.do(firstRanked, nil).Get("pageInfo.endCursor").Str + after
+				query = before + c.as(subject(person)).do(firstRanked, nil).Get("pageInfo.endCursor").Str + after
 			}
-			took.measure(func() { client.do("{"+query+"}", nil) })
-		}
-		rows = append(rows, []any{list[0], took.median(), took.percentile(99)})
+			return "{" + query + "}"
+		})
+		var took samples
+		used := cpuDuring(c.b, c.roles(), func() {
+			for i, person := range people {
+				took.measure(func() { c.as(subject(person)).do(queries[i], nil) })
+			}
+		})
+		results = append(results, []any{list[0], took.median(), took.percentile(99), lo.Sum(lo.Values(used)) * 1e6 / float64(len(people)), used["postgres"] * 1e6 / float64(len(people))})
 	}
-	table([]any{"List", "P50, ms", "P99, ms"}, rows...)
+	table([]any{"List", "P50, ms", "P99, ms", "CPU, µs", "of it PostgreSQL"}, results...)
 }

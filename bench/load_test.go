@@ -12,10 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/refract/refract/internal/each"
 )
 
 // request does the nth piece of some work.
@@ -40,7 +39,7 @@ func closedLoop(b *testing.B, clients int, more func(n int) bool, do request) in
 
 func upTo(count int) func(int) bool { return func(n int) bool { return n < count } }
 
-// lasting counts from the first time that it is asked.
+// lasting is true for a span, which starts at its first call.
 func lasting(span time.Duration) func(int) bool {
 	end := sync.OnceValue(func() time.Time { return time.Now().Add(span) })
 	return func(int) bool { return time.Now().Before(end()) }
@@ -135,7 +134,7 @@ func (s samples) report(b *testing.B, name string) {
 }
 
 func listed(values map[string]float64) string {
-	return strings.Join(each.To(slices.Sorted(maps.Keys(values)), func(name string) string { return name + " " + rounded(values[name]) }), ", ")
+	return strings.Join(xslices.Map(slices.Sorted(maps.Keys(values)), func(name string) string { return name + " " + rounded(values[name]) }), ", ")
 }
 
 func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }

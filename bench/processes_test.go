@@ -1,20 +1,18 @@
 package bench
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
-	"slices"
-	"sync"
-	"syscall"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/e2e/deploy"
 )
 
 // child is a server or a worker.
@@ -26,28 +24,26 @@ type child struct {
 }
 
 func launch(b *testing.B, environment []string, program string, args ...string) *child {
-	address := func() string {
-		port, err := devstack.ReservePort()
-		require.NoError(b, err)
-		b.Cleanup(port.Release)
-		return port.Addr()
-	}
-	listen, admin, command := address(), address(), exec.Command(program, args...)
-	command.Env = append(slices.Clone(environment), "REFRACT_LISTEN="+listen, "REFRACT_ADMIN_LISTEN="+admin, "REFRACT_LOG_LEVEL=warn")
-	command.Stderr = os.Stderr
-	require.NoError(b, command.Start())
-	c := &child{b, command.Process.Pid, "http://" + listen, "http://" + admin, sync.OnceFunc(func() {
-		_ = command.Process.Signal(syscall.SIGTERM)
-		_ = command.Wait()
-	})}
-	b.Cleanup(c.stop)
-	return c
+	p, err := deploy.Launch(append(environment, "REFRACT_LOG_LEVEL=warn"), os.Stderr, program, args...)
+	require.NoError(b, err)
+	b.Cleanup(p.Close)
+	return &child{b, p.PID(), "http://" + p.Listen.Addr(), "http://" + p.Admin.Addr(), p.Close}
 }
 
 // await returns when a path is answered.
 func (c *child) await(path string) *child {
-	require.Eventually(c.b, func() bool { _, err := fetch(c.url + path); return err == nil }, time.Minute, 50*time.Millisecond)
+	require.Eventually(c.b, func() bool { _, err := fetch(c.url + path); return err == nil }, time.Minute, 50*time.Millisecond, "%s is not answered", path)
 	return c
+}
+
+// gauge reads a metric that has no labels.
+func (c *child) gauge(name string) (value float64) {
+	metrics, err := fetch(c.admin + "/metrics")
+	require.NoError(c.b, err)
+	_, line, _ := strings.Cut(string(metrics), "\n"+name+" ")
+	_, err = fmt.Sscan(line, &value)
+	require.NoError(c.b, err)
+	return value
 }
 
 func fetch(url string) ([]byte, error) {

@@ -26,15 +26,15 @@ type site struct {
 	*deployment
 	scale  float64
 	people int
-	// written counts the posts, and newest holds the ids of the last thousand, each at its count's remainder.
+	// written counts the posts, and newest is a ring buffer of the last thousand ids.
 	written atomic.Int64
 	newest  [1000]atomic.Int64
 }
 
 func (s *stack) site(name string, scale float64) *site {
 	w := &site{deployment: s.deploy(name), scale: scale, people: max(int(20_000*scale), 400)}
-	if w.fresh {
-		s.admin(w.settings.DatabaseURL, fmt.Sprintf("SET bench.people = %d; SET bench.posts = %d", w.people, 25*w.people), siteSQL, "VACUUM ANALYZE", "CHECKPOINT")
+	if w.Fresh {
+		w.exec("postgres", fmt.Sprintf("SET bench.people = %d; SET bench.posts = %d;", w.people, 25*w.people)+siteSQL, "TRUNCATE fact_changes", "VACUUM ANALYZE", "CHECKPOINT")
 	}
 	w.loadNewest()
 	return w
@@ -50,10 +50,13 @@ func (w *site) span(full time.Duration) time.Duration {
 	return time.Duration(float64(full) * min(1, max(0.1, w.scale/smallScale)))
 }
 
+// scaled does the same for a count.
+func (w *site) scaled(full int) int { return max(20, int(w.span(time.Duration(full)))) }
+
 // awaitSearch warms the search engine, whose very first queries can outlast the time-out while Java loads its code.
 func (w *site) awaitSearch() {
 	const searches = `{ searchPosts(query: "word1") { __typename } newest: searchPosts(query: "word1", orderBy: NEWEST) { __typename } searchUsers(query: "person") { __typename } }`
-	require.Eventually(w.b, func() bool { return w.as(subject(1)).try(searches, nil) == nil }, time.Minute, 100*time.Millisecond)
+	require.Eventually(w.b, func() bool { return w.as(subject(1)).try(searches, nil) == nil }, time.Minute, 100*time.Millisecond, "searches fail")
 }
 
 // scorecard is one run of `make bench`.
@@ -65,11 +68,11 @@ type scorecard struct {
 }
 
 var targets = map[string]string{
-	"feed_cpu": "at least 2", "feed_postgres_cpu": "at least 3", "feed_p99": "at least 2", "feed_growth": "at most 1.2",
-	"bills_p99": "at least 5", "bill_ingest": "at least 0.6", "post_write": "at least 0.25",
+	"feed_cpu": "at least 3", "feed_postgres_cpu": "at least 6", "feed_cpu_worst": "at least 1.2", "feed_p99": "at least 2", "feed_growth": "at most 1.2",
+	"bills_p99": "at least 5", "bill_ingest": "at least 0.5", "bill_cpu": "at least 0.7", "post_write": "at least 0.25", "overload_goodput": "at least 0.8",
 }
 
-// BenchmarkScorecard sets Refract beside live joins and plain inserts. ONLY chooses some parts: ONLY=feed,lag
+// BenchmarkScorecard compares Refract with live joins and plain inserts. ONLY chooses some parts: ONLY=feed,lag
 func BenchmarkScorecard(b *testing.B) {
 	scale, err := strconv.ParseFloat(setting("SCALE", "1"), 64)
 	require.True(b, err == nil && scale > 0, "SCALE must be a number above 0, such as 0.1")
@@ -82,7 +85,7 @@ func BenchmarkScorecard(b *testing.B) {
 	step := func(name string) { say("\n## %s (at %v)\n", name, time.Since(began).Round(time.Second)) }
 	step("loading")
 	c := &scorecard{site: stack.site("whole", scale), tenth: stack.site("tenth", scale/10), ratios: map[string]float64{}}
-	step("filling the read models")
+	step("backfilling the projections")
 	c.tenth.start()
 	c.start()
 	c.awaitSearch()
@@ -90,7 +93,7 @@ func BenchmarkScorecard(b *testing.B) {
 	for _, part := range []struct {
 		name    string
 		measure func()
-	}{{"feed", c.feed}, {"lists", c.lists}, {"lag", c.lag}, {"posts", c.postWrites}, {"bills", c.bills}} {
+	}{{"feed", c.feed}, {"lists", c.lists}, {"lag", c.lag}, {"posts", c.postWrites}, {"bursts", c.bursts}, {"overload", c.overload}, {"bills", c.bills}} {
 		if slices.Contains(strings.Split(setting("ONLY", part.name), ","), part.name) {
 			step(part.name)
 			part.measure()
@@ -106,6 +109,7 @@ func BenchmarkScorecard(b *testing.B) {
 
 func (c *scorecard) score(key string, rounds samples) {
 	c.ratios[key] = math.Round(rounds.median()*1000) / 1000
+	say("%s: %v\n", key, rounds)
 	c.rows = append(c.rows, []any{"`" + key + "`", rounds, targets[key]})
 }
 

@@ -1,5 +1,5 @@
 -- The seeded data set, for the settings bench.people and bench.posts. The rows are written directly, since the
--- writers would take an hour. The workers then fill the projections from them, as they do after a wipe.
+-- writers would take an hour. The workers then backfill the projections from them, as they do after a wipe.
 -- People, communities and posts are numbered from 1, so that the benchmark can name them.
 SELECT setseed(0.5);
 SET work_mem = '256MB';
@@ -86,7 +86,7 @@ SELECT post_id, count_slot(user_id), sum(liked), sum(replied), sum(reposted) FRO
     UNION ALL SELECT post_id, user_id, 0, 0, 1 FROM reposts
 ) acts (post_id, user_id, liked, replied, reposted) GROUP BY 1, 2 ORDER BY 1, 2;
 
--- Each reader has 25 posts saved, visited, and to be told of. They are told of as replies, whose cause stands while the post can be seen.
+-- Each reader has 25 posts as favorites, in the history, and as notifications. Those are of replies, which stay unread while the post is visible.
 CREATE TEMP TABLE kept AS
 SELECT person, post, row_number() OVER (PARTITION BY person ORDER BY post) AS n, published_at, author_id
 FROM (SELECT DISTINCT person, pg_temp.recent_post(posts) post FROM size, bench_viewers, generate_series(1, 25) WHERE reads) drawn JOIN posts ON id = post;

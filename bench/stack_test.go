@@ -3,22 +3,21 @@ package bench
 import (
 	"bytes"
 	"cmp"
-	"context"
-	"maps"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/storetest"
+	"github.com/refract/refract/e2e/deploy"
 )
 
 // stack is the local stack's stores, with commits that reach the disk.
@@ -48,9 +47,11 @@ func startStack(b *testing.B) *stack {
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, servers.Stop()) })
 	s.variables = servers.Settings()
-	for name, url := range s.databases("postgres") {
+	for _, name := range deploy.Databases {
 		// PostgreSQL's defaults suit a far smaller data set.
-		s.admin(url, "ALTER SYSTEM SET shared_buffers = '1GB'", "ALTER SYSTEM SET max_wal_size = '8GB'", "ALTER SYSTEM SET work_mem = '16MB'")
+		for _, setting := range []string{"shared_buffers = '1GB'", "max_wal_size = '8GB'", "work_mem = '16MB'"} {
+			require.NoError(b, deploy.SQL(b.Context(), storetest.Address(s.variables, name), "ALTER SYSTEM SET "+setting))
+		}
 		s.drill("stop", name)
 		s.drill("start", name)
 	}
@@ -61,82 +62,44 @@ func (s *stack) drill(action, name string) {
 	require.NoError(s.b, devstack.Drill(s.b.Context(), s.dir, action, name))
 }
 
-// databases gives the URL of a database on each server.
-func (s *stack) databases(name string) map[string]string {
-	urls := map[string]string{}
-	for pair := range strings.SplitSeq("postgres="+s.variables["REFRACT_DATABASE_URL"]+","+s.variables["REFRACT_BILL_DATABASES"], ",") {
-		server, url, _ := strings.Cut(pair, "=")
-		urls[server] = strings.Replace(url, "/postgres?", "/"+name+"?", 1)
-	}
-	return urls
-}
-
-func (s *stack) connect(url string) *pgx.Conn {
-	conn, err := pgx.Connect(s.b.Context(), url)
-	require.NoError(s.b, err)
-	s.b.Cleanup(func() { _ = conn.Close(context.Background()) })
-	return conn
-}
-
-// admin runs scripts that may take longer than Refract lets a statement.
-func (s *stack) admin(url string, scripts ...string) {
-	conn := s.connect(url)
-	for _, script := range scripts {
-		_, err := conn.Exec(s.b.Context(), script)
-		require.NoError(s.b, err)
-	}
-	require.NoError(s.b, conn.Close(s.b.Context()))
-}
-
-// deployment is Refract with the stack's variables, in databases and a namespace of its own.
-// The rate limit is counted, but out of reach.
 type deployment struct {
 	*stack
+	*deploy.Deployment
 	settings    app.Settings
 	stores      *app.Stores
-	environment []string
-	// fresh is false for one whose data an earlier run has kept.
-	fresh       bool
 	serve, work *child
 	tokens      sync.Map
+	// via is nil for the usual client.
+	via *http.Client
 }
 
 func (s *stack) deploy(name string) *deployment {
-	d := &deployment{stack: s}
-	require.NoError(s.b, s.connect(s.variables["REFRACT_DATABASE_URL"]).
-		QueryRow(s.b.Context(), "SELECT count(*) = 0 FROM pg_database WHERE datname = $1", name).Scan(&d.fresh))
-	for _, url := range s.databases("postgres") {
-		if d.fresh {
-			s.admin(url, "CREATE DATABASE "+name)
-		}
-	}
-	urls, variables := s.databases(name), maps.Clone(s.variables)
-	maps.Copy(variables, map[string]string{
-		"REFRACT_NAMESPACE": name, "REFRACT_RATE_LIMIT": "1000000000", "REFRACT_DATABASE_URL": urls["postgres"],
-		"REFRACT_BILL_DATABASES": "bills-1=" + urls["bills-1"] + ",bills-2=" + urls["bills-2"],
-	})
-	for name, value := range variables {
-		d.environment = append(d.environment, name+"="+value)
-	}
-	var err error
-	d.settings, err = app.ReadSettings(variables)
+	deployed, err := deploy.New(s.b.Context(), s.binary, name, s.variables)
 	require.NoError(s.b, err)
-	d.run("migrate")
+	d := &deployment{stack: s, Deployment: deployed}
+	d.settings, err = app.ReadSettings(d.Variables)
+	require.NoError(s.b, err)
 	d.stores, err = app.Open(d.settings)
 	require.NoError(s.b, err)
 	s.b.Cleanup(d.stores.Close)
 	return d
 }
 
+func (d *deployment) exec(database string, scripts ...string) {
+	for _, script := range scripts {
+		require.NoError(d.b, d.SQL(d.b.Context(), database, script))
+	}
+}
+
 // start returns when the workers have filled every read model.
 func (d *deployment) start() *deployment {
-	d.work = launch(d.b, d.environment, d.binary, "work")
+	d.work = launch(d.b, d.Environment(nil), d.binary, "work")
 	require.NoError(d.b, app.AwaitProjections(d.b.Context(), d.settings))
-	d.serve = launch(d.b, d.environment, d.binary, "serve").await("/readyz")
+	d.serve = launch(d.b, d.Environment(nil), d.binary, "serve").await("/readyz")
 	return d
 }
 
-// roles names the two processes, which the broker would otherwise share its name with.
+// roles names the two processes, which otherwise have the same program name as the broker.
 func (d *deployment) roles() map[int]string {
 	return map[int]string{d.serve.pid: "serve", d.work.pid: "work"}
 }
@@ -158,7 +121,7 @@ func (d *deployment) number(query string) (number int) {
 func (d *deployment) run(args ...string) (output string, took time.Duration, megabytes float64) {
 	command, start := exec.Command(d.binary, args...), time.Now()
 	var stdout, stderr bytes.Buffer
-	command.Env, command.Stdout, command.Stderr = d.environment, &stdout, &stderr
+	command.Env, command.Stdout, command.Stderr = d.Environment(nil), &stdout, &stderr
 	require.NoError(d.b, command.Start())
 	peak := watchMemory(command.Process.Pid)
 	require.NoError(d.b, command.Wait(), "%v: %s", args, &stderr)

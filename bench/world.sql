@@ -1,6 +1,6 @@
 -- Two people to compare: small (user 1) has 500 of everything, and large (user 2) has 50,000.
 -- The rows are written directly, since the writers would take many minutes, and the
--- projections are then filled from them as they are after a wipe.
+-- projections are then backfilled from them as they are after a wipe.
 -- People, communities and posts are numbered from 1, so that the benchmark can name them.
 SELECT setseed(0.5);
 INSERT INTO users (id, subject, handle, display_name, bio, is_private)
@@ -44,7 +44,7 @@ INSERT INTO favorites (user_id, post_id, revision, saved_at, published_at)
 SELECT person, n, n, now() - n * interval '1 second', now() - n * interval '1 minute' FROM sizes, generate_series(1, size) n;
 UPDATE favorite_lists SET revision = size FROM sizes WHERE user_id = person;
 INSERT INTO visits (user_id, post_id, viewed_at) SELECT person, n, now() - n * interval '1 second' FROM sizes, generate_series(1, size) n;
--- A reply's cause stands while the post can be seen, so these stay unread.
+-- A reply's notification does not lapse while the post is visible, so these stay unread.
 INSERT INTO notifications (recipient_id, kind, target_id, revision, arrived_revision, occurred_at, actor_count, latest_actor_ids)
 SELECT person, 'REPLY', n, n, n, now() - n * interval '1 second', 1, ARRAY[3 + n % 500] FROM sizes, generate_series(1, size) n;
 INSERT INTO notification_causes (recipient_id, actor_id, kind, target_id, occasion, occurred_at, notification_id, revision)

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/migrations"
 )
 
@@ -50,7 +50,7 @@ func (w *site) writePost(int) error {
 	return err
 }
 
-// like has a reader like one of the newest thousand posts. That the reader may not see it is no failure.
+// like has a reader like one of the newest thousand posts. A post that is hidden from them is not an error.
 func (w *site) like(n int) error {
 	random := rand.New(rand.NewPCG(uint64(n), uint64(w.written.Load())))
 	err := w.as(subject(w.people/2+random.IntN(w.people/4))).
@@ -64,7 +64,7 @@ func (w *site) like(n int) error {
 // postWrites alternates createPost with commits of a post and an event to copies of the two tables, which no worker reads.
 func (c *scorecard) postWrites() {
 	const clients = 16
-	c.admin(c.settings.DatabaseURL, `DROP TABLE IF EXISTS plain_posts, plain_outbox;
+	c.exec("postgres", `DROP TABLE IF EXISTS plain_posts, plain_outbox;
 		CREATE TABLE plain_posts (LIKE posts INCLUDING ALL); CREATE TABLE plain_outbox (LIKE outbox INCLUDING ALL)`)
 	var ours, plain, sustained, cpu samples
 	for range 5 {
@@ -99,7 +99,7 @@ func sum(parts map[string]float64) (total float64) {
 func (w *site) plainPost(n int) error {
 	author, text := w.nthPost(n)
 	ctx := w.b.Context()
-	return w.stores.Main.Transact(ctx, func(tx pg.Conn) error {
+	return pgx.BeginFunc(ctx, w.stores.Main.Pool(), func(tx pgx.Tx) error {
 		var id int64
 		err := tx.QueryRow(ctx, `INSERT INTO plain_posts (author_id, status, visibility, text, media, mentions, hashtags, published_at)
 			VALUES ($1, 'PUBLISHED', 'PUBLIC', $2, '[]', '[]', '{}', now()) RETURNING id`, author, text).Scan(&id)

@@ -3,15 +3,26 @@ groups:
   - name: refract
     rules:
       - alert: RequestsFailing
-        expr: sum(rate(refract_errors_total{code="UNAVAILABLE"}[5m])) / sum(rate(refract_request_seconds_count[5m])) > 0.05
+        expr: (sum(rate(refract_errors_total{code="UNAVAILABLE"}[5m])) - (sum(rate(refract_requests_refused_total[5m])) or vector(0))) / sum(rate(refract_request_seconds_count[5m])) > 0.05
         for: 5m
         labels: {severity: page}
         annotations: {summary: "Clients get UNAVAILABLE for more than one request in twenty."}
+
+      - alert: Overloaded
+        expr: sum by (lane) (rate(refract_requests_refused_total[2m])) > 1
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: "Servers keep refusing {{ $labels.lane }} as overloaded."}
 
       - alert: InternalErrors
         expr: sum(increase(refract_errors_total{code="INTERNAL"}[10m])) > 0
         labels: {severity: ticket}
         annotations: {summary: "A request met a bug."}
+
+      - alert: FactsWrong
+        expr: sum(increase(refract_facts_checked_total{outcome="wrong"}[10m])) > 0
+        labels: {severity: page}
+        annotations: {summary: "A change has escaped the triggers, and a server has judged by an outdated fact."}
 
       - alert: RequestsSlow
         expr: histogram_quantile(0.99, sum by (le, operation) (rate(refract_request_seconds_bucket[5m]))) > 1
@@ -35,6 +46,12 @@ groups:
         expr: max by (consumer) (min_over_time(refract_consumer_lag[10m])) > 1000
         labels: {severity: ticket}
         annotations: {summary: "{{ $labels.consumer }} has been over a thousand messages behind for ten minutes."}
+
+      - alert: BillsBacklog
+        expr: max by (consumer) (avg_over_time(refract_consumer_delay_seconds{consumer=~"ingest_bills|bills_g.*"}[5m])) > 60
+        for: 5m
+        labels: {severity: ticket}
+        annotations: {summary: "Bills wait for {{ $labels.consumer }} for over a minute."}
 
       - alert: ConsumerFailing
         expr: sum by (consumer, class) (rate(refract_consumer_failures_total{class!="bad_event"}[2m])) > 0
@@ -62,7 +79,7 @@ groups:
         expr: max by (projection) (refract_projection_ready) == 0
         for: 15m
         labels: {severity: page}
-        annotations: {summary: "{{ $labels.projection }} is missing or still being filled."}
+        annotations: {summary: "{{ $labels.projection }} is missing or still being backfilled."}
 
       - alert: ProjectionOutdated
         expr: max by (projection) (refract_projection_outdated) == 1

@@ -28,6 +28,18 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'refract_facts_checked_total{outcome="same"}', values: 0+3000x15}
+      - {series: 'refract_facts_checked_total{outcome="wrong"}', values: 0x10 1x5}
+    alert_rule_test:
+      - {alertname: FactsWrong, eval_time: 10m}
+      - alertname: FactsWrong
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations: {summary: "A change has escaped the triggers, and a server has judged by an outdated fact."}
+
+  - interval: 1m
+    input_series:
       - {series: 'refract_request_seconds_bucket{operation="query",le="1"}', values: 0+100x10 1090+90x20}
       - {series: 'refract_request_seconds_bucket{operation="query",le="2.5"}', values: 0+100x31}
       - {series: 'refract_request_seconds_bucket{operation="query",le="+Inf"}', values: 0+100x31}
@@ -105,7 +117,7 @@ tests:
         eval_time: 24m
         exp_alerts:
           - exp_labels: {severity: page, projection: bills}
-            exp_annotations: {summary: "bills is missing or still being filled."}
+            exp_annotations: {summary: "bills is missing or still being backfilled."}
 
   - interval: 1m
     input_series:
@@ -255,3 +267,29 @@ tests:
         exp_alerts:
           - exp_labels: {severity: page}
             exp_annotations: {summary: "Reconciliation windows are not closing."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'refract_requests_refused_total{lane="reads"}', values: 0x3 5000x7 11000+6000x15}
+      - {series: 'refract_errors_total{code="UNAVAILABLE"}', values: 0x3 5000x7 11000+6000x15}
+      - {series: 'refract_request_seconds_count{operation="query"}', values: 0+9000x27}
+    alert_rule_test:
+      - {alertname: Overloaded, eval_time: 10m}
+      - {alertname: RequestsFailing, eval_time: 25m}
+      - alertname: Overloaded
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: page, lane: reads}
+            exp_annotations: {summary: "Servers keep refusing reads as overloaded."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'refract_consumer_delay_seconds{consumer="bills_g1"}', values: 0x3 200 0x5 30+30x15}
+      - {series: 'refract_consumer_delay_seconds{consumer="notify"}', values: 500x26}
+    alert_rule_test:
+      - {alertname: BillsBacklog, eval_time: 10m}
+      - alertname: BillsBacklog
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: ticket, consumer: bills_g1}
+            exp_annotations: {summary: "Bills wait for bills_g1 for over a minute."}

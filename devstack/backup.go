@@ -25,7 +25,7 @@ func BackUp(ctx context.Context, dir string) error {
 	})
 }
 
-// Restore kills that server, and starts it on the backup, which this uses up. Every later commit
+// Restore kills that server, and starts it on the backup, which can be used only once. Every later commit
 // is lost, while the system id and the timeline stay the same.
 func Restore(ctx context.Context, dir string) error {
 	return control(ctx, dir, func(f folder, p plan) error {

@@ -16,7 +16,7 @@ type command struct {
 	Argv []string
 	Env  []string
 	Dir  string
-	// Unprivileged runs it as nobody when we are root.
+	// Unprivileged runs it as the user "nobody" when we are root.
 	Unprivileged bool
 }
 
@@ -25,8 +25,8 @@ type child struct {
 	name, record, log string
 }
 
-// gate holds a child back until its record is written. If we die first, the pipe closes and the
-// child exits, so no process ever runs unrecorded. The umask keeps an installation readable by nobody.
+// gate delays a child until its record is written. If we die first, the pipe closes and the
+// child exits, so no process ever runs unrecorded. The umask lets the user "nobody" read an installation.
 const gate = `read -r _ && umask 022 && exec "$@" </dev/null`
 
 // spawn starts the child. The channel gets the result of its exit.
@@ -39,7 +39,7 @@ func (c child) spawn(spec command) (<-chan error, error) {
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", gate, c.name}, spec.Argv...)...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = spec.Env, spec.Dir, log, log
-	// In a session of its own, the child misses the terminal's Ctrl-C and is stopped in our order.
+	// In a session of its own, the child does not get the terminal's Ctrl-C, so we choose the order of stopping.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if spec.Unprivileged && isRoot() {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}

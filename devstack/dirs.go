@@ -9,10 +9,10 @@ import (
 	"syscall"
 )
 
-// PostgreSQL and OpenSearch refuse to run as root, so root runs the servers as nobody.
+// PostgreSQL and OpenSearch refuse to run as root, so root runs the servers as the user "nobody".
 const nobody = 65534
 
-// rootHome stands in for root's home folder, which nobody cannot enter.
+// rootHome replaces root's home folder, which the user "nobody" cannot enter.
 const rootHome = "/var/tmp/refract-root"
 
 func isRoot() bool { return os.Geteuid() == 0 }
@@ -71,8 +71,8 @@ func ensureReachable(dir string) (string, error) {
 	return dir, ensureOwnDir(dir)
 }
 
-// ensureOwnDir creates a folder, or accepts one that no other user could have filled: we run
-// programs and signal processes on the word of the files in it.
+// ensureOwnDir creates a folder, or accepts one that no other user could have written to: its files
+// decide which programs we run and which processes we signal.
 func ensureOwnDir(dir string) error {
 	if err := os.Mkdir(dir, 0o755); err != nil && !os.IsExist(err) {
 		return err

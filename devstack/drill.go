@@ -92,7 +92,7 @@ func wipe(in instance) error {
 	if err := in.folder.child(in.name).stop(syscall.SIGKILL); err != nil {
 		return err
 	}
-	// Moved aside first, so that an interrupted wipe leaves no half of a store to start from.
+	// It is renamed first, so that an interrupted wipe leaves no partial data to start from.
 	old := in.data() + ".old"
 	if err := os.RemoveAll(old); err != nil {
 		return err

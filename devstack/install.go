@@ -14,12 +14,12 @@ import (
 	"syscall"
 )
 
-// An installation is a conda prefix in the shared cache. A change of its pins gets a new one.
+// An installation is a conda prefix in the shared cache. Changing a pinned version creates a new one.
 type installation struct {
 	name string
 	// packages come from conda-forge, and artifacts from Maven.
 	packages, artifacts []string
-	// programs are looked for each time, since a cleaner of old files may have been through the cache.
+	// programs are checked each time, since a clean-up of old files may have deleted some.
 	programs []string
 }
 

@@ -25,7 +25,7 @@ const (
 	Apache   Kafka = "apache"
 )
 
-// chooseKafka goes by the data that is there. Neither broker reads the other's, and an event
+// chooseKafka picks the broker whose data is in the folder. Neither reads the other's, and an event
 // that has left the outbox but has not been consumed would be lost to the read models.
 func chooseKafka(wanted Kafka, data string) (Kafka, error) {
 	held := Embedded

@@ -7,17 +7,20 @@ import (
 	"os"
 	"os/exec"
 	ossignal "os/signal"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/samber/lo"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
-// TestMain lets the test binary stand in for the refract program, whose other processes the
-// tests need to be real ones.
+const patience, poll = time.Minute, 20 * time.Millisecond
+
+// TestMain lets the test binary act as the refract program, since the tests need real child processes.
 func TestMain(m *testing.M) {
 	if len(os.Args) < 2 || strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(m.Run())
@@ -75,20 +78,8 @@ func startQuick(ctx context.Context, dir string) (*Stack, error) {
 // drill runs one in another process, as the command line does.
 func drill(t *testing.T, dir, action, name string) {
 	t.Helper()
-	if output, err := exec.Command(os.Args[0], "drill", dir, action, name).CombinedOutput(); err != nil {
-		t.Fatalf("%s %s: %v: %s", action, name, err, output)
-	}
-}
-
-// stackDir is t.TempDir for servers, which under root could not enter that one.
-func stackDir(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "refract test ")
-	check(t, err)
-	dir, err = filepath.EvalSymlinks(dir)
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
-	return dir
+	output, err := exec.Command(os.Args[0], "drill", dir, action, name).CombinedOutput()
+	require.NoError(t, err, "%s %s: %s", action, name, output)
 }
 
 // processes returns everything that runs for the named children of a stack.
@@ -99,42 +90,21 @@ func processes(t *testing.T, dir string, names ...string) []proc {
 		roots = append(roots, folder(dir).child(name).recorded()...)
 	}
 	tree, err := withDescendants(roots)
-	check(t, err)
+	require.NoError(t, err)
 	return tree
 }
 
 func expectGone(t *testing.T, procs []proc) {
 	t.Helper()
-	if len(procs) == 0 {
-		t.Error("there was no process to begin with")
-	}
-	if left := slices.DeleteFunc(slices.Clone(procs), func(p proc) bool { return !p.alive() }); len(left) > 0 {
-		t.Errorf("still running: %v", left)
-	}
+	assert.NotEmpty(t, procs, "there was no process to begin with")
+	assert.Empty(t, lo.Filter(procs, func(p proc, _ int) bool { return p.alive() }), "still running")
 }
 
 // expectSentence fails the test unless err is one line that holds all of parts.
 func expectSentence(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) || strings.Contains(err.Error(), "\n") {
-			t.Errorf("got the error %v, want one line with %q", err, part)
-		}
+		require.ErrorContains(t, err, part)
 	}
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	assert.NotContains(t, err.Error(), "\n")
 }

@@ -10,7 +10,7 @@ import (
 
 const (
 	memoryFolder = "/dev/shm"
-	// roomInMemory is several times what the whole test suite holds at once. A container's is often 64 MB.
+	// roomInMemory is several times what the whole test suite holds at once. A container's /dev/shm is often only 64 MB.
 	roomInMemory = 4 << 30
 )
 

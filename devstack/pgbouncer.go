@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// PoolerSetting is no setting of the product's: it is REFRACT_DATABASE_URL by way of PgBouncer.
+// PoolerSetting is not read by the product: it is REFRACT_DATABASE_URL through PgBouncer.
 const PoolerSetting = "POOLED_DATABASE_URL"
 
 // pgbouncer pools every database of the main server, in transaction mode. conda-forge does not have it.

@@ -24,7 +24,7 @@ type plan struct {
 
 func (f folder) writePlan(p plan) error { return writeJSON(f.path(planFile), p) }
 
-// findRunning returns the folder and the plan of the stack in dir, if its owner is alive.
+// findRunning returns the folder and the plan of the stack in dir, if the process that started it is alive.
 func findRunning(dir string) (folder, plan, error) {
 	var p plan
 	resolved, err := filepath.Abs(dir)

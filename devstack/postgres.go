@@ -50,7 +50,7 @@ func initdb(in instance, data string) command {
 		// Text sorts by language, as on most hosted servers, so a missing COLLATE "C" shows here too.
 		"--locale=C", "--locale-provider=icu", "--icu-locale=en-US",
 		"--username=refract", "--auth=scram-sha-256", "--pwfile", in.scratch("password"),
-		// Stretching a random password would only slow down each connection.
+		// The password is random, so more SCRAM iterations would only slow down each connection.
 		"--set", "scram_iterations=1")
 	if in.Disposable {
 		cmd.Argv = append(cmd.Argv, "--no-sync", "--no-data-checksums")

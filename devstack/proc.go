@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/refract/refract/internal/loop"
 )
 
-// A proc names one process for good. A pid alone does not: after a crash or a reboot it may
-// belong to a stranger.
+// A proc identifies one process. A pid alone does not: after a crash or a reboot it may be reused.
 type proc struct {
 	PID     int
 	Started string
@@ -76,10 +77,8 @@ func awaitExit(procs []proc, limit time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	for slices.ContainsFunc(procs, proc.alive) {
-		select {
-		case <-ctx.Done():
+		if !loop.Pause(ctx, 20*time.Millisecond) {
 			return false
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 	return true

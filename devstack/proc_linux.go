@@ -24,7 +24,7 @@ func startStamp(pid int) (string, error) {
 	if stat.State == "Z" && stat.NumThreads <= 1 {
 		return "", syscall.ESRCH
 	}
-	// Some sandboxes have no boot id; the ticks then stand alone.
+	// Some sandboxes have no boot id, and then only the ticks count.
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return fmt.Sprintf("%s/%d", strings.TrimSpace(string(boot)), stat.Starttime), nil
 }

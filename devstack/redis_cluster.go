@@ -7,9 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/redis/go-redis/v9"
-
-	"github.com/refract/refract/internal/each"
 )
 
 const redisSlots = 16384
@@ -39,7 +38,7 @@ func redisNode(n int) server {
 }
 
 func redisClusterURL(in instance) string {
-	return "redis://" + strings.Join(each.To(redisNodes, func(name string) string { return in.other(name).addr() }), ",") + "?cluster=true"
+	return "redis://" + strings.Join(xslices.Map(redisNodes, func(name string) string { return in.other(name).addr() }), ",") + "?cluster=true"
 }
 
 // joinRedis succeeds once the node sees every slot served.

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/cenkalti/backoff/v5"
-
-	"github.com/refract/refract/internal/each"
+	"github.com/samber/lo"
 )
 
 // A server says how to run one store. Each kind has its own file.
@@ -34,7 +34,7 @@ type server struct {
 	// initialize, if set, gives the command that fills a new data folder.
 	initialize func(in instance, data string) command
 	command    func(instance) command
-	// join, if set, makes the running server part of its cluster. It is tried before each ping, so it must bear repeats.
+	// join, if set, makes the running server part of its cluster. It is tried before each ping, so it must be idempotent.
 	join func(context.Context, instance) error
 	// ping returns nil when the server is ready for work.
 	ping func(context.Context, instance) error
@@ -45,7 +45,7 @@ type server struct {
 // The slowest to start comes first.
 var usual = []server{search, mainPostgres(), billPostgres("bills-1"), billPostgres("bills-2"), mongodb, redisServer, embeddedKafka}
 
-// clustered run only in a stack that names them.
+// clustered servers run only if Options.Only names them.
 var clustered = slices.Concat(shardedMongo, redisCluster, []server{pgbouncer})
 
 var servers = slices.Concat(usual, clustered)
@@ -54,7 +54,7 @@ var servers = slices.Concat(usual, clustered)
 func Clustered() []string { return names(clustered) }
 
 func names(some []server) []string {
-	return each.To(some, func(srv server) string { return srv.name })
+	return xslices.Map(some, func(srv server) string { return srv.name })
 }
 
 func childNames() []string { return append(names(servers), workers) }
@@ -79,17 +79,10 @@ func choose(names []string) ([]server, error) {
 	if len(names) == 0 {
 		return usual, nil
 	}
-	chosen := make([]server, len(names))
-	for i, name := range names {
-		var err error
-		if chosen[i], err = lookup(name); err != nil {
-			return nil, err
-		}
-	}
-	return chosen, nil
+	return lo.MapErr(names, func(name string, _ int) (server, error) { return lookup(name) })
 }
 
-// An instance is a server's place in one stack.
+// An instance is a server's ports and folders in one stack.
 type instance struct {
 	plan
 	folder folder
@@ -105,7 +98,7 @@ func (in instance) peerPort() int     { return in.Ports[peerOf(in.name)] }
 
 func peerOf(name string) string { return name + " peer" }
 
-// other returns the place of another server in the same stack.
+// other returns the instance of another server in the same stack.
 func (in instance) other(name string) instance {
 	in.name = name
 	return in
@@ -170,7 +163,7 @@ func (srv server) layOut(ctx context.Context, in instance) error {
 		return err
 	}
 
-	// The data folder gets its name last, so that a half-made one is never taken for data.
+	// The data folder is renamed into place last, so that a half-initialised one is never used.
 	fresh := in.freshData()
 	if err := recreateDir(fresh); err != nil {
 		return err

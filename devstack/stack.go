@@ -15,10 +15,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/refract/refract/internal/each"
 )
 
 // Options say where and how to run a stack.
@@ -141,7 +140,7 @@ func (s *Stack) makePlan(ctx context.Context, opts Options, chosen []server) (er
 	return s.reservePorts(chosen)
 }
 
-// reservePorts keeps the last run's where it can, so that a shell that has loaded the env file stays right.
+// reservePorts reuses the last run's ports where it can, so that an env file that a shell has loaded stays valid.
 func (s *Stack) reservePorts(chosen []server) error {
 	var earlier map[string]int
 	_ = readJSON(s.folder.path(portsFile), &earlier) // without it, any ports will do
@@ -182,12 +181,12 @@ func (s *Stack) Stop() error {
 
 // Thaw resumes every server that a drill froze.
 func (s *Stack) Thaw() error {
-	return errors.Join(each.To(servers, func(srv server) error { return s.folder.child(srv.name).thaw() })...)
+	return errors.Join(xslices.Map(servers, func(srv server) error { return s.folder.child(srv.name).thaw() })...)
 }
 
 // clear leaves the folder with nothing running in it, whoever started it.
 func (s *Stack) clear() error {
-	// Without this lock, a drill under way could start a server behind our back.
+	// Without this lock, a drill in progress could start a server again.
 	unlock, err := lockFile(context.Background(), s.folder.path(drillLock))
 	if err != nil {
 		return err
@@ -195,7 +194,7 @@ func (s *Stack) clear() error {
 	defer unlock()
 
 	errs := []error{removeIfPresent(s.folder.path(envFile)), removeIfPresent(s.folder.path(planFile))}
-	// The workers go first and with every store thawed, so that they can finish what they hold.
+	// The workers stop first, with every store thawed, so that they can finish their batches.
 	errs = append(errs, s.Thaw(), stopWorkers(s.folder))
 
 	var group errgroup.Group

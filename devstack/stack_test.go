@@ -3,7 +3,6 @@ package devstack
 import (
 	"bufio"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,31 +11,31 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/devstack/storetest"
 )
 
-// The tests of cmd/refract run each drill on the whole stack. This one has the corners that they cannot reach.
+// The tests of cmd/refract run each drill on the whole stack. This one covers the cases that they cannot reach.
 func TestStackSurvivesDrillsAndACrash(t *testing.T) {
-	dir := stackDir(t)
+	dir := storetest.Dir(t)
 	owner := startInAnotherProcess(t, dir)
 	before, err := RunningSettings(dir)
-	check(t, err)
+	require.NoError(t, err)
 	for _, name := range quickServers {
 		storetest.Mark(t, before, name)
 	}
 
 	t.Run("a freeze reaches open PostgreSQL connections", func(t *testing.T) {
 		conn, err := pgx.Connect(t.Context(), before["REFRACT_DATABASE_URL"])
-		check(t, err)
+		require.NoError(t, err)
 		defer conn.Close(t.Context())
 		drill(t, dir, "freeze", "postgres")
 		defer drill(t, dir, "start", "postgres")
 		ctx, cancel := context.WithTimeout(t.Context(), storetest.Patience)
 		defer cancel()
-		if err := conn.Ping(ctx); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("got %v, want a time-out", err)
-		}
+		assert.ErrorIs(t, conn.Ping(ctx), context.DeadlineExceeded)
 	})
 	t.Run("workers restart with their settings", func(t *testing.T) {
 		started := func(times int) func() bool {
@@ -45,29 +44,28 @@ func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 				return strings.Count(string(log), "working for tests") == times
 			}
 		}
-		eventually(t, "the workers have started", started(1))
+		require.Eventually(t, started(1), patience, poll, "the workers have started")
 		running := processes(t, dir, workers)
 		drill(t, dir, "stop", workers)
 		expectGone(t, running)
 		drill(t, dir, "start", workers)
-		eventually(t, "the workers have started again", started(2))
+		require.Eventually(t, started(2), patience, poll, "the workers have started again")
 	})
 
-	// The worst of crashes: some children die with the owner, some run on, and one server dies
+	// The worst crash: some children die with the stack's process, some keep running, and one server dies
 	// while its backends are frozen.
 	drill(t, dir, "freeze", "bills-2")
 	leftovers := processes(t, dir, childNames()...)
-	check(t, signal(syscall.SIGKILL, processes(t, dir, "postgres", "mongo", "kafka")...))
-	check(t, signal(syscall.SIGKILL, processes(t, dir, "bills-2")[0]))
-	check(t, owner.Process.Kill())
+	require.NoError(t, signal(syscall.SIGKILL, processes(t, dir, "postgres", "mongo", "kafka")...))
+	require.NoError(t, signal(syscall.SIGKILL, processes(t, dir, "bills-2")[0]))
+	require.NoError(t, owner.Process.Kill())
 	_ = owner.Wait()
-	if _, err := RunningSettings(dir); !errors.Is(err, ErrNotRunning) {
-		t.Errorf("the settings of a dead stack: got %v, want ErrNotRunning", err)
-	}
+	_, err = RunningSettings(dir)
+	assert.ErrorIs(t, err, ErrNotRunning)
 
 	stack, err := startQuick(t.Context(), dir)
-	check(t, err)
-	defer func() { check(t, stack.Stop()) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, stack.Stop()) }()
 	after := stack.Settings()
 
 	t.Run("the next start recovers", func(t *testing.T) {
@@ -76,12 +74,11 @@ func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 			storetest.Expect(t, after, name, true)
 		}
 		for _, key := range []string{"REFRACT_TOKEN_SECRET", "REFRACT_SEAL_SECRET"} {
-			if len(after[key]) < 32 || after[key] != before[key] {
-				t.Errorf("%s was %q and is %q, want one long secret", key, before[key], after[key])
-			}
+			assert.GreaterOrEqual(t, len(after[key]), 32, key)
+			assert.Equal(t, before[key], after[key], key)
 		}
 	})
-	t.Run("an owner is never wiped", func(t *testing.T) {
+	t.Run("PostgreSQL is never wiped", func(t *testing.T) {
 		expectSentence(t, Drill(t.Context(), dir, "wipe", "postgres"), "cannot be wiped")
 		storetest.Expect(t, after, "postgres", true)
 	})
@@ -89,11 +86,9 @@ func TestStackSurvivesDrillsAndACrash(t *testing.T) {
 		drill(t, dir, "freeze", "postgres")
 		drill(t, dir, "freeze", workers)
 		running := processes(t, dir, childNames()...)
-		check(t, stack.Stop())
+		require.NoError(t, stack.Stop())
 		expectGone(t, running)
-		if exists(filepath.Join(dir, "env")) {
-			t.Error("the env file is still there")
-		}
+		assert.NoFileExists(t, filepath.Join(dir, "env"))
 		expectSentence(t, Drill(t.Context(), dir, "start", "redis"), "no local stack is running", dir)
 	})
 }
@@ -103,16 +98,15 @@ func startInAnotherProcess(t *testing.T, dir string) *exec.Cmd {
 	owner := exec.Command(os.Args[0], "dev", dir)
 	owner.Stderr = os.Stderr
 	input, err := owner.StdinPipe()
-	check(t, err)
+	require.NoError(t, err)
 	output, err := owner.StdoutPipe()
-	check(t, err)
-	check(t, owner.Start())
+	require.NoError(t, err)
+	require.NoError(t, owner.Start())
 	t.Cleanup(func() {
 		_ = input.Close()
 		_ = owner.Wait()
 	})
-	if line, err := bufio.NewReader(output).ReadString('\n'); line != "ready\n" {
-		t.Fatalf("the stack did not start: %v", err)
-	}
+	line, err := bufio.NewReader(output).ReadString('\n')
+	require.Equal(t, "ready\n", line, "the stack did not start: %v", err)
 	return owner
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/refract/refract/internal/loop"
 )
 
 const watchEvery = time.Second
@@ -19,12 +21,7 @@ func (s *Stack) Watch(ctx context.Context) <-chan Crash {
 	go func() {
 		defer close(crashes)
 		reported := map[proc]bool{}
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(watchEvery):
-			}
+		for loop.Pause(ctx, watchEvery) {
 			for _, c := range s.folder.newlyDead(ctx, reported) {
 				select {
 				case <-ctx.Done():

@@ -27,24 +27,16 @@ func (s *Stack) StartWorkers(ctx context.Context, argv, env []string) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := lockFile(ctx, s.folder.path(drillLock))
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	_, p, err := findRunning(string(s.folder))
-	if err != nil {
-		return err
-	}
-
-	// The plan is written to disk, so it takes our settings but not the rest of the environment.
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return !isSetting(v) })
-	p.Workers = &command{Argv: argv, Env: append(inherited, env...), Dir: dir}
-	if err := errors.Join(s.folder.writePlan(p), stopWorkers(s.folder)); err != nil {
-		return err
-	}
-	s.folder.child(workers).rotateLog()
-	return startWorkers(s.folder, p)
+	return control(ctx, string(s.folder), func(f folder, p plan) error {
+		// The plan is written to disk, so it takes our settings but not the rest of the environment.
+		inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return !isSetting(v) })
+		p.Workers = &command{Argv: argv, Env: append(inherited, env...), Dir: dir}
+		if err := errors.Join(f.writePlan(p), stopWorkers(f)); err != nil {
+			return err
+		}
+		f.child(workers).rotateLog()
+		return startWorkers(f, p)
+	})
 }
 
 // startWorkers runs the workers, or thaws them if they are running.

@@ -27,10 +27,10 @@ func opens(viewer *apptest.Client, posts ...string) []string {
 	return slices.DeleteFunc(slices.Clone(posts), func(post string) bool { return !viewer.Sees(post) })
 }
 
-func TestMembershipEndsWhenItEnds(t *testing.T) {
+func TestAFormerMemberLosesAccessAtOnce(t *testing.T) {
 	app := apptest.Start(t)
 	owner, removed, leaver := app.SignUp("owner"), app.SignUp("removed"), app.SignUp("leaver")
-	club := owner.Found("club", true)
+	club := owner.CreateCommunity("club", true)
 	admit(owner, club, removed, leaver)
 	for person, end := range map[*apptest.Person]func(){removed: func() { owner.Expel(club, removed) }, leaver: func() { leaver.Leave(club) }} {
 		thread, trashed := person.Post("mine", V{"communityId": club}), person.Post("trashed", V{"communityId": club})
@@ -67,18 +67,17 @@ func TestMembershipEndsWhenItEnds(t *testing.T) {
 }
 
 func TestARemovedFollowerCannotEditTheirReply(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	_, ana, ben := startWithAnaAndBen(t)
 	ben.Follow(ana)
 	reply := ben.Reply(ana.Post("for followers", V{"visibility": "FOLLOWERS"}), "kind words")
 	ana.Call("removeFollower", "userId", ben.ID)
 	require.Equal(t, "FORBIDDEN", ben.Try(change(`updatePost(input: {id: "`+reply+`", text: "abuse"})`)).Code())
 }
 
-func TestNoBlockBlindsAModerator(t *testing.T) {
+func TestABlockHidesNothingFromAModerator(t *testing.T) {
 	app := apptest.Start(t)
 	owner, troll, asker, member := app.SignUp("owner"), app.SignUp("troll"), app.SignUp("asker"), app.SignUp("member")
-	club := owner.Found("club", true)
+	club := owner.CreateCommunity("club", true)
 	admit(owner, club, troll, member)
 	asker.Join(club)
 	troll.Block(owner)
@@ -103,10 +102,10 @@ func TestNoBlockBlindsAModerator(t *testing.T) {
 	require.NotContains(t, members(member, "club"), "troll")
 }
 
-func TestWhoeverMayJudgeSomethingCanOpenIt(t *testing.T) {
+func TestWhoeverMayModerateSomethingCanOpenIt(t *testing.T) {
 	app := apptest.Start(t)
 	ana, ben, moderator, admin := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("moderator"), app.Admin()
-	club := moderator.Found("club", true)
+	club := moderator.CreateCommunity("club", true)
 	admit(moderator, club, ana, ben)
 	inClub := V{"communityId": club}
 	followers, takenDown, clubPost := ana.Post("sumac", V{"visibility": "FOLLOWERS"}), ana.Post("sumac"), ana.Post("sumac", inClub)
@@ -137,7 +136,7 @@ func TestWhoeverMayJudgeSomethingCanOpenIt(t *testing.T) {
 	require.Equal(t, []string{bySuspended}, opens(admin, all...))
 }
 
-func TestWideningAThreadOpensOnlyTheWidenersWords(t *testing.T) {
+func TestWideningAThreadOpensOnlyItsAuthorsPosts(t *testing.T) {
 	app := apptest.Start(t)
 	ana, ben, stranger := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("stranger")
 	ben.Follow(ana)
@@ -157,13 +156,13 @@ func TestWideningAThreadOpensOnlyTheWidenersWords(t *testing.T) {
 	require.Equal(t, "FORBIDDEN", ana.Try(change(`setReposted(postId: "`+forFew+`", reposted: true)`)).Code())
 
 	ana.Edit(root, V{"visibility": "FOLLOWERS"})
-	require.Empty(t, opens(stranger.Client, all...), "narrowing covers all")
+	require.Empty(t, opens(stranger.Client, all...), "narrowing applies to every reply")
 	ben.Edit(forAll, V{"text": "now for few"})
 	ana.Edit(root, V{"visibility": "PUBLIC"})
-	require.Equal(t, all[:2], opens(stranger.Client, all...), "an edit is new words")
+	require.Equal(t, all[:2], opens(stranger.Client, all...), "an edit counts as new text")
 }
 
-func TestAnAccountThatTurnsPublicOpensOnlyItsOwnWords(t *testing.T) {
+func TestAnAccountThatTurnsPublicOpensOnlyItsOwnPosts(t *testing.T) {
 	app := apptest.Start(t)
 	ana, ben, asker, latecomer := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("asker"), app.SignUp("latecomer")
 	ben.Follow(ana)
@@ -183,10 +182,10 @@ func TestAnAccountThatTurnsPublicOpensOnlyItsOwnWords(t *testing.T) {
 	}
 }
 
-func TestACommunityThatTurnsPublicOpensOnlyTheWordsOfWhoeverTurnedIt(t *testing.T) {
+func TestMakingACommunityPublicOpensOnlyThatOwnersPosts(t *testing.T) {
 	app := apptest.Start(t)
 	opener, coOwner, member, latecomer := app.SignUp("opener"), app.SignUp("coowner"), app.SignUp("member"), app.SignUp("latecomer")
-	club := opener.Found("club", true)
+	club := opener.CreateCommunity("club", true)
 	admit(opener, club, coOwner, member)
 	opener.Appoint(club, coOwner, "OWNER")
 	inClub := V{"communityId": club}
@@ -222,7 +221,7 @@ func TestASuspendedPersonCanProtectThemselvesAndLeave(t *testing.T) {
 	app := apptest.Start(t)
 	ana, ben, admin := app.SignUp("ana"), app.SignUp("ben"), app.Admin()
 	ana.Follow(ben)
-	club, liked, own := ben.Found("club", false), ben.Post("@ana"), ana.Post("mine")
+	club, liked, own := ben.CreateCommunity("club", false), ben.Post("@ana"), ana.Post("mine")
 	ana.Join(club)
 	ana.Like(liked)
 	ana.UpdateProfile(V{"bio": "about me"})
@@ -266,8 +265,7 @@ func TestASuspendedOwnerOfAMerchantCanStillLeave(t *testing.T) {
 }
 
 func TestAPrivateAccountsPostsAreClosedNotEmpty(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	_, ana, ben := startWithAnaAndBen(t)
 	ana.UpdateProfile(V{"isPrivate": true})
 	const posts = `{ user(handle: "ana") { handle posts { edges { cursor } } } }`
 	require.JSONEq(t, `["FORBIDDEN", {"handle": "ana", "posts": null}]`, ben.Try(posts).Get("[errors.0.extensions.code,data.user]").Raw)
@@ -277,8 +275,7 @@ func TestAPrivateAccountsPostsAreClosedNotEmpty(t *testing.T) {
 }
 
 func TestTheRuleDeniesWhatItDoesNotKnow(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
 	ben.Follow(ana)
 	newAudience, newStatus, byNewStatus := ana.Post("a"), ana.Post("b"), cy.Post("c")
 	reply := cy.Reply(newAudience, "d")

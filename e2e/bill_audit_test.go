@@ -9,9 +9,8 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 )
 
-func TestTheHourlyAuditMendsTheIndex(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+func TestTheHourlyAuditRepairsTheIndex(t *testing.T) {
+	app, shop := startWithShop(t)
 	ids := apptest.Strings("#.billId", app.Record(shop.Bill("missing"), shop.Bill("changed"), shop.Bill("right")))
 	app.CatchUp()
 	document := func(method, action, id, body string) {
@@ -26,10 +25,10 @@ func TestTheHourlyAuditMendsTheIndex(t *testing.T) {
 	}
 	require.Equal(t, `[2,["right"]]`, listed())
 
-	app.StopWorkers()
-	app.Exec(`INSERT INTO audits VALUES ('bills', now()) ON CONFLICT (projection) DO UPDATE SET due_at = now()`)
-	app.StartWorkers()
-	app.Eventually("the index is whole", func() bool { return listed() == `[3,["right","missing","changed"]]` })
+	app.RunNow("audit_bills")
+	app.Eventually("the index is complete", func() bool { return listed() == `[3,["right","missing","changed"]]` })
 	app.Eventually("the queue is empty", func() bool { return app.Number(`SELECT count(*) FROM repairs`) == 0 })
-	require.Equal(t, 1, app.Number(`SELECT count(*) FROM audits WHERE projection = 'bills' AND due_at > now() + interval '50 minutes'`))
+	app.Eventually("the next audit is an hour off", func() bool {
+		return app.Number(`SELECT count(*) FROM river_job WHERE kind = 'audit_bills' AND scheduled_at > now() + interval '50 minutes'`) == 1
+	})
 }

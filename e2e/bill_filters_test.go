@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 )
 
-// plainBill and plainFilter work out a list's answer without any of the product's code.
+// plainBill and plainFilter compute a list's expected answer without any of the product's code.
 type plainBill struct {
 	trade, order, kind, status, currency, counterparty, description string
 	gross                                                           int
@@ -88,10 +88,10 @@ func randomQuery(random *rand.Rand, all []plainBill) (V, []string) {
 	if strings.HasSuffix(order, "DESC") {
 		slices.Reverse(bills)
 	}
-	return V{"filter": filter, "order": order, "first": pick(random, 7, 30, 100)}, each.To(bills, func(b plainBill) string { return b.trade })
+	return V{"filter": filter, "order": order, "first": pick(random, 7, 30, 100)}, xslices.Map(bills, func(b plainBill) string { return b.trade })
 }
 
-func TestEveryFilterAndOrderGivesThePlainAnswer(t *testing.T) {
+func TestEveryFilterAndOrderMatchesASimpleModel(t *testing.T) {
 	app := apptest.Start(t, apptest.Option{"SEARCH_SHARDS": "4"})
 	mei := app.SignUp("mei")
 	shop, other := mei.OpenShop("UTC"), mei.OpenShop("UTC")
@@ -99,7 +99,7 @@ func TestEveryFilterAndOrderGivesThePlainAnswer(t *testing.T) {
 	bills := randomBills(random, 160)
 	record := func(bills []plainBill) {
 		for _, shop := range []*apptest.Merchant{shop, other} {
-			app.Record(each.To(bills, func(bill plainBill) V { return bill.input(shop) })...)
+			app.Record(xslices.Map(bills, func(bill plainBill) V { return bill.input(shop) })...)
 		}
 		app.CatchUp()
 	}

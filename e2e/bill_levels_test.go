@@ -6,20 +6,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 )
 
 func tradeIDs(bills []V) []string {
-	return each.To(bills, func(bill V) string { return bill["tradeId"].(string) })
+	return xslices.Map(bills, func(bill V) string { return bill["tradeId"].(string) })
 }
 
 func TestPagingPassesBetweenTheIndexAndTheShards(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	// Five hundred share each millisecond, and the engine stops plain paging and counting at 10,000.
 	bills := shop.Bulk("t", 10_250, func(i int) V { return V{"tradeTime": time.UnixMilli(1_777_000_000_000 + int64(i/500))} })
 	app.Send(event.BillIngest, bills...)
@@ -44,7 +43,7 @@ func TestPagingPassesBetweenTheIndexAndTheShards(t *testing.T) {
 	require.Equal(t, []string{"SEARCH_INDEX", "DATABASE", "SEARCH_INDEX"}, slices.Compact(sources))
 }
 
-func TestRecentBillsStandInWhenAllElseIsDown(t *testing.T) {
+func TestCachedRecentBillsAnswerWhenAllElseIsDown(t *testing.T) {
 	app := apptest.Start(t)
 	mei := app.SignUp("mei")
 	shop, unread := mei.OpenShop("UTC"), mei.OpenShop("UTC")

@@ -17,10 +17,9 @@ func outcomes(app *apptest.App, bills ...V) []string {
 	return apptest.Strings("#.outcome", app.Record(bills...))
 }
 
-// P7.
+// Guarantee P7.
 func TestAmountsAreExact(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	results := app.Record(
 		shop.Bill("jpy", V{"gross": "80", "currency": "JPY"}),
 		shop.Bill("rounded", V{"gross": "1.005"}),
@@ -50,19 +49,14 @@ func TestAmountsAreExact(t *testing.T) {
 }
 
 func TestASumMayOutgrowAFloat(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
-	bills := []V{shop.Bill("cent", V{"gross": "0.01"})}
-	for i := range 100 {
-		bills = append(bills, shop.Bill(fmt.Sprint(i), V{"gross": "10000000000000.00"}))
-	}
-	app.Record(bills...)
+	app, shop := startWithShop(t)
+	bills := shop.Bulk("t", 100, func(int) V { return V{"gross": "10000000000000.00"} })
+	app.Record(append(bills, shop.Bill("cent", V{"gross": "0.01"}))...)
 	require.Equal(t, []string{"2026-05-01 USD PAYMENT 101 1000000000000000.01 0.00 1000000000000000.01"}, shop.Summary("2026-05-01", "2026-05-31", "MONTH"))
 }
 
 func TestEachBadBillIsRejectedAlone(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	for field, values := range map[string][]any{
 		"gross": {"", "1e3", "1,000.00", "NaN", ".5", "10000000000000.01", strings.Repeat("9", 100)}, "fee": {"0.001"},
 		"currency": {"", "XYZ"}, "merchantId": {"merchant_999", "user_1"}, "revision": {-1},
@@ -113,8 +107,7 @@ func sendRevisions(t *testing.T, app *apptest.App, shop *apptest.Merchant) {
 }
 
 func TestTheShardsConfirmWhatTheIndexFinds(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	app.Record(shop.Bill("a", V{"status": "PENDING"}), shop.Bill("b", V{"status": "PENDING"}))
 	app.CatchUp()
 	app.StopWorkers()
@@ -133,12 +126,8 @@ func TestTheShardsConfirmWhatTheIndexFinds(t *testing.T) {
 func TestOneBillDatabaseIsDown(t *testing.T) {
 	app := apptest.Start(t)
 	mei := app.SignUp("mei")
-	shops := map[string]*apptest.Merchant{}
-	for len(shops) < 2 {
-		shop := mei.OpenShop("UTC")
-		shops[shop.Database(time.May)] = shop
-	}
-	down, up := shops["bills-1"], shops["bills-2"]
+	down, up := mei.OpenShop("UTC"), mei.OpenShop("UTC")
+	require.Equal(t, []string{"bills-1", "bills-2"}, []string{down.Database(time.May), up.Database(time.May)})
 	app.Record(down.Bill("a"), down.Bill("b"))
 	app.CatchUp()
 
@@ -162,7 +151,7 @@ func TestOneBillDatabaseIsDown(t *testing.T) {
 	app.Eventually("the shard answers", func() bool { return !down.Bills()[0].Get("partial").Bool() })
 	next := mei.Do(apptest.BillsQuery, V{"id": down.ID, "after": first.Get("pageInfo.endCursor").Str}).Get("bills")
 	require.True(t, next.Get("partial").Bool(), "an earlier page was partial")
-	app.Eventually("what was put off is done", func() bool { return app.Number(`SELECT count(*) FROM repairs`) == 0 })
+	app.Eventually("the postponed bills are indexed", func() bool { return app.Number(`SELECT count(*) FROM repairs`) == 0 })
 }
 
 func TestSummariesUseTheMerchantsDays(t *testing.T) {
@@ -190,8 +179,7 @@ func TestSummariesUseTheMerchantsDays(t *testing.T) {
 }
 
 func TestBillsArriveOnATopic(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	noRevision := shop.Bill("x")
 	delete(noRevision, "revision")
 	app.Stop(shop.Database(time.May))

@@ -18,8 +18,7 @@ func insertCopies(app *apptest.App, post string, count int) {
 }
 
 func TestALiveReplyAfterFiftyThousandTrashedOnesIsOnTheFirstPage(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	root := ana.Post("root")
 	trashed := ben.Reply(root, "spam")
 	middle := ben.Reply(trashed, "spam")
@@ -38,10 +37,10 @@ func TestALiveReplyAfterFiftyThousandTrashedOnesIsOnTheFirstPage(t *testing.T) {
 	require.JSONEq(t, `[["`+live+`"], 1, false]`, page.Get("replies.[edges.#.node.id,scan.physicalScanned,pageInfo.hasNextPage]").Raw)
 }
 
-func TestOnePersonsHiddenPostsFillNoPages(t *testing.T) {
+func TestOnePersonsHiddenPostsDoNotExhaustTheScanBudget(t *testing.T) {
 	app := apptest.Start(t)
 	ana, blocked, suspended, diarist := app.SignUp("ana"), app.SignUp("blocked"), app.SignUp("suspended"), app.SignUp("diarist")
-	club, root := ana.Found("club", false), ana.Post("root")
+	club, root := ana.CreateCommunity("club", false), ana.Post("root")
 	inClub, onProfile := ana.Post("welcome", V{"communityId": club}), diarist.Post("for all")
 	app.CatchUp()
 	app.StopWorkers()
@@ -66,13 +65,13 @@ func TestOnePersonsHiddenPostsFillNoPages(t *testing.T) {
 	require.Equal(t, []string{answered, live, inClub, onProfile}, apptest.IDs(reply.Get("data.@values.#.list").Array()...), reply.Raw)
 }
 
-func TestPostsForOthersUseNoneOfASearchsBudget(t *testing.T) {
+func TestHiddenPostsUseNoneOfTheSearchScanBudget(t *testing.T) {
 	app := apptest.Start(t)
 	snoop, host, guest := app.SignUp("snoop"), app.SignUp("host"), app.SignUp("guest")
 	hermit, blocker, banned, muted := app.SignUp("hermit"), app.SignUp("blocker"), app.SignUp("banned"), app.SignUp("muted")
 	const word = "tamarind"
 	guest.Follow(host)
-	club, reopened := host.Found("club", false), host.Found("reopened", true)
+	club, reopened := host.CreateCommunity("club", false), host.CreateCommunity("reopened", true)
 	admit(host, reopened, guest)
 	narrowed, trashed, widened := host.Post("root"), host.Post("root"), host.Post("root", V{"visibility": "FOLLOWERS"})
 	host.Post(word, V{"visibility": "FOLLOWERS"})

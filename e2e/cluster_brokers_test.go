@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/testenv"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/event"
 )
@@ -84,9 +85,7 @@ func secondBroker(t *testing.T, dir string) (start func() (stop func())) {
 	}
 	prefix, err := devstack.InstallApacheKafka(t.Context(), io.Discard)
 	require.NoError(t, err)
-	port, err := devstack.ReservePort()
-	require.NoError(t, err)
-	t.Cleanup(port.Release)
+	port := testenv.FreePort(t)
 	data, config := t.TempDir(), filepath.Join(t.TempDir(), "server.properties")
 	require.NoError(t, os.WriteFile(filepath.Join(data, "meta.properties"),
 		[]byte("version=1\nnode.id=2\n"+setting("data/kafka/meta.properties", "cluster.id")), 0o600))

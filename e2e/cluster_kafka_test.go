@@ -6,13 +6,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/devstack"
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 )
 
@@ -84,7 +84,7 @@ func TestClusterKafkaWithTheOperatorsTopicsAndThroughEachDrill(t *testing.T) {
 	require.Len(t, topics[name].Partitions, 2)
 	configs, err := admin.DescribeTopicConfigs(ctx, name)
 	require.NoError(t, err)
-	require.Contains(t, each.To(configs[0].Configs, func(c kadm.Config) string { return c.Key + "=" + c.MaybeValue() }), "retention.ms=129600000")
+	require.Contains(t, xslices.Map(configs[0].Configs, func(c kadm.Config) string { return c.Key + "=" + c.MaybeValue() }), "retention.ms=129600000")
 	app.CatchUp()
 	app.RequireNoDrift()
 

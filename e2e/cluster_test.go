@@ -17,7 +17,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"golang.org/x/sync/errgroup"
 
-	refract "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/progress"
@@ -37,9 +36,9 @@ func TestClusterAnswersEverySurfaceThroughARebuildAndAMove(t *testing.T) {
 		require.NotRegexp(t, `^\[]$|"edges":\[]`, answer.Content, name)
 	}
 	for _, name := range []string{"feed", "inbox", "favorites"} {
-		require.Equal(t, "PROJECTION", before[name].Marks, name)
+		require.Equal(t, "PROJECTION", before[name].Source, name)
 	}
-	require.Equal(t, `["SEARCH_INDEX",false]`, before["bills"].Marks)
+	require.Equal(t, `["SEARCH_INDEX",false]`, before["bills"].Source)
 
 	var rebuilds errgroup.Group
 	for _, name := range engine.Names() {
@@ -121,7 +120,14 @@ func TestClusterSpreadsTheDataAndKeepsEachListOnOneShard(t *testing.T) {
 	})
 
 	t.Run("Redis", func(t *testing.T) {
-		require.Len(t, fan.At(app.Serve()).Feed(), 24)
+		posts, server, outsider := fan.Feed(), app.Serve(), app.SignUp("outsider")
+		for _, person := range people {
+			outsider.Block(person)
+		}
+		for _, post := range posts { // so that the server has the facts, and asks Redis for the cards
+			require.False(t, outsider.At(server).Sees(post))
+		}
+		require.Len(t, fan.At(server).Feed(), 24)
 		keys := app.RedisKeys()
 		require.Len(t, keys, 3)
 		for node, held := range keys {
@@ -139,7 +145,7 @@ func TestClusterSpreadsTheDataAndKeepsEachListOnOneShard(t *testing.T) {
 	})
 }
 
-func TestClusterGatesVersionsOnEachShardOfACollectionThatCameEarly(t *testing.T) {
+func TestClusterChecksVersionsOnEachShardOfACollectionThatCameEarly(t *testing.T) {
 	app, ctx := apptest.Start(t), t.Context()
 	lists := app.Stores().Mongo.Routed(docstore.Layout{Name: "early"})
 	var docs []docstore.Doc
@@ -175,7 +181,7 @@ func TestClusterGatesVersionsOnEachShardOfACollectionThatCameEarly(t *testing.T)
 	put(docstore.StaleIgnored)
 }
 
-// mongoShards goes past the mongos, to the test's database on each shard.
+// mongoShards bypasses the mongos, and connects to the test's database on each shard.
 func mongoShards(app *apptest.App) (databases []*mongo.Database) {
 	t := app.T
 	var listed struct{ Shards []struct{ Host string } }
@@ -209,7 +215,7 @@ func listQueries(t *testing.T, shards []*mongo.Database, table string) (counts [
 	return counts
 }
 
-// Every other test would pass with Redis failing, since the cache then stands aside.
+// Every other test would pass with Redis failing, since the cache is then bypassed.
 func TestClusterRedisLocksAndWakesAcrossNodes(t *testing.T) {
 	app := apptest.Start(t)
 	redis, ctx := app.Stores().Cache, t.Context()
@@ -267,9 +273,6 @@ func TestClusterLocksHoldBehindThePooler(t *testing.T) {
 
 	unprepared := app.Settings
 	unprepared.DatabaseURL = strings.Replace(unprepared.DatabaseURL, "cache_describe", "cache_statement", 1)
-	stores, err := refract.Open(unprepared)
-	require.NoError(t, err)
-	defer stores.Close()
-	require.ErrorContains(t, stores.Main.QueryRow(ctx, "SELECT 1").Scan(new(int)), "default_query_exec_mode=cache_describe")
+	require.ErrorContains(t, app.Open(unprepared).Main.QueryRow(ctx, "SELECT 1").Scan(new(int)), "default_query_exec_mode=cache_describe")
 	require.NoError(t, main.QueryRow(ctx, "SELECT 1").Scan(new(int)))
 }

@@ -15,18 +15,14 @@ func members(viewer *apptest.Person, slug string) []string {
 func TestLosingAPrivateCommunityActsOnTheNextRead(t *testing.T) {
 	app := apptest.Start(t)
 	owner, leaver, expelled := app.SignUp("owner"), app.SignUp("leaver"), app.SignUp("expelled")
-	club := owner.Found("club", true)
-	for _, member := range []*apptest.Person{leaver, expelled} {
-		member.Join(club)
-		owner.Appoint(club, member, "MEMBER")
-	}
+	club := owner.CreateCommunity("club", true)
+	admit(owner, club, leaver, expelled)
 	post := owner.Post("@leaver @expelled medlar", V{"communityId": club})
 	for _, member := range []*apptest.Person{leaver, expelled} {
 		member.Save(post)
 		member.View(post)
 	}
 	app.CatchUp()
-	renewPool(app, leaver)
 	require.ElementsMatch(t, everySurface, leaver.SurfacesShowing(post, "medlar"))
 	require.Equal(t, "COMMUNITY", leaver.Do(apptest.FeedQuery).Get("edges.0.reason").Str)
 	app.StopWorkers()
@@ -52,7 +48,7 @@ func TestLosingAPrivateCommunityActsOnTheNextRead(t *testing.T) {
 func TestRequestsAndRoles(t *testing.T) {
 	app := apptest.Start(t)
 	owner, moderator, ana, ben := app.SignUp("owner"), app.SignUp("moderator"), app.SignUp("ana"), app.SignUp("ben")
-	club := owner.Found("club", true)
+	club := owner.CreateCommunity("club", true)
 	moderator.Join(club)
 	owner.Appoint(club, moderator, "MODERATOR")
 	ana.Join(club)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	product "github.com/refract/refract/app"
-	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/testenv"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/fault"
@@ -30,38 +30,32 @@ func awaitReadiness(app *apptest.App, server string, status int, body string) {
 	})
 }
 
-// silentHost completes connections, and never reads from them.
-func silentHost(t *testing.T) string {
+// listen opens a loopback port until the test ends.
+func listen(t *testing.T) net.Listener {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	return listener.Addr().String()
+	return listener
 }
 
-// hostWith leads to a server, and begins each session with some settings.
-func hostWith(t *testing.T, server string, settings map[string]string) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
+// silentHost completes connections, and never reads from them.
+func silentHost(t *testing.T) string { return listen(t).Addr().String() }
+
+// inFrontOf is a proxy to a server. Each connection passes through greet, which returns what the server gets to read and write.
+func inFrontOf(t *testing.T, server string, greet func(client, upstream net.Conn) net.Conn) string {
+	listener := listen(t)
 	forward := func(client net.Conn) {
 		defer client.Close()
-		first, _ := pgproto3.NewBackend(client, client).ReceiveStartupMessage()
-		startup, ok := first.(*pgproto3.StartupMessage)
-		if !ok {
-			return
-		}
 		upstream, err := net.Dial("tcp", server)
 		if err != nil {
 			return
 		}
-		maps.Copy(startup.Parameters, settings)
-		encoded, _ := startup.Encode(nil)
-		_, _ = upstream.Write(encoded)
+		greeted := greet(client, upstream)
 		go func() {
-			_, _ = io.Copy(upstream, client)
+			_, _ = io.Copy(upstream, greeted)
 			_ = upstream.Close()
 		}()
-		_, _ = io.Copy(client, upstream)
+		_, _ = io.Copy(greeted, upstream)
 	}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
@@ -71,9 +65,24 @@ func hostWith(t *testing.T, server string, settings map[string]string) string {
 	return listener.Addr().String()
 }
 
-func TestASilentHostIsPassedOver(t *testing.T) {
+// hostWith is a proxy to a server, which begins each session with some settings.
+func hostWith(t *testing.T, server string, settings map[string]string) string {
+	return inFrontOf(t, server, func(client, upstream net.Conn) net.Conn {
+		first, _ := pgproto3.NewBackend(client, client).ReceiveStartupMessage()
+		if startup, ok := first.(*pgproto3.StartupMessage); ok {
+			maps.Copy(startup.Parameters, settings)
+			encoded, _ := startup.Encode(nil)
+			_, _ = upstream.Write(encoded)
+		} else {
+			_ = client.Close()
+		}
+		return client
+	})
+}
+
+func TestAnUnresponsiveHostIsSkipped(t *testing.T) {
 	app := apptest.Provide(t, apptest.Migrated)
-	// The proxy and the server behind it stand for two hosts.
+	// The proxy and the server behind it act as two hosts.
 	main, err := url.Parse(app.Settings.DatabaseURL)
 	require.NoError(t, err)
 	direct, err := url.Parse(app.Direct()["REFRACT_DATABASE_URL"])
@@ -140,7 +149,7 @@ func TestAReadOnlyDatabase(t *testing.T) {
 	setReadOnly("postgres", "off")
 	app.Eventually("writes work again", func() bool { return like(server) == "" })
 	awaitReadiness(app, server, http.StatusOK, "ok")
-	app.Eventually("a connection that was refused nothing is dropped too", func() bool { return !sessionIsReadOnly() })
+	app.Eventually("a connection on which no write failed is dropped too", func() bool { return !sessionIsReadOnly() })
 }
 
 func TestWhichHostIsChosen(t *testing.T) {
@@ -148,14 +157,11 @@ func TestWhichHostIsChosen(t *testing.T) {
 	main, err := url.Parse(app.Settings.DatabaseURL)
 	require.NoError(t, err)
 	app.Exec(`CREATE SCHEMA standby; CREATE FUNCTION standby.pg_is_in_recovery() RETURNS boolean RETURN true`)
-	closed, err := devstack.ReservePort()
-	require.NoError(t, err)
-	defer closed.Release()
 	hosts := strings.NewReplacer(
 		"primary", hostWith(t, main.Host, map[string]string{"application_name": "primary"}),
 		"read-only", hostWith(t, main.Host, map[string]string{"application_name": "read-only", "default_transaction_read_only": "on"}),
 		"standby", hostWith(t, main.Host, map[string]string{"search_path": "standby,pg_catalog", "default_transaction_read_only": "on"}),
-		"down", closed.Addr())
+		"down", testenv.FreePort(t).Addr())
 	open := func(list string) *pg.DB {
 		database, err := pg.Open("postgres", strings.Replace(app.Settings.DatabaseURL, main.Host, hosts.Replace(list), 1), time.Minute)
 		require.NoError(t, err)
@@ -188,7 +194,7 @@ func TestWhichHostIsChosen(t *testing.T) {
 	second := session()
 	require.NotEqual(t, first, second, "a process that only reads looks for the primary again")
 
-	// A pooler may not pass the change on, and then a refused write tells.
+	// A pooler may not pass the change on, and then only a refused write reveals it.
 	_, err = demoted.Exec(t.Context(), `SET transaction_read_only = on; DELETE FROM users`)
 	require.Equal(t, fault.ReadOnly, fault.OutageIn(err))
 	require.False(t, pg.Refused(err))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -19,8 +20,7 @@ import (
 func TestDeltasArriveAndResume(t *testing.T) {
 	for name, subscribe := range apptest.Transports {
 		t.Run(name, func(t *testing.T) {
-			app := apptest.Start(t)
-			ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+			app, ana, ben, cy := startWithAnaBenAndCy(t)
 			post := ana.Post("first text")
 			const summary = "[kind,badge.unreadCount,notification.actorCount,notification.excerpt,notification.target.text]"
 			stream := subscribe(ana.Client, nil)
@@ -66,8 +66,7 @@ func TestEachDeltaPassesTheGateAnew(t *testing.T) {
 }
 
 func TestDeltasArriveWithoutRedis(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	app.Stop("redis")
 	stream := ana.Subscribe(nil)
 	stream.Next()
@@ -76,8 +75,7 @@ func TestDeltasArriveWithoutRedis(t *testing.T) {
 }
 
 func TestACursorOlderThanTheLogStartsWithASync(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	cursor := ana.Do(apptest.InboxQuery).Get("deltaCursor").Str
 	ben.PostMany(2, "@ana")
 	app.Settle()
@@ -99,8 +97,7 @@ func TestAStreamEndsWithItsToken(t *testing.T) {
 }
 
 func TestAPhoneThatSleptThroughFiftyNotificationsCatchesUpElsewhere(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
 	post := ana.Post("hello")
 	ben.Like(post)
 	app.CatchUp()
@@ -161,18 +158,14 @@ func inboxStreams(label string) (count int) {
 }
 
 func TestASubscriberWhoStopsReadingIsDroppedAndDelaysNobody(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	var server string
 	pprof.Do(t.Context(), pprof.Labels("test", t.Name()), func(context.Context) { server = app.Serve() })
 	ana = ana.At(server)
 
 	// Each delta is some megabytes, which soon fills the socket's buffers.
-	var copies strings.Builder
-	for i := range 40 {
-		fmt.Fprintf(&copies, "t%d: text ", i)
-	}
-	heavy := `subscription { inboxChanged { notification { target { ... on Post { ` + copies.String() + `} } } } }`
+	copies := strings.Join(lo.Times(40, func(i int) string { return fmt.Sprintf("t%d: text", i) }), " ")
+	heavy := `subscription { inboxChanged { notification { target { ... on Post { ` + copies + `} } } } }`
 	ana.Dial(t.Context(), heavy, nil)
 	ana.OpenEvents(t.Context(), heavy, nil)
 	awake := ana.Subscribe(nil)

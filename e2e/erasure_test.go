@@ -5,18 +5,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/jobs/erasure"
 )
 
-// tablesHolding names the tables of the main database in which a word stands anywhere.
+// tablesHolding names the tables of the main database in which a word appears anywhere.
 func tablesHolding(app *apptest.App, word string) []string {
-	rows, _ := app.Stores().Main.Query(app.T.Context(), `SELECT relname::text FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace ORDER BY 1`)
-	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	require.NoError(app.T, err)
+	tables := app.Texts(`SELECT relname::text FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace ORDER BY 1`)
 	return slices.DeleteFunc(tables, func(table string) bool {
 		return app.Number(`SELECT count(*) FROM `+table+` t WHERE t::text ILIKE '%' || $1 || '%'`, word) == 0
 	})
@@ -39,7 +36,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	leaver.Post(marker, V{"draft": true})
 	leaver.Delete(leaver.Post(marker))
 	leaver.PostMany(210, marker) // more than one batch
-	leaver.Found(marker, false)
+	leaver.CreateCommunity(marker, false)
 	ana.Save(post)
 	ana.Like(post)
 	ben.Like(root)
@@ -49,7 +46,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	leaver.SaveTo(leaver.NewFolder(marker), root)
 	app.StartWorkers()
 	app.CatchUp()
-	require.ElementsMatch(t, everySurface, ana.At(app.Serve()).SurfacesShowing(post, marker))
+	require.ElementsMatch(t, everySurface, ana.At(app.ServeWithFactsOf(leaver, post)).SurfacesShowing(post, marker))
 	require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding(marker))
 	require.Equal(t, []string{"communities", "favorite_folders", "idempotency_keys", "posts", "users"}, tablesHolding(app, marker))
 
@@ -61,7 +58,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	require.Equal(t, 1, ana.Unread(), "the like that ben shares")
 
 	// One worker gets one step in before it dies, and the next takes over.
-	_, err := erasure.Eraser{DB: app.Stores().Main}.EraseAccounts(t.Context())
+	_, err := erasure.Eraser{DB: app.Stores().Main}.EraseAccount(t.Context(), leaver.Number())
 	require.NoError(t, err)
 	app.StartWorkers()
 	app.Eventually("the erasure is done", func() bool { return app.Number(`SELECT count(*) FROM erasures`) == 0 })
@@ -79,8 +76,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	require.Empty(t, app.SignUp(marker).Favorites(), "the handle and the subject are free for a new start")
 
 	app.Exec(`UPDATE favorites SET removed_at = removed_at - interval '8 days'; UPDATE notifications SET removed_at = removed_at - interval '8 days'`)
-	app.StopWorkers()
-	app.StartWorkers()
+	app.RunNow("expire_rows")
 	app.Eventually("the last ids are gone", func() bool {
 		return app.Number(`SELECT (SELECT count(*) FROM favorites WHERE user_id = $1) + (SELECT count(*) FROM notifications WHERE recipient_id = $1)`, leaver.Number()) == 0
 	})
@@ -89,7 +85,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 func TestWhatADeletedAccountOwned(t *testing.T) {
 	app := apptest.Start(t)
 	owner, member, moderator := app.SignUp("owner"), app.SignUp("member"), app.SignUp("moderator")
-	shop, withModerator, without := owner.OpenShop("UTC"), owner.Found("one", false), owner.Found("two", false)
+	shop, withModerator, without := owner.OpenShop("UTC"), owner.CreateCommunity("one", false), owner.CreateCommunity("two", false)
 	for _, club := range []string{withModerator, without} {
 		member.Join(club)
 		moderator.Join(club)
@@ -104,9 +100,8 @@ func TestWhatADeletedAccountOwned(t *testing.T) {
 	require.Equal(t, []string{member.ID}, member.List(`merchant(id: "`+shop.ID+`") { members(%s }`, "members", `node { userId }`, "node.userId"))
 }
 
-func TestHousekeepingRemovesOnlyWhatHasHadItsTime(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+func TestOnlyExpiredRowsAreRemoved(t *testing.T) {
+	app, ana, ben := startWithAnaAndBen(t)
 	shop := ana.OpenShop("UTC")
 	round := func() (trashed string) {
 		post := ana.Do(`mutation($key: String) { createPost(input: {text: "@ben sloe"}, idempotencyKey: $key) { post { id } } }`,
@@ -120,22 +115,19 @@ func TestHousekeepingRemovesOnlyWhatHasHadItsTime(t *testing.T) {
 		return post
 	}
 	old := round()
-	ana.AwaitPool()
+	app.AwaitFirstJobRuns() // or one could prune while the events are counted
 	for _, database := range app.Stores().Databases {
 		_, err := database.Exec(t.Context(), `UPDATE outbox SET created_at = now() - interval '8 days', sent_at = now() - interval '8 days'`)
 		require.NoError(t, err)
 	}
 	app.Exec(`UPDATE posts SET trashed_at = now() - interval '31 days'; UPDATE idempotency_keys SET expires_at = now();
-		UPDATE inbox_changes SET created_at = now() - interval '8 days'; UPDATE reposts SET ended_at = now() - interval '2 days';
-		UPDATE feed_pointers SET watermark = now() - interval '2 hours'`)
+		UPDATE inbox_changes SET created_at = now() - interval '8 days'; UPDATE reposts SET ended_at = now() - interval '2 days'`)
 	before := len(app.History())
 	recent := round()
-	ben.AwaitPool()
 	recentEvents := len(app.History()) - before
 
-	app.StopWorkers()
-	app.StartWorkers()
-	for table, left := range map[string]int{"idempotency_keys": 1, "inbox_changes": 4, "reposts": 1, "feed_pointers": 1, "posts WHERE text <> ''": 1} {
+	app.RunNow("expire_rows", "prune_outboxes")
+	for table, left := range map[string]int{"idempotency_keys": 1, "inbox_changes": 4, "reposts": 1, "posts WHERE text <> ''": 1} {
 		app.Eventually(table+" is pruned", func() bool { return app.Number(`SELECT count(*) FROM `+table) == left })
 	}
 	app.Eventually("every outbox is pruned", func() bool { return len(app.History()) == recentEvents+1 })

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/go-jose/go-jose/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/auth"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/text"
 )
 
@@ -41,8 +41,7 @@ func change(field string) string { return "mutation { " + field + " { __typename
 func long(characters int) string { return `"` + strings.Repeat("字", characters) + `"` }
 
 func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ben.PostAs(1, "post_1, which is not Ana's")
 	ana.OpenShop("UTC")
 	var folder string
@@ -137,7 +136,7 @@ func TestBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 func TestWhatNeedsATokenOrAProfile(t *testing.T) {
 	app := apptest.Start(t)
 	for code, client := range map[string]*apptest.Client{"UNAUTHENTICATED": app.Anonymous(), "PROFILE_REQUIRED": app.Caller("newcomer")} {
-		expectRefusals(app, client, each.To([]string{
+		expectRefusals(app, client, xslices.Map([]string{
 			`{ feed { __typename } }`, `{ inbox { __typename } }`, `{ inboxBadge { id } }`, `{ favorites { __typename } }`,
 			`{ myMerchants { __typename } }`, change(`createPost(input: {text: "a"})`), change(`markAllNotificationsRead`),
 		}, func(operation string) refusal { return refusal{operation, code, ""} }))
@@ -146,19 +145,17 @@ func TestWhatNeedsATokenOrAProfile(t *testing.T) {
 
 func TestABadTokenIsRefusedNotTakenAsAnonymous(t *testing.T) {
 	app := apptest.Start(t)
-	sign := func(method jwt.SigningMethod, key any, claims jwt.MapClaims) string {
-		token, err := jwt.NewWithClaims(method, claims).SignedString(key)
-		require.NoError(t, err)
-		return token
+	sign := func(method jose.SignatureAlgorithm, secret []byte, claims V) string {
+		return signingKey{"", method, secret}.sign(t, claims)
 	}
 	secret, later := []byte(app.Settings.TokenSecret), time.Now().Add(time.Hour).Unix()
 	client := app.Anonymous()
 	for name, token := range map[string]string{
-		"forged":     sign(jwt.SigningMethodHS256, []byte(strings.Repeat("x", 32)), jwt.MapClaims{"sub": "ana", "exp": later}),
-		"unsigned":   sign(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, jwt.MapClaims{"sub": "ana", "exp": later}),
-		"expired":    sign(jwt.SigningMethodHS256, secret, jwt.MapClaims{"sub": "ana", "exp": 1}),
-		"immortal":   sign(jwt.SigningMethodHS256, secret, jwt.MapClaims{"sub": "ana"}),
-		"no subject": sign(jwt.SigningMethodHS256, secret, jwt.MapClaims{"exp": later}),
+		"forged":     sign(jose.HS256, []byte(strings.Repeat("x", 32)), V{"sub": "ana", "exp": later}),
+		"unsigned":   sign("none", []byte{}, V{"sub": "ana", "exp": later}),
+		"expired":    sign(jose.HS256, secret, V{"sub": "ana", "exp": 1}),
+		"immortal":   sign(jose.HS256, secret, V{"sub": "ana"}),
+		"no subject": sign(jose.HS256, secret, V{"exp": later}),
 		"garbage":    "garbage",
 	} {
 		client.Token = token

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/progress"
 )
@@ -25,7 +25,7 @@ func parseExport(t *testing.T, file string) [][]string {
 }
 
 func column(rows [][]string, name string) []string {
-	return each.To(rows[1:], func(row []string) string { return row[slices.Index(rows[0], name)] })
+	return xslices.Map(rows[1:], func(row []string) string { return row[slices.Index(rows[0], name)] })
 }
 
 func TestALinkLastsOnlyWhileItsMakerMayExport(t *testing.T) {
@@ -34,38 +34,32 @@ func TestALinkLastsOnlyWhileItsMakerMayExport(t *testing.T) {
 	shop := mei.OpenShop("UTC")
 	shop.SetMember(fin, "FINANCE")
 	link := fin.Do(apptest.CreateExport, V{"id": shop.ID}).Get("url").Str
-	status := func(link string) int {
-		status, _, err := apptest.Download(link)
-		require.NoError(t, err)
-		return status
-	}
-	require.Equal(t, http.StatusOK, status(link))
+	require.Equal(t, http.StatusOK, app.Status(link))
 	require.Len(t, parseExport(t, shop.Export()), 1, "without bills, the file is its header")
-	require.Equal(t, http.StatusNotFound, status(link[:len(link)-2]))
+	require.Equal(t, http.StatusNotFound, app.Status(link[:len(link)-2]))
 	require.Equal(t, "NOT_FOUND", eve.Try(apptest.CreateExport, V{"id": shop.ID}).Code())
 	require.Equal(t, "BAD_USER_INPUT", fin.Try(apptest.CreateExport, V{"id": shop.ID, "filter": V{"minGross": "1"}}).Code())
 
 	shop.SetMember(fin, "VIEWER")
-	require.Equal(t, http.StatusNotFound, status(link))
+	require.Equal(t, http.StatusNotFound, app.Status(link))
 	require.Equal(t, "FORBIDDEN", fin.Try(apptest.CreateExport, V{"id": shop.ID}).Code())
 	shop.SetMember(fin, "FINANCE")
 	app.Exec(`UPDATE users SET status = 'SUSPENDED' WHERE handle = 'fin'`)
-	require.Equal(t, http.StatusNotFound, status(link))
+	require.Equal(t, http.StatusNotFound, app.Status(link))
 	app.Exec(`UPDATE users SET status = 'ACTIVE' WHERE handle = 'fin'`)
-	require.Equal(t, http.StatusOK, status(link))
+	require.Equal(t, http.StatusOK, app.Status(link))
 	mei.Do(`mutation($id: ID!, $user: ID!) { removeMerchantMember(merchantId: $id, userId: $user) { merchant { id } } }`, V{"id": shop.ID, "user": fin.ID})
-	require.Equal(t, http.StatusNotFound, status(link))
+	require.Equal(t, http.StatusNotFound, app.Status(link))
 
 	app.Settings.ExportTTL, app.Settings.PublicURL = time.Millisecond, app.URL
 	mei.URL = app.Serve()
 	brief := mei.Do(apptest.CreateExport, V{"id": shop.ID}).Get("url").Str
 	require.True(t, strings.HasPrefix(brief, app.URL+"/exports/"), brief)
-	app.Eventually("the link has expired", func() bool { return status(brief) == http.StatusNotFound })
+	app.Eventually("the link has expired", func() bool { return app.Status(brief) == http.StatusNotFound })
 }
 
 func TestAnExportIsWholeOrFails(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	// The first slice is larger than a socket's buffers, so the server is still in it while the test acts.
 	bills := shop.Bulk("t", 4100, func(int) V { return V{"description": strings.Repeat("茶", 1000)} })
 	app.Send(event.BillIngest, bills...)
@@ -91,7 +85,5 @@ func TestAnExportIsWholeOrFails(t *testing.T) {
 
 	_, err = downloadAround(func() { app.Stop(shop.Database(time.May)) })
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
-	status, _, err := apptest.Download(link)
-	require.NoError(t, err)
-	require.Equal(t, http.StatusServiceUnavailable, status)
+	require.Equal(t, http.StatusServiceUnavailable, app.Status(link))
 }

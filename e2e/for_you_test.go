@@ -6,11 +6,12 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 )
 
 const forYou = `query($first: Int, $after: String) { feed(kind: FOR_YOU, first: $first, after: $after) {
@@ -43,15 +44,14 @@ func TestForYouReachesBeyondFollows(t *testing.T) {
 }
 
 func TestForYouGoesOnWithWhatItShowedLongestAgo(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ben.PostMany(25, "post")
 	app.CatchUp()
 	var shown []string
 	for range 6 {
 		shown = append(shown, apptest.IDs(ana.Do(forYou, V{"first": 10}))...)
 	}
-	require.Len(t, each.Distinct(shown[:25]), 25)
+	require.Len(t, lo.Uniq(shown[:25]), 25)
 	require.Equal(t, slices.Concat(shown[:25], shown[:25], shown[:10]), shown)
 }
 
@@ -61,7 +61,7 @@ func TestANewcomerGetsWhatIsPopularFromSeveralAuthors(t *testing.T) {
 	hit := quiet.Post("an older hit")
 	quiet.PostMany(2, "quiet")
 	loud.PostMany(6, "loud")
-	for _, fan := range each.To([]string{"a", "b", "c"}, app.SignUp) {
+	for _, fan := range xslices.Map([]string{"a", "b", "c"}, app.SignUp) {
 		fan.Like(hit)
 	}
 	app.CatchUp()
@@ -71,8 +71,7 @@ func TestANewcomerGetsWhatIsPopularFromSeveralAuthors(t *testing.T) {
 }
 
 func TestForYouKeepsItsOrderWhilePaging(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	posts := ben.PostMany(12, "post")
 	app.CatchUp()
 	first := ana.Do(forYou, V{"first": 4})
@@ -97,16 +96,13 @@ func TestForYouKeepsItsOrderWhilePaging(t *testing.T) {
 	require.Equal(t, "UNAVAILABLE", ana.Try(forYou).Code())
 }
 
-// The figures in docs/feeds.md are this test's, under -v.
+// The figures in docs/ranking.md are this test's, under -v.
 func TestForYouFindsPlantedInterests(t *testing.T) {
 	app := apptest.Start(t)
 	app.StopWorkers() // they catch up in a few large batches, at a fraction of the cost
 	const topics, authors, viewers, posts, pageSize = 12, 20, 8, 480, 20
 	random := rand.New(rand.NewPCG(3, 3))
-	var cast []*apptest.Person
-	for i := range authors {
-		cast = append(cast, app.SignUp(fmt.Sprint("author", i)))
-	}
+	cast := lo.Times(authors, func(i int) *apptest.Person { return app.SignUp(fmt.Sprint("author", i)) })
 	byTopic, topicOf := make([][]string, topics), map[string]int{}
 	var all []string
 	for range posts {
@@ -159,8 +155,7 @@ func TestForYouReadsPastWhatIsHidden(t *testing.T) {
 }
 
 func TestARefreshGoesOnThroughTheRankingUntilTheViewerActs(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	posts := ben.PostMany(30, "post")
 	app.CatchUp()
 	refresh := func() []string { return apptest.IDs(ana.Do(forYou, V{"first": 2})) }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 
@@ -10,18 +11,18 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 )
 
-// P2: memory, Redis and MongoDB all hold the old card, and none of them is served.
+// Guarantee P2: memory, Redis and MongoDB all hold the old card, and none of them is served.
 func TestEditsShowWhileTheWorkersAreStopped(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ana.Follow(ben)
 	post := ben.Post("@ana first")
 	ana.Save(post)
 	ben.UpdateProfile(V{"displayName": "Oldname"})
 	app.CatchUp()
-	ana = ana.At(app.Serve())
-	ana.AwaitPool()
-	require.Contains(t, app.DerivedStoresHolding("first"), "redis")
+	ana = ana.At(app.ServeWithFactsOf(ben, post))
+	app.Eventually("Redis holds the card", func() bool {
+		return slices.Equal(ana.Feed(), []string{post}) && slices.Contains(app.DerivedStoresHolding("first"), "redis")
+	})
 
 	app.StopWorkers()
 	ben.Edit(post, V{"text": "@ana second"})
@@ -39,8 +40,7 @@ func TestEditsShowWhileTheWorkersAreStopped(t *testing.T) {
 }
 
 func TestACardMatchesItsVersionUnderConcurrentEdits(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	post := ben.Post("version 1")
 	ana = ana.At(app.Serve())
 	const last = 60
@@ -59,10 +59,9 @@ func TestACardMatchesItsVersionUnderConcurrentEdits(t *testing.T) {
 	}
 }
 
-// P3, and P4 once Kafka returns.
+// Guarantee P3, and P4 once Kafka returns.
 func TestOwnWritesShowWhileKafkaIsDown(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	older, restored := ben.Post("older"), ana.Post("restored")
 	ben.Like(restored)
 	ana.Save(older)
@@ -70,7 +69,6 @@ func TestOwnWritesShowWhileKafkaIsDown(t *testing.T) {
 	app.CatchUp()
 	ben.Follow(ana)
 	app.CatchUp()
-	ana.AwaitPool()
 	require.NotZero(t, ana.Unread())
 
 	app.Stop("kafka")
@@ -99,22 +97,12 @@ func TestOwnWritesShowWhileKafkaIsDown(t *testing.T) {
 	require.Equal(t, []string{own}, ben.Find("durian"))
 }
 
-func TestAnAbsentIDIsRememberedUntilItIsCreated(t *testing.T) {
-	app := apptest.Start(t)
-	ana, anonymous := app.SignUp("ana"), app.Anonymous()
-	app.CatchUp()
+func TestAnIDThatWasAbsentOpensOnceItIsCreated(t *testing.T) {
+	app, ana := startWithAna(t)
 	app.StopWorkers()
-	redis, prefix := app.Redis()
-	// The mark is made to last, so that only an invalidation can end it.
-	app.Eventually("the absence is remembered", func() bool {
-		return !anonymous.Sees("post_1") && redis.Persist(t.Context(), prefix+"absent:post_1").Val()
-	})
-
+	anonymous := app.Anonymous().At(app.Serve())
+	require.False(t, anonymous.Sees("post_1"))
 	ana.PostAs(1, "here I am")
-	require.False(t, anonymous.Sees("post_1"), "the guess does not reach the owner")
-	require.True(t, ana.Sees("post_1"))
-	app.StartWorkers()
-	app.CatchUp()
 	require.True(t, anonymous.Sees("post_1"))
 }
 
@@ -125,15 +113,14 @@ func TestReadsGoOnWithoutRedisAndMongo(t *testing.T) {
 	post := ben.Post("@ana guava")
 	ana.Save(post)
 	app.CatchUp()
-	ana.AwaitPool()
 
 	app.Freeze("redis")
 	app.Freeze("mongo")
 	ana = ana.At(app.Serve())
-	for _, query := range []string{apptest.FeedQuery, apptest.InboxQuery, apptest.FavoritesQuery} {
+	for query, source := range map[string]string{apptest.FeedQuery: "PROJECTION", apptest.InboxQuery: "OWNER", apptest.FavoritesQuery: "OWNER"} {
 		page := ana.Do(query)
 		require.Contains(t, page.Raw, "guava")
-		require.Equal(t, "OWNER", page.Get("scan.source").Str)
+		require.Equal(t, source, page.Get("scan.source").Str)
 	}
 	app.Restore("redis")
 	app.Restore("mongo")

@@ -126,7 +126,7 @@ func TestHTTP(t *testing.T) {
 		app.Eventually("the server hangs up", func() bool { return frames.WriteWindowUpdate(0, 1) != nil })
 	})
 
-	t.Run("an internal error tells only its trace", func(t *testing.T) {
+	t.Run("an internal error reveals only its trace id", func(t *testing.T) {
 		app.Exec(`ALTER TABLE favorite_folders RENAME TO secret_name`)
 		reply := app.Caller("ana").Try(`{ me { handle } favoriteFolders { id } }`)
 		require.JSONEq(t, fmt.Sprintf(`{"data": {"me": {"handle": "ana"}, "favoriteFolders": null}, "errors": [{

@@ -3,9 +3,10 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
@@ -19,7 +20,7 @@ func TestIDsCannotBeCountedOrGuessed(t *testing.T) {
 		person := app.SignUp(fmt.Sprint("person", i))
 		post := person.Post("hello")
 		for _, id := range []string{
-			person.ID, post, person.Found(fmt.Sprint("club", i), false), person.NewFolder("later"),
+			person.ID, post, person.CreateCommunity(fmt.Sprint("club", i), false), person.NewFolder("later"),
 			person.Do(`mutation { createMerchant(input: {name: "Shop"}) { merchant { id } } }`).Get("merchant.id").Str,
 			person.Do(`mutation($id: ID!) { addFavorite(postId: $id) { favorite { id } } }`, V{"id": post}).Get("favorite.id").Str,
 		} {
@@ -31,9 +32,6 @@ func TestIDsCannotBeCountedOrGuessed(t *testing.T) {
 		require.False(t, slices.IsSorted(drawn), "%s ids tell their order", kind)
 		require.Greater(t, slices.Max(drawn)-slices.Min(drawn), int64(1)<<32, kind)
 	}
-	var guesses []string
-	for n := range 100 {
-		guesses = append(guesses, "user_"+strconv.Itoa(n+1))
-	}
+	guesses := xslices.Map(lo.RangeFrom[int64](1, 100), ident.User.Format)
 	require.Empty(t, apptest.Strings("#.id", app.Anonymous().Do(`query($ids: [ID!]!) { nodes(ids: $ids) { id } }`, V{"ids": guesses})))
 }

@@ -4,17 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/store/pg"
 )
 
 func TestTogglingALikeNotifiesOnce(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	post := ana.Post("hello @ana")
 	ana.Like(post)
 	ben.Like(post)
@@ -37,10 +34,9 @@ func TestTogglingALikeNotifiesOnce(t *testing.T) {
 }
 
 func TestLikesShareANotificationUntilItIsRead(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	post := ana.Post(strings.Repeat("长", 130))
-	fans := each.To([]string{"a", "b", "c", "d", "e"}, app.SignUp)
+	fans := xslices.Map([]string{"a", "b", "c", "d", "e"}, app.SignUp)
 	for _, fan := range fans[:4] {
 		fan.Like(post)
 	}
@@ -63,9 +59,8 @@ func TestLikesShareANotificationUntilItIsRead(t *testing.T) {
 	require.Zero(t, ana.Unread())
 }
 
-func TestABacklogOfCausesIsJudgedOneByOne(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+func TestEachCauseInABatchIsCheckedSeparately(t *testing.T) {
+	app, ana, ben := startWithAnaAndBen(t)
 	early, late, fickle, muted, gone := app.SignUp("early"), app.SignUp("late"), app.SignUp("fickle"), app.SignUp("muted"), app.SignUp("gone")
 	joined, opened := ana.Post("its group is there already"), ben.Post("its group is not")
 	ben.Like(joined)
@@ -98,24 +93,20 @@ func TestABacklogOfCausesIsJudgedOneByOne(t *testing.T) {
 	app.RequireNoDrift()
 }
 
-func TestABusyInboxKeepsNobodyElseOutOfTheirs(t *testing.T) {
+func TestALockedInboxDelaysNoOtherInbox(t *testing.T) {
 	app := apptest.Start(t)
 	ana, busy, cy, ben := app.SignUp("ana"), app.SignUp("busy"), app.SignUp("cy"), app.SignUp("ben")
-	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
-		require.NoError(t, pg.AllowIdling(t.Context(), slow))
-		_, err := slow.Exec(t.Context(), `SELECT FROM inboxes WHERE user_id = $1 FOR UPDATE`, ident.User.Parse(busy.ID))
+	app.Holding(`SELECT FROM inboxes WHERE user_id = (SELECT id FROM users WHERE handle = 'busy') FOR UPDATE`, func() {
 		ben.Post("@ana @busy @cy")
-		app.Eventually("the others are told", func() bool { return ana.Unread() == 1 && cy.Unread() == 1 })
+		app.Eventually("the others are notified", func() bool { return ana.Unread() == 1 && cy.Unread() == 1 })
 		ana.ReadAll()
-		return err
-	}))
+	})
 	app.CatchUp()
 	require.Equal(t, []int{0, 1, 1}, []int{ana.Unread(), busy.Unread(), cy.Unread()})
 }
 
 func TestWhatWasSilencedStaysSilent(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ana.Mute(ben)
 	post := ben.Post("@ana psst")
 	ben.Follow(ana)
@@ -135,8 +126,7 @@ func TestWhatWasSilencedStaysSilent(t *testing.T) {
 }
 
 func TestMarkingReadUpToACursorSparesWhatCameAfter(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
 	post := ana.Post("hello")
 	ben.Like(post)
 	ben.Follow(ana)
@@ -151,8 +141,7 @@ func TestMarkingReadUpToACursorSparesWhatCameAfter(t *testing.T) {
 }
 
 func TestAMentionOutOfSightNotifiesOnlyAfterAnEdit(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	post := ben.Post("@ana", V{"visibility": "FOLLOWERS"})
 	app.CatchUp()
 	ana.Follow(ben)
@@ -165,8 +154,7 @@ func TestAMentionOutOfSightNotifiesOnlyAfterAnEdit(t *testing.T) {
 }
 
 func TestInboxFiltersAndDismissal(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	post := ana.Post("hello")
 	ben.Like(post)
 	ben.Follow(ana)

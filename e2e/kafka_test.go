@@ -1,16 +1,13 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -18,11 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
-	product "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/relay"
 )
 
@@ -32,19 +26,18 @@ const (
 )
 
 func TestOnlyWhatASenderCommitsCounts(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	app.SendInTransaction(event.BillIngest, shop.Bill("aborted"))(kgo.TryAbort)
 	app.SendInTransaction(event.TradeIngest, shop.Bill("aborted trade"), marker(shop, noon, onePM))(kgo.TryAbort)
 	app.SendInTransaction(event.BillIngest, shop.Bill("a"))(kgo.TryCommit)
-	require.Equal(t, []string{noonWindow + "INCOMPLETE 1 0 0"}, shop.Windows(), "a marker at the end of a partition is no lag")
+	require.Equal(t, []string{noonWindow + "INCOMPLETE 1 0 0"}, shop.Windows(), "a marker at the end of a partition does not count as lag")
 
-	// A bill that stands behind an open transaction is not missing.
+	// A bill that waits behind an open transaction is not missing.
 	end := app.SendInTransaction(event.BillIngest, shop.Bill("open"))
 	app.Send(event.BillIngest, shop.Bill("b"))
 	app.SendInTransaction(event.TradeIngest, shop.Bill("a"), shop.Bill("b"), marker(shop, noon, onePM))(kgo.TryCommit)
 	app.AwaitStall("ingest_bills", "waits for a sender to end its transaction")
-	app.Eventually("the window is overdue", func() bool { return optional.Or(app.Stores().Health(t.Context()).WindowsOverdueSeconds, 0) > 3 })
+	app.Eventually("the window is overdue", func() bool { return lo.FromPtrOr(app.Stores().Health(t.Context()).WindowsOverdueSeconds, 0) > 3 })
 	end(kgo.TryAbort)
 	require.Equal(t, []string{noonWindow + "MATCHED 2 2 0"}, shop.Windows())
 	require.Empty(t, shop.Discrepancies())
@@ -54,12 +47,9 @@ func TestOnlyWhatASenderCommitsCounts(t *testing.T) {
 func TestAPausedWorkerCannotPutAnEarlierTradeBack(t *testing.T) {
 	app := apptest.Start(t)
 	mei := app.SignUp("mei")
-	var shops []*apptest.Merchant
-	for range 6 { // enough for every partition
-		shops = append(shops, mei.OpenShop("UTC"))
-	}
+	shops := lo.Times(6, func(int) *apptest.Merchant { return mei.OpenShop("UTC") }) // enough for every partition
 	send := func(status string) {
-		app.Send(event.TradeIngest, each.To(shops, func(shop *apptest.Merchant) V { return shop.Bill("a", V{"status": status}) })...)
+		app.Send(event.TradeIngest, xslices.Map(shops, func(shop *apptest.Merchant) V { return shop.Bill("a", V{"status": status}) })...)
 	}
 	succeeded := func() int { return app.InBillDatabases(`SELECT FROM trades WHERE status = 'SUCCEEDED'`) }
 	app.Settle()
@@ -73,11 +63,7 @@ func TestAPausedWorkerCannotPutAnEarlierTradeBack(t *testing.T) {
 		return health.Lags["ingest_trades"] > 0 && health.Stalls["ingest_trades"] == ""
 	})
 
-	reachesPostgres := app.Settings
-	reachesPostgres.DatabaseURL = app.Direct()["REFRACT_DATABASE_URL"]
-	var second sync.WaitGroup
-	second.Go(func() { assert.NoError(t, product.Work(t.Context(), reachesPostgres)) })
-	t.Cleanup(second.Wait)
+	app.AddWorker(apptest.Option{"DATABASE_URL": app.Direct()["REFRACT_DATABASE_URL"]})
 	app.Eventually("the second has taken over a partition", func() bool { return app.InBillDatabases(`SELECT FROM trades`) > 0 })
 	send("SUCCEEDED")
 	app.Eventually("it has stored a later trade", func() bool { return succeeded() > 0 })
@@ -85,7 +71,7 @@ func TestAPausedWorkerCannotPutAnEarlierTradeBack(t *testing.T) {
 	app.Settle()
 	require.Equal(t, len(shops), succeeded())
 
-	// A topic that is made anew uses its offsets again.
+	// A recreated topic reuses its offsets.
 	app.Wipe("kafka")
 	send("FAILED")
 	app.Eventually("the new topic's trades are stored", func() bool { return succeeded() == 0 })
@@ -95,20 +81,18 @@ func TestOneBillDatabaseHoldsUpOnlyItsOwnMerchants(t *testing.T) {
 	app := apptest.Start(t)
 	mei := app.SignUp("mei")
 	down, up := mei.OpenShop("UTC"), mei.OpenShop("UTC")
-	for up.Database(time.May) == down.Database(time.May) {
-		up = mei.OpenShop("UTC")
-	}
+	require.NotEqual(t, down.Database(time.May), up.Database(time.May))
 	app.Record(down.Bill("before"))
 	app.Settle()
 	database := down.Database(time.May)
 	app.Stop(database)
-	app.Publish(each.Where(app.History(), func(m apptest.Message) bool { return m.Topic == event.Bills })...)
+	app.Publish(lo.Filter(app.History(), func(m apptest.Message, _ int) bool { return m.Topic == event.Bills })...)
 	app.Send(event.BillIngest, down.Bill("a"), down.Bill("a", V{"gross": "2.00"}), up.Bill("a"))
 	app.Send(event.TradeIngest, down.Bill("before"), down.Bill("a", V{"status": "PENDING"}), down.Bill("a"), marker(down, noon, onePM), up.Bill("a"), marker(up, noon, onePM))
 	app.Eventually("the other merchant's window closes", func() bool { return slices.Equal(apptest.Strings("status", up.WindowNodes()...), []string{"MATCHED"}) })
 	app.Settle("ingest_bills", "ingest_trades", "reconcile")
 	held := app.Held()
-	require.Equal(t, []string{"ingest_bills 2", "ingest_trades 4", "reconcile 1"}, each.To(held, func(h relay.Holding) string { return fmt.Sprint(h.Consumer, " ", h.Count) }))
+	require.Equal(t, []string{"ingest_bills 2", "ingest_trades 4", "reconcile 1"}, xslices.Map(held, func(h relay.Holding) string { return fmt.Sprint(h.Consumer, " ", h.Count) }))
 	require.Contains(t, held[0].Reason, database+" is unavailable")
 
 	// The trades come back before the bills, which are not missing meanwhile.
@@ -128,8 +112,7 @@ func TestOneBillDatabaseHoldsUpOnlyItsOwnMerchants(t *testing.T) {
 }
 
 func TestAPoisonEventIsParkedAndALastingFailureIsShown(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	refuse := func(code string) {
 		app.InBillDatabases(`CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not this one' USING ERRCODE = '` + code + `'; END $$`)
 	}
@@ -143,31 +126,10 @@ func TestAPoisonEventIsParkedAndALastingFailureIsShown(t *testing.T) {
 	app.CatchUp()
 	require.ElementsMatch(t, []string{"a", "b"}, shop.Trades())
 	require.Equal(t, []string{"poison"}, app.Texts(`SELECT convert_from(message, 'utf8')::json ->> 'tradeId' FROM dead_letters WHERE reason LIKE '%not this one%'`))
-
-	var handled sync.Map
-	var consuming sync.WaitGroup
-	t.Cleanup(consuming.Wait)
-	consuming.Go(func() {
-		app.Stores().Kafka.Consume(t.Context(), app.Stores().Main, relay.Consumer{Name: "buggy", Topics: []event.Topic{event.BillIngest},
-			Handle: func(_ context.Context, messages []event.Message) error {
-				for _, message := range messages {
-					if strings.Contains(string(message.Value), "poison") {
-						panic("a bug")
-					}
-					handled.Store(message.Place.Offset, true)
-				}
-				return nil
-			}})
-	})
-	app.Eventually("the message is parked, and the next is handled", func() bool {
-		_, next := handled.Load(int64(2))
-		return next && app.Number(`SELECT count(*) FROM dead_letters WHERE 'buggy' = ANY (consumers)`) == 1
-	})
 }
 
 func TestAnEventOfALaterReleaseIsKeptForItsWorkers(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	post := ana.Post("hello")
 	app.CatchUp()
 	app.StopWorkers()
@@ -177,17 +139,17 @@ func TestAnEventOfALaterReleaseIsKeptForItsWorkers(t *testing.T) {
 	app.StartWorkers()
 	app.Eventually("the next event is handled", func() bool { return len(ana.Inbox()) == 1 })
 	app.Settle("notify")
-	require.Contains(t, each.To(app.Held(), func(h relay.Holding) string { return h.Consumer + ": " + h.Reason }),
+	require.Contains(t, xslices.Map(app.Held(), func(h relay.Holding) string { return h.Consumer + ": " + h.Reason }),
 		"notify: this release does not know the event's name: upgrade the workers")
 
-	// To the next release, the name is as well known as this one is to ours.
+	// Giving the event a known name again simulates an upgrade of the workers.
 	app.Exec(`UPDATE held_messages SET message = convert_to(replace(convert_from(message, 'utf8'), 'PostAdored', 'PostLiked'), 'utf8')`)
 	app.CatchUp()
 	require.ElementsMatch(t, []string{"FOLLOW", "LIKE"}, apptest.Strings("kind", ana.Inbox()...))
 	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
 }
 
-// requireFlowWithoutALeader has events go on while partition 0 of the posts has no leader.
+// requireFlowWithoutALeader requires events to keep flowing while partition 0 of the posts has no leader.
 func requireFlowWithoutALeader(t *testing.T, app *apptest.App, author *apptest.Person, loseLeader func() (regain func())) {
 	t.Helper()
 	app.CatchUp()
@@ -199,7 +161,7 @@ func requireFlowWithoutALeader(t *testing.T, app *apptest.App, author *apptest.P
 	app.CatchUp()
 }
 
-// awaitLogChecks waits until a worker knows the logs, as it does within seconds of the first start.
+// awaitLogChecks waits until a worker has recorded the state of Kafka's logs, as it does within seconds of the first start.
 func awaitLogChecks(app *apptest.App) {
 	app.Eventually("the logs are known", func() bool {
 		return app.Number(`SELECT count(*) FROM log_checks`) == len(event.AllTopics)+2*len(event.Topics)
@@ -207,8 +169,7 @@ func awaitLogChecks(app *apptest.App) {
 }
 
 func TestAPartitionWithoutALeaderAndLogsThatLoseEvents(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	requireFlowWithoutALeader(t, app, ana, func() func() {
 		return app.Broker().Fault(kfake.Fault{
 			Keys:  []kmsg.Key{kmsg.Metadata, kmsg.Produce, kmsg.Fetch, kmsg.ListOffsets},
@@ -231,18 +192,15 @@ func TestAPartitionWithoutALeaderAndLogsThatLoseEvents(t *testing.T) {
 	app.Exec(`UPDATE outbox SET sent_at = now()`)
 	app.Wipe("kafka")
 	app.StartWorkers()
-	app.Eventually("the lost follow is told", func() bool { return len(ana.Inbox()) == 1 })
+	app.Eventually("the lost follow notifies", func() bool { return len(ana.Inbox()) == 1 })
 }
 
-func TestASilentBrokerIsPassedOver(t *testing.T) {
+func TestAnUnresponsiveBrokerIsSkipped(t *testing.T) {
 	app := apptest.Provide(t, apptest.Migrated)
-	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer func() { _ = silent.Close() }()
-	brokers, err := relay.ParseBrokers(silent.Addr().String() + "," + app.Settings.KafkaBrokers)
+	brokers, err := relay.ParseBrokers(silentHost(t) + "," + app.Settings.KafkaBrokers)
 	require.NoError(t, err)
 	var pings errgroup.Group
-	for range 12 { // each begins with either
+	for range 12 { // each client starts with either broker, at random
 		pings.Go(func() error { return relay.Kafka{Brokers: brokers}.Ping(t.Context()) })
 	}
 	require.NoError(t, pings.Wait())

@@ -9,7 +9,9 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 )
 
-// P1: each way of taking a post from a reader acts on the next read, though every projection and cache still holds it.
+var everySurface = []string{"post", "node", "nodes", "feed", "search", "inbox", "favorites"}
+
+// Guarantee P1: each way of hiding a post from a reader acts on the next read, though every projection and cache still holds it.
 func TestRevocationsActWhileTheWorkersAreStopped(t *testing.T) {
 	app := apptest.Start(t)
 	type scene struct {
@@ -35,7 +37,6 @@ func TestRevocationsActWhileTheWorkersAreStopped(t *testing.T) {
 	}
 	app.CatchUp()
 	for name, s := range scenes {
-		s.reader.AwaitPool()
 		require.ElementsMatch(t, everySurface, s.reader.SurfacesShowing(s.post, s.word), name)
 	}
 
@@ -82,8 +83,7 @@ func TestWhoMaySeeAPost(t *testing.T) {
 }
 
 func TestAMuteHidesFromListsOnly(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ana.Follow(ben)
 	post := ben.Post("@ana papaya")
 	ana.Save(post)
@@ -99,8 +99,7 @@ func TestAMuteHidesFromListsOnly(t *testing.T) {
 }
 
 func TestHiddenAndMissingLookTheSame(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	_, ana, ben := startWithAnaAndBen(t)
 	hidden := ben.Post("for me", V{"visibility": "PRIVATE"})
 	ben.Block(ana)
 
@@ -128,8 +127,7 @@ func TestHiddenAndMissingLookTheSame(t *testing.T) {
 }
 
 func TestEachFieldOfAMutationPassesTheGateAnew(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	_, ana, ben := startWithAnaAndBen(t)
 	post := ben.Post("hello")
 	reply := ana.Try(`mutation($post: ID!, $ben: ID!) {
 		before: setLiked(postId: $post, liked: true) { post { likeCount } }
@@ -141,8 +139,7 @@ func TestEachFieldOfAMutationPassesTheGateAnew(t *testing.T) {
 }
 
 func TestNoPartOfASearchTellsWhatAHiddenPostSays(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	ana.Post("door code 4711", V{"visibility": "FOLLOWERS"})
 	app.SignUp("snoop")
 	app.CatchUp()

@@ -18,8 +18,7 @@ func shown(person *apptest.Person, list string) []string {
 }
 
 func TestFavoriteFoldersFiltersAndOrders(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	a, b, c, d := ben.Post("a"), ben.Post("b", withPicture), ben.Post("c", withPicture), ben.Post("d")
 	app.CatchUp()
 	app.StopWorkers()
@@ -59,8 +58,7 @@ func TestFavoriteFoldersFiltersAndOrders(t *testing.T) {
 }
 
 func TestHistory(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	app.Stop("kafka")
 	a, b, c := ben.Post("a"), ben.Post("b"), ben.Post("c")
 	for _, post := range []string{a, b, a, c, c, ana.Post("draft", V{"draft": true})} {
@@ -78,8 +76,7 @@ func TestHistory(t *testing.T) {
 }
 
 func TestTheContentCentreAndTheProfile(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	_, ana, ben, cy := startWithAnaBenAndCy(t)
 	plain, picture := ana.Post("plain"), ana.Post("picture", withPicture)
 	ana.Post("draft", V{"draft": true})
 	ana.Delete(ana.Post("trashed"))

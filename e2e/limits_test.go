@@ -14,6 +14,7 @@ import (
 
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/coder/websocket"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -28,8 +29,7 @@ func requirePast(t *testing.T, limit string, reply apptest.Reply) {
 }
 
 func TestLimits(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 
 	t.Run("each refusal names its limit", func(t *testing.T) {
 		for _, excess := range apptest.Excesses() {
@@ -72,11 +72,8 @@ func TestLimits(t *testing.T) {
 	})
 
 	t.Run("a refusal is short whatever it refuses", func(t *testing.T) {
-		var unknown strings.Builder
-		for n := range 3000 {
-			fmt.Fprintf(&unknown, "field%d ", n)
-		}
-		require.Len(t, ana.Try(`{ `+unknown.String()+` }`).Get("errors").Array(), 20)
+		unknown := strings.Join(lo.Times(3000, func(n int) string { return fmt.Sprint("field", n) }), " ")
+		require.Len(t, ana.Try(`{ `+unknown+` }`).Get("errors").Array(), 20)
 		require.Less(t, len(ana.Try(`{ me { ... on `+strings.Repeat("A", 1<<20)+` { id } } }`).Raw), 2000)
 	})
 
@@ -100,7 +97,7 @@ func TestLimits(t *testing.T) {
 		require.Equal(t, websocket.CloseError{Code: 1013, Reason: "LIMIT_EXCEEDED: this client is at the limit of 2 sockets"}, third.Ending)
 		ben.At(server).Subscribe(nil).Next()
 		events.Close()
-		app.Eventually("the seat is free again", func() bool {
+		app.Eventually("another socket is accepted", func() bool {
 			first, err := bufio.NewReader(ana.At(server).OpenEvents(t.Context(), subscribe, nil)).ReadString('\n')
 			return err == nil && first == ":\n"
 		})

@@ -6,15 +6,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	product "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/store/pg"
 )
 
 func TestAFrozenWriterLosesItsLocks(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	err := app.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
 		_, err := tx.Exec(t.Context(), `SELECT FROM users FOR UPDATE`)
 		ana.Post("which waits for the lock")
@@ -25,16 +23,14 @@ func TestAFrozenWriterLosesItsLocks(t *testing.T) {
 
 func TestWorkThatRunsAloneKeepsItsLockUntilItIsCutOff(t *testing.T) {
 	app := apptest.Start(t)
-	linked, err := product.Open(app.Settings)
-	require.NoError(t, err)
-	defer linked.Close()
+	linked := app.Open(app.Settings)
 	free := func(name string) bool {
-		ran, err := app.Stores().Main.Alone(t.Context(), name, func() error { return nil })
+		ran, err := app.Stores().Main.Exclusively(t.Context(), name, func() error { return nil })
 		require.NoError(t, err)
 		return ran
 	}
-	_, err = app.Stores().Main.Alone(t.Context(), "alive", func() error {
-		_, err := linked.Main.Alone(t.Context(), "cut off", func() error {
+	_, err := app.Stores().Main.Exclusively(t.Context(), "alive", func() error {
+		_, err := linked.Main.Exclusively(t.Context(), "cut off", func() error {
 			app.Freeze("postgres")
 			defer app.Restore("postgres")
 			require.False(t, free("cut off"))
@@ -48,8 +44,7 @@ func TestWorkThatRunsAloneKeepsItsLockUntilItIsCutOff(t *testing.T) {
 }
 
 func TestAHeldEntityLockOnlyDefers(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	redis, prefix := app.Redis()
 	held := prefix + "lock:post_search_g1:1"
 	require.NoError(t, redis.Set(t.Context(), held, "a dead worker", time.Hour).Err())
@@ -61,8 +56,7 @@ func TestAHeldEntityLockOnlyDefers(t *testing.T) {
 }
 
 func TestAPostThatIsNarrowedWhileItIsListedHidesNoOther(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	older := ana.Post("older")
 	for range 6 { // which use up the first round
 		ana.Post("mine", V{"visibility": "PRIVATE"})
@@ -73,9 +67,7 @@ func TestAPostThatIsNarrowedWhileItIsListedHidesNoOther(t *testing.T) {
 		CREATE FUNCTION groups_skipped(bigint[], text[], bigint) RETURNS text[] LANGUAGE plpgsql
 		AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(7, 7); RETURN unhindered($1, $2, $3); END'`)
 	answer := make(chan apptest.Reply, 1)
-	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
-		require.NoError(t, pg.AllowIdling(t.Context(), tx))
-		_, err := tx.Exec(t.Context(), `SELECT pg_advisory_xact_lock(7, 7)`)
+	app.Holding(`SELECT pg_advisory_xact_lock(7, 7)`, func() {
 		go func() {
 			answer <- app.Anonymous().Try(`{ user(handle: "ana") { posts(first: 1) { edges { node { id } } } } }`)
 		}()
@@ -83,7 +75,6 @@ func TestAPostThatIsNarrowedWhileItIsListedHidesNoOther(t *testing.T) {
 			return app.Number(`SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database WHERE datname = current_database() AND objid = 7 AND NOT granted`) > 0
 		})
 		ana.Edit(narrowed, V{"visibility": "FOLLOWERS"})
-		return err
-	}))
+	})
 	require.Equal(t, []string{older}, apptest.IDs((<-answer).Get("data.user.posts")))
 }

@@ -53,12 +53,11 @@ func TestTheMembersOfManyMerchantsShareTheirRoundTrips(t *testing.T) {
 	}
 	require.Equal(t, []string{"OWNER", "FINANCE", "VIEWER"}, mei.List(`merchant(id: "`+shop.ID+`") { members(%s }`, "members", "node { role }", "node.role"))
 
+	app.CatchUp()
+	mei = mei.At(app.ServeWholeBatches())
 	ask := func(first int) apptest.Reply {
 		return mei.Try(`query($first: Int) { myMerchants(first: $first) { edges { node { members(first: 2) { edges { node { user { handle } } } } } } } }`, V{"first": first})
 	}
 	require.JSONEq(t, `[["mei", "ben"], ["mei", "cy"]]`, ask(2).Get("data.myMerchants.edges.#.node.members.edges.#.node.user.handle").Raw)
-	// A busy machine can split a batch, so the count is awaited rather than taken once.
-	app.Eventually("eight merchants take as many round trips as one", func() bool {
-		return ask(8).Get("extensions.roundTrips.postgres").Int() == ask(1).Get("extensions.roundTrips.postgres").Int()
-	})
+	require.Equal(t, ask(1).Get("extensions.roundTrips.postgres").Int(), ask(8).Get("extensions.roundTrips.postgres").Int())
 }

@@ -19,7 +19,6 @@ func TestTakeDownAndSuspensionActOnTheNextRead(t *testing.T) {
 	post := ben.Post("@ana soursop")
 	ana.Save(post)
 	app.CatchUp()
-	renewPool(app, ana)
 	app.StopWorkers()
 
 	admin.Suspend(ben, true)
@@ -46,7 +45,7 @@ func TestTakeDownAndSuspensionActOnTheNextRead(t *testing.T) {
 func TestModeratorsActOnlyInsideTheirCommunity(t *testing.T) {
 	app := apptest.Start(t)
 	owner, troll := app.SignUp("owner"), app.SignUp("troll")
-	club := owner.Found("club", false)
+	club := owner.CreateCommunity("club", false)
 	own := owner.Post("welcome", V{"communityId": club})
 	reply, outside := troll.Reply(own, "rude"), troll.Post("elsewhere")
 	setTakenDown := func(post string, down bool) string {
@@ -55,17 +54,16 @@ func TestModeratorsActOnlyInsideTheirCommunity(t *testing.T) {
 	require.Equal(t, "FORBIDDEN", setTakenDown(outside, true))
 
 	troll.Block(owner)
-	require.Empty(t, setTakenDown(reply, true), "a block is no shield")
+	require.Empty(t, setTakenDown(reply, true), "a block does not stop a moderator")
 	require.False(t, app.Anonymous().Sees(reply))
 	require.Empty(t, setTakenDown(reply, false))
 	app.Admin().TakeDown(reply, true)
 	require.Equal(t, "FORBIDDEN", setTakenDown(reply, false))
 }
 
-func TestNobodyActsOnWhatIsAnothers(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
-	club, folder, shop := ben.Found("club", true), ben.NewFolder("mine"), ben.OpenShop("UTC")
+func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
+	club, folder, shop := ben.CreateCommunity("club", true), ben.NewFolder("mine"), ben.OpenShop("UTC")
 	cy.Join(club)
 	public, draft := ben.Post("public"), ben.Post("draft", V{"draft": true})
 	app.CatchUp()

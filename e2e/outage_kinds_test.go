@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net"
@@ -23,7 +24,7 @@ import (
 	"github.com/refract/refract/internal/store/pg"
 )
 
-// awaitOutages waits until refract status would find just these. On a busy machine a store can miss a ping.
+// awaitOutages waits until `refract status` would report exactly these. On a busy machine a store can miss a ping.
 func awaitOutages(app *apptest.App, settings product.Settings, want map[string]fault.Outage) {
 	app.T.Helper()
 	app.Eventually(fmt.Sprint("the outages are ", want), func() bool {
@@ -76,7 +77,10 @@ func TestOutagesAreToldApart(t *testing.T) {
 	t.Run("a slow statement and a full pool", func(*testing.T) {
 		database := open("&pool_max_conns=1", 500*time.Millisecond)
 		app.Eventually("the wait for a connection is overload", func() bool {
-			return fault.OutageIn(database.Snapshot(ctx, func(pg.Conn) error { return run(database, `SELECT`) })) == fault.Overloaded
+			return fault.OutageIn(database.Snapshot(ctx, func(tx pg.Conn) error {
+				_, err := tx.Exec(ctx, `SELECT`) // which takes the connection
+				return cmp.Or(err, run(database, `SELECT`))
+			})) == fault.Overloaded
 		})
 		app.Eventually("the statement has timed out", func() bool { return fault.OutageIn(run(database, `SELECT pg_sleep(5)`)) == fault.TimedOut })
 	})

@@ -14,22 +14,21 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/projections/inbox"
 )
 
-// P5. A surface that a row does not name must answer exactly as before.
+// Guarantee P5. A surface that a row does not name must answer exactly as before.
 var outages = []struct {
 	store   string
 	derived bool
-	// marks are those of a degraded answer, or UNAVAILABLE.
-	marks map[string]string
+	// degraded holds the source that each affected surface must report, or UNAVAILABLE.
+	degraded map[string]string
 }{
-	{store: "mongo", derived: true, marks: map[string]string{"feed": "OWNER", "inbox": "OWNER", "favorites": "OWNER", "for you": apptest.Unavailable}},
-	{store: "search", derived: true, marks: map[string]string{"post search": apptest.Unavailable, "user search": apptest.Unavailable, "bills": `["DATABASE",false]`}},
+	{store: "mongo", derived: true, degraded: map[string]string{"inbox": "OWNER", "favorites": "OWNER", "for you": apptest.Unavailable}},
+	{store: "search", derived: true, degraded: map[string]string{"post search": apptest.Unavailable, "user search": apptest.Unavailable, "bills": `["DATABASE",false]`}},
 	{store: "redis", derived: true},
 	{store: "kafka", derived: true},
-	{store: "bills-1", marks: map[string]string{
+	{store: "bills-1", degraded: map[string]string{
 		"bills": `["SEARCH_INDEX",true]`, "summary": apptest.Unavailable, "reconciliation": apptest.Unavailable, "record": apptest.Unavailable,
 	}},
 	{store: "bills-2"},
@@ -45,15 +44,14 @@ func TestEveryOutageOnEverySurface(t *testing.T) {
 		require.NotRegexp(t, `UNAVAILABLE|errors|\[\]|null`, strings.NewReplacer(`"excerpt":null`, "", `"actors":[]`, "").Replace(answer.Content), name)
 	}
 	app.StopWorkers()
-	patient := app.Settings
 
 	for _, outage := range outages {
 		want := maps.Clone(healthy)
 		for name, answer := range healthy {
-			if marks := outage.marks[name]; marks == apptest.Unavailable || outage.store == "postgres" {
+			if degraded := outage.degraded[name]; degraded == apptest.Unavailable || outage.store == "postgres" {
 				want[name] = apptest.Answer{Content: apptest.Unavailable}
-			} else if marks != "" {
-				want[name] = apptest.Answer{Content: answer.Content, Marks: marks}
+			} else if degraded != "" {
+				want[name] = apptest.Answer{Content: answer.Content, Source: degraded}
 			}
 		}
 		faults := map[string]func(string){"stopped": app.Stop, "frozen": app.Freeze}
@@ -61,30 +59,27 @@ func TestEveryOutageOnEverySurface(t *testing.T) {
 			faults["wiped"] = app.Wipe
 		}
 		for fault, cause := range faults {
-			t.Log(outage.store, fault)
-			// No cache may hide the outage: Redis is empty, and the server starts while the store is down.
-			app.Wipe("redis")
-			cause(outage.store)
-			app.Settings.StoreTimeout, app.Settings.OwnerFallbacks = time.Second, 100
-			server, stop := app.ServeUntil()
-			require.Equal(t, want, steady(world, server, want), "%s is %s", outage.store, fault)
-			ready, _, err := apptest.Download(server + "/readyz")
-			require.NoError(t, err)
-			require.Equal(t, outage.store != "postgres", ready == http.StatusOK)
+			app.Run(outage.store+" is "+fault, func(t *testing.T) {
+				// No cache may hide the outage: Redis is empty, and the server starts while the store is down.
+				app.Wipe("redis")
+				cause(outage.store)
+				server, stop := app.ServeUntil(apptest.Option{"STORE_TIMEOUT": "1s", "OWNER_FALLBACKS": "100"})
+				defer stop()
+				assert.Equal(t, want, askUntilSteady(world, server, want))
+				assert.Equal(t, outage.store != "postgres", app.Status(server+"/readyz") == http.StatusOK)
 
-			if app.Restore(outage.store); fault == "wiped" {
-				app.Settings = patient
-				app.StartWorkers()
-			}
-			app.Eventually(outage.store+" is whole again", func() bool { return maps.Equal(healthy, world.AskAll(server)) })
-			app.StopWorkers()
-			stop()
+				if app.Restore(outage.store); fault == "wiped" {
+					app.StartWorkers()
+					defer app.StopWorkers()
+				}
+				app.Eventually("every surface answers as before", func() bool { return maps.Equal(healthy, world.AskAll(server)) })
+			})
 		}
 	}
 }
 
-// steady allows for a busy machine, on which a store that is up can miss its short time-out. An answer that is wrong is final.
-func steady(world *apptest.World, server string, want map[string]apptest.Answer) (got map[string]apptest.Answer) {
+// askUntilSteady retries because on a busy machine a store that is up can miss its short time-out. It never retries wrong content.
+func askUntilSteady(world *apptest.World, server string, want map[string]apptest.Answer) (got map[string]apptest.Answer) {
 	for range 10 {
 		got = world.AskAll(server)
 		for name, answer := range got {
@@ -100,8 +95,7 @@ func steady(world *apptest.World, server string, want map[string]apptest.Answer)
 }
 
 func TestAFrozenStoreIsWaitedForOnceAndThenSkipped(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ana.Save(ben.Post("durian"))
 	app.CatchUp()
 	app.StopWorkers()
@@ -120,7 +114,7 @@ func TestAFrozenStoreIsWaitedForOnceAndThenSkipped(t *testing.T) {
 	app.Eventually("the breaker is closed", func() bool { return ask().Get("data.favorites.scan.source").Str == "PROJECTION" })
 }
 
-func TestTheOwnerStandsInOnlyUpToItsCap(t *testing.T) {
+func TestFallbacksToPostgreSQLAreCapped(t *testing.T) {
 	app := apptest.Start(t, apptest.Option{"OWNER_FALLBACKS": "2"})
 	ana := app.SignUp("ana")
 	ana.Save(ana.Post("durian"))
@@ -131,9 +125,7 @@ func TestTheOwnerStandsInOnlyUpToItsCap(t *testing.T) {
 
 	var slow sync.WaitGroup
 	defer slow.Wait()
-	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
-		assert.NoError(t, pg.AllowIdling(t.Context(), tx))
-		_, err := tx.Exec(t.Context(), `LOCK TABLE favorites`)
+	app.Holding(`LOCK TABLE favorites`, func() {
 		for range 2 {
 			slow.Go(func() { assert.Len(t, ana.Try(query).Get("data.favorites.edges").Array(), 1) })
 		}
@@ -141,13 +133,11 @@ func TestTheOwnerStandsInOnlyUpToItsCap(t *testing.T) {
 			return app.Number(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'`) == 2
 		})
 		require.JSONEq(t, `["UNAVAILABLE", {"me": {"handle": "ana"}, "favorites": null}]`, ana.Try(query).Get("[errors.0.extensions.code,data]").Raw)
-		return err
-	}))
+	})
 }
 
-func TestAWipeInTheMiddleOfAReadIsNoEmptyList(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+func TestAWipeDuringAReadFallsBackToPostgreSQL(t *testing.T) {
+	app, ana, ben := startWithAnaAndBen(t)
 	ben.Follow(ana)
 	app.CatchUp()
 	app.StopWorkers()
@@ -156,7 +146,7 @@ func TestAWipeInTheMiddleOfAReadIsNoEmptyList(t *testing.T) {
 	require.Equal(t, page.Projection, source)
 
 	app.Wipe("mongo")
-	found, err := lists.Candidates(inbox.Query{RecipientID: ana.Number()}).From(&source)(t.Context(), nil, 10)
+	found, err := lists.Candidates(inbox.Query{RecipientID: ana.Number()}, &source)(t.Context(), nil, 10)
 	require.NoError(t, err)
-	require.Equal(t, []any{1, page.Owner}, []any{len(found), source})
+	require.Equal(t, []any{1, page.Postgres}, []any{len(found), source})
 }

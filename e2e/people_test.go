@@ -11,7 +11,7 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 )
 
-func standing(viewer, other *apptest.Person) string {
+func followStatus(viewer, other *apptest.Person) string {
 	return viewer.Do(`query($id: ID!) { node(id: $id) { ... on User { viewerFollowState followsViewer followerCount followingCount } } }`,
 		V{"id": other.ID}).Get("@values").Raw
 }
@@ -38,23 +38,22 @@ func TestProfiles(t *testing.T) {
 }
 
 func TestFollowingAPrivateAccount(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ben.UpdateProfile(V{"isPrivate": true})
 	ana.Follow(ben)
 	ana.Follow(ben)
-	require.JSONEq(t, `["REQUESTED", false, 0, 0]`, standing(ana, ben))
+	require.JSONEq(t, `["REQUESTED", false, 0, 0]`, followStatus(ana, ben))
 	app.CatchUp()
 	ben.Set("answerFollowRequest", "userId", ana.ID, "accept", false)
-	require.JSONEq(t, `["NONE", false, 0, 0]`, standing(ana, ben))
+	require.JSONEq(t, `["NONE", false, 0, 0]`, followStatus(ana, ben))
 
 	ana.Follow(ben)
 	app.CatchUp()
 	ben.Accept(ana)
 	ben.Accept(ana)
 	app.CatchUp()
-	require.JSONEq(t, `["FOLLOWING", false, 1, 0]`, standing(ana, ben))
-	require.JSONEq(t, `["NONE", true, 0, 1]`, standing(ben, ana))
+	require.JSONEq(t, `["FOLLOWING", false, 1, 0]`, followStatus(ana, ben))
+	require.JSONEq(t, `["NONE", true, 0, 1]`, followStatus(ben, ana))
 	require.Equal(t, []string{"FOLLOW_REQUEST", "ana", "FOLLOW_REQUEST", "ana"}, apptest.Strings("[kind,target.handle]", ben.Inbox()...), "each request notifies")
 	require.Equal(t, []string{"FOLLOW_ACCEPTED", "ben"}, apptest.Strings("[kind,target.handle]", ana.Inbox()...))
 
@@ -62,12 +61,11 @@ func TestFollowingAPrivateAccount(t *testing.T) {
 	ana.Follow(ben)
 	ben.UpdateProfile(V{"isPrivate": false})
 	ana.Follow(ben)
-	require.JSONEq(t, `["FOLLOWING", false, 1, 0]`, standing(ana, ben))
+	require.JSONEq(t, `["FOLLOWING", false, 1, 0]`, followStatus(ana, ben))
 }
 
 func TestNoFollowSurvivesARaceWithABlock(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	_, ana, ben := startWithAnaAndBen(t)
 	const follow = `mutation($id: ID!) { setFollowing(userId: $id, following: true) { userId } }`
 	for round := range 40 {
 		var race sync.WaitGroup
@@ -75,14 +73,13 @@ func TestNoFollowSurvivesARaceWithABlock(t *testing.T) {
 		race.Go(func() { assert.Contains(t, []string{"", "FORBIDDEN"}, ben.Try(follow, V{"id": ana.ID}).Code()) })
 		race.Go(func() { ben.Block(ana) })
 		race.Wait()
-		require.JSONEq(t, `["NONE", false, 0, 0]`, standing(ben, ana), fmt.Sprint("round ", round))
+		require.JSONEq(t, `["NONE", false, 0, 0]`, followStatus(ben, ana), fmt.Sprint("round ", round))
 		ben.Unblock(ana)
 	}
 }
 
 func TestNodesKeepTheirOrder(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	post, shop := ana.Post("hello"), ana.OpenShop("UTC")
 	ana.Save(post)
 	ben.Like(post)

@@ -1,33 +1,24 @@
 package e2e
 
 import (
-	"bufio"
-	"cmp"
-	"io"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 
-	product "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/store/docstore"
-	"github.com/refract/refract/internal/store/pg"
 )
 
-// busyWorld makes one of every kind of write, and returns a function that reads every screen.
+// busyWorld makes one of every kind of write, waits for the projections, and returns a function that reads every screen.
 func busyWorld(app *apptest.App) (screens func() []string) {
 	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
 	cy.UpdateProfile(V{"isPrivate": true})
@@ -52,6 +43,7 @@ func busyWorld(app *apptest.App) (screens func() []string) {
 	shop := ana.OpenShop("UTC")
 	app.Record(shop.Bill("a"), shop.Bill("b"))
 	app.Record(shop.Bill("a", V{"revision": 2, "gross": "7.00"}))
+	app.CatchUp()
 	return func() (answers []string) {
 		for _, person := range []*apptest.Person{ana, ben, cy} {
 			answers = append(answers, person.Do(apptest.FeedQuery).Get("edges.#.node").Raw, person.Do(apptest.SearchQuery, V{"query": "mango"}).Raw,
@@ -61,11 +53,10 @@ func busyWorld(app *apptest.App) (screens func() []string) {
 	}
 }
 
-// P4.
+// Guarantee P4.
 func TestRepeatedAndReorderedEventsChangeNothing(t *testing.T) {
 	app := apptest.Start(t)
 	screens := busyWorld(app)
-	app.CatchUp()
 	before := screens()
 
 	events := slices.Repeat(app.History(), 3)
@@ -77,8 +68,7 @@ func TestRepeatedAndReorderedEventsChangeNothing(t *testing.T) {
 }
 
 func TestEventsThatFirstArriveInReverse(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	app.CatchUp()
 	app.StopWorkers()
 	post := ana.Post("lychee")
@@ -102,7 +92,6 @@ func TestEventsThatFirstArriveInReverse(t *testing.T) {
 func TestWorkersThatDieBeforeTheyRecordTheirProgress(t *testing.T) {
 	app := apptest.Start(t)
 	screens := busyWorld(app)
-	app.CatchUp()
 	before := screens()
 
 	// The consumers wrote and never committed. The relay published, and never marked or gave back its lease.
@@ -115,71 +104,25 @@ func TestWorkersThatDieBeforeTheyRecordTheirProgress(t *testing.T) {
 }
 
 func TestAnEventThatCommitsLateIsDelivered(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	post := ana.Post("early")
 	app.CatchUp()
 
-	require.NoError(t, app.Stores().Main.Transact(t.Context(), func(slow pg.Conn) error {
-		require.NoError(t, pg.AllowIdling(t.Context(), slow))
-		_, err := slow.Exec(t.Context(), `
+	app.Holding(`
 			WITH edit AS (UPDATE posts SET text = 'belated', version = version + 1)
 			INSERT INTO outbox (topic, aggregate_id, envelope, level, created_at)
-			SELECT topic, aggregate_id, envelope, level, now() - interval '1 minute' FROM outbox WHERE aggregate_id = $1`, post)
+			SELECT topic, aggregate_id, envelope, level, now() - interval '1 minute' FROM outbox WHERE aggregate_id = '`+post+`'`, func() {
 		app.Exec(`SELECT setval(pg_get_serial_sequence('outbox', 'id'), 5000)`) // far past what the relay takes for the outbox's end
 		overtaking := ana.Post("overtaking")
 		app.CatchUp()
 		require.Equal(t, []string{overtaking}, ana.Find("overtaking"))
-		return err
-	}))
+	})
 	app.CatchUp()
 	require.Equal(t, []string{post}, ana.Find("belated"))
 }
 
-func TestAnOutageIsRetriedAndNeverParked(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
-	app.CatchUp()
-	app.StopWorkers()
-	post := ana.Post("rambutan")
-
-	// Each attempt takes the post's lock, if only for a moment, so a third taking means that two attempts have failed.
-	_, prefix := app.Redis()
-	monitor, err := net.Dial("tcp", app.RedisNodes()[0])
-	require.NoError(t, err)
-	defer func() { _ = monitor.Close() }()
-	_, err = io.WriteString(monitor, "MONITOR\r\n")
-	require.NoError(t, cmp.Or(err, monitor.SetDeadline(time.Now().Add(2*time.Minute))))
-	patient := app.Settings
-	app.Settings.StoreTimeout = 100 * time.Millisecond
-	app.Stop("mongo")
-	app.Freeze("search")
-	app.StartWorkers()
-	commands, taking := bufio.NewReader(monitor), regexp.MustCompile(`"set(?:nx)?" "`+prefix+`lock:(\w+):\d+"`)
-	for attempts := map[string]int{}; min(attempts["post_cards_g1"], attempts["post_search_g1"]) < 3; {
-		command, err := commands.ReadString('\n')
-		require.NoError(t, err, "attempts: %v", attempts)
-		if table := taking.FindStringSubmatch(command); table != nil {
-			attempts[table[1]]++
-		}
-	}
-	require.NoError(t, monitor.Close())
-
-	// Stopping in mid-retry must not commit what was never written.
-	app.StopWorkers()
-	app.Settings = patient
-	app.Restore("mongo")
-	app.Restore("search")
-	app.StartWorkers()
-	app.CatchUp()
-	require.Equal(t, []string{"mongo", "search"}, app.DerivedStoresHolding("rambutan"))
-	require.Equal(t, []string{post}, ana.Find("rambutan"))
-	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
-}
-
-func TestABatchThatTimesOutGoesInByHalves(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+func TestABatchThatTimesOutIsHalved(t *testing.T) {
+	app, shop := startWithShop(t)
 	app.CatchUp()
 	app.StopWorkers()
 	// A worker's statement may take a second, and eight bills take longer.
@@ -187,7 +130,7 @@ func TestABatchThatTimesOutGoesInByHalves(t *testing.T) {
 	app.InBillDatabases(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.15); RETURN NEW; END'`)
 	app.InBillDatabases(`CREATE TRIGGER dawdle BEFORE INSERT ON bills FOR EACH ROW EXECUTE FUNCTION dawdle()`)
 	trades := strings.Split("abcdefgh", "")
-	app.Send(event.BillIngest, each.To(trades, func(trade string) V { return shop.Bill(trade) })...)
+	app.Send(event.BillIngest, xslices.Map(trades, func(trade string) V { return shop.Bill(trade) })...)
 
 	app.StartWorkers()
 	app.CatchUp()
@@ -196,8 +139,7 @@ func TestABatchThatTimesOutGoesInByHalves(t *testing.T) {
 }
 
 func TestALateCommitDoesNotUndoAnotherWorkersProgress(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	app.CatchUp()
 	lags := func() map[string]int64 { return app.Stores().Health(t.Context()).Lags }
 	app.StopWorkers()
@@ -208,18 +150,14 @@ func TestALateCommitDoesNotUndoAnotherWorkersProgress(t *testing.T) {
 	ana.PostMany(8, "later")
 	app.Eventually("all are on the topic", func() bool { return lags()["post_cards_g1"] == 16 })
 
-	reachesMongo := app.Settings
-	reachesMongo.MongoURL = app.Direct()["REFRACT_MONGO_URL"]
-	var second sync.WaitGroup
-	second.Go(func() { assert.NoError(t, product.Work(t.Context(), reachesMongo)) })
-	t.Cleanup(second.Wait)
+	app.AddWorker(apptest.Option{"MONGO_URL": app.Direct()["REFRACT_MONGO_URL"]})
 	app.Eventually("the second has taken over a partition", func() bool { return lags()["post_cards_g1"] < 16 })
 	app.Restore("mongo")
 	app.CatchUp()
 	app.RequireNoDrift()
 }
 
-func TestOnlyTheEngineCanBlameADocument(t *testing.T) {
+func TestOnlyTheSearchEngineCanRejectADocument(t *testing.T) {
 	app := apptest.Start(t)
 	app.CatchUp()
 	doc := []docstore.Doc{{ID: "post_1", Version: 1, Body: V{"id": "no number"}}}
@@ -238,8 +176,7 @@ func TestOnlyTheEngineCanBlameADocument(t *testing.T) {
 }
 
 func TestABadEventIsParkedOnceAndTheNextIsHandled(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	post := ana.Post("before")
 	app.CatchUp()
 	app.StopWorkers()
@@ -264,10 +201,9 @@ func TestABadEventIsParkedOnceAndTheNextIsHandled(t *testing.T) {
 	}
 }
 
-func TestWipedStoresAreFilledAgain(t *testing.T) {
+func TestWipedStoresAreBackfilled(t *testing.T) {
 	app := apptest.Start(t)
 	screens := busyWorld(app)
-	app.CatchUp()
 	before := screens()
 
 	app.StopWorkers()

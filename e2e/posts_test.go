@@ -13,8 +13,7 @@ import (
 )
 
 func TestAPostsLife(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	state := func(post string) string {
 		p := ana.Open(post)
 		return fmt.Sprint(p.Get("status").Str, " v", p.Get("version"), " published:", p.Get("publishedAt").Str != "",
@@ -33,7 +32,7 @@ func TestAPostsLife(t *testing.T) {
 	require.Equal(t, "PUBLISHED v5 published:true edited:false trashed:false", state(post))
 
 	app.CatchUp()
-	require.JSONEq(t, ana.Open(post).Raw, ana.At(app.Serve()).Open(post).Raw, "the owner's card and MongoDB's are the same")
+	require.JSONEq(t, ana.Open(post).Raw, ana.At(app.Serve()).Open(post).Raw, "PostgreSQL's card and MongoDB's are the same")
 	require.JSONEq(t, ana.Open(post).Raw, ana.At(app.Serve()).Open(post).Raw, "and so is Redis's")
 	require.JSONEq(t, `[["cats"], [{"kind": "IMAGE", "url": "https://example.com/a.png", "altText": "a cat", "width": 640, "height": null}]]`,
 		ana.Open(post).Get("[hashtags,media]").Raw)
@@ -47,8 +46,7 @@ func TestAPostsLife(t *testing.T) {
 }
 
 func TestAnIdempotencyKeyMakesOnePost(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	const create = `mutation($text: String!) { createPost(input: {text: $text}, idempotencyKey: "k") { post { id } } }`
 	ids := make([]string, 8)
 	var retries sync.WaitGroup
@@ -66,8 +64,7 @@ func TestAnIdempotencyKeyMakesOnePost(t *testing.T) {
 }
 
 func TestAMentionKeepsItsPersonWhenTheHandleMoves(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	_, ana, ben, cy := startWithAnaBenAndCy(t)
 	post := ana.Post("👨‍👩‍👧 @Ben's idea, not @nobody's")
 	require.JSONEq(t, `[{"range": {"start": 9, "end": 13}, "user": {"id": "`+ben.ID+`"}}]`, ana.Open(post).Get("mentions").Raw)
 
@@ -80,8 +77,7 @@ func TestAMentionKeepsItsPersonWhenTheHandleMoves(t *testing.T) {
 }
 
 func TestLengthIsCountedInCharacters(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	longest := strings.Repeat("👨‍👩‍👧‍👦", 5000)
 	post := ana.Post(longest)
 	require.Equal(t, longest, ana.Open(post).Get("text").Str)
@@ -93,8 +89,7 @@ func TestLengthIsCountedInCharacters(t *testing.T) {
 }
 
 func TestFavoritesOutliveTheirPosts(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	posts := ben.PostMany(5, "saved")
 	for _, post := range slices.Backward(posts) {
 		ana.Save(post)
@@ -103,13 +98,7 @@ func TestFavoritesOutliveTheirPosts(t *testing.T) {
 	ben.Delete(posts[1])
 	ben.Edit(posts[2], V{"visibility": "PRIVATE"})
 	list := func() []string {
-		var shown []string
-		for _, page := range ana.Walk(apptest.FavoritesQuery, "", V{"first": 2}) {
-			for _, post := range page.Get("edges.#.node.post").Array() {
-				shown = append(shown, post.Get("id").Str+post.Get("reason").Str)
-			}
-		}
-		return shown
+		return ana.List(`favorites(%s`, "", `node { post { ... on Post { id } ... on UnavailablePost { reason } } }`, "node.post.*")
 	}
 	app.CatchUp()
 	require.Equal(t, []string{posts[0], "DELETED", "RESTRICTED", posts[3], posts[4]}, list())

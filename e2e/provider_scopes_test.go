@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/go-jose/go-jose/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -14,23 +14,23 @@ import (
 	"github.com/refract/refract/internal/auth"
 )
 
-// powersOf names the scopes that work for a client, or else says why its token is refused.
-func powersOf(client *apptest.Client, bystander *apptest.Person) string {
+// workingScopes names the scopes that work for a client, or else says why its token is refused.
+func workingScopes(client *apptest.Client, bystander *apptest.Person) string {
 	reply := client.Try(`{ __typename }`)
 	if reply.Code() != "" {
 		return reply.Message()
 	}
-	var powers []string
+	var scopes []string
 	if client.Try(`mutation($id: ID!) { setUserSuspended(id: $id, suspended: false) { subjectId } }`, V{"id": bystander.ID}).Code() == "" {
-		powers = append(powers, "admin")
+		scopes = append(scopes, "admin")
 	}
 	if client.Try(apptest.RecordBills, V{"bills": []V{}}).Code() == "" {
-		powers = append(powers, "bills:write")
+		scopes = append(scopes, "bills:write")
 	}
 	if reply.Get("extensions.cost").Exists() {
-		powers = append(powers, "diagnostics")
+		scopes = append(scopes, "diagnostics")
 	}
-	return strings.Join(powers, " ")
+	return strings.Join(scopes, " ")
 }
 
 func TestWhoHoldsAScope(t *testing.T) {
@@ -42,7 +42,7 @@ func TestWhoHoldsAScope(t *testing.T) {
 	t.Run("by each provider's tokens", func(t *testing.T) {
 		private, err := rsa.GenerateKey(rand.Reader, 2048)
 		require.NoError(t, err)
-		idp, key := newProvider(t), signingKey{"1", jwt.SigningMethodRS256, private}
+		idp, key := newProvider(t), signingKey{"1", jose.RS256, private}
 		idp.Publish(key.Public())
 		const (
 			api       = "https://api.example.com"
@@ -53,7 +53,7 @@ func TestWhoHoldsAScope(t *testing.T) {
 		roles := func(names ...string) V { return V{"roles": names} }
 		type token struct {
 			claims V
-			powers string
+			scopes string
 		}
 		for name, provider := range map[string]struct {
 			audience, claims, prefix string
@@ -103,9 +103,9 @@ func TestWhoHoldsAScope(t *testing.T) {
 			app.Eventually("the keys are known", func() bool { return client.Try(`{ __typename }`).Code() != apptest.Unavailable })
 			for _, token := range provider.tokens {
 				client.Token = idp.Sign(key, token.claims)
-				assert.Equal(t, token.powers, powersOf(client, bystander), "%s: %v", name, token.claims)
+				assert.Equal(t, token.scopes, workingScopes(client, bystander), "%s: %v", name, token.claims)
 			}
-			assert.Equal(t, "admin", powersOf(app.Admin().At(server), bystander), "the shared secret's tokens are read as ever")
+			assert.Equal(t, "admin", workingScopes(app.Admin().At(server), bystander), "the shared secret's tokens are read as ever")
 			stop()
 		}
 	})
@@ -114,17 +114,17 @@ func TestWhoHoldsAScope(t *testing.T) {
 		eve := app.SignUp("eve")
 		powerful := app.Caller("eve", auth.Admin, auth.BillsWrite, auth.Diagnostics)
 		hidden, shown := bystander.Post("for followers", V{"visibility": "FOLLOWERS"}), bystander.Post("for all")
-		require.Equal(t, all, powersOf(powerful, bystander))
+		require.Equal(t, all, workingScopes(powerful, bystander))
 		require.True(t, powerful.Sees(hidden))
 
 		app.Admin().Suspend(eve, true)
-		require.Equal(t, "diagnostics", powersOf(powerful, bystander))
+		require.Equal(t, "diagnostics", workingScopes(powerful, bystander))
 		require.False(t, powerful.Sees(hidden))
 		require.Equal(t, "this account is suspended", powerful.Try(apptest.RecordBills, V{"bills": []V{}}).Message())
 		require.Equal(t, "FORBIDDEN", powerful.Try(`mutation($id: ID!) { setPostTakenDown(id: $id, takenDown: true) { subjectId } }`, V{"id": shown}).Code())
 		eve.DeleteAccount()
-		require.Equal(t, "diagnostics", powersOf(powerful, bystander), "deleting the account is no way out")
+		require.Equal(t, "diagnostics", workingScopes(powerful, bystander), "deleting the account is no way out")
 		app.Admin().Suspend(eve, false)
-		require.Equal(t, all, powersOf(powerful, bystander))
+		require.Equal(t, all, workingScopes(powerful, bystander))
 	})
 }

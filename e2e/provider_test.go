@@ -2,16 +2,19 @@ package e2e
 
 import (
 	"crypto"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"net/http/httptest"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 )
 
@@ -21,13 +24,12 @@ type provider struct {
 	// Issuer ends in a slash, as Auth0's do.
 	Issuer string
 
-	mu      sync.Mutex
-	keys    []any
-	trouble http.HandlerFunc
-	asked   int
+	keys    atomic.Pointer[[]any]
+	trouble atomic.Pointer[http.HandlerFunc]
+	asked   atomic.Int64
 }
 
-// The troubles of a provider.
+// The ways in which a provider can fail.
 func hangsUp(http.ResponseWriter, *http.Request)        { panic(http.ErrAbortHandler) }
 func isFrozen(_ http.ResponseWriter, r *http.Request)   { <-r.Context().Done() }
 func sendsNoSet(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(`{"error": "busy"}`)) }
@@ -41,10 +43,8 @@ func newProvider(t *testing.T) *provider {
 }
 
 func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	p.mu.Lock()
-	p.asked++
-	keys, trouble := p.keys, p.trouble
-	p.mu.Unlock()
+	p.asked.Add(1)
+	keys, trouble := lo.FromPtr(p.keys.Load()), lo.FromPtr(p.trouble.Load())
 	switch {
 	case trouble != nil:
 		trouble(w, r)
@@ -57,46 +57,39 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (p *provider) Publish(keys ...any) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.keys = keys
-}
+func (p *provider) Publish(keys ...any) { p.keys.Store(&keys) }
 
-// Suffer with nil ends the trouble.
-func (p *provider) Suffer(trouble http.HandlerFunc) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.trouble = trouble
-}
+// FailWith takes nil to end the failure.
+func (p *provider) FailWith(trouble http.HandlerFunc) { p.trouble.Store(&trouble) }
 
-func (p *provider) Asked() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.asked
-}
+func (p *provider) Asked() int { return int(p.asked.Load()) }
 
 type signingKey struct {
 	id      string
-	method  jwt.SigningMethod
+	method  jose.SignatureAlgorithm
 	private any
 }
 
 func (k signingKey) Public() jose.JSONWebKey {
-	return jose.JSONWebKey{KeyID: k.id, Algorithm: k.method.Alg(), Use: "sig", Key: k.private.(crypto.Signer).Public()}
+	return jose.JSONWebKey{KeyID: k.id, Algorithm: string(k.method), Use: "sig", Key: k.private.(crypto.Signer).Public()}
 }
 
-// Sign makes a good token for ana, but for the changes.
+// Sign makes a valid token for ana, and applies the changes to its claims.
 func (p *provider) Sign(key signingKey, changes ...V) string {
-	claims := jwt.MapClaims{"sub": "ana", "iss": p.Issuer, "aud": []string{"account", "refract"}, "exp": time.Now().Add(time.Hour).Unix()}
-	for _, change := range changes {
-		maps.Copy(claims, change)
+	claims := V{"sub": "ana", "iss": p.Issuer, "aud": []string{"account", "refract"}, "exp": time.Now().Add(time.Hour).Unix()}
+	return key.sign(p.t, lo.Assign(claims, lo.Assign(changes...)))
+}
+
+func (k signingKey) sign(t *testing.T, claims V) string {
+	// The library refuses to make an unsigned token, or to use a short secret.
+	if secret, ok := k.private.([]byte); ok {
+		encode := base64.RawURLEncoding.EncodeToString
+		content := encode(lo.Must(json.Marshal(V{"alg": k.method, "kid": k.id}))) + "." + encode(lo.Must(json.Marshal(claims)))
+		mac := hmac.New(sha256.New, secret)
+		mac.Write([]byte(content))
+		return content + "." + lo.Ternary(k.method == "none", "", encode(mac.Sum(nil)))
 	}
-	token := jwt.NewWithClaims(key.method, claims)
-	if key.id != "" {
-		token.Header["kid"] = key.id
-	}
-	signed, err := token.SignedString(key.private)
-	require.NoError(p.t, err)
-	return signed
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: k.method, Key: jose.JSONWebKey{KeyID: k.id, Key: k.private}}, nil)
+	require.NoError(t, err)
+	return lo.Must(jwt.Signed(signer).Claims(claims).Serialize())
 }

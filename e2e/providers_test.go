@@ -16,8 +16,7 @@ import (
 )
 
 func TestAProviderAndADiscountReachEveryScreen(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	coupon := V{"gross": "100.00", "fee": "0.54", "currency": "CNY"}
 	app.Record(shop.Bill("a", coupon), shop.Bill("none"))
 	app.CatchUp()
@@ -37,7 +36,7 @@ func TestAProviderAndADiscountReachEveryScreen(t *testing.T) {
 	}
 }
 
-func TestASourceVouchesOnlyForItsScope(t *testing.T) {
+func TestASourceCoversOnlyItsScope(t *testing.T) {
 	app := apptest.Start(t)
 	mei := app.SignUp("mei")
 	shop, unsure := mei.OpenShop("UTC"), mei.OpenShop("UTC")
@@ -62,7 +61,7 @@ func TestASourceVouchesOnlyForItsScope(t *testing.T) {
 	app.CloseWindows()
 	require.Equal(t, []string{"paid DISCOUNT_MISMATCH OPEN", "refunded KIND_MISMATCH OPEN", "refunded MISSING_TRADE CLEARED"}, shop.Discrepancies())
 
-	// A bill without a provider is blamed only while there is one that it can be.
+	// A bill without a provider is reported as lacking a trade only while just one provider can be its own.
 	app.Record(unsure.Bill("whose"))
 	complete(unsure, "alipay")
 	require.Equal(t, []string{noonWindow + "MISMATCHED 1 0 1"}, unsure.Windows())
@@ -70,9 +69,8 @@ func TestASourceVouchesOnlyForItsScope(t *testing.T) {
 	require.Contains(t, unsure.Windows(), noonWindow+"INCOMPLETE 1 0 0")
 }
 
-func TestATradeThatOvertakesTheWaitForTheTopicsBlamesNoBill(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+func TestATradeStoredDuringARoundOfChecksRaisesNoFalseDiscrepancy(t *testing.T) {
+	app, shop := startWithShop(t)
 	app.StopWorkers()
 	reconciler, hour := app.Stores().Writers().Reconciler, time.Date(2026, time.May, 1, 12, 0, 0, 0, time.UTC)
 	check := func(whileWaiting func(context.Context) error) billing.WindowStatus {
@@ -85,7 +83,7 @@ func TestATradeThatOvertakesTheWaitForTheTopicsBlamesNoBill(t *testing.T) {
 	trade, err := json.Marshal(shop.Bill("a"))
 	require.NoError(t, err)
 	require.Equal(t, billing.Incomplete, check(func(ctx context.Context) error {
-		// It is stored a good while into the round, as happens when many windows are due.
+		// It is stored long after the round of checks began, as happens when many windows are due.
 		err := reconciler.Ingest(ctx, []event.Message{{Value: trade}})
 		app.InBillDatabases(`UPDATE trades SET known_at = known_at + interval '1 minute'`)
 		return err

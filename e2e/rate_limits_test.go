@@ -7,19 +7,30 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
 )
 
-// dear costs 1,407 points, so an allowance of 3,000 takes two, and most of half a minute to allow a third.
-const dear = `{ a: me { id } b: me { id } c: me { id } d: me { id } e: me { id } f: me { id } g: me { id } }`
+// expensive costs 1,407 points, so an allowance of 3,000 takes two, and most of half a minute to allow a third.
+const expensive = `{ a: me { id } b: me { id } c: me { id } d: me { id } e: me { id } f: me { id } g: me { id } }`
 
-func served(clients ...*apptest.Client) (outcomes []bool) {
-	for _, client := range clients {
-		outcomes = append(outcomes, client.Try(dear).Code() != "RATE_LIMITED")
-	}
-	return outcomes
+func served(clients ...*apptest.Client) []bool {
+	return xslices.Map(clients, func(client *apptest.Client) bool { return client.Try(expensive).Code() != "RATE_LIMITED" })
+}
+
+func TestASmallClientCostsNoRoundTripToRedis(t *testing.T) {
+	app := apptest.Start(t, apptest.Option{"RATE_LIMIT": "100000"})
+	ana := app.Caller("ana")
+	redis, prefix := app.Redis()
+	ana.Do(`{ me { id } }`)
+	require.Zero(t, redis.Exists(t.Context(), prefix+"rate:subject:ana").Val())
+	// Its key lasts until the points have refilled, which takes under a second.
+	app.Eventually("more than the server's own share is counted in Redis", func() bool {
+		ana.Do(expensive)
+		return redis.Exists(t.Context(), prefix+"rate:subject:ana").Val() == 1
+	})
 }
 
 func TestRateLimits(t *testing.T) {
@@ -31,13 +42,13 @@ func TestRateLimits(t *testing.T) {
 		served(app.Caller("first"), app.Caller("second").At(other))
 		ana := app.Caller("ana")
 		require.Equal(t, twoOfThree, served(ana, ana.At(other), ana))
-		refused := ana.At(other).Try(dear)
+		refused := ana.At(other).Try(expensive)
 		wait := refused.Get("errors.0.extensions.retryAfterMs").Int()
 		require.Equal(t, []any{http.StatusTooManyRequests, true}, []any{refused.Status, refused.Get("errors.0.extensions.retryable").Bool()})
 		require.True(t, wait > 0 && wait < 28_200, wait)
 		require.Equal(t, strconv.FormatInt((wait+999)/1000, 10), refused.Header.Get("Retry-After"))
-		require.Positive(t, ana.SubscribeTo(dear, nil).Reply().Get("errors.0.extensions.retryAfterMs").Int())
-		require.Equal(t, http.StatusTooManyRequests, ana.With("Accept", "text/event-stream").Try(dear).Status)
+		require.Positive(t, ana.SubscribeTo(expensive, nil).Reply().Get("errors.0.extensions.retryAfterMs").Int())
+		require.Equal(t, http.StatusTooManyRequests, ana.With("Accept", "text/event-stream").Try(expensive).Status)
 		require.Equal(t, []bool{true}, served(app.Caller("ben")))
 
 		redis, prefix := app.Redis()
@@ -92,6 +103,6 @@ func TestRateLimits(t *testing.T) {
 		app.Stop("redis")
 		fay := app.Caller("fay")
 		require.Equal(t, []bool{true, true, false, true}, served(fay, fay, fay, fay.At(other)))
-		require.Positive(t, fay.Try(dear).Get("errors.0.extensions.retryAfterMs").Int())
+		require.Positive(t, fay.Try(expensive).Get("errors.0.extensions.retryAfterMs").Int())
 	})
 }

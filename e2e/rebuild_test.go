@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/projections"
@@ -45,7 +45,7 @@ func TestRebuildsAndRollbacksUnderTrafficGiveNoErrorAndNoDrift(t *testing.T) {
 				world.Ben.Delete(post)
 				ana.Unsave(post)
 			}
-			loop.Pause(t.Context(), 100*time.Millisecond) // a pace, so that the traffic leaves the rebuilds a core
+			loop.Pause(t.Context(), 100*time.Millisecond) // so that the traffic leaves a core for the rebuilds
 		}
 	})
 
@@ -89,14 +89,14 @@ func TestARebuildThatFailsItsComparisonDoesNotSwitch(t *testing.T) {
 	require.ErrorIs(t, err, projections.ErrDiffers)
 	require.ErrorContains(t, err, `"`+post+`" is changed; it is discarded, and post_cards_g1 stays in use`)
 
-	// A prune gets past a rebuild that has lost its lock.
+	// A prune runs while a rebuild that has lost its lock is still at work.
 	_, err = engine.Rebuild(t.Context(), "post_cards", 0, atStages(map[string]func(){"switching to post_cards_g3": func() {
 		app.Exec(`UPDATE generations SET state = 'DROPPED' WHERE state = 'BUILDING'`)
 	}}))
 	require.ErrorContains(t, err, "another process has pruned or activated post_cards_g3")
 
 	// Every document is right, but the index cannot be searched by text.
-	_, err = engine.Rebuild(t.Context(), "post_search", 0, atStages(map[string]func(){"filling post_search_g2": func() {
+	_, err = engine.Rebuild(t.Context(), "post_search", 0, atStages(map[string]func(){"backfilling post_search_g2": func() {
 		app.Search("PUT", "post_search_g2", `{"aliases": {"`+app.Settings.Namespace+`-post_search_g2-write": {}}, "mappings": {"dynamic": false, "properties": {"text": {"enabled": false}}}}`)
 	}}))
 	require.ErrorContains(t, err, `"`+post+`" is not found by its own fields`)
@@ -106,9 +106,8 @@ func TestARebuildThatFailsItsComparisonDoesNotSwitch(t *testing.T) {
 	require.ErrorContains(t, err, "post_cards has no previous generation")
 }
 
-func TestAnOlderShapeIsNeverReadWhereTheOwnerCanAnswer(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+func TestAnOlderShapeIsNeverReadWherePostgreSQLCanAnswer(t *testing.T) {
+	app, ana := startWithAna(t)
 	post := ana.Post("durian")
 	ana.Save(post)
 	app.CatchUp()
@@ -123,7 +122,7 @@ func TestAnOlderShapeIsNeverReadWhereTheOwnerCanAnswer(t *testing.T) {
 
 	later := ana.Post("another durian")
 	app.CatchUp()
-	require.ElementsMatch(t, []string{post, later}, ana.Find("durian"), "nothing can stand in for search, so its index is kept up")
+	require.ElementsMatch(t, []string{post, later}, ana.Find("durian"), "search has no fallback, so its index is kept current")
 	_, err = app.Stores().Engine().Rebuild(t.Context(), "favorites", 0, progress.Silent)
 	require.NoError(t, err)
 	app.Eventually("the projection answers again", func() bool { return source() == "PROJECTION" })
@@ -136,7 +135,7 @@ func TestAnOlderShapeIsNeverReadWhereTheOwnerCanAnswer(t *testing.T) {
 	require.Zero(t, left)
 }
 
-func TestAnAuditMendsEveryProjection(t *testing.T) {
+func TestAnAuditRepairsEveryProjection(t *testing.T) {
 	app := apptest.Start(t)
 	world, engine := app.Populate(), app.Stores().Engine()
 	world.Ana.Save(world.Ben.Post("a second favorite"))
@@ -144,7 +143,7 @@ func TestAnAuditMendsEveryProjection(t *testing.T) {
 	app.StopWorkers()
 	copies, err := engine.Audited(t.Context())
 	require.NoError(t, err)
-	require.Len(t, copies, len(engine.Names())-1, "all but the pools, which have no one right content")
+	require.Len(t, copies, len(engine.Names())-1, "all but the pools, which have no single correct content")
 
 	for _, table := range copies {
 		damage(t.Context(), app, table.Name())
@@ -157,8 +156,8 @@ func TestAnAuditMendsEveryProjection(t *testing.T) {
 	}
 	app.RequireNoDrift()
 
-	// A favorite that stands in another person's list is taken out of it.
-	favorites := each.Where(copies, func(c projections.Copy) bool { return c.Layout.Name == "favorites" })[0]
+	// A favorite that appears in another person's list is removed from it.
+	favorites := lo.Filter(copies, func(c projections.Copy, _ int) bool { return c.Layout.Name == "favorites" })[0]
 	_, err = app.Mongo().Collection(favorites.Name()).UpdateOne(t.Context(), bson.M{"_id": world.Ana.Favorites()[0].Get("id").Str, "route": world.Ana.ID}, bson.M{"$set": bson.M{"route": world.Ben.ID}})
 	require.NoError(t, err)
 	findings, err := engine.Audit(t.Context(), favorites, true, progress.Silent)
@@ -176,15 +175,15 @@ func TestAnAuditMendsEveryProjection(t *testing.T) {
 	findings, err = engine.Audit(t.Context(), copies[0], false, progress.Silent)
 	require.NoError(t, err)
 	require.EqualValues(t, 2, findings.OneIn)
-	require.InDelta(t, 550, findings.Owner.Count, 60, "above its limit, an audit takes a sample")
+	require.InDelta(t, 550, findings.Source.Count, 60, "above its limit, an audit takes a sample")
 }
 
-// damage removes one document of a table, alters another, and adds one that has no owner.
+// damage removes one document of a table, alters another, and adds one that has no row in PostgreSQL.
 func damage(ctx context.Context, app *apptest.App, table string) {
 	t := app.T
 	if hits := app.Search("GET", table+"/_search?size=100", "").Get("hits.hits").Array(); len(hits) > 0 {
-		// A tombstone holds only the time when it was written, and an extra one is no drift.
-		hits = each.Where(hits, func(hit gjson.Result) bool { return len(hit.Get("_source").Map()) > 1 })
+		// A tombstone holds only the time when it was written, and an extra one does not count as drift.
+		hits = lo.Filter(hits, func(hit gjson.Result, _ int) bool { return len(hit.Get("_source").Map()) > 1 })
 		at := func(action, id string) string {
 			return fmt.Sprintf("%s/%s/%s?refresh&routing=%s", table, action, id, hits[0].Get("_routing").Str)
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/event"
-	"github.com/refract/refract/internal/store/pg"
 )
 
 func marker(shop *apptest.Merchant, from, to string) V {
@@ -168,7 +167,7 @@ func TestDowntimeSkipsNoWindowAndRaisesNothingFalse(t *testing.T) {
 	app.Eventually("every hour is swept", func() bool { return app.Number(`SELECT count(*) - count(swept_at) FROM trade_sweeps`) == 0 })
 	require.Equal(t, windows(matched, matched, "MISMATCHED 0 5 5", matched, matched), shop.Windows())
 
-	// Another merchant's invalid trade spoils that merchant's hour alone.
+	// Another merchant's invalid trade affects only that merchant's hour.
 	other := shop.Owner.OpenShop("UTC")
 	endpoint.list(append(slices.Clone(trades), other.Bill("bad", V{"gross": "1.005", "tradeTime": hourOf(0)}),
 		other.Bill("bad", V{"merchantId": "merchant_999", "gross": 1, "tradeTime": hourOf(0)}))...)
@@ -176,7 +175,7 @@ func TestDowntimeSkipsNoWindowAndRaisesNothingFalse(t *testing.T) {
 	app.Eventually("the hour is swept", func() bool { return app.Number(`SELECT count(*) - count(swept_at) FROM trade_sweeps`) == 0 })
 	require.Equal(t, windows("INCOMPLETE 0 0 0"), other.Windows())
 
-	// A trade comes late to both sides. The endpoint is asked again before the bill is blamed.
+	// A trade comes late to both sides. The endpoint is asked again before the bill is reported as lacking a trade.
 	late := shop.Bill("late", V{"tradeTime": hourOf(0)})
 	endpoint.list(append(trades, late)...)
 	app.Record(late)
@@ -185,21 +184,17 @@ func TestDowntimeSkipsNoWindowAndRaisesNothingFalse(t *testing.T) {
 }
 
 func TestABillThatIsStillOnItsTopicIsNotMissing(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	app.Settle("ingest_bills", "ingest_trades")
 	database, err := app.Stores().Shards.Named(shop.Database(time.May))
 	require.NoError(t, err)
-	require.NoError(t, database.Transact(t.Context(), func(tx pg.Conn) error {
-		require.NoError(t, pg.AllowIdling(t.Context(), tx))
-		_, err := tx.Exec(t.Context(), `LOCK TABLE bills IN SHARE MODE`)
+	app.HoldingIn(database, `LOCK TABLE bills IN SHARE MODE`, func() {
 		app.Send(event.BillIngest, shop.Bill("slow"))
 		app.Send(event.TradeIngest, shop.Bill("slow"))
 		app.Eventually("the window has been due for a while, or is closed", func() bool {
 			return app.InBillDatabases(`SELECT FROM reconciliations WHERE due_at < now() - interval '4 seconds' OR checked_at IS NOT NULL`) > 0
 		})
-		return err
-	}))
+	})
 	require.Equal(t, []string{"2026-05-01T12:00:00.000Z INCOMPLETE 1 1 0"}, shop.Windows())
 	require.Empty(t, shop.Discrepancies())
 }
@@ -230,8 +225,6 @@ func TestNoMemberReachesAnotherMerchantsThings(t *testing.T) {
 		require.Equal(t, "null", eve.Do(query, V{"id": shop.ID, "after": cursor}).Raw)
 		require.Equal(t, "BAD_CURSOR", eve.Try(query, V{"id": eves.ID, "after": cursor}).Code())
 		require.Equal(t, "BAD_CURSOR", mei.Try(query, V{"id": second.ID, "after": cursor}).Code())
-		status, _, err := apptest.Download(app.URL + "/exports/" + cursor)
-		require.NoError(t, err)
-		require.Equal(t, http.StatusNotFound, status)
+		require.Equal(t, http.StatusNotFound, app.Get("/exports/"+cursor))
 	}
 }

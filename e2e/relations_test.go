@@ -6,11 +6,11 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 )
 
 func handles(viewer *apptest.Client, query, connection string) []string {
@@ -35,7 +35,7 @@ func TestListsOfPeople(t *testing.T) {
 	require.Equal(t, []string{"eve"}, handles(ana.Client, `followRequests(%s`, ""))
 	require.Equal(t, []string{"ben"}, handles(ben.Client, followers, "followers"))
 	require.Equal(t, "FORBIDDEN", dee.Try(`{ user(handle: "ana") { followers { __typename } } }`).Code())
-	require.JSONEq(t, `["NONE", false, 2, 1]`, standing(dee, ana))
+	require.JSONEq(t, `["NONE", false, 2, 1]`, followStatus(dee, ana))
 
 	ben.Block(cy)
 	ben.Block(dee)
@@ -48,8 +48,7 @@ func TestListsOfPeople(t *testing.T) {
 }
 
 func TestTwoHundredConcurrentLikes(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	post := ana.Post("viral")
 	app.StopWorkers()
 	var fans sync.WaitGroup
@@ -71,8 +70,8 @@ func TestTwoHundredConcurrentLikes(t *testing.T) {
 
 func TestConcurrentFollowsBlocksAndJoinsKeepExactCounts(t *testing.T) {
 	app := apptest.Start(t)
-	people := each.To([]string{"a", "b", "c", "d"}, app.SignUp)
-	clubs := []string{app.SignUp("owner").Found("one", false), people[0].Found("two", false)}
+	people := xslices.Map([]string{"a", "b", "c", "d"}, app.SignUp)
+	clubs := []string{app.SignUp("owner").CreateCommunity("one", false), people[0].CreateCommunity("two", false)}
 	var crowd sync.WaitGroup
 	for seed := range uint64(8) {
 		crowd.Go(func() {

@@ -13,11 +13,9 @@ import (
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/projections"
-	"github.com/refract/refract/projections/feed"
 	"github.com/refract/refract/projections/search"
 )
 
@@ -33,8 +31,7 @@ func savedPosts(viewer *apptest.Person) []string {
 func TestNothingLostInARestoreIsShownAndAllConverges(t *testing.T) {
 	for name, restore := range map[string]func(apptest.Backup){"into a new database": apptest.Backup.Replace, "in place": apptest.Backup.LoadInPlaceAndDisconnect} {
 		t.Run(name, func(t *testing.T) {
-			app := apptest.Start(t)
-			ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+			app, ana, ben, cy := startWithAnaBenAndCy(t)
 			ben.Follow(ana)
 			edited, twiceEdited, trashed := ana.Post("first"), ana.Post("original"), ana.Post("untouched")
 			ben.Save(trashed)
@@ -53,6 +50,7 @@ func TestNothingLostInARestoreIsShownAndAllConverges(t *testing.T) {
 			for _, post := range []string{private, edited, twiceEdited} {
 				require.Contains(t, ana.At(other).Open(post).Raw, "lostword")
 			}
+			require.True(t, ana.At(app.ServeWithFactsOf(ana, twiceEdited)).Sees(twiceEdited))
 			require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding("lostword"))
 			lostCursor := ben.Do(apptest.InboxQuery).Get("deltaCursor").Str
 			app.StopWorkers()
@@ -127,8 +125,7 @@ func TestARestoreUnderOpenConnectionsCostsAServerOneRetry(t *testing.T) {
 }
 
 func TestARestoreUnderRunningProcessesNeedsNoOperator(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ana.Follow(ben)
 	post := ana.Post("guava")
 	app.CatchUp()
@@ -161,8 +158,7 @@ func TestARestoreUnderRunningProcessesNeedsNoOperator(t *testing.T) {
 }
 
 func TestRestoringALaterBackupAfterAnEarlierOneBringsItsPostsBack(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	app.CatchUp()
 	earlier := app.BackUp("postgres")
 	post := ana.Post("medlar")
@@ -180,8 +176,7 @@ func TestRestoringALaterBackupAfterAnEarlierOneBringsItsPostsBack(t *testing.T) 
 }
 
 func TestACheckAfterARestartLooksOnlyAtRecentDocuments(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	old, recent := ana.Post("old"), ana.Post("recent")
 	app.CatchUp()
 	app.StopWorkers()
@@ -199,21 +194,20 @@ func TestACheckAfterARestartLooksOnlyAtRecentDocuments(t *testing.T) {
 	require.Equal(t, []string{old}, left)
 }
 
-func TestGoingBackWithinOneEraIsNoticedToo(t *testing.T) {
+func TestARestoreFromAMachineSnapshotIsNoticedToo(t *testing.T) {
 	app := apptest.Start(t)
 	post := app.SignUp("ana").Post("sorrel")
 	app.CatchUp()
 	_, err := app.Mongo().Collection("post_cards_g1").UpdateByID(t.Context(), post, bson.M{"$set": bson.M{"doc.text": "lostword"}})
 	require.NoError(t, err)
 	app.Eventually("the card is checked", func() bool {
-		app.Exec(`UPDATE restore_checks SET through = through - interval '1 minute' WHERE name = 'post_cards_g1'`) // as a machine's snapshot has it
+		app.Exec(`UPDATE restore_checks SET through = through - interval '1 minute' WHERE name = 'post_cards_g1'`) // as after restoring a snapshot of the machine
 		return len(app.DerivedStoresHolding("lostword")) == 0
 	})
 }
 
 func TestAWriteThatWasHeldUpAcrossARestoreIsUndone(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	post := ana.Post("rowan")
 	app.CatchUp()
 	backup := app.BackUp("postgres")
@@ -237,21 +231,15 @@ func TestAWriteThatWasHeldUpAcrossARestoreIsUndone(t *testing.T) {
 	require.Equal(t, []string{post}, ana.Find("rowan"))
 }
 
-func TestAFeedForgetsItsPoolAndFrontInARestore(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+func TestARestoreDiscardsWhatAServerRemembersOfAFeed(t *testing.T) {
+	app, ana, ben := startWithAnaAndBen(t)
 	ana.Follow(ben)
-	ana.AwaitPool()
 	app.StopWorkers()
 	trashed := ben.Post("deleted, and then not")
 	backup := app.BackUp("postgres")
 	ben.Delete(trashed)
 	kept := ben.Post("lost")
-	app.Eventually("the front has passed both posts", func() bool {
-		app.Wipe("redis")
-		ana.Do(apptest.FeedQuery)
-		return slices.ContainsFunc(feed.New(app.Stores().Stores).Front(t.Context(), "ana").Entries, func(m page.Mark) bool { return m.ID == ident.Post.Parse(kept) })
-	})
+	require.Equal(t, []string{kept}, ana.Feed())
 
 	backup.Replace()
 	reconnect(ana)
@@ -259,8 +247,7 @@ func TestAFeedForgetsItsPoolAndFrontInARestore(t *testing.T) {
 }
 
 func TestTheBillIndexFollowsARestoredShard(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	app.Record(shop.Bill("revised", V{"description": "tea"}))
 	app.CatchUp()
 	database := shop.Database(time.May)

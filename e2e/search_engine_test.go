@@ -28,13 +28,13 @@ type engineFault struct {
 	body   string
 }
 
-// withIndexRights refuses what a key for one namespace's indexes may not ask.
+// withIndexRights refuses the requests that an API key for only one namespace's indexes may not make.
 func withIndexRights(t *testing.T, engine, namespace string, trouble *atomic.Pointer[engineFault]) string {
 	target, err := url.Parse(engine)
 	require.NoError(t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.ErrorLog = log.New(io.Discard, "", 0)
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch f := trouble.Load(); {
 		case !strings.HasPrefix(r.URL.Path, "/"+namespace+"-") && !strings.HasPrefix(r.URL.Path, "/_search/scroll"):
 			http.Error(w, `{"error": {"type": "security_exception"}}`, http.StatusForbidden)
@@ -44,8 +44,8 @@ func withIndexRights(t *testing.T, engine, namespace string, trouble *atomic.Poi
 			forward.ServeHTTP(w, r)
 		}
 	}))
-	t.Cleanup(front.Close)
-	return front.URL
+	t.Cleanup(proxy.Close)
+	return proxy.URL
 }
 
 func TestTheSearchEnginesReplies(t *testing.T) {

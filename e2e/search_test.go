@@ -5,16 +5,15 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 )
 
 func TestSearchFindsWordsInAnyScript(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	for _, text := range []string{
 		"数据库设计", "数据在收据库存里", "热力学第二定律", "热爱学习的力量", "天很热。力学很难", "用Go写服务", "データベース入門", "데이터베이스를 배워요",
 		"Café CRÈME in Łódź", "ＦＵＬＬ width", "I like C++ and a/b tests", "to be or NOT to be", "party 🎉 time", "ana's bike",
@@ -36,8 +35,7 @@ func TestSearchFindsWordsInAnyScript(t *testing.T) {
 }
 
 func TestSearchPagesStayInStepWhilePostsArrive(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	best := ana.Post("plum plum plum")
 	posts := ana.PostMany(6, "plum")
 	app.CatchUp()
@@ -65,8 +63,7 @@ func TestSearchingPeople(t *testing.T) {
 }
 
 func TestSearchSyntax(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	ana.Post("green tea, green hills")
 	ana.Post("#Tea that is green", withPicture)
 	ben.Post("black tea #tea #茶")
@@ -94,15 +91,14 @@ func TestHighlightsCountUTF16(t *testing.T) {
 	} {
 		found := app.Anonymous().Do(`query($q: String!) { searchPosts(query: $q) { edges { highlights { start end } } } }`, V{"q": query})
 		require.Len(t, found.Get("edges").Array(), 1, query)
-		require.Equal(t, want, each.To(found.Get("edges.0.highlights").Array(), func(r gjson.Result) string {
+		require.Equal(t, want, xslices.Map(found.Get("edges.0.highlights").Array(), func(r gjson.Result) string {
 			return string(utf16.Decode(units[r.Get("start").Int():r.Get("end").Int()]))
 		}), query)
 	}
 }
 
 func TestSearchSaysWhenItsIndexIsBehind(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	delayed := func(server string) bool {
 		return ana.At(server).Do(`{ searchPosts(query: "a") { indexDelayed } }`).Get("indexDelayed").Bool()
 	}
@@ -121,8 +117,7 @@ func TestSearchSaysWhenItsIndexIsBehind(t *testing.T) {
 }
 
 func TestAnIndexStaysCurrentWhileNobodySearches(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	app.CatchUp()
 	// The engine would otherwise take 30 s to call the index idle.
 	require.True(t, app.Search("PUT", "post_search_g1/_settings", `{"search.idle.after": "0s"}`).Get("acknowledged").Bool())

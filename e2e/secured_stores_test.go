@@ -31,6 +31,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/testenv"
 	"github.com/refract/refract/e2e/apptest"
 )
 
@@ -76,8 +77,7 @@ func newAuthority(t *testing.T) authority {
 func startServer(app *apptest.App, program string, args ...string) string {
 	prefix, err := devstack.Install(app.T.Context(), nil)
 	require.NoError(app.T, err)
-	port, err := devstack.ReservePort()
-	require.NoError(app.T, err)
+	port := testenv.FreePort(app.T)
 	for i := range args {
 		args[i] = strings.ReplaceAll(args[i], "PORT", strconv.Itoa(port.Number))
 	}
@@ -87,7 +87,6 @@ func startServer(app *apptest.App, program string, args ...string) string {
 	app.T.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
-		port.Release()
 	})
 	app.Eventually(program+" listens", func() bool {
 		conn, err := net.Dial("tcp", port.Addr())
@@ -127,8 +126,8 @@ func (a authority) startKafka(t *testing.T) string {
 	return strings.Join(cluster.ListenAddrs(), ",")
 }
 
-// frontSearch stands in for the engine's security plugin. It takes storePassword as a password, and as an API key.
-func (a authority) frontSearch(t *testing.T, engine string) string {
+// secureSearch imitates the engine's security plugin. It takes storePassword as a password, and as an API key.
+func (a authority) secureSearch(t *testing.T, engine string) string {
 	target, err := url.Parse(engine)
 	require.NoError(t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
@@ -146,31 +145,12 @@ func (a authority) frontSearch(t *testing.T, engine string) string {
 	return front.Listener.Addr().String()
 }
 
-// frontPostgres adds TLS to a server, which checks the password itself.
-func (a authority) frontPostgres(t *testing.T, server string) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	forward := func(client net.Conn) {
-		defer client.Close()
+// securePostgres adds TLS to a server, which checks the password itself.
+func (a authority) securePostgres(t *testing.T, server string) string {
+	return inFrontOf(t, server, func(client, _ net.Conn) net.Conn {
 		const sslRequestBytes = 8
 		_, _ = io.CopyN(io.Discard, client, sslRequestBytes)
 		_, _ = io.WriteString(client, "S")
-		upstream, err := net.Dial("tcp", server)
-		if err != nil {
-			return
-		}
-		secured := tls.Server(client, a.server)
-		go func() {
-			_, _ = io.Copy(upstream, secured)
-			_ = upstream.Close()
-		}()
-		_, _ = io.Copy(secured, upstream)
-	}
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go forward(client)
-		}
-	}()
-	return listener.Addr().String()
+		return tls.Server(client, a.server)
+	})
 }

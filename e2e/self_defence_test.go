@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/writers/sweeps"
 )
 
 const flood = 3500 // several batches of a sweep, and several pages' budgets
@@ -65,42 +64,39 @@ func TestABlockOrMuteCostsTheSameAtAnySize(t *testing.T) {
 }
 
 func TestABlocksSweepGoesBeforeOthers(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	app.CatchUp()
 	app.StopWorkers()
-	app.FloodWithMentions(ana, ben, 1500)
+	app.FloodWithMentions(ana, ben, 300)
 	app.Exec(`INSERT INTO sweeps (target, scope, subject_id) SELECT 'INBOXES', 'RECIPIENT', n FROM generate_series(1, 100) n`)
 	ana.Block(ben)
-	job := sweeps.Job(app.Stores().Main, sweeps.Inboxes, app.Stores().Writers().Inboxes.Sweep)
-	for range 2 {
-		_, err := job(t.Context())
-		require.NoError(t, err)
-	}
+	blocks := app.Number(`SELECT max(id) FROM river_job`)
+	app.StartWorkers()
+	app.CatchUp()
+	require.Zero(t, app.Number(`SELECT count(*) FROM river_job WHERE kind = 'sweep_inboxes' AND attempted_at < (
+		SELECT attempted_at FROM river_job WHERE id = $1)`, blocks), "none that was queued earlier began earlier")
 	require.Zero(t, ana.Unread())
 }
 
 func TestWhatArrivesAfterAnUnblockOutlastsTheSweep(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	app.CatchUp()
 	app.StopWorkers()
 	app.FloodWithMentions(ana, ben, 300)
 	ana.Block(ben)
 	ana.Unblock(ben)
-	app.Exec(`UPDATE sweeps SET due_at = 'infinity'`)
+	app.Exec(`UPDATE river_job SET scheduled_at = now() + interval '1 day' WHERE kind = 'sweep_inboxes'`)
 	app.StartWorkers()
 	later := ben.Post("@ana sorry")
 	app.Settle("notify")
 	require.Equal(t, 1, ana.Unread(), "of 101 that are stored")
-	app.Exec(`UPDATE sweeps SET due_at = now()`)
+	app.RunNow("sweep_inboxes")
 	app.CatchUp()
 	require.Equal(t, []string{later}, apptest.Strings("target.id", ana.Inbox()...))
 }
 
 func TestMarkingAllReadCostsTheSameAtAnySize(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
 	post := ana.Post("mine")
 	app.FloodWithMentions(ana, ben, flood)
 	ben.Like(post)
@@ -113,11 +109,11 @@ func TestMarkingAllReadCostsTheSameAtAnySize(t *testing.T) {
 	require.NotContains(t, apptest.Strings("edges.#.node.isRead", ana.Do(apptest.InboxQuery)), "false")
 
 	// A like that arrives before the sweep does not join the group that counts as read.
-	app.Exec(`UPDATE sweeps SET due_at = 'infinity'`)
+	app.Exec(`UPDATE river_job SET scheduled_at = now() + interval '1 day' WHERE kind = 'sweep_inboxes'`)
 	app.StartWorkers()
 	cy.Like(post)
 	app.Settle("notify")
-	app.Exec(`UPDATE sweeps SET due_at = now()`)
+	app.RunNow("sweep_inboxes")
 	app.CatchUp()
 	require.Equal(t, []string{"1", "false", "1", "true"}, apptest.Strings("[actorCount,isRead]", ana.Do(apptest.InboxQuery, V{"first": 2}).Get("edges.#.node").Array()...))
 	require.Equal(t, []int{1, 1}, []int{ana.Unread(), app.Number(`SELECT unread FROM inboxes WHERE user_id = $1`, ana.Number())})
@@ -194,7 +190,7 @@ func TestANotificationWhoseCauseIsGoneLeavesTheBadge(t *testing.T) {
 			return func() { ana.Set("answerFollowRequest", "userId", ben.ID, "accept", false) }
 		},
 		"admitted": func(ana, ben *apptest.Person) func() {
-			club := ana.Found("admitted", true)
+			club := ana.CreateCommunity("admitted", true)
 			ben.Join(club)
 			return func() { ana.Appoint(club, ben, "MEMBER") }
 		},

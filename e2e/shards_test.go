@@ -4,19 +4,18 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	refract "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/progress"
-	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/reshard"
 )
 
@@ -31,8 +30,7 @@ func atStages(steps map[string]func()) progress.Func {
 }
 
 func TestWhatIsWrittenDuringAMoveArrives(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	app.Record(shop.Bill("revised"), shop.Bill("odd"))
 	app.Send(event.TradeIngest, shop.Bill("odd", V{"gross": "2.00"}), marker(shop, "2026-05-01T00:00:00Z", "2026-05-02T00:00:00Z"))
 	app.CloseWindows()
@@ -92,9 +90,8 @@ func TestAServerWithAnOldRouteLosesAndMissesNothing(t *testing.T) {
 	app.Eventually("the server finds that the shard has left the database that is gone", func() bool { return outcomes(app, shop.Bill("c"))[0] == "APPLIED" })
 }
 
-func TestTheFenceWaitsForAWriterWhoIsInside(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+func TestTheFenceWaitsForAWriteInProgress(t *testing.T) {
+	app, shop := startWithShop(t)
 	app.StopWorkers()
 	home := shop.Shard(time.May)
 	source, err := app.Stores().Shards.Named(shop.Database(time.May))
@@ -103,41 +100,28 @@ func TestTheFenceWaitsForAWriterWhoIsInside(t *testing.T) {
 		return app.InBillDatabases(`SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = $1`, lock) > 0
 	}
 	var background sync.WaitGroup
-	moved := make(chan struct{})
+	var moved atomic.Bool
 	// A writer that has passed the fence is held up at its outbox until the mover waits for it, or has gone on without it.
 	_, err = app.Mover(atStages(map[string]func(){"switching": func() {
 		locked := make(chan struct{})
 		background.Go(func() {
-			assert.NoError(t, source.Transact(t.Context(), func(tx pg.Conn) error {
-				assert.NoError(t, pg.AllowIdling(t.Context(), tx))
-				_, err := tx.Exec(t.Context(), `LOCK TABLE outbox IN SHARE MODE`)
+			app.HoldingIn(source, `LOCK TABLE outbox IN SHARE MODE`, func() {
 				close(locked)
-				app.Eventually("the mover has reached the fence", func() bool { return waits("advisory") || isClosed(moved) })
-				return err
-			}))
+				app.Eventually("the mover has reached the fence", func() bool { return waits("advisory") || moved.Load() })
+			})
 		})
 		<-locked
 		background.Go(func() { assert.Equal(t, []string{"APPLIED"}, outcomes(app, shop.Bill("slow"))) })
 		app.Eventually("the writer is inside", func() bool { return waits("relation") })
 	}})).Move(t.Context(), home, app.Elsewhere(home))
-	close(moved)
+	moved.Store(true)
 	background.Wait()
 	require.NoError(t, err)
 	require.Equal(t, []string{"2026-05-01 USD PAYMENT 1 1.00 0.00 1.00"}, shop.Summary("2026-05-01", "2026-05-01", "DAY"))
 }
 
-func isClosed(signal chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
-}
-
 func TestAMoveThatGoesWrong(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	app.Record(shop.Bill("a"), shop.Bill("b"))
 	home, source, target := shop.Shard(time.May), shop.Database(time.May), app.Elsewhere(shop.Shard(time.May))
 	unmoved := func() {
@@ -181,9 +165,7 @@ func TestAMoveThatGoesWrong(t *testing.T) {
 	unmoved()
 
 	// The mover loses the main database just as it raises the fence. Nobody has to wait for it to come back.
-	stores, err := refract.Open(app.Settings)
-	require.NoError(t, err)
-	defer stores.Close()
+	stores := app.Open(app.Settings)
 	mover := reshard.Mover{Main: stores.Main, Shards: stores.Shards, Report: atStages(map[string]func(){"switching": func() { app.Stop("postgres") }})}
 	_, err = mover.Promote(t.Context(), shop.Number(), nil)
 	require.ErrorContains(t, err, "postgres is unavailable")

@@ -11,22 +11,8 @@ import (
 	"github.com/refract/refract/internal/ident"
 )
 
-func TestMarkupLeavesLinksAndAddressesAlone(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
-	plain := ana.Post("https://example.org/東京#歴史 blog.example.com/@ben @ben.de@example.org what the h!@ben")
-	marked := ana.Post("Hi @ben. #Café #cafe #کتاب\u200cخانه #ラ〜メン")
-	app.CatchUp()
-	require.Empty(t, apptest.Strings("hashtags", ana.Open(plain)))
-	require.Equal(t, []string{"café", "کتاب\u200cخانه", "ラ〜メン"}, apptest.Strings("hashtags", ana.Open(marked)))
-	require.Equal(t, 1, ben.Unread())
-	require.Equal(t, []string{plain}, ana.Find("東京 blog"))
-	require.Empty(t, ana.Find("#歴史"))
-}
-
 func TestSearchIgnoresSpellingButNotLetters(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	ana.UpdateProfile(V{"displayName": "عَلِي Müller"})
 	for _, text := range []string{"#café", "كَتَبَ", "#کتاب\u200cخانه", "がき", "かき", "мой", "C# tips", "C++17", "vitamin C"} {
 		ana.Post(text)
@@ -50,8 +36,7 @@ func TestSearchIgnoresSpellingButNotLetters(t *testing.T) {
 }
 
 func TestSearchAndTopicsTakeTagsFromTheText(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	app.StopWorkers()
 	post := ana.Post("#Crème #ラ〜メン example.org/#top")
 	app.Exec(`UPDATE posts SET hashtags = '{crème,ラ,top}'`)
@@ -63,9 +48,8 @@ func TestSearchAndTopicsTakeTagsFromTheText(t *testing.T) {
 	require.Equal(t, []string{"creme", "ラ~メン"}, stored.Doc.Topics)
 }
 
-func TestWhatShowsNothingOrReordersIsRefused(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+func TestInvisibleTextAndBidiControlsAreRefused(t *testing.T) {
+	_, ana := startWithAna(t)
 	refuse := func(operation string, values ...string) {
 		for _, value := range values {
 			require.Equal(t, "BAD_USER_INPUT", ana.Try(operation, V{"s": value}).Code(), "%s %+q", operation, value)
@@ -87,9 +71,8 @@ func TestWhatShowsNothingOrReordersIsRefused(t *testing.T) {
 }
 
 func TestStoredTextThatBreaksTheRulesBlocksNothingAndReordersNothing(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
-	post, community, shop := ana.Post("x"), ana.Found("tea", false), ana.OpenShop("UTC")
+	app, ana, ben := startWithAnaAndBen(t)
+	post, community, shop := ana.Post("x"), ana.CreateCommunity("tea", false), ana.OpenShop("UTC")
 	ana.NewFolder("x")
 	app.Record(shop.Bill("T1", V{"counterpartyName": "\u202ePayer"}))
 	app.CatchUp()
@@ -114,7 +97,7 @@ func TestStoredTextThatBreaksTheRulesBlocksNothingAndReordersNothing(t *testing.
 func TestPastedHandlesAndSlugsAreFound(t *testing.T) {
 	app := apptest.Start(t)
 	ben := app.SignUp("ben")
-	community := ben.Found("green-tea", false)
+	community := ben.CreateCommunity("green-tea", false)
 	for handle, want := range map[string]string{"\u202a@ben\u202c": ben.ID, "＠Ｂｅｎ\u3000": ben.ID, "@\u2068ben\u2069": ben.ID, "bén": "", "\u200e": ""} {
 		require.Equal(t, want, ben.Do(`query($s: String!) { user(handle: $s) { id } }`, V{"s": handle}).Get("id").Str, "%+q", handle)
 	}
@@ -124,8 +107,7 @@ func TestPastedHandlesAndSlugsAreFound(t *testing.T) {
 }
 
 func TestBillsAreFoundByFoldedTextAndPastedIDs(t *testing.T) {
-	app := apptest.Start(t)
-	shop := app.SignUp("mei").OpenShop("UTC")
+	app, shop := startWithShop(t)
 	const odd = "\u202eT2\u3164"
 	app.Record(shop.Bill("T1", V{"orderId": "A-1", "counterpartyName": "Müller", "description": "Crème كَتَبَ がき"}),
 		shop.Bill(odd, V{"orderId": "Ｂ２"}), shop.Bill("\u200e"))
@@ -146,4 +128,17 @@ func TestBillsAreFoundByFoldedTextAndPastedIDs(t *testing.T) {
 	require.Zero(t, app.Number(`SELECT count(*) FROM dead_letters`))
 	app.Stop("search")
 	ask("DATABASE")
+}
+
+func TestMarkupLeavesLinksAndAddressesAlone(t *testing.T) {
+	app := apptest.Start(t)
+	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	plain := ana.Post("https://example.org/東京#歴史 blog.example.com/@ben @ben.de@example.org what the h!@ben")
+	marked := ana.Post("Hi @ben. #Café #cafe #کتاب\u200cخانه #ラ〜メン")
+	app.CatchUp()
+	require.Empty(t, apptest.Strings("hashtags", ana.Open(plain)))
+	require.Equal(t, []string{"café", "کتاب\u200cخانه", "ラ〜メン"}, apptest.Strings("hashtags", ana.Open(marked)))
+	require.Equal(t, 1, ben.Unread())
+	require.Equal(t, []string{plain}, ana.Find("東京 blog"))
+	require.Empty(t, ana.Find("#歴史"))
 }

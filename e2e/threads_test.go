@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 )
 
 // outline draws a thread three levels deep, as "a(b c(d))".
@@ -19,7 +19,7 @@ func outline(viewer *apptest.Client, root string) string {
 	draw = func(node gjson.Result) string {
 		drawn := node.Get("shown").Str + node.Get("why").Str
 		if replies := node.Get("replies.edges.#.node").Array(); len(replies) > 0 {
-			drawn += "(" + strings.Join(each.To(replies, draw), " ") + ")"
+			drawn += "(" + strings.Join(xslices.Map(replies, draw), " ") + ")"
 		}
 		return drawn
 	}
@@ -28,8 +28,7 @@ func outline(viewer *apptest.Client, root string) string {
 }
 
 func TestPlaceholdersKeepAThreadReadable(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	_, ana, ben, cy := startWithAnaBenAndCy(t)
 	root := ana.Post("root")
 	a, leaf := ben.Reply(root, "a"), ben.Reply(root, "leaf")
 	b := ana.Reply(a, "b")
@@ -60,8 +59,7 @@ func TestPlaceholdersKeepAThreadReadable(t *testing.T) {
 }
 
 func TestAReplyHasItsRootsAudience(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
 	ben.UpdateProfile(V{"isPrivate": true})
 	root := ana.Post("root")
 	reply := ben.Reply(root, "@cy jujube")
@@ -85,8 +83,7 @@ func TestAReplyHasItsRootsAudience(t *testing.T) {
 }
 
 func TestAncestorsAreTheNearestFifty(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	_, ana := startWithAna(t)
 	chain := []string{ana.Post("root")}
 	for range 52 {
 		chain = append(chain, ana.Reply(chain[len(chain)-1], "on"))
@@ -97,35 +94,33 @@ func TestAncestorsAreTheNearestFifty(t *testing.T) {
 }
 
 func TestNestedListsShareTheirRoundTrips(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben := app.SignUp("ana"), app.SignUp("ben")
+	app, ana, ben := startWithAnaAndBen(t)
 	for _, post := range ana.PostMany(20, "root") {
 		for range 4 {
 			ben.Reply(post, "reply")
 		}
 	}
+	app.CatchUp()
 	app.StopWorkers()
-	// A busy machine can split a batch, so the count is awaited rather than taken once.
-	for _, first := range []int{2, 20} {
-		app.Eventually("the page and all its replies take four round trips", func() bool {
-			reply := ana.Try(`query($first: Int) { feed(first: $first) { edges { node {
-				replies(first: 3) { pageInfo { hasNextPage } edges { node { ... on Post { text author { handle } } } } } } } } }`, V{"first": first})
-			require.Len(t, reply.Get("data.feed.edges.#.node.replies.edges|@flatten").Array(), 3*first)
-			return reply.Get("extensions.roundTrips.postgres").Int() == 4
-		})
+	trips := func(first int) int64 {
+		reply := ana.At(app.ServeWholeBatches()).Try(`query($first: Int) { feed(first: $first) { edges { node {
+			replies(first: 3) { pageInfo { hasNextPage } edges { node { ... on Post { text author { handle } } } } } } } } }`, V{"first": first})
+		require.Len(t, reply.Get("data.feed.edges.#.node.replies.edges|@flatten").Array(), 3*first)
+		return reply.Get("extensions.roundTrips.postgres").Int()
 	}
+	few := trips(2)
+	require.Positive(t, few)
+	require.Equal(t, few, trips(20))
 }
 
 func TestABlockedAuthorCannotReturnThroughAFriend(t *testing.T) {
-	app := apptest.Start(t)
-	ana, ben, cy := app.SignUp("ana"), app.SignUp("ben"), app.SignUp("cy")
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
 	ana.Follow(cy)
 	post := ben.Post("persimmon")
 	cy.Repost(post)
 	cy.Like(post)
 	quote, reply := cy.Post("look at this", V{"quotedPostId": post}), cy.Reply(post, "persimmon indeed")
 	app.CatchUp()
-	renewPool(app, ana)
 	require.Equal(t, []string{quote, post}, ana.Feed())
 	require.Equal(t, []string{"REPLY", "QUOTE", "LIKE", "REPOST"}, apptest.Strings("kind", ben.Inbox()...))
 	app.StopWorkers()

@@ -18,7 +18,7 @@ func TestEveryStoreBehindTLSAndAPassword(t *testing.T) {
 	require.NoError(t, err)
 	databasePassword, _ := database.User.Password()
 	ours := newAuthority(t)
-	postgres, search := ours.frontPostgres(t, database.Host), ours.frontSearch(t, app.Settings.SearchURL)
+	postgres, search := ours.securePostgres(t, database.Host), ours.secureSearch(t, app.Settings.SearchURL)
 	mongo, redis, kafka := ours.startMongo(app), ours.startRedis(app), ours.startKafka(t)
 
 	// secured adds a typo to every password.
@@ -31,7 +31,7 @@ func TestEveryStoreBehindTLSAndAPassword(t *testing.T) {
 		s.RedisURL = "rediss://" + as("refract", storePassword) + redis + "/1?pool_size=4&" + files
 		s.SearchURL = "https://" + as("refract", storePassword) + search + "/?" + files
 		s.KafkaBrokers = "kafka+ssl://" + as("by-"+mechanism, storePassword) + kafka + "?sasl_mechanism=" + mechanism + "&" + files
-		if mechanism == "PLAIN" { // which makes this the turn of the search engine's other way too
+		if mechanism == "PLAIN" { // this round also tests the search engine's other kind of credentials
 			s.SearchURL, s.SearchAPIKey = "https://"+search+"?"+files, storePassword+typo
 		}
 		return s

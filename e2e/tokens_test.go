@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/go-jose/go-jose/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -23,8 +23,7 @@ import (
 )
 
 func TestAProvidersTokens(t *testing.T) {
-	app := apptest.Start(t)
-	ana := app.SignUp("ana")
+	app, ana := startWithAna(t)
 	app.StopWorkers()
 	rsaKey, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
@@ -32,7 +31,7 @@ func TestAProvidersTokens(t *testing.T) {
 	require.NoError(t, err)
 	_, edKey, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	first, second, third := signingKey{"1", jwt.SigningMethodRS256, rsaKey}, signingKey{"2", jwt.SigningMethodES256, ecKey}, signingKey{"3", jwt.SigningMethodEdDSA, edKey}
+	first, second, third := signingKey{"1", jose.RS256, rsaKey}, signingKey{"2", jose.ES256, ecKey}, signingKey{"3", jose.EdDSA, edKey}
 	forEncryption := second.Public()
 	forEncryption.KeyID, forEncryption.Use = "enc", "enc"
 
@@ -58,26 +57,26 @@ func TestAProvidersTokens(t *testing.T) {
 	from := func(offset time.Duration) int64 { return time.Now().Add(offset).Unix() }
 
 	// A server with no shared secret starts while the provider is down, and later finds the keys from the issuer.
-	idp.Suffer(hangsUp)
+	idp.FailWith(hangsUp)
 	idp.Publish(V{"kty": "FUTURE", "kid": "0"}, forEncryption, first.Public())
 	secret := app.Settings.TokenSecret
 	app.Settings.TokenSecret, app.Settings.TokenIssuer, app.Settings.TokenAudience, app.Settings.JWKSRefresh = "", idp.Issuer, "mobile, refract", time.Hour
 	app.Settings.TokenScopeClaims = "scope,scp"
 	server, stop := app.ServeUntil()
 	require.Equal(t, unavailable, answer(idp.Sign(first)))
-	idp.Suffer(nil)
+	idp.FailWith(nil)
 	app.Eventually("the keys are known", func() bool { return answer(idp.Sign(first)) == "ana" })
 
 	der, err := x509.MarshalPKIXPublicKey(rsaKey.Public())
 	require.NoError(t, err)
 	publicPEM := pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})
 	for name, c := range map[string]struct{ token, refusal string }{
-		"unsigned":             {idp.Sign(signingKey{"1", jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType}), "algorithm is not accepted"},
-		"public key as secret": {idp.Sign(signingKey{"1", jwt.SigningMethodHS256, publicPEM}), "algorithm is not accepted"},
-		"empty secret":         {idp.Sign(signingKey{"", jwt.SigningMethodHS256, []byte{}}), "algorithm is not accepted"},
-		"not the key's method": {idp.Sign(signingKey{"1", jwt.SigningMethodPS256, rsaKey}), "is not valid"},
-		"another's key":        {idp.Sign(signingKey{"", jwt.SigningMethodEdDSA, edKey}), "is not valid"},
-		"key for encryption":   {idp.Sign(signingKey{"", jwt.SigningMethodES256, ecKey}), "is not valid"},
+		"unsigned":             {idp.Sign(signingKey{"1", "none", []byte{}}), "algorithm is not accepted"},
+		"public key as secret": {idp.Sign(signingKey{"1", jose.HS256, publicPEM}), "algorithm is not accepted"},
+		"empty secret":         {idp.Sign(signingKey{"", jose.HS256, []byte{}}), "algorithm is not accepted"},
+		"not the key's method": {idp.Sign(signingKey{"1", jose.PS256, rsaKey}), "is not valid"},
+		"another's key":        {idp.Sign(signingKey{"", jose.EdDSA, edKey}), "is not valid"},
+		"key for encryption":   {idp.Sign(signingKey{"", jose.ES256, ecKey}), "is not valid"},
 		"another issuer":       {idp.Sign(first, V{"iss": idp.Issuer + "other"}), "another issuer"},
 		"another audience":     {idp.Sign(first, V{"aud": "account"}), "another audience"},
 		"no audience":          {idp.Sign(first, V{"aud": nil}), "iss and aud"},
@@ -87,7 +86,7 @@ func TestAProvidersTokens(t *testing.T) {
 	} {
 		assert.Regexp(t, "^401 UNAUTHENTICATED .*"+c.refusal, answer(c.token), name)
 	}
-	require.Equal(t, "ana", answer(idp.Sign(first, V{"nbf": from(20 * time.Second), "aud": "mobile"})), "the provider's clock is ahead")
+	require.Equal(t, "ana", answer(idp.Sign(first, V{"nbf": from(20 * time.Second), "iat": from(time.Hour), "aud": "mobile"})), "the provider's clock is ahead")
 	holding(idp.Sign(first, V{"exp": from(-time.Second)})).Subscribe(nil).Next()
 	for _, scopes := range []V{{"scope": "openid diagnostics"}, {"scope": []string{"openid", "diagnostics"}}, {"scp": "openid diagnostics"}, {"scp": []string{"diagnostics"}}, {}} {
 		reply := holding(idp.Sign(first, scopes)).Try(`{ me { handle } }`)
@@ -115,7 +114,7 @@ func TestAProvidersTokens(t *testing.T) {
 	require.LessOrEqual(t, idp.Asked()-before, 1+int(time.Since(began).Seconds()), "made-up keys cost one fetch a second")
 
 	for _, trouble := range []http.HandlerFunc{sendsNoSet, hangsUp, isFrozen} {
-		idp.Suffer(trouble)
+		idp.FailWith(trouble)
 		require.Equal(t, unavailable, answer(idp.Sign(third)))
 		require.Equal(t, []string{"ana", "ana"}, []string{answer(idp.Sign(first)), answer(idp.Sign(second))})
 	}
@@ -123,12 +122,12 @@ func TestAProvidersTokens(t *testing.T) {
 	stop()
 
 	// This server has the keys' address and the shared secret, and notices a withdrawal by itself.
-	idp.Suffer(nil)
+	idp.FailWith(nil)
 	idp.Publish(first.Public(), third.Public())
 	app.Settings.TokenSecret, app.Settings.TokenIssuer, app.Settings.JWKSURL, app.Settings.JWKSRefresh = secret, "urn:idp", idp.Issuer+"keys", time.Second
 	server, idp.Issuer = app.Serve(), "urn:idp"
 	require.Equal(t, []string{"ana", "ana"}, []string{settled(idp.Sign(first)), answer(ana.Token)})
-	require.Contains(t, answer(idp.Sign(signingKey{"1", jwt.SigningMethodHS256, publicPEM})), "401")
+	require.Contains(t, answer(idp.Sign(signingKey{"1", jose.HS256, publicPEM})), "401")
 	before = idp.Asked()
 	app.Eventually("the server fetches unasked", func() bool { return idp.Asked() >= before+2 })
 	idp.Publish(third.Public())
@@ -150,8 +149,7 @@ func TestTheSealSecretChangesOneServerAtATime(t *testing.T) {
 	opens := func(from, at string) string {
 		cursor := mei.At(from).Do(apptest.FeedQuery, V{"first": 1}).Get("pageInfo.endCursor").Str
 		link := mei.At(from).Do(apptest.CreateExport, V{"id": shop.ID}).Get("url").Str
-		status, _, err := apptest.Download(at + strings.TrimPrefix(link, from))
-		require.NoError(t, err)
+		status := app.Status(at + strings.TrimPrefix(link, from))
 		reply := mei.At(at).Try(apptest.FeedQuery, V{"after": cursor})
 		return fmt.Sprint(status, " ", reply.Code(), len(apptest.IDs(reply.Get("data.feed"))))
 	}

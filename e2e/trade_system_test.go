@@ -9,8 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 )
 
 // tradeSystem is an upstream endpoint that keeps to the contract, until it is told to fail.
@@ -56,7 +57,7 @@ func (s *tradeSystem) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
-	rest := each.Where(s.trades, func(trade V) bool {
+	rest := lo.Filter(s.trades, func(trade V, _ int) bool {
 		at, isTime := trade["tradeTime"].(time.Time)
 		if !isTime {
 			at, _ = time.Parse(time.RFC3339, trade["tradeTime"].(string))

@@ -18,12 +18,16 @@ import (
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/projections/favorites"
-	"github.com/refract/refract/projections/feed"
-	"github.com/refract/refract/projections/search"
-	"github.com/refract/refract/readers"
+	favorites1 "github.com/refract/refract/projections/favorites"
+	search1 "github.com/refract/refract/projections/search"
 	"github.com/refract/refract/readers/bills"
-	"github.com/refract/refract/writers/ledger"
+	"github.com/refract/refract/readers/favorites"
+	"github.com/refract/refract/readers/feed"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/inbox"
+	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/search"
+	bills1 "github.com/refract/refract/writers/bills"
 	gqlparser "github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
 )
@@ -74,9 +78,9 @@ type BillConnectionResolver interface {
 	IndexDelayed(ctx context.Context, obj *bills.BillConnection) (bool, error)
 }
 type CommunityResolver interface {
-	Posts(ctx context.Context, obj *readers.Community, first *int, after *string) (*page.Page[*page.Edge[*readers.Post]], error)
-	Members(ctx context.Context, obj *readers.Community, first *int, after *string) (*page.Page[*readers.CommunityMemberEdge], error)
-	JoinRequests(ctx context.Context, obj *readers.Community, first *int, after *string) (*page.Page[*page.Edge[*readers.User]], error)
+	Posts(ctx context.Context, obj *lists.Community, first *int, after *string) (*page.Page[*page.Edge[*gate.Post]], error)
+	Members(ctx context.Context, obj *lists.Community, first *int, after *string) (*page.Page[*lists.CommunityMemberEdge], error)
+	JoinRequests(ctx context.Context, obj *lists.Community, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
 }
 type DiscrepancyResolver interface {
 	Reconciliation(ctx context.Context, obj *bills.Discrepancy) (*bills.Reconciliation, error)
@@ -84,19 +88,19 @@ type DiscrepancyResolver interface {
 	Bill(ctx context.Context, obj *bills.Discrepancy) (*bills.Bill, error)
 	Upstream(ctx context.Context, obj *bills.Discrepancy) (*bills.UpstreamTrade, error)
 
-	ResolvedBy(ctx context.Context, obj *bills.Discrepancy) (*readers.User, error)
+	ResolvedBy(ctx context.Context, obj *bills.Discrepancy) (*gate.User, error)
 }
 type FavoriteResolver interface {
-	Folder(ctx context.Context, obj *readers.Favorite) (*readers.FavoriteFolder, error)
+	Folder(ctx context.Context, obj *favorites.Favorite) (*favorites.FavoriteFolder, error)
 }
 type FeedConnectionResolver interface {
-	HasNewContent(ctx context.Context, obj *readers.FeedConnection) (bool, error)
+	HasNewContent(ctx context.Context, obj *feed.FeedConnection) (bool, error)
 }
 type FeedEdgeResolver interface {
-	RepostedBy(ctx context.Context, obj *readers.FeedEdge) (*readers.User, error)
+	RepostedBy(ctx context.Context, obj *feed.FeedEdge) (*gate.User, error)
 }
 type MentionResolver interface {
-	User(ctx context.Context, obj *social.Mention) (*readers.User, error)
+	User(ctx context.Context, obj *social.Mention) (*gate.User, error)
 }
 type MerchantResolver interface {
 	Members(ctx context.Context, obj *bills.Merchant, first *int, after *string) (*page.Page[*page.Edge[*bills.MerchantMember]], error)
@@ -148,42 +152,42 @@ type MutationResolver interface {
 	ResolveDiscrepancy(ctx context.Context, id string, note string) (*DiscrepancyPayload, error)
 }
 type NotificationResolver interface {
-	Target(ctx context.Context, obj *readers.Notification) (readers.NotificationTarget, error)
+	Target(ctx context.Context, obj *inbox.Notification) (inbox.NotificationTarget, error)
 }
 type PostResolver interface {
-	Community(ctx context.Context, obj *readers.Post) (*readers.Community, error)
-	Parent(ctx context.Context, obj *readers.Post) (readers.PostResult, error)
-	Root(ctx context.Context, obj *readers.Post) (readers.PostResult, error)
-	Ancestors(ctx context.Context, obj *readers.Post) ([]readers.PostResult, error)
-	Quoted(ctx context.Context, obj *readers.Post) (readers.PostResult, error)
+	Community(ctx context.Context, obj *gate.Post) (*lists.Community, error)
+	Parent(ctx context.Context, obj *gate.Post) (gate.PostResult, error)
+	Root(ctx context.Context, obj *gate.Post) (gate.PostResult, error)
+	Ancestors(ctx context.Context, obj *gate.Post) ([]gate.PostResult, error)
+	Quoted(ctx context.Context, obj *gate.Post) (gate.PostResult, error)
 
-	ViewerFavorite(ctx context.Context, obj *readers.Post) (*readers.Favorite, error)
-	Replies(ctx context.Context, obj *readers.Post, first *int, after *string) (*page.Page[*page.Edge[readers.PostResult]], error)
+	ViewerFavorite(ctx context.Context, obj *gate.Post) (*favorites.Favorite, error)
+	Replies(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[gate.PostResult]], error)
 }
 type PostSearchConnectionResolver interface {
-	IndexDelayed(ctx context.Context, obj *page.Page[*readers.PostSearchEdge]) (bool, error)
+	IndexDelayed(ctx context.Context, obj *page.Page[*search.PostSearchEdge]) (bool, error)
 }
 type QueryResolver interface {
 	Node(ctx context.Context, id string) (ident.Node, error)
 	Nodes(ctx context.Context, ids []string) ([]ident.Node, error)
-	Me(ctx context.Context) (*readers.User, error)
-	User(ctx context.Context, handle string) (*readers.User, error)
-	Post(ctx context.Context, id string) (*readers.Post, error)
-	Community(ctx context.Context, slug string) (*readers.Community, error)
-	Feed(ctx context.Context, kind *feed.Kind, first *int, after *string) (*readers.FeedConnection, error)
+	Me(ctx context.Context) (*gate.User, error)
+	User(ctx context.Context, handle string) (*gate.User, error)
+	Post(ctx context.Context, id string) (*gate.Post, error)
+	Community(ctx context.Context, slug string) (*lists.Community, error)
+	Feed(ctx context.Context, kind *feed.Kind, first *int, after *string) (*feed.FeedConnection, error)
 	NewPostCount(ctx context.Context, since string) (*int, error)
-	SearchPosts(ctx context.Context, query string, orderBy *search.Order, first *int, after *string) (*page.Page[*readers.PostSearchEdge], error)
-	SearchUsers(ctx context.Context, query string, first *int, after *string) (*page.Page[*page.Edge[*readers.User]], error)
-	Inbox(ctx context.Context, kinds []social.NotificationKind, unreadOnly *bool, first *int, after *string) (*readers.NotificationConnection, error)
-	InboxBadge(ctx context.Context) (*readers.InboxBadge, error)
-	Favorites(ctx context.Context, filter *readers.FavoriteFilter, orderBy *favorites.Order, first *int, after *string) (*page.Page[*page.Edge[*readers.Favorite]], error)
-	FavoriteFolders(ctx context.Context) ([]readers.FavoriteFolder, error)
-	History(ctx context.Context, from *time.Time, to *time.Time, first *int, after *string) (*page.Page[*page.Edge[*readers.HistoryEntry]], error)
-	MyPosts(ctx context.Context, filter *readers.MyPostFilter, orderBy *readers.MyPostOrder, first *int, after *string) (*page.Page[*page.Edge[*readers.Post]], error)
-	FollowRequests(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*readers.User]], error)
-	BlockedUsers(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*readers.User]], error)
-	MutedUsers(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*readers.User]], error)
-	MyCommunities(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*readers.Community]], error)
+	SearchPosts(ctx context.Context, query string, orderBy *search1.Order, first *int, after *string) (*page.Page[*search.PostSearchEdge], error)
+	SearchUsers(ctx context.Context, query string, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	Inbox(ctx context.Context, kinds []social.NotificationKind, unreadOnly *bool, first *int, after *string) (*inbox.NotificationConnection, error)
+	InboxBadge(ctx context.Context) (*inbox.InboxBadge, error)
+	Favorites(ctx context.Context, filter *favorites.FavoriteFilter, orderBy *favorites1.Order, first *int, after *string) (*page.Page[*page.Edge[*favorites.Favorite]], error)
+	FavoriteFolders(ctx context.Context) ([]favorites.FavoriteFolder, error)
+	History(ctx context.Context, from *time.Time, to *time.Time, first *int, after *string) (*page.Page[*page.Edge[*lists.HistoryEntry]], error)
+	MyPosts(ctx context.Context, filter *lists.MyPostFilter, orderBy *lists.MyPostOrder, first *int, after *string) (*page.Page[*page.Edge[*gate.Post]], error)
+	FollowRequests(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	BlockedUsers(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	MutedUsers(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	MyCommunities(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
 	Merchant(ctx context.Context, id string) (*bills.Merchant, error)
 	MyMerchants(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*bills.Merchant]], error)
 }
@@ -195,15 +199,17 @@ type ScanInfoResolver interface {
 	FilteredByReason(ctx context.Context, obj *page.Scan) ([]FilteredCount, error)
 }
 type SubscriptionResolver interface {
-	InboxChanged(ctx context.Context, since *string) (<-chan *readers.InboxDelta, error)
+	InboxChanged(ctx context.Context, since *string) (<-chan *inbox.InboxDelta, error)
 }
 type UnavailablePostResolver interface {
-	Replies(ctx context.Context, obj *readers.UnavailablePost, first *int, after *string) (*page.Page[*page.Edge[readers.PostResult]], error)
+	Replies(ctx context.Context, obj *gate.UnavailablePost, first *int, after *string) (*page.Page[*page.Edge[gate.PostResult]], error)
 }
 type UserResolver interface {
-	Posts(ctx context.Context, obj *readers.User, includeReplies *bool, first *int, after *string) (*page.Page[*page.Edge[*readers.Post]], error)
-	Followers(ctx context.Context, obj *readers.User, first *int, after *string) (*page.Page[*page.Edge[*readers.User]], error)
-	Following(ctx context.Context, obj *readers.User, first *int, after *string) (*page.Page[*page.Edge[*readers.User]], error)
+	FollowsViewer(ctx context.Context, obj *gate.User) (bool, error)
+
+	Posts(ctx context.Context, obj *gate.User, includeReplies *bool, first *int, after *string) (*page.Page[*page.Edge[*gate.Post]], error)
+	Followers(ctx context.Context, obj *gate.User, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	Following(ctx context.Context, obj *gate.User, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -340,7 +346,7 @@ var sources = []*ast.Source{
 Lists are Relay connections. ` + "`" + `first` + "`" + ` runs from 1 to 100 and may change between pages; otherwise a
 cursor is valid only for the list, arguments and viewer it came from. A list is null, with an error,
 when its store is down or the viewer may not read it, so an empty last page always means that there
-is nothing more to show. A null argument means its default.
+is nothing more to show. A null argument takes its default.
 """
 type Query {
   "Null when the object does not exist or the viewer may not see it: the two look the same."
@@ -352,12 +358,12 @@ type Query {
   me: User
   "Handles match without regard to case, with or without the leading @. Spaces around one, and invisible characters, are ignored."
   user(handle: String!): User
-  "Admins, and a community's moderators inside it, also open what is hidden from them: but no draft, PRIVATE or deleted post."
+  "Admins can also open posts that are hidden from them, and so can moderators within their community. Drafts, PRIVATE and deleted posts stay hidden."
   post(id: ID!): Post
   community(slug: String!): Community
 
   feed(kind: FeedKind = FOLLOWING, first: Int = 20, after: String): FeedConnection
-  "How many posts by others the FOLLOWING feed has gained since a ` + "`" + `startCursor` + "`" + `, up to 99. An empty feed has one too."
+  "How many posts by others the FOLLOWING feed has gained since a ` + "`" + `startCursor` + "`" + `, up to 99. An empty feed has a ` + "`" + `startCursor` + "`" + ` too."
   newPostCount(since: String!): Int
 
   "Understands \"exact phrases\", -excluded, #hashtag, from:handle and has:media."
@@ -372,7 +378,7 @@ type Query {
   favoriteFolders: [FavoriteFolder!]
   "Posts that the viewer opened, each once, the latest visit first."
   history(from: DateTime, to: DateTime, first: Int = 20, after: String): HistoryConnection
-  "The content centre: the viewer's own posts, drafts and trash included."
+  "The viewer's own posts, drafts and trash included."
   myPosts(filter: MyPostFilter, orderBy: MyPostOrder = NEWEST, first: Int = 20, after: String): PostConnection
 
   followRequests(first: Int = 20, after: String): UserConnection
@@ -385,18 +391,18 @@ type Query {
 }
 
 """
-Each mutation commits its rows and its events in one transaction. A ` + "`" + `set…` + "`" + ` mutation states the
+Each mutation is one transaction. A ` + "`" + `set…` + "`" + ` mutation states the
 wanted end state, so repeating it is harmless. Where there is an ` + "`" + `idempotencyKey` + "`" + `, a retry within
 24 hours returns the object that the first call made, and the same key with other input is a CONFLICT.
 """
 type Mutation {
-  "Ties the token's subject to a new profile."
+  "Creates the profile of the token's subject (` + "`" + `sub` + "`" + `)."
   createProfile(input: CreateProfileInput!): UserPayload!
   updateProfile(input: UpdateProfileInput!): UserPayload!
   """
   Hides everything of the viewer's at once, then erases it from every store. A CONFLICT while the
   viewer is the last owner of a merchant; a community passes to its longest-serving moderator or member.
-  A suspension stays with the token's subject, for whom ` + "`" + `createProfile` + "`" + ` is then FORBIDDEN.
+  If the account is suspended, ` + "`" + `createProfile` + "`" + ` is afterwards FORBIDDEN for the same token subject.
   """
   deleteAccount: DeletePayload!
 
@@ -415,11 +421,11 @@ type Mutation {
   setJoined(communityId: ID!, joined: Boolean!): CommunityPayload!
   "Admits someone who asked, or changes a member's role. Moderators admit; only owners grant other roles."
   setCommunityMember(communityId: ID!, userId: ID!, role: CommunityRole!): CommunityPayload!
-  "Removes a member, or declines a request. The last owner stays."
+  "Removes a member, or declines a request. The last owner cannot be removed."
   removeCommunityMember(communityId: ID!, userId: ID!): CommunityPayload!
 
   createPost(input: CreatePostInput!, idempotencyKey: String): PostPayload!
-  "A reply keeps the audience that it was written for. If its thread's root narrows, so does the reply."
+  "A reply keeps the audience that it was written for. If the audience of the thread's first post shrinks, so does the reply's."
   createReply(input: CreateReplyInput!, idempotencyKey: String): PostPayload!
   updatePost(input: UpdatePostInput!): PostPayload!
   publishPost(id: ID!): PostPayload!
@@ -449,12 +455,12 @@ type Mutation {
 
   "For the ` + "`" + `admin` + "`" + ` scope, and for a community's moderators inside it. The author cannot undo it."
   setPostTakenDown(id: ID!, takenDown: Boolean!): ModerationPayload!
-  "Needs the ` + "`" + `admin` + "`" + ` scope. The id of an account that was deleted while suspended still lifts the suspension."
+  "Needs the ` + "`" + `admin` + "`" + ` scope. It can also lift the suspension of an account that has since been deleted."
   setUserSuspended(id: ID!, suspended: Boolean!): ModerationPayload!
 
   "The viewer becomes its owner."
   createMerchant(input: CreateMerchantInput!, idempotencyKey: String): MerchantPayload!
-  "For owners. The last owner stays one."
+  "For owners. The last owner cannot be demoted."
   setMerchantMember(merchantId: ID!, userId: ID!, role: MerchantRole!): MerchantPayload!
   "For owners, and for members who leave."
   removeMerchantMember(merchantId: ID!, userId: ID!): MerchantPayload!
@@ -506,7 +512,10 @@ enum ErrorCode {
   RATE_LIMITED
   "The request is past a limit of size, depth or cost, which the message names."
   LIMIT_EXCEEDED
-  "A store that the field needs is down. Retry; a mutation may or may not have committed."
+  """
+  A store that the field needs is down. Retry; a mutation may or may not have committed.
+  With ` + "`" + `extensions.retryAfterMs` + "`" + `, the server is overloaded, and has run nothing of the operation.
+  """
   UNAVAILABLE
   INTERNAL
   GRAPHQL_PARSE_FAILED
@@ -529,16 +538,16 @@ type ScanInfo {
   itemsReturned: Int!
   "The page is short because the scan stopped early. More follows ` + "`" + `endCursor` + "`" + `."
   scanBudgetExhausted: Boolean!
-  "Null without the ` + "`" + `diagnostics` + "`" + ` scope, since it tells of hidden posts."
+  "Null without the ` + "`" + `diagnostics` + "`" + ` scope, since it reveals that hidden posts exist."
   physicalScanned: Int
   "Null without the ` + "`" + `diagnostics` + "`" + ` scope."
   filteredByReason: [FilteredCount!]
 }
 
 enum CandidateSource {
-  "A read model in MongoDB or Elasticsearch."
+  "A copy of the data: in MongoDB or Elasticsearch, or for FOLLOWING the server's timelines."
   PROJECTION
-  "PostgreSQL: the list has no read model, or that is behind or down."
+  "PostgreSQL: the list has no such copy, or the copy is behind, down or too short."
   OWNER
 }
 
@@ -575,7 +584,7 @@ type User implements Node {
   displayName: String!
   bio: String!
   avatarUrl: String
-  "A private account approves its followers. Only they see its posts, replies and community posts aside."
+  "A private account approves its followers. Only they see its posts, except for its replies and its posts in communities."
   isPrivate: Boolean!
   "Null unless this is the viewer, or the viewer is an admin."
   isSuspended: Boolean
@@ -700,7 +709,7 @@ type CommunityPayload {
 
 # ── Posts ───────────────────────────────────────────────────────────────────────────────────────
 
-"A post or a reply. It always shows the committed version, however far the projections lag."
+"A post or a reply. It always shows the latest version."
 type Post implements Node {
   id: ID!
   author: User!
@@ -710,7 +719,7 @@ type Post implements Node {
   "Each once, in lower case, with its accents."
   hashtags: [String!]!
   status: PostStatus!
-  "A reply's is its root's, or a narrower one that it was written for."
+  "A reply has the visibility of its ` + "`" + `root` + "`" + `, or the narrower one that it was written for."
   visibility: Visibility!
   community: Community
   "Null unless this is a reply."
@@ -743,7 +752,7 @@ type Mention {
   user: User
 }
 
-"Stands where a post was. It tells nothing of the post's text or author."
+"A placeholder for a deleted or hidden post. It reveals neither the text nor the author."
 type UnavailablePost implements Node {
   "Differs from ` + "`" + `postId` + "`" + `, so that client caches keep the two apart. ` + "`" + `node` + "`" + ` finds it only in a thread."
   id: ID!
@@ -757,7 +766,7 @@ union PostResult = Post | UnavailablePost
 
 enum UnavailableReason {
   DELETED
-  "The viewer may not see it. A block is not told apart from other causes."
+  "The viewer may not see it. A block looks the same as any other cause."
   RESTRICTED
 }
 
@@ -771,7 +780,7 @@ enum PostStatus {
 enum Visibility {
   PUBLIC
   FOLLOWERS
-  "Whoever may read the post's community. What was written while that was private stays with its members."
+  "Whoever may read the post's community. A post written while the community was private stays visible to members only."
   COMMUNITY
   "The author alone."
   PRIVATE
@@ -866,7 +875,7 @@ type ReplyEdge {
 enum FeedKind {
   "Newest first: the viewer's posts, and the posts and reposts of followed people and communities."
   FOLLOWING
-  "Ranked, reaching beyond the viewer's follows, with what it recently showed last."
+  "Ranked, and not limited to the viewer's follows. Recently shown posts come last."
   FOR_YOU
 }
 
@@ -874,7 +883,7 @@ type FeedConnection {
   edges: [FeedEdge!]!
   pageInfo: PageInfo!
   scan: ScanInfo!
-  "Newer content exists than the snapshot being paged: offer a refresh."
+  "The feed has gained a post since its first page: offer a refresh."
   hasNewContent: Boolean!
 }
 
@@ -930,11 +939,11 @@ type Notification implements Node {
   "The latest three that the viewer can see. Empty when the system is the sender."
   actors: [User!]!
   actorCount: Int!
-  "Where a tap leads: for REPLY, QUOTE and MENTION the new post. Null once a non-post is out of reach."
+  "Where a tap leads: for REPLY, QUOTE and MENTION the new post. Null if it is not a post and the viewer can no longer see it."
   target: NotificationTarget
   "The start of the target's current text. Null when the target is unavailable or has none."
   excerpt: String
-  "Also true once its every cause is gone or dealt with, such as a deleted mention or an answered request."
+  "Also true once all its causes are gone or dealt with, such as a deleted mention or an answered request."
   isRead: Boolean!
   "The time of its latest activity, by which the inbox is ordered."
   occurredAt: DateTime!
@@ -991,7 +1000,7 @@ enum InboxDeltaKind {
   UPSERTED
   READ
   REMOVED
-  "Load the inbox afresh: the stream starts here, or too much has changed to list."
+  "Reload the inbox: the stream starts here, or too much has changed to list."
   SYNC
 }
 
@@ -999,7 +1008,7 @@ type InboxPayload {
   badge: InboxBadge!
 }
 
-# ── Favorites, history and the content centre ───────────────────────────────────────────────────
+# ── Favorites, history and the viewer's posts ───────────────────────────────────────────────────
 
 type Favorite implements Node {
   id: ID!
@@ -1101,7 +1110,7 @@ type Merchant implements Node {
   viewerRole: MerchantRole!
   members(first: Int = 20, after: String): MerchantMemberConnection
   bills(filter: BillFilter, orderBy: BillOrder = TRADE_TIME_DESC, first: Int = 20, after: String): BillConnection
-  "Exact totals of succeeded bills from the owner shards; both days count, at most 366 in all."
+  "Exact totals of succeeded bills. Both dates are inclusive, and span at most 366 days."
   billSummary(from: Date!, to: Date!, interval: SummaryInterval = DAY): BillSummary
   "Hourly windows, the latest first."
   reconciliations(first: Int = 24, after: String): ReconciliationConnection
@@ -1113,11 +1122,11 @@ enum MerchantRole {
   OWNER
   "Also exports bills and resolves discrepancies."
   FINANCE
-  "Reads."
+  "Can only read."
   VIEWER
 }
 
-"Blocks do not apply here: nobody can hide from an owner that they have access."
+"Blocks do not apply here, so an owner always sees who has access."
 type MerchantMember {
   userId: ID!
   "Null while the account is suspended."
@@ -1171,7 +1180,7 @@ type Bill implements Node {
   orderId: String
   kind: BillKind!
   status: BillStatus!
-  "Who moved the money: ` + "`" + `stripe` + "`" + `, ` + "`" + `wechat` + "`" + `, ` + "`" + `alipay` + "`" + `, or the sender's own word, in lower case."
+  "Who moved the money: ` + "`" + `stripe` + "`" + `, ` + "`" + `wechat` + "`" + `, ` + "`" + `alipay` + "`" + `, or any name that the sender chose, in lower case."
   provider: String
   "Signed as the merchant sees it: a refund is negative."
   gross: Money!
@@ -1211,7 +1220,7 @@ input BillInput {
   orderId: String
   kind: BillKind!
   status: BillStatus!
-  "Up to 40 characters, in any case. A provider's statement vouches only for that provider's bills."
+  "Up to 40 characters, in any case. A provider's statement covers only that provider's bills."
   provider: String
   "Signed. More decimals than the currency has is an error: nothing is rounded."
   gross: Decimal!
@@ -1295,11 +1304,11 @@ type BillEdge {
 }
 
 enum BillSource {
-  "Found by Elasticsearch and, unless ` + "`" + `partial` + "`" + `, checked against the owner shards."
+  "Found by Elasticsearch and, unless ` + "`" + `partial` + "`" + `, checked against PostgreSQL."
   SEARCH_INDEX
-  "Elasticsearch is down, or is being checked after a restore; the shards answered."
+  "Elasticsearch is down, or is being checked after a restore, so PostgreSQL answered."
   DATABASE
-  "Elasticsearch and a shard are down; cached recent bills stand in for the shard."
+  "Elasticsearch and a shard are down; recently read bills come from a cache instead."
   CACHE
 }
 
@@ -1356,7 +1365,7 @@ enum ReconciliationStatus {
   MATCHED
   "The sides differ, also where a member has resolved the difference."
   MISMATCHED
-  "Nothing differs so far, but no source has vouched for some of its bills, or a side could not be read."
+  "Nothing differs so far, but no source of trades covers some of its bills yet, or a side could not be read."
   INCOMPLETE
 }
 
@@ -3530,15 +3539,15 @@ func (ec *executionContext) field_Query_favorites_args(ctx context.Context, rawA
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
-		func(ctx context.Context, v any) (*readers.FavoriteFilter, error) {
-			return ec.unmarshalOFavoriteFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFilter(ctx, v)
+		func(ctx context.Context, v any) (*favorites.FavoriteFilter, error) {
+			return ec.unmarshalOFavoriteFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "orderBy",
-		func(ctx context.Context, v any) (*favorites.Order, error) {
+		func(ctx context.Context, v any) (*favorites1.Order, error) {
 			return ec.unmarshalOFavoriteOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfavoritesᚐOrder(ctx, v)
 		})
 	if err != nil {
@@ -3569,7 +3578,7 @@ func (ec *executionContext) field_Query_feed_args(ctx context.Context, rawArgs m
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "kind",
 		func(ctx context.Context, v any) (*feed.Kind, error) {
-			return ec.unmarshalOFeedKind2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfeedᚐKind(ctx, v)
+			return ec.unmarshalOFeedKind2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐKind(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -3776,16 +3785,16 @@ func (ec *executionContext) field_Query_myPosts_args(ctx context.Context, rawArg
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
-		func(ctx context.Context, v any) (*readers.MyPostFilter, error) {
-			return ec.unmarshalOMyPostFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐMyPostFilter(ctx, v)
+		func(ctx context.Context, v any) (*lists.MyPostFilter, error) {
+			return ec.unmarshalOMyPostFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMyPostFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "orderBy",
-		func(ctx context.Context, v any) (*readers.MyPostOrder, error) {
-			return ec.unmarshalOMyPostOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐMyPostOrder(ctx, v)
+		func(ctx context.Context, v any) (*lists.MyPostOrder, error) {
+			return ec.unmarshalOMyPostOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMyPostOrder(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -3878,7 +3887,7 @@ func (ec *executionContext) field_Query_searchPosts_args(ctx context.Context, ra
 	}
 	args["query"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "orderBy",
-		func(ctx context.Context, v any) (*search.Order, error) {
+		func(ctx context.Context, v any) (*search1.Order, error) {
 			return ec.unmarshalOSearchOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋsearchᚐOrder(ctx, v)
 		})
 	if err != nil {
@@ -4648,7 +4657,7 @@ func (ec *executionContext) _BillConnection_source(ctx context.Context, field gr
 			return ec.fieldContext_BillConnection_source(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Source, nil
+			return obj.Source(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v bills.BillSource) graphql.Marshaler {
@@ -4659,7 +4668,7 @@ func (ec *executionContext) _BillConnection_source(ctx context.Context, field gr
 	)
 }
 func (ec *executionContext) fieldContext_BillConnection_source(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("BillConnection", field, false, false, "BillSource")
+	return graphql.NewScalarFieldContext("BillConnection", field, true, false, "BillSource")
 }
 
 func (ec *executionContext) _BillConnection_partial(ctx context.Context, field graphql.CollectedField, obj *bills.BillConnection) (ret graphql.Marshaler) {
@@ -5061,7 +5070,7 @@ func (ec *executionContext) fieldContext_BillSummaryRow_net(_ context.Context, f
 	return fc, nil
 }
 
-func (ec *executionContext) _Community_id(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_id(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5084,7 +5093,7 @@ func (ec *executionContext) fieldContext_Community_id(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Community", field, true, false, "ID")
 }
 
-func (ec *executionContext) _Community_slug(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_slug(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5107,7 +5116,7 @@ func (ec *executionContext) fieldContext_Community_slug(_ context.Context, field
 	return graphql.NewScalarFieldContext("Community", field, false, false, "String")
 }
 
-func (ec *executionContext) _Community_name(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_name(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5130,7 +5139,7 @@ func (ec *executionContext) fieldContext_Community_name(_ context.Context, field
 	return graphql.NewScalarFieldContext("Community", field, false, false, "String")
 }
 
-func (ec *executionContext) _Community_description(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_description(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5153,7 +5162,7 @@ func (ec *executionContext) fieldContext_Community_description(_ context.Context
 	return graphql.NewScalarFieldContext("Community", field, false, false, "String")
 }
 
-func (ec *executionContext) _Community_isPrivate(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_isPrivate(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5176,7 +5185,7 @@ func (ec *executionContext) fieldContext_Community_isPrivate(_ context.Context, 
 	return graphql.NewScalarFieldContext("Community", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Community_memberCount(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_memberCount(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5199,7 +5208,7 @@ func (ec *executionContext) fieldContext_Community_memberCount(_ context.Context
 	return graphql.NewScalarFieldContext("Community", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Community_viewerRole(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_viewerRole(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5222,7 +5231,7 @@ func (ec *executionContext) fieldContext_Community_viewerRole(_ context.Context,
 	return graphql.NewScalarFieldContext("Community", field, true, false, "CommunityRole")
 }
 
-func (ec *executionContext) _Community_viewerHasRequested(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_viewerHasRequested(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5245,7 +5254,7 @@ func (ec *executionContext) fieldContext_Community_viewerHasRequested(_ context.
 	return graphql.NewScalarFieldContext("Community", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Community_posts(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_posts(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5258,7 +5267,7 @@ func (ec *executionContext) _Community_posts(ctx context.Context, field graphql.
 			return ec.Resolvers.Community().Posts(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.Post]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.Post]]) graphql.Marshaler {
 			return ec.marshalOPostConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -5289,7 +5298,7 @@ func (ec *executionContext) fieldContext_Community_posts(ctx context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Community_members(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_members(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5302,7 +5311,7 @@ func (ec *executionContext) _Community_members(ctx context.Context, field graphq
 			return ec.Resolvers.Community().Members(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*readers.CommunityMemberEdge]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*lists.CommunityMemberEdge]) graphql.Marshaler {
 			return ec.marshalOCommunityMemberConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -5333,7 +5342,7 @@ func (ec *executionContext) fieldContext_Community_members(ctx context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _Community_joinRequests(ctx context.Context, field graphql.CollectedField, obj *readers.Community) (ret graphql.Marshaler) {
+func (ec *executionContext) _Community_joinRequests(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5346,7 +5355,7 @@ func (ec *executionContext) _Community_joinRequests(ctx context.Context, field g
 			return ec.Resolvers.Community().JoinRequests(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -5377,7 +5386,7 @@ func (ec *executionContext) fieldContext_Community_joinRequests(ctx context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _CommunityConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Community]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.Community]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5389,7 +5398,7 @@ func (ec *executionContext) _CommunityConnection_edges(ctx context.Context, fiel
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*readers.Community]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*lists.Community]) graphql.Marshaler {
 			return ec.marshalNCommunityEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -5409,7 +5418,7 @@ func (ec *executionContext) fieldContext_CommunityConnection_edges(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _CommunityConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Community]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.Community]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5441,7 +5450,7 @@ func (ec *executionContext) fieldContext_CommunityConnection_pageInfo(_ context.
 	return fc, nil
 }
 
-func (ec *executionContext) _CommunityEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Community]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.Community]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5464,7 +5473,7 @@ func (ec *executionContext) fieldContext_CommunityEdge_cursor(_ context.Context,
 	return graphql.NewScalarFieldContext("CommunityEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _CommunityEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Community]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.Community]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5476,8 +5485,8 @@ func (ec *executionContext) _CommunityEdge_node(ctx context.Context, field graph
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Community) graphql.Marshaler {
-			return ec.marshalNCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunity(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.Community) graphql.Marshaler {
+			return ec.marshalNCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunity(ctx, selections, v)
 		},
 		true,
 		true,
@@ -5496,7 +5505,7 @@ func (ec *executionContext) fieldContext_CommunityEdge_node(_ context.Context, f
 	return fc, nil
 }
 
-func (ec *executionContext) _CommunityMemberConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*readers.CommunityMemberEdge]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityMemberConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*lists.CommunityMemberEdge]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5508,8 +5517,8 @@ func (ec *executionContext) _CommunityMemberConnection_edges(ctx context.Context
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*readers.CommunityMemberEdge) graphql.Marshaler {
-			return ec.marshalNCommunityMemberEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunityMemberEdgeᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*lists.CommunityMemberEdge) graphql.Marshaler {
+			return ec.marshalNCommunityMemberEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunityMemberEdgeᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -5528,7 +5537,7 @@ func (ec *executionContext) fieldContext_CommunityMemberConnection_edges(_ conte
 	return fc, nil
 }
 
-func (ec *executionContext) _CommunityMemberConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*readers.CommunityMemberEdge]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityMemberConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*lists.CommunityMemberEdge]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5560,7 +5569,7 @@ func (ec *executionContext) fieldContext_CommunityMemberConnection_pageInfo(_ co
 	return fc, nil
 }
 
-func (ec *executionContext) _CommunityMemberEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *readers.CommunityMemberEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityMemberEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *lists.CommunityMemberEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5583,7 +5592,7 @@ func (ec *executionContext) fieldContext_CommunityMemberEdge_cursor(_ context.Co
 	return graphql.NewScalarFieldContext("CommunityMemberEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _CommunityMemberEdge_node(ctx context.Context, field graphql.CollectedField, obj *readers.CommunityMemberEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityMemberEdge_node(ctx context.Context, field graphql.CollectedField, obj *lists.CommunityMemberEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5595,8 +5604,8 @@ func (ec *executionContext) _CommunityMemberEdge_node(ctx context.Context, field
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		true,
@@ -5615,7 +5624,7 @@ func (ec *executionContext) fieldContext_CommunityMemberEdge_node(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _CommunityMemberEdge_role(ctx context.Context, field graphql.CollectedField, obj *readers.CommunityMemberEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _CommunityMemberEdge_role(ctx context.Context, field graphql.CollectedField, obj *lists.CommunityMemberEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -5650,8 +5659,8 @@ func (ec *executionContext) _CommunityPayload_community(ctx context.Context, fie
 			return obj.Community, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Community) graphql.Marshaler {
-			return ec.marshalNCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunity(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.Community) graphql.Marshaler {
+			return ec.marshalNCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunity(ctx, selections, v)
 		},
 		true,
 		true,
@@ -5939,8 +5948,8 @@ func (ec *executionContext) _Discrepancy_resolvedBy(ctx context.Context, field g
 			return ec.Resolvers.Discrepancy().ResolvedBy(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -6133,7 +6142,7 @@ func (ec *executionContext) fieldContext_DiscrepancyPayload_discrepancy(_ contex
 	return fc, nil
 }
 
-func (ec *executionContext) _Favorite_id(ctx context.Context, field graphql.CollectedField, obj *readers.Favorite) (ret graphql.Marshaler) {
+func (ec *executionContext) _Favorite_id(ctx context.Context, field graphql.CollectedField, obj *favorites.Favorite) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6156,7 +6165,7 @@ func (ec *executionContext) fieldContext_Favorite_id(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Favorite", field, true, false, "ID")
 }
 
-func (ec *executionContext) _Favorite_post(ctx context.Context, field graphql.CollectedField, obj *readers.Favorite) (ret graphql.Marshaler) {
+func (ec *executionContext) _Favorite_post(ctx context.Context, field graphql.CollectedField, obj *favorites.Favorite) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6168,8 +6177,8 @@ func (ec *executionContext) _Favorite_post(ctx context.Context, field graphql.Co
 			return obj.Post, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
-			return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
+			return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6179,7 +6188,7 @@ func (ec *executionContext) fieldContext_Favorite_post(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Favorite", field, false, false, "PostResult")
 }
 
-func (ec *executionContext) _Favorite_folder(ctx context.Context, field graphql.CollectedField, obj *readers.Favorite) (ret graphql.Marshaler) {
+func (ec *executionContext) _Favorite_folder(ctx context.Context, field graphql.CollectedField, obj *favorites.Favorite) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6191,8 +6200,8 @@ func (ec *executionContext) _Favorite_folder(ctx context.Context, field graphql.
 			return ec.Resolvers.Favorite().Folder(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.FavoriteFolder) graphql.Marshaler {
-			return ec.marshalOFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolder(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *favorites.FavoriteFolder) graphql.Marshaler {
+			return ec.marshalOFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolder(ctx, selections, v)
 		},
 		true,
 		false,
@@ -6211,7 +6220,7 @@ func (ec *executionContext) fieldContext_Favorite_folder(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Favorite_savedAt(ctx context.Context, field graphql.CollectedField, obj *readers.Favorite) (ret graphql.Marshaler) {
+func (ec *executionContext) _Favorite_savedAt(ctx context.Context, field graphql.CollectedField, obj *favorites.Favorite) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6234,7 +6243,7 @@ func (ec *executionContext) fieldContext_Favorite_savedAt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Favorite", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _FavoriteConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Favorite]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*favorites.Favorite]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6246,7 +6255,7 @@ func (ec *executionContext) _FavoriteConnection_edges(ctx context.Context, field
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*readers.Favorite]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*favorites.Favorite]) graphql.Marshaler {
 			return ec.marshalNFavoriteEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -6266,7 +6275,7 @@ func (ec *executionContext) fieldContext_FavoriteConnection_edges(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _FavoriteConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Favorite]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*favorites.Favorite]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6298,7 +6307,7 @@ func (ec *executionContext) fieldContext_FavoriteConnection_pageInfo(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _FavoriteConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Favorite]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*favorites.Favorite]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6330,7 +6339,7 @@ func (ec *executionContext) fieldContext_FavoriteConnection_scan(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _FavoriteEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Favorite]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*favorites.Favorite]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6353,7 +6362,7 @@ func (ec *executionContext) fieldContext_FavoriteEdge_cursor(_ context.Context, 
 	return graphql.NewScalarFieldContext("FavoriteEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _FavoriteEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Favorite]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*favorites.Favorite]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6365,8 +6374,8 @@ func (ec *executionContext) _FavoriteEdge_node(ctx context.Context, field graphq
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Favorite) graphql.Marshaler {
-			return ec.marshalNFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavorite(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
+			return ec.marshalNFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6385,7 +6394,7 @@ func (ec *executionContext) fieldContext_FavoriteEdge_node(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _FavoriteFolder_id(ctx context.Context, field graphql.CollectedField, obj *readers.FavoriteFolder) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteFolder_id(ctx context.Context, field graphql.CollectedField, obj *favorites.FavoriteFolder) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6408,7 +6417,7 @@ func (ec *executionContext) fieldContext_FavoriteFolder_id(_ context.Context, fi
 	return graphql.NewScalarFieldContext("FavoriteFolder", field, true, false, "ID")
 }
 
-func (ec *executionContext) _FavoriteFolder_name(ctx context.Context, field graphql.CollectedField, obj *readers.FavoriteFolder) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteFolder_name(ctx context.Context, field graphql.CollectedField, obj *favorites.FavoriteFolder) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6431,7 +6440,7 @@ func (ec *executionContext) fieldContext_FavoriteFolder_name(_ context.Context, 
 	return graphql.NewScalarFieldContext("FavoriteFolder", field, false, false, "String")
 }
 
-func (ec *executionContext) _FavoriteFolder_favoriteCount(ctx context.Context, field graphql.CollectedField, obj *readers.FavoriteFolder) (ret graphql.Marshaler) {
+func (ec *executionContext) _FavoriteFolder_favoriteCount(ctx context.Context, field graphql.CollectedField, obj *favorites.FavoriteFolder) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6466,8 +6475,8 @@ func (ec *executionContext) _FavoriteFolderPayload_folder(ctx context.Context, f
 			return obj.Folder, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.FavoriteFolder) graphql.Marshaler {
-			return ec.marshalNFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolder(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *favorites.FavoriteFolder) graphql.Marshaler {
+			return ec.marshalNFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolder(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6498,8 +6507,8 @@ func (ec *executionContext) _FavoritePayload_favorite(ctx context.Context, field
 			return obj.Favorite, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Favorite) graphql.Marshaler {
-			return ec.marshalNFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavorite(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
+			return ec.marshalNFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6518,7 +6527,7 @@ func (ec *executionContext) fieldContext_FavoritePayload_favorite(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _FeedConnection_edges(ctx context.Context, field graphql.CollectedField, obj *readers.FeedConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedConnection_edges(ctx context.Context, field graphql.CollectedField, obj *feed.FeedConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6530,8 +6539,8 @@ func (ec *executionContext) _FeedConnection_edges(ctx context.Context, field gra
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*readers.FeedEdge) graphql.Marshaler {
-			return ec.marshalNFeedEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedEdgeᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*feed.FeedEdge) graphql.Marshaler {
+			return ec.marshalNFeedEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedEdgeᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6550,7 +6559,7 @@ func (ec *executionContext) fieldContext_FeedConnection_edges(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _FeedConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *readers.FeedConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *feed.FeedConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6582,7 +6591,7 @@ func (ec *executionContext) fieldContext_FeedConnection_pageInfo(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _FeedConnection_scan(ctx context.Context, field graphql.CollectedField, obj *readers.FeedConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedConnection_scan(ctx context.Context, field graphql.CollectedField, obj *feed.FeedConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6614,7 +6623,7 @@ func (ec *executionContext) fieldContext_FeedConnection_scan(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _FeedConnection_hasNewContent(ctx context.Context, field graphql.CollectedField, obj *readers.FeedConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedConnection_hasNewContent(ctx context.Context, field graphql.CollectedField, obj *feed.FeedConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6637,7 +6646,7 @@ func (ec *executionContext) fieldContext_FeedConnection_hasNewContent(_ context.
 	return graphql.NewScalarFieldContext("FeedConnection", field, true, true, "Boolean")
 }
 
-func (ec *executionContext) _FeedEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *readers.FeedEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *feed.FeedEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6660,7 +6669,7 @@ func (ec *executionContext) fieldContext_FeedEdge_cursor(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("FeedEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _FeedEdge_node(ctx context.Context, field graphql.CollectedField, obj *readers.FeedEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedEdge_node(ctx context.Context, field graphql.CollectedField, obj *feed.FeedEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6672,8 +6681,8 @@ func (ec *executionContext) _FeedEdge_node(ctx context.Context, field graphql.Co
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Post) graphql.Marshaler {
-			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6692,7 +6701,7 @@ func (ec *executionContext) fieldContext_FeedEdge_node(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _FeedEdge_reason(ctx context.Context, field graphql.CollectedField, obj *readers.FeedEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedEdge_reason(ctx context.Context, field graphql.CollectedField, obj *feed.FeedEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6704,8 +6713,8 @@ func (ec *executionContext) _FeedEdge_reason(ctx context.Context, field graphql.
 			return obj.Reason, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.FeedReason) graphql.Marshaler {
-			return ec.marshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedReason(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v feed.FeedReason) graphql.Marshaler {
+			return ec.marshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedReason(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6715,7 +6724,7 @@ func (ec *executionContext) fieldContext_FeedEdge_reason(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("FeedEdge", field, false, false, "FeedReason")
 }
 
-func (ec *executionContext) _FeedEdge_repostedBy(ctx context.Context, field graphql.CollectedField, obj *readers.FeedEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _FeedEdge_repostedBy(ctx context.Context, field graphql.CollectedField, obj *feed.FeedEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6727,8 +6736,8 @@ func (ec *executionContext) _FeedEdge_repostedBy(ctx context.Context, field grap
 			return ec.Resolvers.FeedEdge().RepostedBy(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -6793,7 +6802,7 @@ func (ec *executionContext) fieldContext_FilteredCount_count(_ context.Context, 
 	return graphql.NewScalarFieldContext("FilteredCount", field, false, false, "Int")
 }
 
-func (ec *executionContext) _HistoryConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.HistoryEntry]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.HistoryEntry]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6805,7 +6814,7 @@ func (ec *executionContext) _HistoryConnection_edges(ctx context.Context, field 
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*readers.HistoryEntry]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*lists.HistoryEntry]) graphql.Marshaler {
 			return ec.marshalNHistoryEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -6825,7 +6834,7 @@ func (ec *executionContext) fieldContext_HistoryConnection_edges(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _HistoryConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.HistoryEntry]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.HistoryEntry]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6857,7 +6866,7 @@ func (ec *executionContext) fieldContext_HistoryConnection_pageInfo(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _HistoryConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.HistoryEntry]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.HistoryEntry]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6889,7 +6898,7 @@ func (ec *executionContext) fieldContext_HistoryConnection_scan(_ context.Contex
 	return fc, nil
 }
 
-func (ec *executionContext) _HistoryEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.HistoryEntry]) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.HistoryEntry]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6912,7 +6921,7 @@ func (ec *executionContext) fieldContext_HistoryEdge_cursor(_ context.Context, f
 	return graphql.NewScalarFieldContext("HistoryEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _HistoryEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.HistoryEntry]) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.HistoryEntry]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6924,8 +6933,8 @@ func (ec *executionContext) _HistoryEdge_node(ctx context.Context, field graphql
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.HistoryEntry) graphql.Marshaler {
-			return ec.marshalNHistoryEntry2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐHistoryEntry(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.HistoryEntry) graphql.Marshaler {
+			return ec.marshalNHistoryEntry2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐHistoryEntry(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6944,7 +6953,7 @@ func (ec *executionContext) fieldContext_HistoryEdge_node(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _HistoryEntry_id(ctx context.Context, field graphql.CollectedField, obj *readers.HistoryEntry) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryEntry_id(ctx context.Context, field graphql.CollectedField, obj *lists.HistoryEntry) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6967,7 +6976,7 @@ func (ec *executionContext) fieldContext_HistoryEntry_id(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("HistoryEntry", field, false, false, "ID")
 }
 
-func (ec *executionContext) _HistoryEntry_post(ctx context.Context, field graphql.CollectedField, obj *readers.HistoryEntry) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryEntry_post(ctx context.Context, field graphql.CollectedField, obj *lists.HistoryEntry) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -6979,8 +6988,8 @@ func (ec *executionContext) _HistoryEntry_post(ctx context.Context, field graphq
 			return obj.Post, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
-			return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
+			return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, selections, v)
 		},
 		true,
 		true,
@@ -6990,7 +6999,7 @@ func (ec *executionContext) fieldContext_HistoryEntry_post(_ context.Context, fi
 	return graphql.NewScalarFieldContext("HistoryEntry", field, false, false, "PostResult")
 }
 
-func (ec *executionContext) _HistoryEntry_viewedAt(ctx context.Context, field graphql.CollectedField, obj *readers.HistoryEntry) (ret graphql.Marshaler) {
+func (ec *executionContext) _HistoryEntry_viewedAt(ctx context.Context, field graphql.CollectedField, obj *lists.HistoryEntry) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7036,7 +7045,7 @@ func (ec *executionContext) fieldContext_HistoryPayload_removedCount(_ context.C
 	return graphql.NewScalarFieldContext("HistoryPayload", field, false, false, "Int")
 }
 
-func (ec *executionContext) _InboxBadge_id(ctx context.Context, field graphql.CollectedField, obj *readers.InboxBadge) (ret graphql.Marshaler) {
+func (ec *executionContext) _InboxBadge_id(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxBadge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7059,7 +7068,7 @@ func (ec *executionContext) fieldContext_InboxBadge_id(_ context.Context, field 
 	return graphql.NewScalarFieldContext("InboxBadge", field, true, false, "ID")
 }
 
-func (ec *executionContext) _InboxBadge_unreadCount(ctx context.Context, field graphql.CollectedField, obj *readers.InboxBadge) (ret graphql.Marshaler) {
+func (ec *executionContext) _InboxBadge_unreadCount(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxBadge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7082,7 +7091,7 @@ func (ec *executionContext) fieldContext_InboxBadge_unreadCount(_ context.Contex
 	return graphql.NewScalarFieldContext("InboxBadge", field, false, false, "Int")
 }
 
-func (ec *executionContext) _InboxDelta_cursor(ctx context.Context, field graphql.CollectedField, obj *readers.InboxDelta) (ret graphql.Marshaler) {
+func (ec *executionContext) _InboxDelta_cursor(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxDelta) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7105,7 +7114,7 @@ func (ec *executionContext) fieldContext_InboxDelta_cursor(_ context.Context, fi
 	return graphql.NewScalarFieldContext("InboxDelta", field, false, false, "String")
 }
 
-func (ec *executionContext) _InboxDelta_kind(ctx context.Context, field graphql.CollectedField, obj *readers.InboxDelta) (ret graphql.Marshaler) {
+func (ec *executionContext) _InboxDelta_kind(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxDelta) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7128,7 +7137,7 @@ func (ec *executionContext) fieldContext_InboxDelta_kind(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("InboxDelta", field, false, false, "InboxDeltaKind")
 }
 
-func (ec *executionContext) _InboxDelta_notification(ctx context.Context, field graphql.CollectedField, obj *readers.InboxDelta) (ret graphql.Marshaler) {
+func (ec *executionContext) _InboxDelta_notification(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxDelta) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7140,8 +7149,8 @@ func (ec *executionContext) _InboxDelta_notification(ctx context.Context, field 
 			return obj.Notification, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Notification) graphql.Marshaler {
-			return ec.marshalONotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐNotification(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *inbox.Notification) graphql.Marshaler {
+			return ec.marshalONotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotification(ctx, selections, v)
 		},
 		true,
 		false,
@@ -7160,7 +7169,7 @@ func (ec *executionContext) fieldContext_InboxDelta_notification(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _InboxDelta_notificationIds(ctx context.Context, field graphql.CollectedField, obj *readers.InboxDelta) (ret graphql.Marshaler) {
+func (ec *executionContext) _InboxDelta_notificationIds(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxDelta) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7183,7 +7192,7 @@ func (ec *executionContext) fieldContext_InboxDelta_notificationIds(_ context.Co
 	return graphql.NewScalarFieldContext("InboxDelta", field, false, false, "ID")
 }
 
-func (ec *executionContext) _InboxDelta_badge(ctx context.Context, field graphql.CollectedField, obj *readers.InboxDelta) (ret graphql.Marshaler) {
+func (ec *executionContext) _InboxDelta_badge(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxDelta) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7195,8 +7204,8 @@ func (ec *executionContext) _InboxDelta_badge(ctx context.Context, field graphql
 			return obj.Badge, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.InboxBadge) graphql.Marshaler {
-			return ec.marshalNInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐInboxBadge(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *inbox.InboxBadge) graphql.Marshaler {
+			return ec.marshalNInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxBadge(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7227,8 +7236,8 @@ func (ec *executionContext) _InboxPayload_badge(ctx context.Context, field graph
 			return obj.Badge, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.InboxBadge) graphql.Marshaler {
-			return ec.marshalNInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐInboxBadge(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *inbox.InboxBadge) graphql.Marshaler {
+			return ec.marshalNInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxBadge(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7406,8 +7415,8 @@ func (ec *executionContext) _Mention_user(ctx context.Context, field graphql.Col
 			return ec.Resolvers.Mention().User(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -7892,8 +7901,8 @@ func (ec *executionContext) _MerchantMember_user(ctx context.Context, field grap
 			return obj.User, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -9891,7 +9900,7 @@ func (ec *executionContext) fieldContext_Mutation_resolveDiscrepancy(ctx context
 	return fc, nil
 }
 
-func (ec *executionContext) _Notification_id(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_id(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9914,7 +9923,7 @@ func (ec *executionContext) fieldContext_Notification_id(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Notification", field, true, false, "ID")
 }
 
-func (ec *executionContext) _Notification_kind(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_kind(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9937,7 +9946,7 @@ func (ec *executionContext) fieldContext_Notification_kind(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Notification", field, false, false, "NotificationKind")
 }
 
-func (ec *executionContext) _Notification_actors(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_actors(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9949,8 +9958,8 @@ func (ec *executionContext) _Notification_actors(ctx context.Context, field grap
 			return obj.Actors, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*readers.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUserᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*gate.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUserᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9969,7 +9978,7 @@ func (ec *executionContext) fieldContext_Notification_actors(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _Notification_actorCount(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_actorCount(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9992,7 +10001,7 @@ func (ec *executionContext) fieldContext_Notification_actorCount(_ context.Conte
 	return graphql.NewScalarFieldContext("Notification", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Notification_target(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_target(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10004,8 +10013,8 @@ func (ec *executionContext) _Notification_target(ctx context.Context, field grap
 			return ec.Resolvers.Notification().Target(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.NotificationTarget) graphql.Marshaler {
-			return ec.marshalONotificationTarget2githubᚗcomᚋrefractᚋrefractᚋreadersᚐNotificationTarget(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v inbox.NotificationTarget) graphql.Marshaler {
+			return ec.marshalONotificationTarget2githubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotificationTarget(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10015,7 +10024,7 @@ func (ec *executionContext) fieldContext_Notification_target(_ context.Context, 
 	return graphql.NewScalarFieldContext("Notification", field, true, true, "NotificationTarget")
 }
 
-func (ec *executionContext) _Notification_excerpt(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_excerpt(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10038,7 +10047,7 @@ func (ec *executionContext) fieldContext_Notification_excerpt(_ context.Context,
 	return graphql.NewScalarFieldContext("Notification", field, false, false, "String")
 }
 
-func (ec *executionContext) _Notification_isRead(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_isRead(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10061,7 +10070,7 @@ func (ec *executionContext) fieldContext_Notification_isRead(_ context.Context, 
 	return graphql.NewScalarFieldContext("Notification", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Notification_occurredAt(ctx context.Context, field graphql.CollectedField, obj *readers.Notification) (ret graphql.Marshaler) {
+func (ec *executionContext) _Notification_occurredAt(ctx context.Context, field graphql.CollectedField, obj *inbox.Notification) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10084,7 +10093,7 @@ func (ec *executionContext) fieldContext_Notification_occurredAt(_ context.Conte
 	return graphql.NewScalarFieldContext("Notification", field, true, false, "DateTime")
 }
 
-func (ec *executionContext) _NotificationConnection_edges(ctx context.Context, field graphql.CollectedField, obj *readers.NotificationConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _NotificationConnection_edges(ctx context.Context, field graphql.CollectedField, obj *inbox.NotificationConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10096,7 +10105,7 @@ func (ec *executionContext) _NotificationConnection_edges(ctx context.Context, f
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*readers.Notification]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*inbox.Notification]) graphql.Marshaler {
 			return ec.marshalNNotificationEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -10116,7 +10125,7 @@ func (ec *executionContext) fieldContext_NotificationConnection_edges(_ context.
 	return fc, nil
 }
 
-func (ec *executionContext) _NotificationConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *readers.NotificationConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _NotificationConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *inbox.NotificationConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10148,7 +10157,7 @@ func (ec *executionContext) fieldContext_NotificationConnection_pageInfo(_ conte
 	return fc, nil
 }
 
-func (ec *executionContext) _NotificationConnection_scan(ctx context.Context, field graphql.CollectedField, obj *readers.NotificationConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _NotificationConnection_scan(ctx context.Context, field graphql.CollectedField, obj *inbox.NotificationConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10180,7 +10189,7 @@ func (ec *executionContext) fieldContext_NotificationConnection_scan(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _NotificationConnection_deltaCursor(ctx context.Context, field graphql.CollectedField, obj *readers.NotificationConnection) (ret graphql.Marshaler) {
+func (ec *executionContext) _NotificationConnection_deltaCursor(ctx context.Context, field graphql.CollectedField, obj *inbox.NotificationConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10203,7 +10212,7 @@ func (ec *executionContext) fieldContext_NotificationConnection_deltaCursor(_ co
 	return graphql.NewScalarFieldContext("NotificationConnection", field, false, false, "String")
 }
 
-func (ec *executionContext) _NotificationEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Notification]) (ret graphql.Marshaler) {
+func (ec *executionContext) _NotificationEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*inbox.Notification]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10226,7 +10235,7 @@ func (ec *executionContext) fieldContext_NotificationEdge_cursor(_ context.Conte
 	return graphql.NewScalarFieldContext("NotificationEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _NotificationEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Notification]) (ret graphql.Marshaler) {
+func (ec *executionContext) _NotificationEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*inbox.Notification]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10238,8 +10247,8 @@ func (ec *executionContext) _NotificationEdge_node(ctx context.Context, field gr
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Notification) graphql.Marshaler {
-			return ec.marshalNNotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐNotification(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *inbox.Notification) graphql.Marshaler {
+			return ec.marshalNNotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotification(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10350,7 +10359,7 @@ func (ec *executionContext) fieldContext_PageInfo_endCursor(_ context.Context, f
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "String")
 }
 
-func (ec *executionContext) _Post_id(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_id(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10373,7 +10382,7 @@ func (ec *executionContext) fieldContext_Post_id(_ context.Context, field graphq
 	return graphql.NewScalarFieldContext("Post", field, true, false, "ID")
 }
 
-func (ec *executionContext) _Post_author(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_author(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10385,8 +10394,8 @@ func (ec *executionContext) _Post_author(ctx context.Context, field graphql.Coll
 			return obj.Author, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10405,7 +10414,7 @@ func (ec *executionContext) fieldContext_Post_author(_ context.Context, field gr
 	return fc, nil
 }
 
-func (ec *executionContext) _Post_text(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_text(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10428,7 +10437,7 @@ func (ec *executionContext) fieldContext_Post_text(_ context.Context, field grap
 	return graphql.NewScalarFieldContext("Post", field, false, false, "String")
 }
 
-func (ec *executionContext) _Post_media(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_media(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10460,7 +10469,7 @@ func (ec *executionContext) fieldContext_Post_media(_ context.Context, field gra
 	return fc, nil
 }
 
-func (ec *executionContext) _Post_mentions(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_mentions(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10492,7 +10501,7 @@ func (ec *executionContext) fieldContext_Post_mentions(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _Post_hashtags(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_hashtags(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10515,7 +10524,7 @@ func (ec *executionContext) fieldContext_Post_hashtags(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Post", field, false, false, "String")
 }
 
-func (ec *executionContext) _Post_status(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_status(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10538,7 +10547,7 @@ func (ec *executionContext) fieldContext_Post_status(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Post", field, false, false, "PostStatus")
 }
 
-func (ec *executionContext) _Post_visibility(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_visibility(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10561,7 +10570,7 @@ func (ec *executionContext) fieldContext_Post_visibility(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Visibility")
 }
 
-func (ec *executionContext) _Post_community(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_community(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10573,8 +10582,8 @@ func (ec *executionContext) _Post_community(ctx context.Context, field graphql.C
 			return ec.Resolvers.Post().Community(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Community) graphql.Marshaler {
-			return ec.marshalOCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunity(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.Community) graphql.Marshaler {
+			return ec.marshalOCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunity(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10593,7 +10602,7 @@ func (ec *executionContext) fieldContext_Post_community(_ context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Post_parent(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_parent(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10605,8 +10614,8 @@ func (ec *executionContext) _Post_parent(ctx context.Context, field graphql.Coll
 			return ec.Resolvers.Post().Parent(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
-			return ec.marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
+			return ec.marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10616,7 +10625,7 @@ func (ec *executionContext) fieldContext_Post_parent(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Post", field, true, true, "PostResult")
 }
 
-func (ec *executionContext) _Post_root(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_root(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10628,8 +10637,8 @@ func (ec *executionContext) _Post_root(ctx context.Context, field graphql.Collec
 			return ec.Resolvers.Post().Root(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
-			return ec.marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
+			return ec.marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10639,7 +10648,7 @@ func (ec *executionContext) fieldContext_Post_root(_ context.Context, field grap
 	return graphql.NewScalarFieldContext("Post", field, true, true, "PostResult")
 }
 
-func (ec *executionContext) _Post_ancestors(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_ancestors(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10651,8 +10660,8 @@ func (ec *executionContext) _Post_ancestors(ctx context.Context, field graphql.C
 			return ec.Resolvers.Post().Ancestors(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []readers.PostResult) graphql.Marshaler {
-			return ec.marshalNPostResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResultᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []gate.PostResult) graphql.Marshaler {
+			return ec.marshalNPostResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResultᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10662,7 +10671,7 @@ func (ec *executionContext) fieldContext_Post_ancestors(_ context.Context, field
 	return graphql.NewScalarFieldContext("Post", field, true, true, "PostResult")
 }
 
-func (ec *executionContext) _Post_quoted(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_quoted(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10674,8 +10683,8 @@ func (ec *executionContext) _Post_quoted(ctx context.Context, field graphql.Coll
 			return ec.Resolvers.Post().Quoted(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
-			return ec.marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
+			return ec.marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10685,7 +10694,7 @@ func (ec *executionContext) fieldContext_Post_quoted(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Post", field, true, true, "PostResult")
 }
 
-func (ec *executionContext) _Post_version(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_version(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10708,7 +10717,7 @@ func (ec *executionContext) fieldContext_Post_version(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Post_createdAt(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_createdAt(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10731,7 +10740,7 @@ func (ec *executionContext) fieldContext_Post_createdAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Post", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Post_publishedAt(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_publishedAt(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10754,7 +10763,7 @@ func (ec *executionContext) fieldContext_Post_publishedAt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Post", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Post_editedAt(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_editedAt(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10777,7 +10786,7 @@ func (ec *executionContext) fieldContext_Post_editedAt(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Post", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Post_trashedAt(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_trashedAt(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10800,7 +10809,7 @@ func (ec *executionContext) fieldContext_Post_trashedAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Post", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Post_likeCount(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_likeCount(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10823,7 +10832,7 @@ func (ec *executionContext) fieldContext_Post_likeCount(_ context.Context, field
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Post_replyCount(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_replyCount(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10846,7 +10855,7 @@ func (ec *executionContext) fieldContext_Post_replyCount(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Post_repostCount(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_repostCount(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10869,7 +10878,7 @@ func (ec *executionContext) fieldContext_Post_repostCount(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Post_viewerHasLiked(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_viewerHasLiked(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10892,7 +10901,7 @@ func (ec *executionContext) fieldContext_Post_viewerHasLiked(_ context.Context, 
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Post_viewerHasReposted(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_viewerHasReposted(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10915,7 +10924,7 @@ func (ec *executionContext) fieldContext_Post_viewerHasReposted(_ context.Contex
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Post_viewerHasFavorited(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_viewerHasFavorited(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10938,7 +10947,7 @@ func (ec *executionContext) fieldContext_Post_viewerHasFavorited(_ context.Conte
 	return graphql.NewScalarFieldContext("Post", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Post_viewerFavorite(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_viewerFavorite(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10950,8 +10959,8 @@ func (ec *executionContext) _Post_viewerFavorite(ctx context.Context, field grap
 			return ec.Resolvers.Post().ViewerFavorite(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Favorite) graphql.Marshaler {
-			return ec.marshalOFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavorite(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
+			return ec.marshalOFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10970,7 +10979,7 @@ func (ec *executionContext) fieldContext_Post_viewerFavorite(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _Post_replies(ctx context.Context, field graphql.CollectedField, obj *readers.Post) (ret graphql.Marshaler) {
+func (ec *executionContext) _Post_replies(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10983,7 +10992,7 @@ func (ec *executionContext) _Post_replies(ctx context.Context, field graphql.Col
 			return ec.Resolvers.Post().Replies(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[readers.PostResult]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[gate.PostResult]]) graphql.Marshaler {
 			return ec.marshalOReplyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -11014,7 +11023,7 @@ func (ec *executionContext) fieldContext_Post_replies(ctx context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _PostConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Post]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*gate.Post]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11026,7 +11035,7 @@ func (ec *executionContext) _PostConnection_edges(ctx context.Context, field gra
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*readers.Post]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*gate.Post]) graphql.Marshaler {
 			return ec.marshalNPostEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -11046,7 +11055,7 @@ func (ec *executionContext) fieldContext_PostConnection_edges(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _PostConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Post]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*gate.Post]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11078,7 +11087,7 @@ func (ec *executionContext) fieldContext_PostConnection_pageInfo(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _PostConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.Post]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*gate.Post]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11110,7 +11119,7 @@ func (ec *executionContext) fieldContext_PostConnection_scan(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _PostEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Post]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*gate.Post]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11133,7 +11142,7 @@ func (ec *executionContext) fieldContext_PostEdge_cursor(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("PostEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _PostEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.Post]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*gate.Post]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11145,8 +11154,8 @@ func (ec *executionContext) _PostEdge_node(ctx context.Context, field graphql.Co
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Post) graphql.Marshaler {
-			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11177,8 +11186,8 @@ func (ec *executionContext) _PostPayload_post(ctx context.Context, field graphql
 			return obj.Post, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Post) graphql.Marshaler {
-			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11197,7 +11206,7 @@ func (ec *executionContext) fieldContext_PostPayload_post(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _PostSearchConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*readers.PostSearchEdge]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostSearchConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*search.PostSearchEdge]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11209,8 +11218,8 @@ func (ec *executionContext) _PostSearchConnection_edges(ctx context.Context, fie
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*readers.PostSearchEdge) graphql.Marshaler {
-			return ec.marshalNPostSearchEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPostSearchEdgeᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*search.PostSearchEdge) graphql.Marshaler {
+			return ec.marshalNPostSearchEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐPostSearchEdgeᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11229,7 +11238,7 @@ func (ec *executionContext) fieldContext_PostSearchConnection_edges(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _PostSearchConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*readers.PostSearchEdge]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostSearchConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*search.PostSearchEdge]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11261,7 +11270,7 @@ func (ec *executionContext) fieldContext_PostSearchConnection_pageInfo(_ context
 	return fc, nil
 }
 
-func (ec *executionContext) _PostSearchConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*readers.PostSearchEdge]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostSearchConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*search.PostSearchEdge]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11293,7 +11302,7 @@ func (ec *executionContext) fieldContext_PostSearchConnection_scan(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _PostSearchConnection_indexDelayed(ctx context.Context, field graphql.CollectedField, obj *page.Page[*readers.PostSearchEdge]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostSearchConnection_indexDelayed(ctx context.Context, field graphql.CollectedField, obj *page.Page[*search.PostSearchEdge]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11316,7 +11325,7 @@ func (ec *executionContext) fieldContext_PostSearchConnection_indexDelayed(_ con
 	return graphql.NewScalarFieldContext("PostSearchConnection", field, true, true, "Boolean")
 }
 
-func (ec *executionContext) _PostSearchEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *readers.PostSearchEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostSearchEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *search.PostSearchEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11339,7 +11348,7 @@ func (ec *executionContext) fieldContext_PostSearchEdge_cursor(_ context.Context
 	return graphql.NewScalarFieldContext("PostSearchEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _PostSearchEdge_node(ctx context.Context, field graphql.CollectedField, obj *readers.PostSearchEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostSearchEdge_node(ctx context.Context, field graphql.CollectedField, obj *search.PostSearchEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11351,8 +11360,8 @@ func (ec *executionContext) _PostSearchEdge_node(ctx context.Context, field grap
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Post) graphql.Marshaler {
-			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11371,7 +11380,7 @@ func (ec *executionContext) fieldContext_PostSearchEdge_node(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _PostSearchEdge_highlights(ctx context.Context, field graphql.CollectedField, obj *readers.PostSearchEdge) (ret graphql.Marshaler) {
+func (ec *executionContext) _PostSearchEdge_highlights(ctx context.Context, field graphql.CollectedField, obj *search.PostSearchEdge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11503,8 +11512,8 @@ func (ec *executionContext) _Query_me(ctx context.Context, field graphql.Collect
 			return ec.Resolvers.Query().Me(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11536,8 +11545,8 @@ func (ec *executionContext) _Query_user(ctx context.Context, field graphql.Colle
 			return ec.Resolvers.Query().User(ctx, fc.Args["handle"].(string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11580,8 +11589,8 @@ func (ec *executionContext) _Query_post(ctx context.Context, field graphql.Colle
 			return ec.Resolvers.Query().Post(ctx, fc.Args["id"].(string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Post) graphql.Marshaler {
-			return ec.marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11624,8 +11633,8 @@ func (ec *executionContext) _Query_community(ctx context.Context, field graphql.
 			return ec.Resolvers.Query().Community(ctx, fc.Args["slug"].(string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Community) graphql.Marshaler {
-			return ec.marshalOCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunity(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.Community) graphql.Marshaler {
+			return ec.marshalOCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunity(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11668,8 +11677,8 @@ func (ec *executionContext) _Query_feed(ctx context.Context, field graphql.Colle
 			return ec.Resolvers.Query().Feed(ctx, fc.Args["kind"].(*feed.Kind), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.FeedConnection) graphql.Marshaler {
-			return ec.marshalOFeedConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *feed.FeedConnection) graphql.Marshaler {
+			return ec.marshalOFeedConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedConnection(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11753,10 +11762,10 @@ func (ec *executionContext) _Query_searchPosts(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().SearchPosts(ctx, fc.Args["query"].(string), fc.Args["orderBy"].(*search.Order), fc.Args["first"].(*int), fc.Args["after"].(*string))
+			return ec.Resolvers.Query().SearchPosts(ctx, fc.Args["query"].(string), fc.Args["orderBy"].(*search1.Order), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*readers.PostSearchEdge]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*search.PostSearchEdge]) graphql.Marshaler {
 			return ec.marshalOPostSearchConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -11800,7 +11809,7 @@ func (ec *executionContext) _Query_searchUsers(ctx context.Context, field graphq
 			return ec.Resolvers.Query().SearchUsers(ctx, fc.Args["query"].(string), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -11844,8 +11853,8 @@ func (ec *executionContext) _Query_inbox(ctx context.Context, field graphql.Coll
 			return ec.Resolvers.Query().Inbox(ctx, fc.Args["kinds"].([]social.NotificationKind), fc.Args["unreadOnly"].(*bool), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.NotificationConnection) graphql.Marshaler {
-			return ec.marshalONotificationConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐNotificationConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *inbox.NotificationConnection) graphql.Marshaler {
+			return ec.marshalONotificationConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotificationConnection(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11887,8 +11896,8 @@ func (ec *executionContext) _Query_inboxBadge(ctx context.Context, field graphql
 			return ec.Resolvers.Query().InboxBadge(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.InboxBadge) graphql.Marshaler {
-			return ec.marshalOInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐInboxBadge(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *inbox.InboxBadge) graphql.Marshaler {
+			return ec.marshalOInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxBadge(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11917,10 +11926,10 @@ func (ec *executionContext) _Query_favorites(ctx context.Context, field graphql.
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Favorites(ctx, fc.Args["filter"].(*readers.FavoriteFilter), fc.Args["orderBy"].(*favorites.Order), fc.Args["first"].(*int), fc.Args["after"].(*string))
+			return ec.Resolvers.Query().Favorites(ctx, fc.Args["filter"].(*favorites.FavoriteFilter), fc.Args["orderBy"].(*favorites1.Order), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.Favorite]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*favorites.Favorite]]) graphql.Marshaler {
 			return ec.marshalOFavoriteConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -11963,8 +11972,8 @@ func (ec *executionContext) _Query_favoriteFolders(ctx context.Context, field gr
 			return ec.Resolvers.Query().FavoriteFolders(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []readers.FavoriteFolder) graphql.Marshaler {
-			return ec.marshalOFavoriteFolder2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolderᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []favorites.FavoriteFolder) graphql.Marshaler {
+			return ec.marshalOFavoriteFolder2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolderᚄ(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11996,7 +12005,7 @@ func (ec *executionContext) _Query_history(ctx context.Context, field graphql.Co
 			return ec.Resolvers.Query().History(ctx, fc.Args["from"].(*time.Time), fc.Args["to"].(*time.Time), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.HistoryEntry]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*lists.HistoryEntry]]) graphql.Marshaler {
 			return ec.marshalOHistoryConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -12037,10 +12046,10 @@ func (ec *executionContext) _Query_myPosts(ctx context.Context, field graphql.Co
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().MyPosts(ctx, fc.Args["filter"].(*readers.MyPostFilter), fc.Args["orderBy"].(*readers.MyPostOrder), fc.Args["first"].(*int), fc.Args["after"].(*string))
+			return ec.Resolvers.Query().MyPosts(ctx, fc.Args["filter"].(*lists.MyPostFilter), fc.Args["orderBy"].(*lists.MyPostOrder), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.Post]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.Post]]) graphql.Marshaler {
 			return ec.marshalOPostConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -12084,7 +12093,7 @@ func (ec *executionContext) _Query_followRequests(ctx context.Context, field gra
 			return ec.Resolvers.Query().FollowRequests(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -12128,7 +12137,7 @@ func (ec *executionContext) _Query_blockedUsers(ctx context.Context, field graph
 			return ec.Resolvers.Query().BlockedUsers(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -12172,7 +12181,7 @@ func (ec *executionContext) _Query_mutedUsers(ctx context.Context, field graphql
 			return ec.Resolvers.Query().MutedUsers(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -12216,7 +12225,7 @@ func (ec *executionContext) _Query_myCommunities(ctx context.Context, field grap
 			return ec.Resolvers.Query().MyCommunities(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.Community]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*lists.Community]]) graphql.Marshaler {
 			return ec.marshalOCommunityConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -12446,8 +12455,8 @@ func (ec *executionContext) _ReactionPayload_post(ctx context.Context, field gra
 			return obj.Post, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Post) graphql.Marshaler {
-			return ec.marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12941,7 +12950,7 @@ func (ec *executionContext) fieldContext_ReconciliationTotal_trades(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _RecordBillResult_outcome(ctx context.Context, field graphql.CollectedField, obj *ledger.Result) (ret graphql.Marshaler) {
+func (ec *executionContext) _RecordBillResult_outcome(ctx context.Context, field graphql.CollectedField, obj *bills1.Result) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12953,8 +12962,8 @@ func (ec *executionContext) _RecordBillResult_outcome(ctx context.Context, field
 			return obj.Outcome, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v ledger.Outcome) graphql.Marshaler {
-			return ec.marshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐOutcome(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v bills1.Outcome) graphql.Marshaler {
+			return ec.marshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋbillsᚐOutcome(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12964,7 +12973,7 @@ func (ec *executionContext) fieldContext_RecordBillResult_outcome(_ context.Cont
 	return graphql.NewScalarFieldContext("RecordBillResult", field, false, false, "RecordBillOutcome")
 }
 
-func (ec *executionContext) _RecordBillResult_billId(ctx context.Context, field graphql.CollectedField, obj *ledger.Result) (ret graphql.Marshaler) {
+func (ec *executionContext) _RecordBillResult_billId(ctx context.Context, field graphql.CollectedField, obj *bills1.Result) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12987,7 +12996,7 @@ func (ec *executionContext) fieldContext_RecordBillResult_billId(_ context.Conte
 	return graphql.NewScalarFieldContext("RecordBillResult", field, false, false, "ID")
 }
 
-func (ec *executionContext) _RecordBillResult_message(ctx context.Context, field graphql.CollectedField, obj *ledger.Result) (ret graphql.Marshaler) {
+func (ec *executionContext) _RecordBillResult_message(ctx context.Context, field graphql.CollectedField, obj *bills1.Result) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13022,8 +13031,8 @@ func (ec *executionContext) _RecordBillsPayload_results(ctx context.Context, fie
 			return obj.Results, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []ledger.Result) graphql.Marshaler {
-			return ec.marshalNRecordBillResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐResultᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []bills1.Result) graphql.Marshaler {
+			return ec.marshalNRecordBillResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋwritersᚋbillsᚐResultᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13077,8 +13086,8 @@ func (ec *executionContext) _RelationPayload_user(ctx context.Context, field gra
 			return obj.User, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13109,8 +13118,8 @@ func (ec *executionContext) _RelationPayload_me(ctx context.Context, field graph
 			return obj.Me, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13164,8 +13173,8 @@ func (ec *executionContext) _RemoveFavoritePayload_post(ctx context.Context, fie
 			return obj.Post, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.Post) graphql.Marshaler {
-			return ec.marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13196,8 +13205,8 @@ func (ec *executionContext) _RemoveFavoritePayload_folder(ctx context.Context, f
 			return obj.Folder, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.FavoriteFolder) graphql.Marshaler {
-			return ec.marshalOFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolder(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *favorites.FavoriteFolder) graphql.Marshaler {
+			return ec.marshalOFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolder(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13216,7 +13225,7 @@ func (ec *executionContext) fieldContext_RemoveFavoritePayload_folder(_ context.
 	return fc, nil
 }
 
-func (ec *executionContext) _ReplyConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[readers.PostResult]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ReplyConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[gate.PostResult]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13228,7 +13237,7 @@ func (ec *executionContext) _ReplyConnection_edges(ctx context.Context, field gr
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[readers.PostResult]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[gate.PostResult]) graphql.Marshaler {
 			return ec.marshalNReplyEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -13248,7 +13257,7 @@ func (ec *executionContext) fieldContext_ReplyConnection_edges(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _ReplyConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[readers.PostResult]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ReplyConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[gate.PostResult]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13280,7 +13289,7 @@ func (ec *executionContext) fieldContext_ReplyConnection_pageInfo(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _ReplyConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[readers.PostResult]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ReplyConnection_scan(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[gate.PostResult]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13312,7 +13321,7 @@ func (ec *executionContext) fieldContext_ReplyConnection_scan(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _ReplyEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[readers.PostResult]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ReplyEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[gate.PostResult]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13335,7 +13344,7 @@ func (ec *executionContext) fieldContext_ReplyEdge_cursor(_ context.Context, fie
 	return graphql.NewScalarFieldContext("ReplyEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _ReplyEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[readers.PostResult]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ReplyEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[gate.PostResult]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13347,8 +13356,8 @@ func (ec *executionContext) _ReplyEdge_node(ctx context.Context, field graphql.C
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
-			return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
+			return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13495,8 +13504,8 @@ func (ec *executionContext) _Subscription_inboxChanged(ctx context.Context, fiel
 			return ec.Resolvers.Subscription().InboxChanged(ctx, fc.Args["since"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.InboxDelta) graphql.Marshaler {
-			return ec.marshalNInboxDelta2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐInboxDelta(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *inbox.InboxDelta) graphql.Marshaler {
+			return ec.marshalNInboxDelta2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxDelta(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13572,7 +13581,7 @@ func (ec *executionContext) fieldContext_TextRange_end(_ context.Context, field 
 	return graphql.NewScalarFieldContext("TextRange", field, false, false, "Int")
 }
 
-func (ec *executionContext) _UnavailablePost_id(ctx context.Context, field graphql.CollectedField, obj *readers.UnavailablePost) (ret graphql.Marshaler) {
+func (ec *executionContext) _UnavailablePost_id(ctx context.Context, field graphql.CollectedField, obj *gate.UnavailablePost) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13595,7 +13604,7 @@ func (ec *executionContext) fieldContext_UnavailablePost_id(_ context.Context, f
 	return graphql.NewScalarFieldContext("UnavailablePost", field, true, false, "ID")
 }
 
-func (ec *executionContext) _UnavailablePost_postId(ctx context.Context, field graphql.CollectedField, obj *readers.UnavailablePost) (ret graphql.Marshaler) {
+func (ec *executionContext) _UnavailablePost_postId(ctx context.Context, field graphql.CollectedField, obj *gate.UnavailablePost) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13618,7 +13627,7 @@ func (ec *executionContext) fieldContext_UnavailablePost_postId(_ context.Contex
 	return graphql.NewScalarFieldContext("UnavailablePost", field, true, false, "ID")
 }
 
-func (ec *executionContext) _UnavailablePost_reason(ctx context.Context, field graphql.CollectedField, obj *readers.UnavailablePost) (ret graphql.Marshaler) {
+func (ec *executionContext) _UnavailablePost_reason(ctx context.Context, field graphql.CollectedField, obj *gate.UnavailablePost) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13630,8 +13639,8 @@ func (ec *executionContext) _UnavailablePost_reason(ctx context.Context, field g
 			return obj.Reason, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v readers.UnavailableReason) graphql.Marshaler {
-			return ec.marshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐUnavailableReason(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v gate.UnavailableReason) graphql.Marshaler {
+			return ec.marshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUnavailableReason(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13641,7 +13650,7 @@ func (ec *executionContext) fieldContext_UnavailablePost_reason(_ context.Contex
 	return graphql.NewScalarFieldContext("UnavailablePost", field, false, false, "UnavailableReason")
 }
 
-func (ec *executionContext) _UnavailablePost_replies(ctx context.Context, field graphql.CollectedField, obj *readers.UnavailablePost) (ret graphql.Marshaler) {
+func (ec *executionContext) _UnavailablePost_replies(ctx context.Context, field graphql.CollectedField, obj *gate.UnavailablePost) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13654,7 +13663,7 @@ func (ec *executionContext) _UnavailablePost_replies(ctx context.Context, field 
 			return ec.Resolvers.UnavailablePost().Replies(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[readers.PostResult]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[gate.PostResult]]) graphql.Marshaler {
 			return ec.marshalOReplyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -13873,7 +13882,7 @@ func (ec *executionContext) fieldContext_UpstreamTrade_tradeTime(_ context.Conte
 	return graphql.NewScalarFieldContext("UpstreamTrade", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _User_id(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_id(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13896,7 +13905,7 @@ func (ec *executionContext) fieldContext_User_id(_ context.Context, field graphq
 	return graphql.NewScalarFieldContext("User", field, true, false, "ID")
 }
 
-func (ec *executionContext) _User_handle(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_handle(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13919,7 +13928,7 @@ func (ec *executionContext) fieldContext_User_handle(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("User", field, false, false, "String")
 }
 
-func (ec *executionContext) _User_displayName(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_displayName(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13942,7 +13951,7 @@ func (ec *executionContext) fieldContext_User_displayName(_ context.Context, fie
 	return graphql.NewScalarFieldContext("User", field, false, false, "String")
 }
 
-func (ec *executionContext) _User_bio(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_bio(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13965,7 +13974,7 @@ func (ec *executionContext) fieldContext_User_bio(_ context.Context, field graph
 	return graphql.NewScalarFieldContext("User", field, false, false, "String")
 }
 
-func (ec *executionContext) _User_avatarUrl(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_avatarUrl(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13988,7 +13997,7 @@ func (ec *executionContext) fieldContext_User_avatarUrl(_ context.Context, field
 	return graphql.NewScalarFieldContext("User", field, false, false, "String")
 }
 
-func (ec *executionContext) _User_isPrivate(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_isPrivate(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14011,7 +14020,7 @@ func (ec *executionContext) fieldContext_User_isPrivate(_ context.Context, field
 	return graphql.NewScalarFieldContext("User", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _User_isSuspended(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_isSuspended(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14034,7 +14043,7 @@ func (ec *executionContext) fieldContext_User_isSuspended(_ context.Context, fie
 	return graphql.NewScalarFieldContext("User", field, true, false, "Boolean")
 }
 
-func (ec *executionContext) _User_createdAt(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_createdAt(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14057,7 +14066,7 @@ func (ec *executionContext) fieldContext_User_createdAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("User", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _User_followerCount(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_followerCount(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14080,7 +14089,7 @@ func (ec *executionContext) fieldContext_User_followerCount(_ context.Context, f
 	return graphql.NewScalarFieldContext("User", field, false, false, "Int")
 }
 
-func (ec *executionContext) _User_followingCount(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_followingCount(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14103,7 +14112,7 @@ func (ec *executionContext) fieldContext_User_followingCount(_ context.Context, 
 	return graphql.NewScalarFieldContext("User", field, false, false, "Int")
 }
 
-func (ec *executionContext) _User_viewerFollowState(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_viewerFollowState(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14126,7 +14135,7 @@ func (ec *executionContext) fieldContext_User_viewerFollowState(_ context.Contex
 	return graphql.NewScalarFieldContext("User", field, false, false, "FollowState")
 }
 
-func (ec *executionContext) _User_followsViewer(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_followsViewer(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14135,7 +14144,7 @@ func (ec *executionContext) _User_followsViewer(ctx context.Context, field graph
 			return ec.fieldContext_User_followsViewer(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.FollowsViewer, nil
+			return ec.Resolvers.User().FollowsViewer(ctx, obj)
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
@@ -14146,10 +14155,10 @@ func (ec *executionContext) _User_followsViewer(ctx context.Context, field graph
 	)
 }
 func (ec *executionContext) fieldContext_User_followsViewer(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("User", field, false, false, "Boolean")
+	return graphql.NewScalarFieldContext("User", field, true, true, "Boolean")
 }
 
-func (ec *executionContext) _User_viewerHasBlocked(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_viewerHasBlocked(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14172,7 +14181,7 @@ func (ec *executionContext) fieldContext_User_viewerHasBlocked(_ context.Context
 	return graphql.NewScalarFieldContext("User", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _User_viewerHasMuted(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_viewerHasMuted(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14195,7 +14204,7 @@ func (ec *executionContext) fieldContext_User_viewerHasMuted(_ context.Context, 
 	return graphql.NewScalarFieldContext("User", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _User_posts(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_posts(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14208,7 +14217,7 @@ func (ec *executionContext) _User_posts(ctx context.Context, field graphql.Colle
 			return ec.Resolvers.User().Posts(ctx, obj, fc.Args["includeReplies"].(*bool), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.Post]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.Post]]) graphql.Marshaler {
 			return ec.marshalOPostConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -14239,7 +14248,7 @@ func (ec *executionContext) fieldContext_User_posts(ctx context.Context, field g
 	return fc, nil
 }
 
-func (ec *executionContext) _User_followers(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_followers(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14252,7 +14261,7 @@ func (ec *executionContext) _User_followers(ctx context.Context, field graphql.C
 			return ec.Resolvers.User().Followers(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -14283,7 +14292,7 @@ func (ec *executionContext) fieldContext_User_followers(ctx context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _User_following(ctx context.Context, field graphql.CollectedField, obj *readers.User) (ret graphql.Marshaler) {
+func (ec *executionContext) _User_following(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14296,7 +14305,7 @@ func (ec *executionContext) _User_following(ctx context.Context, field graphql.C
 			return ec.Resolvers.User().Following(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
 		},
 		true,
@@ -14327,7 +14336,7 @@ func (ec *executionContext) fieldContext_User_following(ctx context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _UserConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.User]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _UserConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*gate.User]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14339,7 +14348,7 @@ func (ec *executionContext) _UserConnection_edges(ctx context.Context, field gra
 			return obj.Edges, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*readers.User]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*gate.User]) graphql.Marshaler {
 			return ec.marshalNUserEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -14359,7 +14368,7 @@ func (ec *executionContext) fieldContext_UserConnection_edges(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _UserConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*readers.User]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _UserConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*gate.User]]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14391,7 +14400,7 @@ func (ec *executionContext) fieldContext_UserConnection_pageInfo(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _UserEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.User]) (ret graphql.Marshaler) {
+func (ec *executionContext) _UserEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*gate.User]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14414,7 +14423,7 @@ func (ec *executionContext) fieldContext_UserEdge_cursor(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("UserEdge", field, true, false, "String")
 }
 
-func (ec *executionContext) _UserEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*readers.User]) (ret graphql.Marshaler) {
+func (ec *executionContext) _UserEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*gate.User]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14426,8 +14435,8 @@ func (ec *executionContext) _UserEdge_node(ctx context.Context, field graphql.Co
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14458,8 +14467,8 @@ func (ec *executionContext) _UserPayload_user(ctx context.Context, field graphql
 			return obj.User, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *readers.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
 		},
 		true,
 		true,
@@ -16141,8 +16150,8 @@ func UnmarshalCreateReplyInput(ctx context.Context, raw any) (CreateReplyInput, 
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputFavoriteFilter(ctx context.Context, obj any) (readers.FavoriteFilter, error) {
-	var it readers.FavoriteFilter
+func (ec *executionContext) unmarshalInputFavoriteFilter(ctx context.Context, obj any) (favorites.FavoriteFilter, error) {
+	var it favorites.FavoriteFilter
 	if obj == nil {
 		return it, nil
 	}
@@ -16195,8 +16204,8 @@ func (ec *executionContext) unmarshalInputFavoriteFilter(ctx context.Context, ob
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalFavoriteFilter(ctx context.Context, raw any) (readers.FavoriteFilter, error) {
-	var out readers.FavoriteFilter
+func UnmarshalFavoriteFilter(ctx context.Context, raw any) (favorites.FavoriteFilter, error) {
+	var out favorites.FavoriteFilter
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "FavoriteFilter", raw, &out)
 	return out, err
 }
@@ -16271,8 +16280,8 @@ func UnmarshalMediaInput(ctx context.Context, raw any) (social.Media, error) {
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputMyPostFilter(ctx context.Context, obj any) (readers.MyPostFilter, error) {
-	var it readers.MyPostFilter
+func (ec *executionContext) unmarshalInputMyPostFilter(ctx context.Context, obj any) (lists.MyPostFilter, error) {
+	var it lists.MyPostFilter
 	if obj == nil {
 		return it, nil
 	}
@@ -16328,8 +16337,8 @@ func (ec *executionContext) unmarshalInputMyPostFilter(ctx context.Context, obj 
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalMyPostFilter(ctx context.Context, raw any) (readers.MyPostFilter, error) {
-	var out readers.MyPostFilter
+func UnmarshalMyPostFilter(ctx context.Context, raw any) (lists.MyPostFilter, error) {
+	var out lists.MyPostFilter
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "MyPostFilter", raw, &out)
 	return out, err
 }
@@ -16431,7 +16440,7 @@ func (ec *executionContext) unmarshalInputUpdatePostInput(ctx context.Context, o
 			it.Text = data
 		case "media":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("media"))
-			data, err := ec.unmarshalOMediaInput2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaᚄ(ctx, v)
+			data, err := ec.unmarshalOMediaInput2ᚖᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -16545,12 +16554,12 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 	switch obj := (obj).(type) {
 	case nil:
 		return graphql.Null
-	case *readers.User:
+	case *gate.User:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._User(ctx, sel, obj)
-	case *readers.UnavailablePost:
+	case *gate.UnavailablePost:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -16562,12 +16571,12 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Reconciliation(ctx, sel, obj)
-	case *readers.Post:
+	case *gate.Post:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Post(ctx, sel, obj)
-	case *readers.Notification:
+	case *inbox.Notification:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -16577,12 +16586,12 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Merchant(ctx, sel, obj)
-	case *readers.FavoriteFolder:
+	case *favorites.FavoriteFolder:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._FavoriteFolder(ctx, sel, obj)
-	case *readers.Favorite:
+	case *favorites.Favorite:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -16594,7 +16603,7 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Discrepancy(ctx, sel, obj)
-	case *readers.Community:
+	case *lists.Community:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -16615,16 +16624,16 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 	}
 }
 
-func (ec *executionContext) _NotificationTarget(ctx context.Context, sel ast.SelectionSet, obj readers.NotificationTarget) graphql.Marshaler {
+func (ec *executionContext) _NotificationTarget(ctx context.Context, sel ast.SelectionSet, obj inbox.NotificationTarget) graphql.Marshaler {
 	switch obj := (obj).(type) {
 	case nil:
 		return graphql.Null
-	case *readers.User:
+	case *gate.User:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._User(ctx, sel, obj)
-	case *readers.UnavailablePost:
+	case *gate.UnavailablePost:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -16636,12 +16645,12 @@ func (ec *executionContext) _NotificationTarget(ctx context.Context, sel ast.Sel
 			return graphql.Null
 		}
 		return ec._Reconciliation(ctx, sel, obj)
-	case *readers.Post:
+	case *gate.Post:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Post(ctx, sel, obj)
-	case *readers.Community:
+	case *lists.Community:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -16655,16 +16664,16 @@ func (ec *executionContext) _NotificationTarget(ctx context.Context, sel ast.Sel
 	}
 }
 
-func (ec *executionContext) _PostResult(ctx context.Context, sel ast.SelectionSet, obj readers.PostResult) graphql.Marshaler {
+func (ec *executionContext) _PostResult(ctx context.Context, sel ast.SelectionSet, obj gate.PostResult) graphql.Marshaler {
 	switch obj := (obj).(type) {
 	case nil:
 		return graphql.Null
-	case *readers.UnavailablePost:
+	case *gate.UnavailablePost:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._UnavailablePost(ctx, sel, obj)
-	case *readers.Post:
+	case *gate.Post:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -17024,7 +17033,7 @@ func (ec *executionContext) _BillSummaryRow(ctx context.Context, sel ast.Selecti
 
 var communityImplementors = []string{"Community", "Node", "NotificationTarget"}
 
-func (ec *executionContext) _Community(ctx context.Context, sel ast.SelectionSet, obj *readers.Community) graphql.Marshaler {
+func (ec *executionContext) _Community(ctx context.Context, sel ast.SelectionSet, obj *lists.Community) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, communityImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17110,7 +17119,7 @@ func (ec *executionContext) _Community(ctx context.Context, sel ast.SelectionSet
 
 var communityConnectionImplementors = []string{"CommunityConnection"}
 
-func (ec *executionContext) _CommunityConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*readers.Community]]) graphql.Marshaler {
+func (ec *executionContext) _CommunityConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*lists.Community]]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, communityConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17148,7 +17157,7 @@ func (ec *executionContext) _CommunityConnection(ctx context.Context, sel ast.Se
 
 var communityEdgeImplementors = []string{"CommunityEdge"}
 
-func (ec *executionContext) _CommunityEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*readers.Community]) graphql.Marshaler {
+func (ec *executionContext) _CommunityEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*lists.Community]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, communityEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17186,7 +17195,7 @@ func (ec *executionContext) _CommunityEdge(ctx context.Context, sel ast.Selectio
 
 var communityMemberConnectionImplementors = []string{"CommunityMemberConnection"}
 
-func (ec *executionContext) _CommunityMemberConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*readers.CommunityMemberEdge]) graphql.Marshaler {
+func (ec *executionContext) _CommunityMemberConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*lists.CommunityMemberEdge]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, communityMemberConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17224,7 +17233,7 @@ func (ec *executionContext) _CommunityMemberConnection(ctx context.Context, sel 
 
 var communityMemberEdgeImplementors = []string{"CommunityMemberEdge"}
 
-func (ec *executionContext) _CommunityMemberEdge(ctx context.Context, sel ast.SelectionSet, obj *readers.CommunityMemberEdge) graphql.Marshaler {
+func (ec *executionContext) _CommunityMemberEdge(ctx context.Context, sel ast.SelectionSet, obj *lists.CommunityMemberEdge) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, communityMemberEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17529,7 +17538,7 @@ func (ec *executionContext) _DiscrepancyPayload(ctx context.Context, sel ast.Sel
 
 var favoriteImplementors = []string{"Favorite", "Node"}
 
-func (ec *executionContext) _Favorite(ctx context.Context, sel ast.SelectionSet, obj *readers.Favorite) graphql.Marshaler {
+func (ec *executionContext) _Favorite(ctx context.Context, sel ast.SelectionSet, obj *favorites.Favorite) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, favoriteImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17578,7 +17587,7 @@ func (ec *executionContext) _Favorite(ctx context.Context, sel ast.SelectionSet,
 
 var favoriteConnectionImplementors = []string{"FavoriteConnection"}
 
-func (ec *executionContext) _FavoriteConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*readers.Favorite]]) graphql.Marshaler {
+func (ec *executionContext) _FavoriteConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*favorites.Favorite]]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, favoriteConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17621,7 +17630,7 @@ func (ec *executionContext) _FavoriteConnection(ctx context.Context, sel ast.Sel
 
 var favoriteEdgeImplementors = []string{"FavoriteEdge"}
 
-func (ec *executionContext) _FavoriteEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*readers.Favorite]) graphql.Marshaler {
+func (ec *executionContext) _FavoriteEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*favorites.Favorite]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, favoriteEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17659,7 +17668,7 @@ func (ec *executionContext) _FavoriteEdge(ctx context.Context, sel ast.Selection
 
 var favoriteFolderImplementors = []string{"FavoriteFolder", "Node"}
 
-func (ec *executionContext) _FavoriteFolder(ctx context.Context, sel ast.SelectionSet, obj *readers.FavoriteFolder) graphql.Marshaler {
+func (ec *executionContext) _FavoriteFolder(ctx context.Context, sel ast.SelectionSet, obj *favorites.FavoriteFolder) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, favoriteFolderImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17768,7 +17777,7 @@ func (ec *executionContext) _FavoritePayload(ctx context.Context, sel ast.Select
 
 var feedConnectionImplementors = []string{"FeedConnection"}
 
-func (ec *executionContext) _FeedConnection(ctx context.Context, sel ast.SelectionSet, obj *readers.FeedConnection) graphql.Marshaler {
+func (ec *executionContext) _FeedConnection(ctx context.Context, sel ast.SelectionSet, obj *feed.FeedConnection) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, feedConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17817,7 +17826,7 @@ func (ec *executionContext) _FeedConnection(ctx context.Context, sel ast.Selecti
 
 var feedEdgeImplementors = []string{"FeedEdge"}
 
-func (ec *executionContext) _FeedEdge(ctx context.Context, sel ast.SelectionSet, obj *readers.FeedEdge) graphql.Marshaler {
+func (ec *executionContext) _FeedEdge(ctx context.Context, sel ast.SelectionSet, obj *feed.FeedEdge) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, feedEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17904,7 +17913,7 @@ func (ec *executionContext) _FilteredCount(ctx context.Context, sel ast.Selectio
 
 var historyConnectionImplementors = []string{"HistoryConnection"}
 
-func (ec *executionContext) _HistoryConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*readers.HistoryEntry]]) graphql.Marshaler {
+func (ec *executionContext) _HistoryConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*lists.HistoryEntry]]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, historyConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17947,7 +17956,7 @@ func (ec *executionContext) _HistoryConnection(ctx context.Context, sel ast.Sele
 
 var historyEdgeImplementors = []string{"HistoryEdge"}
 
-func (ec *executionContext) _HistoryEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*readers.HistoryEntry]) graphql.Marshaler {
+func (ec *executionContext) _HistoryEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*lists.HistoryEntry]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, historyEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -17985,7 +17994,7 @@ func (ec *executionContext) _HistoryEdge(ctx context.Context, sel ast.SelectionS
 
 var historyEntryImplementors = []string{"HistoryEntry"}
 
-func (ec *executionContext) _HistoryEntry(ctx context.Context, sel ast.SelectionSet, obj *readers.HistoryEntry) graphql.Marshaler {
+func (ec *executionContext) _HistoryEntry(ctx context.Context, sel ast.SelectionSet, obj *lists.HistoryEntry) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, historyEntryImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -18061,7 +18070,7 @@ func (ec *executionContext) _HistoryPayload(ctx context.Context, sel ast.Selecti
 
 var inboxBadgeImplementors = []string{"InboxBadge"}
 
-func (ec *executionContext) _InboxBadge(ctx context.Context, sel ast.SelectionSet, obj *readers.InboxBadge) graphql.Marshaler {
+func (ec *executionContext) _InboxBadge(ctx context.Context, sel ast.SelectionSet, obj *inbox.InboxBadge) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, inboxBadgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -18099,7 +18108,7 @@ func (ec *executionContext) _InboxBadge(ctx context.Context, sel ast.SelectionSe
 
 var inboxDeltaImplementors = []string{"InboxDelta"}
 
-func (ec *executionContext) _InboxDelta(ctx context.Context, sel ast.SelectionSet, obj *readers.InboxDelta) graphql.Marshaler {
+func (ec *executionContext) _InboxDelta(ctx context.Context, sel ast.SelectionSet, obj *inbox.InboxDelta) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, inboxDeltaImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -18970,7 +18979,7 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 
 var notificationImplementors = []string{"Notification", "Node"}
 
-func (ec *executionContext) _Notification(ctx context.Context, sel ast.SelectionSet, obj *readers.Notification) graphql.Marshaler {
+func (ec *executionContext) _Notification(ctx context.Context, sel ast.SelectionSet, obj *inbox.Notification) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, notificationImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19039,7 +19048,7 @@ func (ec *executionContext) _Notification(ctx context.Context, sel ast.Selection
 
 var notificationConnectionImplementors = []string{"NotificationConnection"}
 
-func (ec *executionContext) _NotificationConnection(ctx context.Context, sel ast.SelectionSet, obj *readers.NotificationConnection) graphql.Marshaler {
+func (ec *executionContext) _NotificationConnection(ctx context.Context, sel ast.SelectionSet, obj *inbox.NotificationConnection) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, notificationConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19087,7 +19096,7 @@ func (ec *executionContext) _NotificationConnection(ctx context.Context, sel ast
 
 var notificationEdgeImplementors = []string{"NotificationEdge"}
 
-func (ec *executionContext) _NotificationEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*readers.Notification]) graphql.Marshaler {
+func (ec *executionContext) _NotificationEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*inbox.Notification]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, notificationEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19173,7 +19182,7 @@ func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet,
 
 var postImplementors = []string{"Post", "Node", "PostResult", "NotificationTarget"}
 
-func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj *readers.Post) graphql.Marshaler {
+func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj *gate.Post) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, postImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19338,7 +19347,7 @@ func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj
 
 var postConnectionImplementors = []string{"PostConnection"}
 
-func (ec *executionContext) _PostConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*readers.Post]]) graphql.Marshaler {
+func (ec *executionContext) _PostConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*gate.Post]]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, postConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19381,7 +19390,7 @@ func (ec *executionContext) _PostConnection(ctx context.Context, sel ast.Selecti
 
 var postEdgeImplementors = []string{"PostEdge"}
 
-func (ec *executionContext) _PostEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*readers.Post]) graphql.Marshaler {
+func (ec *executionContext) _PostEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*gate.Post]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, postEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19452,7 +19461,7 @@ func (ec *executionContext) _PostPayload(ctx context.Context, sel ast.SelectionS
 
 var postSearchConnectionImplementors = []string{"PostSearchConnection"}
 
-func (ec *executionContext) _PostSearchConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*readers.PostSearchEdge]) graphql.Marshaler {
+func (ec *executionContext) _PostSearchConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*search.PostSearchEdge]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, postSearchConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19501,7 +19510,7 @@ func (ec *executionContext) _PostSearchConnection(ctx context.Context, sel ast.S
 
 var postSearchEdgeImplementors = []string{"PostSearchEdge"}
 
-func (ec *executionContext) _PostSearchEdge(ctx context.Context, sel ast.SelectionSet, obj *readers.PostSearchEdge) graphql.Marshaler {
+func (ec *executionContext) _PostSearchEdge(ctx context.Context, sel ast.SelectionSet, obj *search.PostSearchEdge) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, postSearchEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -19962,7 +19971,7 @@ func (ec *executionContext) _ReconciliationTotal(ctx context.Context, sel ast.Se
 
 var recordBillResultImplementors = []string{"RecordBillResult"}
 
-func (ec *executionContext) _RecordBillResult(ctx context.Context, sel ast.SelectionSet, obj *ledger.Result) graphql.Marshaler {
+func (ec *executionContext) _RecordBillResult(ctx context.Context, sel ast.SelectionSet, obj *bills1.Result) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, recordBillResultImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -20124,7 +20133,7 @@ func (ec *executionContext) _RemoveFavoritePayload(ctx context.Context, sel ast.
 
 var replyConnectionImplementors = []string{"ReplyConnection"}
 
-func (ec *executionContext) _ReplyConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[readers.PostResult]]) graphql.Marshaler {
+func (ec *executionContext) _ReplyConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[gate.PostResult]]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, replyConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -20167,7 +20176,7 @@ func (ec *executionContext) _ReplyConnection(ctx context.Context, sel ast.Select
 
 var replyEdgeImplementors = []string{"ReplyEdge"}
 
-func (ec *executionContext) _ReplyEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[readers.PostResult]) graphql.Marshaler {
+func (ec *executionContext) _ReplyEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[gate.PostResult]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, replyEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -20318,7 +20327,7 @@ func (ec *executionContext) _TextRange(ctx context.Context, sel ast.SelectionSet
 
 var unavailablePostImplementors = []string{"UnavailablePost", "Node", "PostResult", "NotificationTarget"}
 
-func (ec *executionContext) _UnavailablePost(ctx context.Context, sel ast.SelectionSet, obj *readers.UnavailablePost) graphql.Marshaler {
+func (ec *executionContext) _UnavailablePost(ctx context.Context, sel ast.SelectionSet, obj *gate.UnavailablePost) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, unavailablePostImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -20430,7 +20439,7 @@ func (ec *executionContext) _UpstreamTrade(ctx context.Context, sel ast.Selectio
 
 var userImplementors = []string{"User", "Node", "NotificationTarget"}
 
-func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj *readers.User) graphql.Marshaler {
+func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj *gate.User) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, userImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -20495,10 +20504,11 @@ func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "followsViewer":
-			out.Values[i] = ec._User_followsViewer(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
-				atomic.AddUint32(&out.Invalids, 1)
-			}
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._User_followsViewer(ctx, field, obj)
+				})
 		case "viewerHasBlocked":
 			out.Values[i] = ec._User_viewerHasBlocked(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -20546,7 +20556,7 @@ func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj
 
 var userConnectionImplementors = []string{"UserConnection"}
 
-func (ec *executionContext) _UserConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+func (ec *executionContext) _UserConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, userConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -20584,7 +20594,7 @@ func (ec *executionContext) _UserConnection(ctx context.Context, sel ast.Selecti
 
 var userEdgeImplementors = []string{"UserEdge"}
 
-func (ec *executionContext) _UserEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*readers.User]) graphql.Marshaler {
+func (ec *executionContext) _UserEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*gate.User]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, userEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -21168,7 +21178,7 @@ func (ec *executionContext) marshalNCandidateSource2githubᚗcomᚋseedᚑf2291e
 	return res
 }
 
-func (ec *executionContext) marshalNCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunity(ctx context.Context, sel ast.SelectionSet, v *readers.Community) graphql.Marshaler {
+func (ec *executionContext) marshalNCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunity(ctx context.Context, sel ast.SelectionSet, v *lists.Community) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Community!")
 		return graphql.Null
@@ -21176,7 +21186,7 @@ func (ec *executionContext) marshalNCommunity2ᚖgithubᚗcomᚋrefract�
 	return ec._Community(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNCommunityEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*readers.Community]) graphql.Marshaler {
+func (ec *executionContext) marshalNCommunityEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*lists.Community]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -21192,7 +21202,7 @@ func (ec *executionContext) marshalNCommunityEdge2ᚕᚖgithubᚗcomᚋseedᚑf2
 	return ret
 }
 
-func (ec *executionContext) marshalNCommunityEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*readers.Community]) graphql.Marshaler {
+func (ec *executionContext) marshalNCommunityEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*lists.Community]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "CommunityEdge!")
 		return graphql.Null
@@ -21200,11 +21210,11 @@ func (ec *executionContext) marshalNCommunityEdge2ᚖgithubᚗcomᚋseedᚑf2291
 	return ec._CommunityEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNCommunityMemberEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunityMemberEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*readers.CommunityMemberEdge) graphql.Marshaler {
+func (ec *executionContext) marshalNCommunityMemberEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunityMemberEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*lists.CommunityMemberEdge) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNCommunityMemberEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunityMemberEdge(ctx, sel, v[i])
+		return ec.marshalNCommunityMemberEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunityMemberEdge(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -21216,7 +21226,7 @@ func (ec *executionContext) marshalNCommunityMemberEdge2ᚕᚖgithubᚗcomᚋsee
 	return ret
 }
 
-func (ec *executionContext) marshalNCommunityMemberEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunityMemberEdge(ctx context.Context, sel ast.SelectionSet, v *readers.CommunityMemberEdge) graphql.Marshaler {
+func (ec *executionContext) marshalNCommunityMemberEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunityMemberEdge(ctx context.Context, sel ast.SelectionSet, v *lists.CommunityMemberEdge) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "CommunityMemberEdge!")
 		return graphql.Null
@@ -21392,7 +21402,7 @@ func (ec *executionContext) marshalNDiscrepancyStatus2githubᚗcomᚋseedᚑf229
 	return res
 }
 
-func (ec *executionContext) marshalNFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavorite(ctx context.Context, sel ast.SelectionSet, v *readers.Favorite) graphql.Marshaler {
+func (ec *executionContext) marshalNFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx context.Context, sel ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Favorite!")
 		return graphql.Null
@@ -21400,7 +21410,7 @@ func (ec *executionContext) marshalNFavorite2ᚖgithubᚗcomᚋrefract�
 	return ec._Favorite(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNFavoriteEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*readers.Favorite]) graphql.Marshaler {
+func (ec *executionContext) marshalNFavoriteEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*favorites.Favorite]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -21416,7 +21426,7 @@ func (ec *executionContext) marshalNFavoriteEdge2ᚕᚖgithubᚗcomᚋseedᚑf22
 	return ret
 }
 
-func (ec *executionContext) marshalNFavoriteEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*readers.Favorite]) graphql.Marshaler {
+func (ec *executionContext) marshalNFavoriteEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*favorites.Favorite]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "FavoriteEdge!")
 		return graphql.Null
@@ -21424,11 +21434,11 @@ func (ec *executionContext) marshalNFavoriteEdge2ᚖgithubᚗcomᚋseedᚑf2291e
 	return ec._FavoriteEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNFavoriteFolder2githubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolder(ctx context.Context, sel ast.SelectionSet, v readers.FavoriteFolder) graphql.Marshaler {
+func (ec *executionContext) marshalNFavoriteFolder2githubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolder(ctx context.Context, sel ast.SelectionSet, v favorites.FavoriteFolder) graphql.Marshaler {
 	return ec._FavoriteFolder(ctx, sel, &v)
 }
 
-func (ec *executionContext) marshalNFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolder(ctx context.Context, sel ast.SelectionSet, v *readers.FavoriteFolder) graphql.Marshaler {
+func (ec *executionContext) marshalNFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolder(ctx context.Context, sel ast.SelectionSet, v *favorites.FavoriteFolder) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "FavoriteFolder!")
 		return graphql.Null
@@ -21452,11 +21462,11 @@ func (ec *executionContext) marshalNFavoritePayload2ᚖgithubᚗcomᚋseedᚑf22
 	return ec._FavoritePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNFeedEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*readers.FeedEdge) graphql.Marshaler {
+func (ec *executionContext) marshalNFeedEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*feed.FeedEdge) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNFeedEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedEdge(ctx, sel, v[i])
+		return ec.marshalNFeedEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedEdge(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -21468,7 +21478,7 @@ func (ec *executionContext) marshalNFeedEdge2ᚕᚖgithubᚗcomᚋseedᚑf2291e1
 	return ret
 }
 
-func (ec *executionContext) marshalNFeedEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedEdge(ctx context.Context, sel ast.SelectionSet, v *readers.FeedEdge) graphql.Marshaler {
+func (ec *executionContext) marshalNFeedEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedEdge(ctx context.Context, sel ast.SelectionSet, v *feed.FeedEdge) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "FeedEdge!")
 		return graphql.Null
@@ -21476,13 +21486,13 @@ func (ec *executionContext) marshalNFeedEdge2ᚖgithubᚗcomᚋrefract�
 	return ec._FeedEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedReason(ctx context.Context, v any) (readers.FeedReason, error) {
+func (ec *executionContext) unmarshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedReason(ctx context.Context, v any) (feed.FeedReason, error) {
 	tmp, err := UnmarshalString(v)
-	res := readers.FeedReason(tmp)
+	res := feed.FeedReason(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedReason(ctx context.Context, sel ast.SelectionSet, v readers.FeedReason) graphql.Marshaler {
+func (ec *executionContext) marshalNFeedReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedReason(ctx context.Context, sel ast.SelectionSet, v feed.FeedReason) graphql.Marshaler {
 	_ = sel
 	res := MarshalString(string(v))
 	if res == graphql.Null {
@@ -21525,7 +21535,7 @@ func (ec *executionContext) marshalNFollowState2githubᚗcomᚋrefract�
 	return res
 }
 
-func (ec *executionContext) marshalNHistoryEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*readers.HistoryEntry]) graphql.Marshaler {
+func (ec *executionContext) marshalNHistoryEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*lists.HistoryEntry]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -21541,7 +21551,7 @@ func (ec *executionContext) marshalNHistoryEdge2ᚕᚖgithubᚗcomᚋseedᚑf229
 	return ret
 }
 
-func (ec *executionContext) marshalNHistoryEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*readers.HistoryEntry]) graphql.Marshaler {
+func (ec *executionContext) marshalNHistoryEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*lists.HistoryEntry]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "HistoryEdge!")
 		return graphql.Null
@@ -21549,7 +21559,7 @@ func (ec *executionContext) marshalNHistoryEdge2ᚖgithubᚗcomᚋseedᚑf2291e1
 	return ec._HistoryEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNHistoryEntry2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐHistoryEntry(ctx context.Context, sel ast.SelectionSet, v *readers.HistoryEntry) graphql.Marshaler {
+func (ec *executionContext) marshalNHistoryEntry2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐHistoryEntry(ctx context.Context, sel ast.SelectionSet, v *lists.HistoryEntry) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "HistoryEntry!")
 		return graphql.Null
@@ -21608,7 +21618,7 @@ func (ec *executionContext) marshalNID2ᚕstringᚄ(ctx context.Context, sel ast
 	return ret
 }
 
-func (ec *executionContext) marshalNInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐInboxBadge(ctx context.Context, sel ast.SelectionSet, v *readers.InboxBadge) graphql.Marshaler {
+func (ec *executionContext) marshalNInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxBadge(ctx context.Context, sel ast.SelectionSet, v *inbox.InboxBadge) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InboxBadge!")
 		return graphql.Null
@@ -21616,7 +21626,7 @@ func (ec *executionContext) marshalNInboxBadge2ᚖgithubᚗcomᚋrefract
 	return ec._InboxBadge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNInboxDelta2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐInboxDelta(ctx context.Context, sel ast.SelectionSet, v *readers.InboxDelta) graphql.Marshaler {
+func (ec *executionContext) marshalNInboxDelta2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxDelta(ctx context.Context, sel ast.SelectionSet, v *inbox.InboxDelta) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InboxDelta!")
 		return graphql.Null
@@ -21844,7 +21854,7 @@ func (ec *executionContext) marshalNNode2ᚕgithubᚗcomᚋrefractᚋref
 	return ret
 }
 
-func (ec *executionContext) marshalNNotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐNotification(ctx context.Context, sel ast.SelectionSet, v *readers.Notification) graphql.Marshaler {
+func (ec *executionContext) marshalNNotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotification(ctx context.Context, sel ast.SelectionSet, v *inbox.Notification) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Notification!")
 		return graphql.Null
@@ -21852,7 +21862,7 @@ func (ec *executionContext) marshalNNotification2ᚖgithubᚗcomᚋseedᚑf2291e
 	return ec._Notification(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNNotificationEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*readers.Notification]) graphql.Marshaler {
+func (ec *executionContext) marshalNNotificationEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*inbox.Notification]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -21868,7 +21878,7 @@ func (ec *executionContext) marshalNNotificationEdge2ᚕᚖgithubᚗcomᚋseed�
 	return ret
 }
 
-func (ec *executionContext) marshalNNotificationEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*readers.Notification]) graphql.Marshaler {
+func (ec *executionContext) marshalNNotificationEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*inbox.Notification]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "NotificationEdge!")
 		return graphql.Null
@@ -21895,7 +21905,7 @@ func (ec *executionContext) marshalNPageInfo2githubᚗcomᚋrefractᚋre
 	return ec._PageInfo(ctx, sel, &v)
 }
 
-func (ec *executionContext) marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx context.Context, sel ast.SelectionSet, v *readers.Post) graphql.Marshaler {
+func (ec *executionContext) marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx context.Context, sel ast.SelectionSet, v *gate.Post) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Post!")
 		return graphql.Null
@@ -21903,7 +21913,7 @@ func (ec *executionContext) marshalNPost2ᚖgithubᚗcomᚋrefractᚋref
 	return ec._Post(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNPostEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*readers.Post]) graphql.Marshaler {
+func (ec *executionContext) marshalNPostEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*gate.Post]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -21919,7 +21929,7 @@ func (ec *executionContext) marshalNPostEdge2ᚕᚖgithubᚗcomᚋseedᚑf2291e1
 	return ret
 }
 
-func (ec *executionContext) marshalNPostEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*readers.Post]) graphql.Marshaler {
+func (ec *executionContext) marshalNPostEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*gate.Post]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "PostEdge!")
 		return graphql.Null
@@ -21935,7 +21945,7 @@ func (ec *executionContext) marshalNPostPayload2ᚖgithubᚗcomᚋseedᚑf2291e1
 	return ec._PostPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx context.Context, sel ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
+func (ec *executionContext) marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx context.Context, sel ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "PostResult!")
 		return graphql.Null
@@ -21943,11 +21953,11 @@ func (ec *executionContext) marshalNPostResult2githubᚗcomᚋrefractᚋ
 	return ec._PostResult(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNPostResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResultᚄ(ctx context.Context, sel ast.SelectionSet, v []readers.PostResult) graphql.Marshaler {
+func (ec *executionContext) marshalNPostResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResultᚄ(ctx context.Context, sel ast.SelectionSet, v []gate.PostResult) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx, sel, v[i])
+		return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -21959,11 +21969,11 @@ func (ec *executionContext) marshalNPostResult2ᚕgithubᚗcomᚋrefract
 	return ret
 }
 
-func (ec *executionContext) marshalNPostSearchEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPostSearchEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*readers.PostSearchEdge) graphql.Marshaler {
+func (ec *executionContext) marshalNPostSearchEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐPostSearchEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*search.PostSearchEdge) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNPostSearchEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPostSearchEdge(ctx, sel, v[i])
+		return ec.marshalNPostSearchEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐPostSearchEdge(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -21975,7 +21985,7 @@ func (ec *executionContext) marshalNPostSearchEdge2ᚕᚖgithubᚗcomᚋseedᚑf
 	return ret
 }
 
-func (ec *executionContext) marshalNPostSearchEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPostSearchEdge(ctx context.Context, sel ast.SelectionSet, v *readers.PostSearchEdge) graphql.Marshaler {
+func (ec *executionContext) marshalNPostSearchEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐPostSearchEdge(ctx context.Context, sel ast.SelectionSet, v *search.PostSearchEdge) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "PostSearchEdge!")
 		return graphql.Null
@@ -22073,13 +22083,13 @@ func (ec *executionContext) marshalNReconciliationTotal2ᚕgithubᚗcomᚋseed�
 	return ret
 }
 
-func (ec *executionContext) unmarshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐOutcome(ctx context.Context, v any) (ledger.Outcome, error) {
+func (ec *executionContext) unmarshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋbillsᚐOutcome(ctx context.Context, v any) (bills1.Outcome, error) {
 	tmp, err := UnmarshalString(v)
-	res := ledger.Outcome(tmp)
+	res := bills1.Outcome(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐOutcome(ctx context.Context, sel ast.SelectionSet, v ledger.Outcome) graphql.Marshaler {
+func (ec *executionContext) marshalNRecordBillOutcome2githubᚗcomᚋrefractᚋrefractᚋwritersᚋbillsᚐOutcome(ctx context.Context, sel ast.SelectionSet, v bills1.Outcome) graphql.Marshaler {
 	_ = sel
 	res := MarshalString(string(v))
 	if res == graphql.Null {
@@ -22088,15 +22098,15 @@ func (ec *executionContext) marshalNRecordBillOutcome2githubᚗcomᚋseedᚑf229
 	return res
 }
 
-func (ec *executionContext) marshalNRecordBillResult2githubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐResult(ctx context.Context, sel ast.SelectionSet, v ledger.Result) graphql.Marshaler {
+func (ec *executionContext) marshalNRecordBillResult2githubᚗcomᚋrefractᚋrefractᚋwritersᚋbillsᚐResult(ctx context.Context, sel ast.SelectionSet, v bills1.Result) graphql.Marshaler {
 	return ec._RecordBillResult(ctx, sel, &v)
 }
 
-func (ec *executionContext) marshalNRecordBillResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐResultᚄ(ctx context.Context, sel ast.SelectionSet, v []ledger.Result) graphql.Marshaler {
+func (ec *executionContext) marshalNRecordBillResult2ᚕgithubᚗcomᚋrefractᚋrefractᚋwritersᚋbillsᚐResultᚄ(ctx context.Context, sel ast.SelectionSet, v []bills1.Result) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNRecordBillResult2githubᚗcomᚋrefractᚋrefractᚋwritersᚋledgerᚐResult(ctx, sel, v[i])
+		return ec.marshalNRecordBillResult2githubᚗcomᚋrefractᚋrefractᚋwritersᚋbillsᚐResult(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -22132,7 +22142,7 @@ func (ec *executionContext) marshalNRemoveFavoritePayload2ᚖgithubᚗcomᚋseed
 	return ec._RemoveFavoritePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNReplyEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[readers.PostResult]) graphql.Marshaler {
+func (ec *executionContext) marshalNReplyEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[gate.PostResult]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -22148,7 +22158,7 @@ func (ec *executionContext) marshalNReplyEdge2ᚕᚖgithubᚗcomᚋseedᚑf2291e
 	return ret
 }
 
-func (ec *executionContext) marshalNReplyEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[readers.PostResult]) graphql.Marshaler {
+func (ec *executionContext) marshalNReplyEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[gate.PostResult]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ReplyEdge!")
 		return graphql.Null
@@ -22238,13 +22248,13 @@ func (ec *executionContext) marshalNTextRange2ᚕgithubᚗcomᚋrefract�
 	return ret
 }
 
-func (ec *executionContext) unmarshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐUnavailableReason(ctx context.Context, v any) (readers.UnavailableReason, error) {
+func (ec *executionContext) unmarshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUnavailableReason(ctx context.Context, v any) (gate.UnavailableReason, error) {
 	tmp, err := UnmarshalString(v)
-	res := readers.UnavailableReason(tmp)
+	res := gate.UnavailableReason(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚐUnavailableReason(ctx context.Context, sel ast.SelectionSet, v readers.UnavailableReason) graphql.Marshaler {
+func (ec *executionContext) marshalNUnavailableReason2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUnavailableReason(ctx context.Context, sel ast.SelectionSet, v gate.UnavailableReason) graphql.Marshaler {
 	_ = sel
 	res := MarshalString(string(v))
 	if res == graphql.Null {
@@ -22268,11 +22278,11 @@ func (ec *executionContext) unmarshalNUpdateProfileInput2githubᚗcomᚋseedᚑf
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNUser2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUserᚄ(ctx context.Context, sel ast.SelectionSet, v []*readers.User) graphql.Marshaler {
+func (ec *executionContext) marshalNUser2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUserᚄ(ctx context.Context, sel ast.SelectionSet, v []*gate.User) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx, sel, v[i])
+		return ec.marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -22284,7 +22294,7 @@ func (ec *executionContext) marshalNUser2ᚕᚖgithubᚗcomᚋrefractᚋ
 	return ret
 }
 
-func (ec *executionContext) marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx context.Context, sel ast.SelectionSet, v *readers.User) graphql.Marshaler {
+func (ec *executionContext) marshalNUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx context.Context, sel ast.SelectionSet, v *gate.User) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "User!")
 		return graphql.Null
@@ -22292,7 +22302,7 @@ func (ec *executionContext) marshalNUser2ᚖgithubᚗcomᚋrefractᚋref
 	return ec._User(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNUserEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*readers.User]) graphql.Marshaler {
+func (ec *executionContext) marshalNUserEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*gate.User]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -22308,7 +22318,7 @@ func (ec *executionContext) marshalNUserEdge2ᚕᚖgithubᚗcomᚋseedᚑf2291e1
 	return ret
 }
 
-func (ec *executionContext) marshalNUserEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*readers.User]) graphql.Marshaler {
+func (ec *executionContext) marshalNUserEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*gate.User]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "UserEdge!")
 		return graphql.Null
@@ -22650,21 +22660,21 @@ func (ec *executionContext) marshalOBoolean2ᚖbool(ctx context.Context, sel ast
 	return res
 }
 
-func (ec *executionContext) marshalOCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐCommunity(ctx context.Context, sel ast.SelectionSet, v *readers.Community) graphql.Marshaler {
+func (ec *executionContext) marshalOCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunity(ctx context.Context, sel ast.SelectionSet, v *lists.Community) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Community(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOCommunityConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*readers.Community]]) graphql.Marshaler {
+func (ec *executionContext) marshalOCommunityConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*lists.Community]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._CommunityConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOCommunityMemberConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*readers.CommunityMemberEdge]) graphql.Marshaler {
+func (ec *executionContext) marshalOCommunityMemberConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*lists.CommunityMemberEdge]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -22752,21 +22762,21 @@ func (ec *executionContext) marshalODiscrepancyStatus2ᚖgithubᚗcomᚋseedᚑf
 	return res
 }
 
-func (ec *executionContext) marshalOFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavorite(ctx context.Context, sel ast.SelectionSet, v *readers.Favorite) graphql.Marshaler {
+func (ec *executionContext) marshalOFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx context.Context, sel ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Favorite(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOFavoriteConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*readers.Favorite]]) graphql.Marshaler {
+func (ec *executionContext) marshalOFavoriteConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*favorites.Favorite]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._FavoriteConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOFavoriteFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFilter(ctx context.Context, v any) (*readers.FavoriteFilter, error) {
+func (ec *executionContext) unmarshalOFavoriteFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFilter(ctx context.Context, v any) (*favorites.FavoriteFilter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -22774,14 +22784,14 @@ func (ec *executionContext) unmarshalOFavoriteFilter2ᚖgithubᚗcomᚋseedᚑf2
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOFavoriteFolder2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolderᚄ(ctx context.Context, sel ast.SelectionSet, v []readers.FavoriteFolder) graphql.Marshaler {
+func (ec *executionContext) marshalOFavoriteFolder2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolderᚄ(ctx context.Context, sel ast.SelectionSet, v []favorites.FavoriteFolder) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNFavoriteFolder2githubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolder(ctx, sel, v[i])
+		return ec.marshalNFavoriteFolder2githubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolder(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -22793,23 +22803,23 @@ func (ec *executionContext) marshalOFavoriteFolder2ᚕgithubᚗcomᚋseedᚑf229
 	return ret
 }
 
-func (ec *executionContext) marshalOFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFavoriteFolder(ctx context.Context, sel ast.SelectionSet, v *readers.FavoriteFolder) graphql.Marshaler {
+func (ec *executionContext) marshalOFavoriteFolder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavoriteFolder(ctx context.Context, sel ast.SelectionSet, v *favorites.FavoriteFolder) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._FavoriteFolder(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOFavoriteOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfavoritesᚐOrder(ctx context.Context, v any) (*favorites.Order, error) {
+func (ec *executionContext) unmarshalOFavoriteOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfavoritesᚐOrder(ctx context.Context, v any) (*favorites1.Order, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := UnmarshalString(v)
-	res := favorites.Order(tmp)
+	res := favorites1.Order(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOFavoriteOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfavoritesᚐOrder(ctx context.Context, sel ast.SelectionSet, v *favorites.Order) graphql.Marshaler {
+func (ec *executionContext) marshalOFavoriteOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfavoritesᚐOrder(ctx context.Context, sel ast.SelectionSet, v *favorites1.Order) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -22819,14 +22829,14 @@ func (ec *executionContext) marshalOFavoriteOrder2ᚖgithubᚗcomᚋseedᚑf2291
 	return res
 }
 
-func (ec *executionContext) marshalOFeedConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐFeedConnection(ctx context.Context, sel ast.SelectionSet, v *readers.FeedConnection) graphql.Marshaler {
+func (ec *executionContext) marshalOFeedConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedConnection(ctx context.Context, sel ast.SelectionSet, v *feed.FeedConnection) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._FeedConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOFeedKind2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfeedᚐKind(ctx context.Context, v any) (*feed.Kind, error) {
+func (ec *executionContext) unmarshalOFeedKind2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐKind(ctx context.Context, v any) (*feed.Kind, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -22835,7 +22845,7 @@ func (ec *executionContext) unmarshalOFeedKind2ᚖgithubᚗcomᚋrefract
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOFeedKind2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋfeedᚐKind(ctx context.Context, sel ast.SelectionSet, v *feed.Kind) graphql.Marshaler {
+func (ec *executionContext) marshalOFeedKind2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐKind(ctx context.Context, sel ast.SelectionSet, v *feed.Kind) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -22864,7 +22874,7 @@ func (ec *executionContext) marshalOFilteredCount2ᚕgithubᚗcomᚋseedᚑf2291
 	return ret
 }
 
-func (ec *executionContext) marshalOHistoryConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*readers.HistoryEntry]]) graphql.Marshaler {
+func (ec *executionContext) marshalOHistoryConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*lists.HistoryEntry]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -22889,7 +22899,7 @@ func (ec *executionContext) marshalOID2ᚖstring(ctx context.Context, sel ast.Se
 	return res
 }
 
-func (ec *executionContext) marshalOInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐInboxBadge(ctx context.Context, sel ast.SelectionSet, v *readers.InboxBadge) graphql.Marshaler {
+func (ec *executionContext) marshalOInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxBadge(ctx context.Context, sel ast.SelectionSet, v *inbox.InboxBadge) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -22931,6 +22941,14 @@ func (ec *executionContext) unmarshalOMediaInput2ᚕgithubᚗcomᚋseedᚑf2291e
 	return res, nil
 }
 
+func (ec *executionContext) unmarshalOMediaInput2ᚖᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaᚄ(ctx context.Context, v any) (*[]social.Media, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalOMediaInput2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaᚄ(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalOMerchant2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐMerchant(ctx context.Context, sel ast.SelectionSet, v *bills.Merchant) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -22959,7 +22977,7 @@ func (ec *executionContext) marshalOMoney2ᚖgithubᚗcomᚋrefractᚋre
 	return ec._Money(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOMyPostFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐMyPostFilter(ctx context.Context, v any) (*readers.MyPostFilter, error) {
+func (ec *executionContext) unmarshalOMyPostFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMyPostFilter(ctx context.Context, v any) (*lists.MyPostFilter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -22967,16 +22985,16 @@ func (ec *executionContext) unmarshalOMyPostFilter2ᚖgithubᚗcomᚋseedᚑf229
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalOMyPostOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐMyPostOrder(ctx context.Context, v any) (*readers.MyPostOrder, error) {
+func (ec *executionContext) unmarshalOMyPostOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMyPostOrder(ctx context.Context, v any) (*lists.MyPostOrder, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := UnmarshalString(v)
-	res := readers.MyPostOrder(tmp)
+	res := lists.MyPostOrder(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOMyPostOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐMyPostOrder(ctx context.Context, sel ast.SelectionSet, v *readers.MyPostOrder) graphql.Marshaler {
+func (ec *executionContext) marshalOMyPostOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMyPostOrder(ctx context.Context, sel ast.SelectionSet, v *lists.MyPostOrder) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -22993,14 +23011,14 @@ func (ec *executionContext) marshalONode2githubᚗcomᚋrefractᚋrefrac
 	return ec._Node(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalONotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐNotification(ctx context.Context, sel ast.SelectionSet, v *readers.Notification) graphql.Marshaler {
+func (ec *executionContext) marshalONotification2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotification(ctx context.Context, sel ast.SelectionSet, v *inbox.Notification) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Notification(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalONotificationConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐNotificationConnection(ctx context.Context, sel ast.SelectionSet, v *readers.NotificationConnection) graphql.Marshaler {
+func (ec *executionContext) marshalONotificationConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotificationConnection(ctx context.Context, sel ast.SelectionSet, v *inbox.NotificationConnection) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -23043,35 +23061,35 @@ func (ec *executionContext) marshalONotificationKind2ᚕgithubᚗcomᚋseedᚑf2
 	return ret
 }
 
-func (ec *executionContext) marshalONotificationTarget2githubᚗcomᚋrefractᚋrefractᚋreadersᚐNotificationTarget(ctx context.Context, sel ast.SelectionSet, v readers.NotificationTarget) graphql.Marshaler {
+func (ec *executionContext) marshalONotificationTarget2githubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotificationTarget(ctx context.Context, sel ast.SelectionSet, v inbox.NotificationTarget) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._NotificationTarget(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐPost(ctx context.Context, sel ast.SelectionSet, v *readers.Post) graphql.Marshaler {
+func (ec *executionContext) marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx context.Context, sel ast.SelectionSet, v *gate.Post) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Post(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOPostConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*readers.Post]]) graphql.Marshaler {
+func (ec *executionContext) marshalOPostConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*gate.Post]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._PostConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚐPostResult(ctx context.Context, sel ast.SelectionSet, v readers.PostResult) graphql.Marshaler {
+func (ec *executionContext) marshalOPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx context.Context, sel ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._PostResult(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOPostSearchConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*readers.PostSearchEdge]) graphql.Marshaler {
+func (ec *executionContext) marshalOPostSearchConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*search.PostSearchEdge]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -23128,23 +23146,23 @@ func (ec *executionContext) marshalOReconciliationConnection2ᚖgithubᚗcomᚋs
 	return ec._ReconciliationConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOReplyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[readers.PostResult]]) graphql.Marshaler {
+func (ec *executionContext) marshalOReplyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[gate.PostResult]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._ReplyConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSearchOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋsearchᚐOrder(ctx context.Context, v any) (*search.Order, error) {
+func (ec *executionContext) unmarshalOSearchOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋsearchᚐOrder(ctx context.Context, v any) (*search1.Order, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := UnmarshalString(v)
-	res := search.Order(tmp)
+	res := search1.Order(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOSearchOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋsearchᚐOrder(ctx context.Context, sel ast.SelectionSet, v *search.Order) graphql.Marshaler {
+func (ec *executionContext) marshalOSearchOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋsearchᚐOrder(ctx context.Context, sel ast.SelectionSet, v *search1.Order) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -23210,14 +23228,14 @@ func (ec *executionContext) marshalOUpstreamTrade2ᚖgithubᚗcomᚋseedᚑf2291
 	return ec._UpstreamTrade(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚐUser(ctx context.Context, sel ast.SelectionSet, v *readers.User) graphql.Marshaler {
+func (ec *executionContext) marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx context.Context, sel ast.SelectionSet, v *gate.User) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._User(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*readers.User]]) graphql.Marshaler {
+func (ec *executionContext) marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}

@@ -7,10 +7,12 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/readers"
 	"github.com/refract/refract/readers/bills"
-	"github.com/refract/refract/writers/ledger"
+	"github.com/refract/refract/readers/favorites"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/inbox"
+	"github.com/refract/refract/readers/lists"
+	bills1 "github.com/refract/refract/writers/bills"
 )
 
 type BillExportPayload struct {
@@ -19,7 +21,7 @@ type BillExportPayload struct {
 }
 
 type CommunityPayload struct {
-	Community *readers.Community `json:"community"`
+	Community *lists.Community `json:"community"`
 }
 
 type CreateCommunityInput struct {
@@ -34,18 +36,6 @@ type CreateMerchantInput struct {
 	TimeZone *string `json:"timeZone,omitempty"`
 }
 
-type CreatePostInput struct {
-	// Up to 5,000 characters. Mentions and hashtags are read from it.
-	Text string `json:"text"`
-	// Up to 9.
-	Media []social.Media `json:"media,omitempty"`
-	// PUBLIC unless given. A post with a `communityId` is COMMUNITY, and can be nothing else.
-	Visibility   *social.Visibility `json:"visibility,omitempty"`
-	CommunityID  *string            `json:"communityId,omitempty"`
-	QuotedPostID *string            `json:"quotedPostId,omitempty"`
-	Draft        *bool              `json:"draft,omitempty"`
-}
-
 type CreateProfileInput struct {
 	// 1 to 30 ASCII letters, digits and underscores.
 	Handle      string  `json:"handle"`
@@ -53,12 +43,6 @@ type CreateProfileInput struct {
 	Bio         *string `json:"bio,omitempty"`
 	AvatarURL   *string `json:"avatarUrl,omitempty"`
 	IsPrivate   *bool   `json:"isPrivate,omitempty"`
-}
-
-type CreateReplyInput struct {
-	ParentID string         `json:"parentId"`
-	Text     string         `json:"text"`
-	Media    []social.Media `json:"media,omitempty"`
 }
 
 type DeletePayload struct {
@@ -70,11 +54,11 @@ type DiscrepancyPayload struct {
 }
 
 type FavoriteFolderPayload struct {
-	Folder *readers.FavoriteFolder `json:"folder"`
+	Folder *favorites.FavoriteFolder `json:"folder"`
 }
 
 type FavoritePayload struct {
-	Favorite *readers.Favorite `json:"favorite"`
+	Favorite *favorites.Favorite `json:"favorite"`
 }
 
 type FilteredCount struct {
@@ -87,7 +71,7 @@ type HistoryPayload struct {
 }
 
 type InboxPayload struct {
-	Badge *readers.InboxBadge `json:"badge"`
+	Badge *inbox.InboxBadge `json:"badge"`
 }
 
 type MerchantPayload struct {
@@ -100,33 +84,33 @@ type ModerationPayload struct {
 }
 
 type PostPayload struct {
-	Post *readers.Post `json:"post"`
+	Post *gate.Post `json:"post"`
 }
 
 type ReactionPayload struct {
 	PostID string `json:"postId"`
 	// Null after undoing a reaction to a post that the viewer can no longer see.
-	Post *readers.Post `json:"post,omitempty"`
+	Post *gate.Post `json:"post,omitempty"`
 }
 
 type RecordBillsPayload struct {
 	// One for each input, in order.
-	Results []ledger.Result `json:"results"`
+	Results []bills1.Result `json:"results"`
 }
 
 type RelationPayload struct {
 	UserID string `json:"userId"`
 	// Null when the viewer can no longer see them.
-	User *readers.User `json:"user,omitempty"`
-	Me   *readers.User `json:"me"`
+	User *gate.User `json:"user,omitempty"`
+	Me   *gate.User `json:"me"`
 }
 
 type RemoveFavoritePayload struct {
 	// Null if the post was not saved.
-	DeletedID *string       `json:"deletedId,omitempty"`
-	Post      *readers.Post `json:"post,omitempty"`
+	DeletedID *string    `json:"deletedId,omitempty"`
+	Post      *gate.Post `json:"post,omitempty"`
 	// The folder that it left.
-	Folder *readers.FavoriteFolder `json:"folder,omitempty"`
+	Folder *favorites.FavoriteFolder `json:"folder,omitempty"`
 }
 
 type UpdateCommunityInput struct {
@@ -134,16 +118,6 @@ type UpdateCommunityInput struct {
 	Name        *string `json:"name,omitempty"`
 	Description *string `json:"description,omitempty"`
 	IsPrivate   *bool   `json:"isPrivate,omitempty"`
-}
-
-// Fields left out stay as they are.
-type UpdatePostInput struct {
-	ID         string             `json:"id"`
-	Text       *string            `json:"text,omitempty"`
-	Media      []social.Media     `json:"media,omitempty"`
-	Visibility *social.Visibility `json:"visibility,omitempty"`
-	// When given and no longer current, the edit is a CONFLICT.
-	ExpectedVersion *int `json:"expectedVersion,omitempty"`
 }
 
 // Fields left out stay as they are; null clears `bio` or `avatarUrl`.
@@ -156,5 +130,5 @@ type UpdateProfileInput struct {
 }
 
 type UserPayload struct {
-	User *readers.User `json:"user"`
+	User *gate.User `json:"user"`
 }

@@ -1,4 +1,4 @@
-// Package graph holds gqlgen's output, and the schema's scalars. It also reuses the JSON of posts that have not changed.
+// Package graph holds gqlgen's output, and the schema's scalars. It also writes the plain fields of posts and people.
 package graph
 
 import (
@@ -11,9 +11,11 @@ import (
 	"github.com/refract/refract/internal/billing"
 )
 
+const dateTimeLayout = "2006-01-02T15:04:05.000Z"
+
 // MarshalDateTime always writes UTC and milliseconds, so an instant reads the same from every store.
 func MarshalDateTime(t time.Time) graphql.Marshaler {
-	return graphql.MarshalString(t.UTC().Format("2006-01-02T15:04:05.000Z"))
+	return graphql.MarshalString(t.UTC().Format(dateTimeLayout))
 }
 
 func UnmarshalDateTime(value any) (time.Time, error) {

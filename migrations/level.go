@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Level rises with each release whose migrations shut out the processes of earlier ones. See oldest_level.
+// Level rises with each release whose migrations make earlier releases unsafe to run. See the SQL function oldest_level.
 const Level = 2
 
 // Mismatch says that this release cannot use a database as it is.
@@ -17,7 +17,7 @@ type Mismatch struct {
 
 func (m *Mismatch) Error() string { return m.Problem }
 
-// CheckLevel returns a Mismatch if a later release has shut this one out.
+// CheckLevel returns a Mismatch if a later release has locked this one out.
 func CheckLevel(ctx context.Context, db Database) error {
 	var oldest int
 	if err := db.QueryRow(ctx, "SELECT oldest_level()").Scan(&oldest); err != nil || oldest <= Level {

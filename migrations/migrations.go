@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -48,6 +49,11 @@ func apply(ctx context.Context, server *pgx.ConnConfig, folders []string) error 
 	defer func() { _ = turn.Rollback() }()
 	if _, err := turn.ExecContext(ctx, awaitTurn); err != nil {
 		return fmt.Errorf("wait for another migration: %w", err)
+	}
+	if slices.Contains(folders, "main") {
+		if err := migrateRiver(ctx, server); err != nil {
+			return err
+		}
 	}
 	for _, folder := range folders {
 		scripts, err := fs.Sub(files, folder)

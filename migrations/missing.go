@@ -12,7 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// Database is asked which migrations it has. goose's own look would create its table, and needs a connection of its own.
+// Database is queried directly, since goose's own check would create its table and needs a connection of its own.
 type Database interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/loop"
@@ -20,13 +22,15 @@ import (
 )
 
 const (
-	// sliceSize bounds one read of the owner and one write to a store.
+	// sliceSize bounds one read from PostgreSQL and one write to a store.
 	sliceSize = 500
 	lockTTL   = 30 * time.Second
 	// deferFor gives whoever holds an entity's lock the time to finish.
 	deferFor = 50 * time.Millisecond
-	// gatherFor lets a steady trickle of events share their writes, each of which waits for a store's disk.
-	gatherFor = 100 * time.Millisecond
+	// gatherFor batches a slow stream of events, since each write waits for the store's disk.
+	gatherFor = 400 * time.Millisecond
+	// awaitEvery is how often a wait for a table looks at it.
+	awaitEvery = 100 * time.Millisecond
 )
 
 var (
@@ -34,29 +38,29 @@ var (
 	invalidationFailures = telemetry.Counter("cache_invalidation_failures_total", "Writes after which outdated cache entries were left to expire.", "projection")
 )
 
-// running is a projection at work on one generation.
+// running is a projection bound to one generation.
 type running[K comparable] struct {
 	Projection[K]
 	stores     Stores
 	generation docstore.Generation
 }
 
-// on leads the table's calls to this generation.
+// on directs the table's calls to this generation.
 func (r running[K]) on(ctx context.Context) context.Context { return r.Layout().At(ctx, r.generation) }
 
 func (r running[K]) Name() string { return r.Layout().Table(r.generation) }
 
 func (r running[K]) Ready(ctx context.Context) (bool, error) { return r.Table.Ready(r.on(ctx)) }
 
-// drop also reaches a table whose shape this release cannot use.
+// drop also works on a table whose shape this release cannot use.
 func (r running[K]) drop(ctx context.Context) error {
 	r.generation.Shape = r.Layout().Shape
 	return r.Table.Drop(r.on(ctx))
 }
 
-func (r running[K]) resetter() func(context.Context) error { return r.Reset }
+func (r running[K]) isOnDemand() bool { return r.Scan == nil }
 
-// Consumer keeps the table current. Each table has its own, so one store's outage holds up no other.
+// Consumer keeps the table current. Each table has its own, so one store's outage blocks no other.
 func (r running[K]) Consumer() relay.Consumer {
 	r.zeroMetrics()
 	return relay.Consumer{Name: r.Name(), Topics: r.Topics, Handle: relay.Events(r.handle), Gather: gatherFor}
@@ -72,7 +76,7 @@ func (r running[K]) await(ctx context.Context, limit time.Duration) error {
 		if !behind {
 			break
 		}
-		if time.Since(began) > limit || !loop.Pause(ctx, gatherFor) {
+		if time.Since(began) > limit || !loop.Pause(ctx, awaitEvery) {
 			return fmt.Errorf("%s is still behind after %s", r.Name(), limit)
 		}
 	}
@@ -87,8 +91,8 @@ func (r running[K]) zeroMetrics() {
 	telemetry.Zeroed(driftRatio, name)
 }
 
-// fill builds every entity after a checkpoint, while events go on being applied: the version gate decides between the two.
-func (r running[K]) fill(ctx context.Context, from json.RawMessage, reached func(checkpoint json.RawMessage, entities int) error) error {
+// backfill builds every entity after a checkpoint. Events are applied meanwhile, and the higher version wins.
+func (r running[K]) backfill(ctx context.Context, from json.RawMessage, reached func(checkpoint json.RawMessage, entities int) error) error {
 	ctx = r.on(ctx)
 	var after K
 	if from != nil {
@@ -114,7 +118,7 @@ func (r running[K]) fill(ctx context.Context, from json.RawMessage, reached func
 	return r.Table.MarkReady(ctx)
 }
 
-// scan visits the owner's keys in slices.
+// scan visits all keys in PostgreSQL, in batches.
 func (r running[K]) scan(ctx context.Context, after K, visit func([]K) error) error {
 	for r.Scan != nil {
 		keys, err := r.Scan(ctx, after, sliceSize)
@@ -139,9 +143,9 @@ func (r running[K]) handle(ctx context.Context, events []event.Event) error {
 		}
 		concerned[e.ID] = len(affected) > 0
 	}
-	err := r.updateAll(telemetry.Only(r.on(ctx), concerned), each.Once(keys))
+	err := r.updateAll(telemetry.KeepCauses(r.on(ctx), concerned), lo.Uniq(keys))
 	if fault.Is(err, fault.CodeUnavailable) {
-		// At a first start, events can come before the table that a worker is about to make.
+		// On a first start, events can arrive before a worker has created the table.
 		if ready, unknown := r.Ready(ctx); !ready && unknown == nil {
 			return fmt.Errorf("%w: %w", loop.ErrNotYet, err)
 		}
@@ -155,8 +159,7 @@ func (r running[K]) updateAll(ctx context.Context, keys []K) error {
 		if err != nil {
 			return err
 		}
-		// The holder may have read the owner before our change, or died. So an entity is
-		// put off once, to keep two builds from colliding, and is then built regardless.
+		// The lock's holder may have died, or read PostgreSQL before our change. So we wait once, to avoid a duplicate build, and then build anyway.
 		if len(deferred) > 0 {
 			loop.Pause(ctx, deferFor)
 			if err := r.update(ctx, deferred); err != nil {
@@ -169,7 +172,10 @@ func (r running[K]) updateAll(ctx context.Context, keys []K) error {
 
 // updateUnlocked updates the entities that it can lock, and returns the others.
 func (r running[K]) updateUnlocked(ctx context.Context, keys []K) (deferred []K, err error) {
-	locks := each.To(keys, func(key K) string { return fmt.Sprintf("lock:%s:%v", r.Name(), key) })
+	if r.SkipsLocks {
+		return nil, r.update(ctx, keys)
+	}
+	locks := xslices.Map(keys, func(key K) string { return fmt.Sprintf("lock:%s:%v", r.Name(), key) })
 	busy, release := r.stores.Cache.Lock(ctx, lockTTL, locks)
 	defer release()
 	var free []K
@@ -189,9 +195,9 @@ func (r running[K]) updateUnlocked(ctx context.Context, keys []K) (deferred []K,
 func (r running[K]) update(ctx context.Context, keys []K) error {
 	build := r.Build
 	if r.Update != nil {
-		// It goes on from what the table holds, which may be of a history that the owner has lost.
+		// Update builds on the table's contents, which may include commits that PostgreSQL has since lost.
 		if checked, err := r.Checked(ctx); !checked {
-			return cmp.Or(err, fmt.Errorf("%w: %s has yet to be checked against its owner", loop.ErrNotYet, r.Name()))
+			return cmp.Or(err, fmt.Errorf("%w: %s has yet to be checked against PostgreSQL", loop.ErrNotYet, r.Name()))
 		}
 		build = r.Update
 	}
@@ -207,13 +213,13 @@ func (r running[K]) update(ctx context.Context, keys []K) error {
 func (r running[K]) refresh(ctx context.Context, build func(context.Context, []K, Put) error, keys []K) error {
 	began := time.Now()
 	err := build(ctx, keys, func(docs []docstore.Doc) error {
-		failure := r.put(ctx, docs) // after which they may still have landed
+		failure := r.put(ctx, docs) // a failed write may still have been applied
 		return cmp.Or(failure, r.afterSlowWrite(ctx, began, docs))
 	})
 	if err != nil || r.Cached == nil {
 		return err
 	}
-	if err := r.stores.Cache.Delete(ctx, slices.Concat(each.To(keys, r.Cached)...)...); err != nil {
+	if err := r.stores.Cache.Delete(ctx, slices.Concat(xslices.Map(keys, r.Cached)...)...); err != nil {
 		invalidationFailures.WithLabelValues(r.Layout().Name).Inc()
 		slog.DebugContext(ctx, "outdated cache entries are left to expire", "table", r.Name(), "error", err)
 	}
@@ -241,7 +247,7 @@ func (r running[K]) putSlice(ctx context.Context, docs []docstore.Doc) error {
 		span.Fail("not written")
 		return err
 	}
-	for outcome, alike := range each.Group(outcomes, func(o docstore.Outcome) string { return string(o) }) {
+	for outcome, alike := range lo.GroupBy(outcomes, func(o docstore.Outcome) string { return string(o) }) {
 		written.WithLabelValues(r.Layout().Name, outcome).Add(float64(len(alike)))
 		span.Count(outcome, len(alike))
 	}

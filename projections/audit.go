@@ -9,23 +9,25 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/docstore"
 )
 
 const (
-	// inFlightFor is how long an audit waits for the events behind its suspects.
+	// inFlightFor is how long an audit waits for pending events, before it calls a difference drift.
 	inFlightFor  = 10 * time.Second
 	mostSuspects = 10_000
 	mostSearches = 20
 )
 
-// AuditOptions says how far an audit goes.
+// AuditOptions says what an audit does besides comparing.
 type AuditOptions struct {
-	// Mend puts what is wrong into the repair queue.
-	Mend  bool
-	limit int64
+	// Repair puts what is wrong into the repair queue.
+	Repair bool
+	limit  int64
 	// search also looks for the first few documents by their own fields, which proves the table's mappings.
 	search bool
 }
@@ -34,16 +36,16 @@ type audit[K comparable] struct {
 	running[K]
 	AuditOptions
 	findings Findings
-	// suspects are the documents that differed, as they should have been.
+	// suspects holds the expected form of each document that differed.
 	suspects []docstore.Stored
 	searched int
 }
 
-// audit compares a table with its owner by content.
+// audit compares a table's content with PostgreSQL's.
 func (r running[K]) audit(ctx context.Context, options AuditOptions, report progress.Func) (Findings, error) {
 	ctx = r.on(ctx)
 	if ready, err := r.Ready(ctx); err != nil || !ready {
-		return Findings{}, cmp.Or(err, errors.New("it is missing or still being filled"))
+		return Findings{}, cmp.Or(err, errors.New("it is missing or still being backfilled"))
 	}
 	size, err := r.Table.Count(ctx)
 	if err != nil {
@@ -51,19 +53,19 @@ func (r running[K]) audit(ctx context.Context, options AuditOptions, report prog
 	}
 	a := &audit[K]{running: r, AuditOptions: options, findings: newFindings(r.Name(), max(1, (size+options.limit-1)/options.limit))}
 	if err := r.scan(ctx, *new(K), sampling(a.findings.OneIn, func(keys []K) error {
-		report("comparing "+r.Name(), a.findings.Owner.Count*a.findings.OneIn, size)
+		report("comparing "+r.Name(), a.findings.Source.Count*a.findings.OneIn, size)
 		return r.Build(ctx, keys, func(docs []docstore.Doc) error { return a.compare(ctx, docs) })
 	})); err != nil {
 		return Findings{}, err
 	}
-	if err := a.judgeSuspects(ctx); err != nil {
+	if err := a.recheckSuspects(ctx); err != nil {
 		return Findings{}, err
 	}
 	err = a.findExtras(ctx)
 	return a.findings, err
 }
 
-// sampling visits one slice in so many, from a start that differs each time.
+// sampling visits every nth batch, from a random start.
 func sampling[T any](oneIn int64, visit func([]T) error) func([]T) error {
 	turn := rand.Int64N(oneIn)
 	return func(slice []T) error {
@@ -74,30 +76,40 @@ func sampling[T any](oneIn int64, visit func([]T) error) func([]T) error {
 	}
 }
 
-func (a *audit[K]) compare(ctx context.Context, docs []docstore.Doc) error {
-	found, err := a.Table.Inspect(ctx, each.To(docs, docstore.Doc.Ref))
+// inspect calls visit with each document's expected form, and whether the table holds exactly that.
+func (r running[K]) inspect(ctx context.Context, docs []docstore.Doc, visit func(doc docstore.Doc, wanted docstore.Stored, matches bool) error) error {
+	found, err := r.Table.Inspect(ctx, xslices.Map(docs, docstore.Doc.Ref))
 	if err != nil {
 		return err
 	}
 	for _, doc := range docs {
-		wanted, err := a.Table.AsStored(doc)
+		wanted, err := r.Table.AsStored(doc)
+		if err == nil {
+			err = visit(doc, wanted, found[doc.Ref()] == wanted)
+		}
 		if err != nil {
 			return err
 		}
-		if found[doc.Ref()] != wanted {
+	}
+	return nil
+}
+
+func (a *audit[K]) compare(ctx context.Context, docs []docstore.Doc) error {
+	if err := a.inspect(ctx, docs, func(doc docstore.Doc, wanted docstore.Stored, matches bool) error {
+		if !matches {
 			a.suspects = append(a.suspects, wanted)
-			continue
+			return nil
 		}
-		a.findings.Owner.add(wanted)
+		a.findings.Source.add(wanted)
 		a.findings.Table.add(wanted)
-		if err := a.searchFor(ctx, doc); err != nil {
-			return err
-		}
+		return a.searchFor(ctx, doc)
+	}); err != nil {
+		return err
 	}
 	if len(a.suspects) < mostSuspects {
 		return nil
 	}
-	return a.judgeSuspects(ctx)
+	return a.recheckSuspects(ctx)
 }
 
 func (a *audit[K]) searchFor(ctx context.Context, doc docstore.Doc) error {
@@ -113,26 +125,26 @@ func (a *audit[K]) searchFor(ctx context.Context, doc docstore.Doc) error {
 	return err
 }
 
-// judgeSuspects looks again once the events that were in flight have landed.
-func (a *audit[K]) judgeSuspects(ctx context.Context) error {
+// recheckSuspects compares them again, once the pending events have been applied.
+func (a *audit[K]) recheckSuspects(ctx context.Context) error {
 	f := &a.findings
 	if len(a.suspects) > 0 && !f.Stalled {
 		f.Stalled = a.await(ctx, inFlightFor) != nil
 	}
 	defer func() { a.suspects = nil }()
 	for suspects := range slices.Chunk(a.suspects, sliceSize) {
-		found, owned, err := a.Versions(ctx, each.To(suspects, refOf)...)
+		found, expected, err := a.Versions(ctx, xslices.Map(suspects, refOf)...)
 		if err != nil {
 			return err
 		}
 		wrong := map[Drift][]docstore.Ref{}
 		for _, suspect := range suspects {
 			stored, isStored := found[suspect.Ref]
-			wanted, isOwned := owned[suspect.Ref]
-			if !isOwned {
+			wanted, isExpected := expected[suspect.Ref]
+			if !isExpected {
 				continue
 			}
-			if f.Owner.add(wanted); isStored {
+			if f.Source.add(wanted); isStored {
 				f.Table.add(stored)
 			}
 			switch behind := !isStored || stored.Version < wanted.Version; {
@@ -152,19 +164,19 @@ func (a *audit[K]) judgeSuspects(ctx context.Context) error {
 	return nil
 }
 
-// findExtras walks the table only if it holds more than was found from the owner's side. A tombstone may outlast its row.
+// findExtras walks the table only if it holds more documents than were matched. A tombstone without a row is no drift.
 func (a *audit[K]) findExtras(ctx context.Context) error {
 	if count, err := a.Table.Count(ctx); err != nil || count <= a.findings.Table.Count {
 		return err
 	}
 	return a.Table.Walk(ctx, time.Time{}, sliceSize, sampling(a.findings.OneIn, func(refs []docstore.Ref) error {
-		found, owned, err := a.Versions(ctx, refs...)
+		found, expected, err := a.Versions(ctx, refs...)
 		if err != nil {
 			return err
 		}
 		var extras []docstore.Ref
 		for ref, stored := range found {
-			if _, isOwned := owned[ref]; !isOwned && !stored.Tombstone {
+			if _, isExpected := expected[ref]; !isExpected && !stored.Tombstone {
 				extras = append(extras, ref)
 				a.findings.Table.add(stored)
 			}
@@ -174,7 +186,7 @@ func (a *audit[K]) findExtras(ctx context.Context) error {
 }
 
 func (a *audit[K]) note(ctx context.Context, kind Drift, refs []docstore.Ref) error {
-	if a.findings.note(kind, refs); !a.Mend || len(refs) == 0 {
+	if a.findings.note(kind, refs); !a.Repair || len(refs) == 0 {
 		return nil
 	}
 	return a.enqueue(ctx, refs)
@@ -183,12 +195,12 @@ func (a *audit[K]) note(ctx context.Context, kind Drift, refs []docstore.Ref) er
 func refOf(doc docstore.Stored) docstore.Ref { return doc.Ref }
 
 func (r running[K]) keysOf(ctx context.Context, refs []docstore.Ref) ([]K, error) {
-	keys, err := r.Owners(ctx, each.To(refs, func(ref docstore.Ref) string { return ref.ID }))
-	return each.Once(keys), err
+	keys, err := r.KeysOf(ctx, xslices.Map(refs, func(ref docstore.Ref) string { return ref.ID }))
+	return lo.Uniq(keys), err
 }
 
-// Versions reads the table first, so a document that is ahead of its owner is truly wrong.
-func (r running[K]) Versions(ctx context.Context, refs ...docstore.Ref) (found, owned map[docstore.Ref]docstore.Stored, err error) {
+// Versions reads the table before PostgreSQL, so a document with a higher version than its row is certainly wrong.
+func (r running[K]) Versions(ctx context.Context, refs ...docstore.Ref) (found, expected map[docstore.Ref]docstore.Stored, err error) {
 	ctx = r.on(ctx)
 	if found, err = r.Table.Inspect(ctx, refs); err != nil {
 		return nil, nil, err
@@ -197,14 +209,14 @@ func (r running[K]) Versions(ctx context.Context, refs ...docstore.Ref) (found, 
 	if err != nil {
 		return nil, nil, err
 	}
-	asked, owned := each.By(refs, func(ref docstore.Ref) docstore.Ref { return ref }), map[docstore.Ref]docstore.Stored{}
+	asked, expected := lo.KeyBy(refs, func(ref docstore.Ref) docstore.Ref { return ref }), map[docstore.Ref]docstore.Stored{}
 	err = r.Build(ctx, keys, func(docs []docstore.Doc) (err error) {
-		for _, doc := range each.Where(docs, func(doc docstore.Doc) bool { return asked[doc.Ref()] == doc.Ref() }) {
-			if owned[doc.Ref()], err = r.Table.AsStored(doc); err != nil {
+		for _, doc := range lo.Filter(docs, func(doc docstore.Doc, _ int) bool { return asked[doc.Ref()] == doc.Ref() }) {
+			if expected[doc.Ref()], err = r.Table.AsStored(doc); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return found, owned, err
+	return found, expected, err
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/projections/db"
 )
@@ -21,7 +23,7 @@ type Engine struct {
 
 // Names lists the projections.
 func (e Engine) Names() []string {
-	return each.To(e.Projections, func(p Runner) string { return p.Layout().Name })
+	return xslices.Map(e.Projections, func(p Runner) string { return p.Layout().Name })
 }
 
 func (e Engine) named(name string) (Runner, error) {
@@ -32,13 +34,13 @@ func (e Engine) named(name string) (Runner, error) {
 	return e.Projections[i], nil
 }
 
-// Copies returns the generations that have a table. A projection that no worker has recorded yet is at its first.
+// Copies returns the generations that have a table. A projection that no worker has recorded yet has generation 1.
 func (e Engine) Copies(ctx context.Context) (copies []Copy, err error) {
 	rows, err := db.New(e.Main).Generations(ctx)
 	if err != nil {
 		return nil, err
 	}
-	byName := each.Group(rows, func(row db.Generation) string { return row.Projection })
+	byName := lo.GroupBy(rows, func(row db.Generation) string { return row.Projection })
 	for _, p := range e.Projections {
 		layout := p.Layout()
 		if byName[layout.Name] == nil {
@@ -55,7 +57,7 @@ func (e Engine) Copies(ctx context.Context) (copies []Copy, err error) {
 // Refresh builds some entities again in every generation of a projection that is kept, for a change that has no event.
 func Refresh[K comparable](ctx context.Context, e Engine, p Projection[K], keys []K) error {
 	copies, err := e.Copies(ctx)
-	for _, c := range each.Where(copies, func(c Copy) bool { return c.Layout.Name == p.Layout().Name && c.Kept() }) {
+	for _, c := range lo.Filter(copies, func(c Copy, _ int) bool { return c.Layout.Name == p.Layout().Name && c.Kept() }) {
 		r := running[K]{p, e.Stores, c.Generation.Generation}
 		if err := r.update(r.on(ctx), keys); err != nil {
 			return err
@@ -67,10 +69,10 @@ func Refresh[K comparable](ctx context.Context, e Engine, p Projection[K], keys 
 // InUse returns the active generations.
 func (e Engine) InUse(ctx context.Context) ([]Copy, error) {
 	copies, err := e.Copies(ctx)
-	return each.Where(copies, func(c Copy) bool { return c.State == Active }), err
+	return lo.Filter(copies, func(c Copy, _ int) bool { return c.State == Active }), err
 }
 
 // record stores the first generation of each projection that has none, and with it the shape that it is built with.
 func (e Engine) record(ctx context.Context) error {
-	return db.New(e.Main).RecordFirst(ctx, e.Names(), each.To(e.Projections, func(p Runner) int { return p.Layout().Shape }))
+	return db.New(e.Main).RecordFirst(ctx, e.Names(), xslices.Map(e.Projections, func(p Runner) int { return p.Layout().Shape }))
 }

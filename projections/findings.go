@@ -17,7 +17,7 @@ const (
 	Changed Drift = "changed"
 )
 
-// Tally sums up one side. Two sides with the same documents have the same tally.
+// Tally counts and hashes one side of an audit. Two sides with the same documents have the same tally.
 type Tally struct {
 	Count  int64  `json:"count"`
 	Digest Digest `json:"digest"`
@@ -34,15 +34,15 @@ func (t *Tally) add(doc docstore.Stored) { t.Count, t.Digest = t.Count+1, t.Dige
 type Findings struct {
 	Projection string `json:"projection"`
 	// OneIn is 1 when every document was compared.
-	OneIn int64         `json:"sampledOneIn"`
-	Owner Tally         `json:"owner"`
-	Table Tally         `json:"table"`
-	Drift map[Drift]int `json:"drift"`
+	OneIn  int64         `json:"sampledOneIn"`
+	Source Tally         `json:"owner"`
+	Table  Tally         `json:"table"`
+	Drift  map[Drift]int `json:"drift"`
 	// InFlight counts the documents that are behind, but whose events may yet come.
 	InFlight int `json:"inFlight"`
-	// Stalled says that the pipeline did not catch up, so that nothing which is merely behind could be called drift.
+	// Stalled says that the pipeline did not catch up, so documents that are only behind were not counted as drift.
 	Stalled bool `json:"stalled"`
-	// Examples say of the first few which are wrong, and how.
+	// Examples describes the first few wrong documents.
 	Examples []string `json:"examples"`
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/refract/refract/relay"
 )
 
-// State is what a generation is for.
+// State is a generation's stage of life.
 type State string
 
 const (
@@ -33,13 +33,13 @@ type Generation struct {
 	checkpoint json.RawMessage
 }
 
-// Outdated says that this release has another shape, so the projection needs a rebuild.
+// Outdated says that this release builds documents of another shape, so the projection needs a rebuild.
 func (g Generation) Outdated() bool { return g.Shape != g.Layout.Shape }
 
 // Kept says that this release's workers keep it current.
 func (g Generation) Kept() bool { return g.State != Retired && g.Layout.Fits(g.Generation) }
 
-// Copy is a generation, with what can be done to it.
+// Copy is a generation with the operations on its table.
 type Copy struct {
 	Generation
 	table
@@ -51,20 +51,20 @@ type table interface {
 	Ready(context.Context) (bool, error)
 	// Consumer has no topics where the table is filled on demand.
 	Consumer() relay.Consumer
-	// Versions returns some documents as the table has them, and as their owner would build them. One that is absent is left out.
-	Versions(ctx context.Context, refs ...docstore.Ref) (stored, owned map[docstore.Ref]docstore.Stored, err error)
+	// Versions returns some documents as stored, and as they would be built from PostgreSQL now. It leaves out absent ones.
+	Versions(ctx context.Context, refs ...docstore.Ref) (stored, expected map[docstore.Ref]docstore.Stored, err error)
 	Checked(context.Context) (bool, error)
 	watches() []restore.Watch
 	eraIn(context.Context, restore.Watch) (string, error)
 	noteEra(ctx context.Context, watch restore.Watch, era string) error
-	mendSince(ctx context.Context, since time.Time) (mended int, err error)
+	repairSince(ctx context.Context, since time.Time) (repaired int, err error)
 	await(ctx context.Context, limit time.Duration) error
-	fill(ctx context.Context, from json.RawMessage, reached func(json.RawMessage, int) error) error
+	backfill(ctx context.Context, from json.RawMessage, reached func(json.RawMessage, int) error) error
 	audit(ctx context.Context, options AuditOptions, report progress.Func) (Findings, error)
 	repair(context.Context, []docstore.Ref) (wrong map[docstore.Ref]bool, err error)
-	holdsItsStart(context.Context) (bool, error)
+	hasFirstBatch(context.Context) (bool, error)
 	drop(context.Context) error
-	resetter() func(context.Context) error
+	isOnDemand() bool
 }
 
 func (r running[K]) Store() string { return r.Table.Store() }

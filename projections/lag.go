@@ -6,7 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/internal/store/pg"
@@ -17,20 +18,20 @@ import (
 const (
 	// An index is delayed once it lacks a change of this age.
 	delayedAfter = 3 * time.Second
-	// lagSample is enough events to meet every partition.
+	// lagSample is enough events to cover every partition.
 	lagSample   = 32
 	lagKnownFor = time.Second
 )
 
-// Lag tells whether an index is behind. It looks for the latest changes that should
-// be in by now, so it notices a stall anywhere between the outbox and the index.
+// Lag reports whether an index is behind.
+// It looks there for the latest changes that are due, so it notices a stall anywhere between the outbox and the index.
 type Lag struct {
 	Outbox *pg.DB
 	Topic  event.Topic
 	Index  *docstore.Index
-	// Sample names a document that an event leads to, and its version.
+	// Sample returns the id and version of a document that an event should produce.
 	Sample func(event.Event) docstore.Doc
-	// Behind is the projection's, if it has one.
+	// Behind is optional: see Projection.Behind.
 	Behind func(ctx context.Context, upTo time.Time) (bool, error)
 
 	mu        sync.Mutex
@@ -38,7 +39,7 @@ type Lag struct {
 	delayed   bool
 }
 
-// Delayed is also true when there is no telling.
+// Delayed is also true if the check fails.
 func (l *Lag) Delayed(ctx context.Context) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -62,8 +63,8 @@ func (l *Lag) current(ctx context.Context) (bool, error) {
 	if err != nil || len(events) == 0 {
 		return true, err
 	}
-	docs := each.To(events, l.Sample)
-	found, err := l.Index.Inspect(ctx, each.To(docs, docstore.Doc.Ref))
+	docs := xslices.Map(events, l.Sample)
+	found, err := l.Index.Inspect(ctx, xslices.Map(docs, docstore.Doc.Ref))
 	return !slices.ContainsFunc(docs, func(doc docstore.Doc) bool {
 		stored, isIn := found[doc.Ref()]
 		return !isIn || stored.Version < doc.Version

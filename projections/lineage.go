@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/docstore"
@@ -15,16 +17,16 @@ import (
 	"github.com/refract/refract/relay"
 )
 
-// lineage is one projection's generations, by what each is for. There is at most one of each, but for the retired.
+// lineage is one projection's generations, by state. Only RETIRED can have more than one.
 type lineage map[State][]Copy
 
-// change holds a projection for one rebuild, rollback or prune at a time.
+// change locks a projection, so that only one rebuild, rollback or prune runs at a time.
 func (e Engine) change(ctx context.Context, name string, work func(Runner, lineage) error) error {
 	projection, err := e.named(name)
 	if err != nil {
 		return err
 	}
-	ran, err := e.Main.Alone(ctx, "change "+name, func() error {
+	ran, err := e.Main.Exclusively(ctx, "change "+name, func() error {
 		if err := e.record(ctx); err != nil {
 			return err
 		}
@@ -42,7 +44,7 @@ func (e Engine) change(ctx context.Context, name string, work func(Runner, linea
 
 func (e Engine) lineage(ctx context.Context, name string) (lineage, error) {
 	copies, err := e.Copies(ctx)
-	return each.Group(each.Where(copies, func(c Copy) bool { return c.Layout.Name == name }), func(c Copy) State { return c.State }), err
+	return lo.GroupBy(lo.Filter(copies, func(c Copy, _ int) bool { return c.Layout.Name == name }), func(c Copy) State { return c.State }), err
 }
 
 // activate checks the generation's state once more, since a lock can be lost without notice.
@@ -65,7 +67,7 @@ func (e Engine) Rollback(ctx context.Context, name string, report progress.Func)
 			return fmt.Errorf("%s has a shape that this release does not keep current", table)
 		}
 		if ready, err := previous.Ready(ctx); err != nil || !ready {
-			return cmp.Or(err, fmt.Errorf("%s is still being filled", table))
+			return cmp.Or(err, fmt.Errorf("%s is still being backfilled", table))
 		}
 		if err := e.catchUp(ctx, previous, report); err != nil {
 			return err
@@ -78,7 +80,7 @@ func (e Engine) Rollback(ctx context.Context, name string, report progress.Func)
 // Prune drops every generation but the one in use, also that of an unfinished rebuild, and returns their names.
 func (e Engine) Prune(ctx context.Context, name string) (dropped []string, err error) {
 	err = e.change(ctx, name, func(_ Runner, l lineage) error {
-		dropped = each.To(slices.Concat(l[Previous], l[Building], l[Retired]), Copy.Name)
+		dropped = xslices.Map(slices.Concat(l[Previous], l[Building], l[Retired]), Copy.Name)
 		return e.retire(ctx, name, Previous, Building)
 	})
 	return dropped, err
@@ -87,7 +89,7 @@ func (e Engine) Prune(ctx context.Context, name string) (dropped []string, err e
 // retire drops the generations in some states, and any that are retired already, once no process uses them.
 func (e Engine) retire(ctx context.Context, name string, states ...State) error {
 	queries := db.New(e.Main)
-	if err := queries.Retire(ctx, name, each.To(states, func(s State) string { return string(s) })); err != nil {
+	if err := queries.Retire(ctx, name, xslices.Map(states, func(s State) string { return string(s) })); err != nil {
 		return err
 	}
 	l, err := e.lineage(ctx, name)
@@ -101,7 +103,7 @@ func (e Engine) retire(ctx context.Context, name string, states ...State) error 
 		if err := c.drop(ctx); err != nil {
 			return err
 		}
-		// This is only tidiness, and may not be allowed: the broker expires an idle group by itself.
+		// This may fail for lack of a permission, which is harmless: the broker expires an idle group by itself.
 		if err := e.Kafka.Forget(ctx, c.Consumer()); err != nil {
 			slog.WarnContext(ctx, "left a consumer group to expire", "consumer", c.Name(), "error", err)
 		}
@@ -121,7 +123,7 @@ func (e Engine) dropStrays(ctx context.Context, name string) error {
 	if strays, err := e.strays(ctx, name); err != nil || len(strays) == 0 {
 		return err
 	}
-	// Until every worker has noticed, one of them may write to such a table, and so make it again.
+	// Until every worker has reloaded the generations, one may write to such a table and so recreate it.
 	if !loop.Pause(ctx, noticedAfter) {
 		return ctx.Err()
 	}

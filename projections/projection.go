@@ -1,6 +1,6 @@
 // Package projections is the engine behind every read model. A projection says which keys an event
 // affects, how to list all keys, and how to build documents from keys. The engine keeps its
-// tables filled and current, rebuilds them beside the one in use, and audits them.
+// tables current, rebuilds them beside the one in use, and audits them.
 package projections
 
 import (
@@ -8,8 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/store/cache"
@@ -47,22 +48,23 @@ type Projection[K comparable] struct {
 	// Affected returns the keys to build again, or an event.ErrBad.
 	Affected func(event.Event) ([]K, error)
 	// Scan lists keys in order, starting after the zero K. An empty answer is the end.
+	// It is nil for a table that readers fill on demand, which has one generation and is never audited.
 	Scan func(ctx context.Context, after K, limit int) ([]K, error)
-	// Build rereads the owner, and puts a document or a tombstone for each key that has a row.
+	// Build rereads PostgreSQL, and puts a document or a tombstone for each key that has a row.
 	Build func(ctx context.Context, keys []K, put Put) error
 	// Update optionally does Build's work for events, by putting only what the table lacks.
 	Update func(ctx context.Context, keys []K, put Put) error
-	// Owners returns the keys that some documents' ids would be built from.
-	Owners func(ctx context.Context, ids []string) ([]K, error)
+	// KeysOf returns the keys that some documents' ids would be built from.
+	KeysOf func(ctx context.Context, ids []string) ([]K, error)
 	// Behind optionally reports whether changes up to a time have yet to reach the table by some way other than events.
 	Behind func(ctx context.Context, upTo time.Time) (bool, error)
 	// Cached optionally names the cache entries that a new document outdates.
 	Cached func(K) []string
-	// Reset stands for all of the above in a table that is filled on demand. It has one generation, and a rebuild calls this.
-	Reset func(context.Context) error
+	// SkipsLocks is for entities whose events all share a partition, and which cost less to build than to lock.
+	SkipsLocks bool
 }
 
-// Put writes documents through the version gate, and returns when they are in.
+// Put writes each document unless a higher version is stored, and returns when they are durable.
 type Put func([]docstore.Doc) error
 
 // ByAggregate is the Affected of a projection whose keys are its events' aggregates.
@@ -73,9 +75,9 @@ func ByAggregate(kind ident.Kind) func(event.Event) ([]int64, error) {
 	}
 }
 
-// ByID is the Owners of a projection whose documents' ids spell their keys.
+// ByID is the KeysOf of a projection whose documents' ids spell their keys.
 func ByID[K any](parse func(string) K) func(context.Context, []string) ([]K, error) {
-	return func(_ context.Context, ids []string) ([]K, error) { return each.To(ids, parse), nil }
+	return func(_ context.Context, ids []string) ([]K, error) { return xslices.Map(ids, parse), nil }
 }
 
 // Runner is a Projection with keys of any type.

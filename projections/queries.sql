@@ -45,12 +45,3 @@ DELETE FROM repairs WHERE id = ANY (@ids::bigint[]);
 
 -- name: CountRepairs :many
 SELECT table_name, count(*)::integer AS documents FROM repairs GROUP BY table_name;
-
--- name: DueAudits :many
-WITH first AS (
-    INSERT INTO audits (projection, due_at) SELECT unnest(@projections::text[]), now() + make_interval(secs => @first_seconds) ON CONFLICT DO NOTHING
-)
-SELECT a.projection FROM audits a WHERE a.projection = ANY (@projections::text[]) AND a.due_at <= now() ORDER BY a.due_at;
-
--- name: PutOffAudit :exec
-UPDATE audits SET due_at = now() + make_interval(secs => @seconds) WHERE projection = @projection;

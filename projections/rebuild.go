@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"golang.org/x/time/rate"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/projections/db"
@@ -24,17 +24,17 @@ const (
 	noticedAfter = 5 * followEvery
 )
 
-// ErrDiffers says that a new generation failed its comparison with the owner.
-var ErrDiffers = errors.New("the new generation differs from its owner")
+// ErrDiffers says that a new generation failed its comparison with PostgreSQL.
+var ErrDiffers = errors.New("the new generation differs from PostgreSQL")
 
-// Rebuild fills a new generation beside the one in use, at no more than perSecond entities (0 for any rate), and switches
-// to it if it equals the owner. It resumes one that was cut off. It returns the table that is now in use.
+// Rebuild backfills a new generation beside the one in use, at up to perSecond entities (0 for no limit), and switches to it if it matches PostgreSQL.
+// It resumes an interrupted rebuild, and returns the table now in use.
 func (e Engine) Rebuild(ctx context.Context, name string, perSecond int, report progress.Func) (table string, err error) {
 	err = e.change(ctx, name, func(projection Runner, l lineage) error {
 		active := l[Active][0]
-		if reset := active.resetter(); reset != nil {
+		if active.isOnDemand() {
 			table = active.Name()
-			if err := cmp.Or(active.fill(ctx, nil, nil), reset(ctx)); err != nil {
+			if err := active.backfill(ctx, nil, nil); err != nil {
 				return err
 			}
 			return db.New(e.Main).Reshape(ctx, active.Layout.Shape, name)
@@ -44,10 +44,10 @@ func (e Engine) Rebuild(ctx context.Context, name string, perSecond int, report 
 			return err
 		}
 		table = next.Name()
-		if err := e.backfill(ctx, next, perSecond, report); err != nil {
+		if err := e.backfillPaced(ctx, next, perSecond, report); err != nil {
 			return err
 		}
-		if err := e.prove(ctx, next, report); errors.Is(err, ErrDiffers) {
+		if err := e.verify(ctx, next, report); errors.Is(err, ErrDiffers) {
 			return errors.Join(fmt.Errorf("%w; it is discarded, and %s stays in use", err, active.Name()), e.retire(ctx, name, Building))
 		} else if err != nil {
 			return err
@@ -61,11 +61,11 @@ func (e Engine) Rebuild(ctx context.Context, name string, perSecond int, report 
 	return table, err
 }
 
-// building returns the generation that a rebuild has begun, unless a wipe or a release has spoilt it, or begins one.
+// building returns an unfinished rebuild's generation. It starts a new one if there is none, or if that was wiped or has an old shape.
 func (e Engine) building(ctx context.Context, projection Runner, l lineage) (Copy, error) {
 	layout, queries := projection.Layout(), db.New(e.Main)
 	if begun := l[Building]; len(begun) > 0 {
-		if intact, err := begun[0].holdsItsStart(ctx); err != nil || intact && !begun[0].Outdated() {
+		if intact, err := begun[0].hasFirstBatch(ctx); err != nil || intact && !begun[0].Outdated() {
 			return begun[0], err
 		}
 		if err := e.retire(ctx, layout.Name, Building); err != nil {
@@ -81,15 +81,15 @@ func (e Engine) building(ctx context.Context, projection Runner, l lineage) (Cop
 	if err := next.drop(ctx); err != nil {
 		return Copy{}, err
 	}
-	// The backfill begins later than this, so it holds whatever the events until now would bring.
+	// The backfill starts after this, so it includes the effects of all earlier events.
 	if err := e.Kafka.SkipToEnd(ctx, next.Consumer()); err != nil {
 		return Copy{}, err
 	}
 	return next, queries.BeginGeneration(ctx, layout.Name, number, layout.Shape)
 }
 
-// holdsItsStart tells whether the first slice of a backfill is still in the table.
-func (r running[K]) holdsItsStart(ctx context.Context) (holds bool, err error) {
+// hasFirstBatch reports whether a backfill's first batch is still in the table. If not, the table was wiped.
+func (r running[K]) hasFirstBatch(ctx context.Context) (holds bool, err error) {
 	if !r.Layout().Fits(r.generation) {
 		return false, nil
 	}
@@ -99,22 +99,22 @@ func (r running[K]) holdsItsStart(ctx context.Context) (holds bool, err error) {
 		return false, err
 	}
 	err = r.Build(ctx, keys, func(docs []docstore.Doc) error {
-		found, err := r.Table.Inspect(ctx, each.To(docs, docstore.Doc.Ref))
+		found, err := r.Table.Inspect(ctx, xslices.Map(docs, docstore.Doc.Ref))
 		holds = holds && len(found) == len(docs)
 		return err
 	})
 	return holds, err
 }
 
-func (e Engine) backfill(ctx context.Context, c Copy, perSecond int, report progress.Func) error {
+func (e Engine) backfillPaced(ctx context.Context, c Copy, perSecond int, report progress.Func) error {
 	pace := rate.NewLimiter(rate.Inf, sliceSize)
 	if perSecond > 0 {
 		pace = rate.NewLimiter(rate.Limit(perSecond), sliceSize)
 		pace.AllowN(time.Now(), sliceSize) // no head start
 	}
-	stage, filled := "filling "+c.Name(), c.Filled
+	stage, filled := "backfilling "+c.Name(), c.Filled
 	report(stage, filled, 0)
-	return c.fill(ctx, c.checkpoint, func(checkpoint json.RawMessage, entities int) error {
+	return c.backfill(ctx, c.checkpoint, func(checkpoint json.RawMessage, entities int) error {
 		filled += int64(entities)
 		if err := db.New(e.Main).Checkpoint(ctx, db.CheckpointParams{Projection: c.Layout.Name, Number: c.Number, Checkpoint: checkpoint, Filled: filled}); err != nil {
 			return err
@@ -136,7 +136,7 @@ func (e Engine) catchUp(ctx context.Context, c Copy, report progress.Func) error
 	return err
 }
 
-func (e Engine) prove(ctx context.Context, c Copy, report progress.Func) error {
+func (e Engine) verify(ctx context.Context, c Copy, report progress.Func) error {
 	if err := e.catchUp(ctx, c, report); err != nil {
 		return err
 	}

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/docstore"
@@ -16,25 +18,25 @@ import (
 	"github.com/refract/refract/internal/store/restore"
 )
 
-// A table can hold what PostgreSQL has lost in a restore or a failover, at versions that will be reached again.
-// So in each new era of a database, a worker compares the documents written since the database last
-// vouched for the table. After a plain restart those are few. Readers do not rely on the table meanwhile.
+// After a restore or a failover, a table can hold commits that PostgreSQL has lost, at versions that it will use again.
+// So in each new era of a database, a worker compares the documents written since the table was last confirmed.
+// After a plain restart those are few. Readers do not rely on the table meanwhile.
 
 const (
-	// advanceEvery is how often a database vouches for a table.
+	// advanceEvery is how often a worker records that a table is still trusted, which shortens the next check.
 	advanceEvery = 10 * time.Second
-	// quickWrite is how long a check waits for documents that were built in the last era to land. A slower write sees to itself.
+	// quickWrite is how long a check waits for writes from the previous era. A slower write queues its own repair: see afterSlowWrite.
 	quickWrite = time.Second
 )
 
 func (r running[K]) watches() []restore.Watch {
-	if r.Reset != nil {
+	if r.isOnDemand() {
 		return nil
 	}
-	return each.To(r.stores.outboxesOf(r.Topics), func(database *pg.DB) restore.Watch { return restore.Watch{DB: database, Name: r.Name()} })
+	return xslices.Map(r.stores.outboxesOf(r.Topics), func(database *pg.DB) restore.Watch { return restore.Watch{DB: database, Name: r.Name()} })
 }
 
-// Checked says that the table has been compared with each of its databases since they last may have lost a commit.
+// Checked reports whether the table has been compared with each of its databases in that database's current era.
 func (r running[K]) Checked(ctx context.Context) (bool, error) {
 	for _, watch := range r.watches() {
 		if record, err := watch.Read(ctx); err != nil || !record.Trusted() {
@@ -44,7 +46,7 @@ func (r running[K]) Checked(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// startWatches spares a table that is filled from nothing a first check.
+// startWatches marks a new, empty table as checked.
 func (r running[K]) startWatches(ctx context.Context) error {
 	for _, watch := range r.watches() {
 		if err := watch.Start(ctx); err != nil {
@@ -85,7 +87,7 @@ func (e Engine) watcher(c Copy, watch restore.Watch) func(context.Context) (bool
 	var advancedAt time.Time
 	return func(ctx context.Context) (bool, error) {
 		record, err := watch.Read(ctx)
-		// A snapshot of a running machine comes back in the same era, and only this shows it.
+		// A restored snapshot of a running machine keeps its era, and shows only in the record going back in time.
 		wentBack := record.Trusted() && record.Era == last.Era && record.Through.Before(last.Through)
 		if err != nil || record.Trusted() && !wentBack && time.Since(advancedAt) < advanceEvery {
 			return false, err
@@ -101,7 +103,7 @@ func (e Engine) watcher(c Copy, watch restore.Watch) func(context.Context) (bool
 			last, advancedAt = record, time.Now()
 			return false, watch.Advance(ctx, advancedAt)
 		}
-		_, err = e.Main.Alone(ctx, "check "+c.Name(), func() error { return e.recheck(ctx, c, watch, wentBack) })
+		_, err = e.Main.Exclusively(ctx, "check "+c.Name(), func() error { return e.recheck(ctx, c, watch, wentBack) })
 		if err == nil {
 			last = restore.Record{}
 		}
@@ -120,7 +122,7 @@ func (e Engine) recheck(ctx context.Context, c Copy, watch restore.Watch, wentBa
 	}
 	since := record.InDoubtSince()
 	if noted != record.Era && noted != record.CurrentEra {
-		// The table has followed a history that this copy of the database never knew, so any of it may differ.
+		// The table was built in an era that this copy of the database does not know, so any document may differ.
 		since = time.Time{}
 	}
 	began := time.Now()
@@ -130,7 +132,7 @@ func (e Engine) recheck(ctx context.Context, c Copy, watch restore.Watch, wentBa
 	if !loop.Pause(ctx, quickWrite) {
 		return ctx.Err()
 	}
-	mended, err := c.mendSince(ctx, since)
+	repaired, err := c.repairSince(ctx, since)
 	if err == nil {
 		_, err = e.RepairAll(ctx, c, progress.Silent)
 	}
@@ -144,25 +146,25 @@ func (e Engine) recheck(ctx context.Context, c Copy, watch restore.Watch, wentBa
 		return fmt.Errorf("check %s against %s: %w", c.Name(), watch.DB.Name(), err)
 	}
 	slog.InfoContext(ctx, "checked a table after PostgreSQL restarted, failed over or was restored",
-		"table", c.Name(), "database", watch.DB.Name(), "inFull", since.IsZero(), "rewritten", mended)
+		"table", c.Name(), "database", watch.DB.Name(), "inFull", since.IsZero(), "rewritten", repaired)
 	return watch.Confirm(ctx, record.CurrentEra, began)
 }
 
-// mendSince repairs what differs among the entities that were written since a time, or with the zero time among all.
-func (r running[K]) mendSince(ctx context.Context, since time.Time) (mended int, err error) {
+// repairSince repairs what differs among the entities that were written since a time, or with the zero time among all.
+func (r running[K]) repairSince(ctx context.Context, since time.Time) (repaired int, err error) {
 	ctx = r.on(ctx)
-	mend := func(keys []K, held []docstore.Ref) error {
+	repair := func(keys []K, held []docstore.Ref) error {
 		wrong, err := r.differing(ctx, keys, held)
-		if mended += len(wrong); err != nil || len(wrong) == 0 {
+		if repaired += len(wrong); err != nil || len(wrong) == 0 {
 			return err
 		}
 		stillWrong, err := r.repair(ctx, wrong)
 		if err != nil {
 			return err
 		}
-		return r.enqueue(ctx, each.Where(wrong, func(ref docstore.Ref) bool { return stillWrong[ref] }))
+		return r.enqueue(ctx, lo.Filter(wrong, func(ref docstore.Ref, _ int) bool { return stillWrong[ref] }))
 	}
-	// A table of an earlier release lacks what finds documents by the time of their writing.
+	// A table of an earlier release lacks the index on the time of writing.
 	if err := r.Table.Create(ctx); err != nil {
 		return 0, err
 	}
@@ -171,34 +173,26 @@ func (r running[K]) mendSince(ctx context.Context, since time.Time) (mended int,
 		if err != nil {
 			return err
 		}
-		return mend(keys, held)
+		return repair(keys, held)
 	}); err != nil || !since.IsZero() {
-		return mended, err
+		return repaired, err
 	}
-	err = r.scan(ctx, *new(K), func(keys []K) error { return mend(keys, nil) })
-	return mended, err
+	err = r.scan(ctx, *new(K), func(keys []K) error { return repair(keys, nil) })
+	return repaired, err
 }
 
-// differing returns the documents of some keys that the table does not hold as they are, and those that it holds and should not.
+// differing returns the documents of some keys that are wrong or missing, and those among held that should not exist.
 func (r running[K]) differing(ctx context.Context, keys []K, held []docstore.Ref) (wrong []docstore.Ref, err error) {
-	unowned := each.By(held, func(ref docstore.Ref) docstore.Ref { return ref })
+	unexpected := lo.KeyBy(held, func(ref docstore.Ref) docstore.Ref { return ref })
 	err = r.Build(ctx, keys, func(docs []docstore.Doc) error {
-		found, err := r.Table.Inspect(ctx, each.To(docs, docstore.Doc.Ref))
-		if err != nil {
-			return err
-		}
-		for _, doc := range docs {
-			wanted, err := r.Table.AsStored(doc)
-			if err != nil {
-				return err
-			}
-			if delete(unowned, doc.Ref()); found[doc.Ref()] != wanted {
+		return r.inspect(ctx, docs, func(doc docstore.Doc, _ docstore.Stored, matches bool) error {
+			if delete(unexpected, doc.Ref()); !matches {
 				wrong = append(wrong, doc.Ref())
 			}
-		}
-		return nil
+			return nil
+		})
 	})
-	return slices.AppendSeq(wrong, maps.Keys(unowned)), err
+	return slices.AppendSeq(wrong, maps.Keys(unexpected)), err
 }
 
 // afterSlowWrite queues documents for repair if a check has begun since they were built, and so may have missed them.
@@ -209,5 +203,5 @@ func (r running[K]) afterSlowWrite(ctx context.Context, builtAt time.Time, docs 
 	}) {
 		return nil
 	}
-	return r.enqueue(ctx, each.To(docs, docstore.Doc.Ref))
+	return r.enqueue(ctx, xslices.Map(docs, docstore.Doc.Ref))
 }

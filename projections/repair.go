@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/docstore"
@@ -16,14 +18,14 @@ import (
 )
 
 const (
-	// repairRetry outlasts the search engine's memory of a removed document's version.
+	// repairRetry is longer than the search engine remembers a deleted document's version.
 	repairRetry = time.Second
-	// repairPatience is how long RepairAll goes on with a queue that does not shrink.
+	// repairPatience is how long RepairAll keeps trying while the queue does not shrink.
 	repairPatience = 10 * time.Second
 )
 
-// Postponed is the error of a Build that put all but some documents, whose part of the owner
-// is down. They go into the repair queue, so that they hold up nobody else's.
+// Postponed is the error of a Build that skipped some documents because their database is down.
+// They go into the repair queue, so that they block no others.
 type Postponed struct {
 	Refs  []docstore.Ref
 	Cause error
@@ -37,7 +39,7 @@ func (r running[K]) enqueue(ctx context.Context, refs []docstore.Ref) error {
 		return nil
 	}
 	return db.New(r.stores.Main).Enqueue(ctx, r.Name(),
-		each.To(refs, func(ref docstore.Ref) string { return ref.ID }), each.To(refs, func(ref docstore.Ref) string { return ref.Route }))
+		xslices.Map(refs, func(ref docstore.Ref) string { return ref.ID }), xslices.Map(refs, func(ref docstore.Ref) string { return ref.Route }))
 }
 
 // Unrepaired counts each table's repair queue.
@@ -57,7 +59,7 @@ func (e Engine) RepairSome(ctx context.Context) (worked bool, err error) {
 		return false, err
 	}
 	copies, err := e.Copies(ctx)
-	for _, c := range each.Where(copies, func(c Copy) bool { return c.Kept() && queued[c.Name()] > 0 }) {
+	for _, c := range lo.Filter(copies, func(c Copy, _ int) bool { return c.Kept() && queued[c.Name()] > 0 }) {
 		did, failure := e.repairSlice(ctx, c)
 		worked, err = worked || did, errors.Join(err, failure)
 	}
@@ -93,25 +95,25 @@ func (e Engine) repairSlice(ctx context.Context, c Copy) (worked bool, err error
 		return false, err
 	}
 	refOf := func(row db.ClaimRepairsRow) docstore.Ref { return docstore.Ref{ID: row.DocID, Route: row.Route} }
-	wrong, err := c.repair(ctx, each.To(claimed, refOf))
+	wrong, err := c.repair(ctx, xslices.Map(claimed, refOf))
 	if err != nil {
 		return false, err
 	}
-	mended := each.Where(claimed, func(row db.ClaimRepairsRow) bool { return !wrong[refOf(row)] })
-	return true, queue.EndRepairs(ctx, each.To(mended, func(row db.ClaimRepairsRow) int64 { return row.ID }))
+	repaired := lo.Filter(claimed, func(row db.ClaimRepairsRow, _ int) bool { return !wrong[refOf(row)] })
+	return true, queue.EndRepairs(ctx, xslices.Map(repaired, func(row db.ClaimRepairsRow) int64 { return row.ID }))
 }
 
-// repair returns the documents that are still wrong. The version gate lets a build overwrite
-// an equal version; what is ahead of its owner, or has none, must be removed first.
+// repair returns the documents that are still wrong.
+// A build may overwrite an equal version, so only a document that is ahead of its row, or has none, must be removed first.
 func (r running[K]) repair(ctx context.Context, refs []docstore.Ref) (wrong map[docstore.Ref]bool, err error) {
 	ctx = r.on(ctx)
-	found, owned, err := r.Versions(ctx, refs...)
+	found, expected, err := r.Versions(ctx, refs...)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Table.Remove(ctx, each.Where(slices.Collect(maps.Values(found)), func(doc docstore.Stored) bool {
-		wanted, isOwned := owned[doc.Ref]
-		return !isOwned || doc.Version > wanted.Version || doc.Version == 0 && doc != wanted
+	if err := r.Table.Remove(ctx, lo.Filter(slices.Collect(maps.Values(found)), func(doc docstore.Stored, _ int) bool {
+		wanted, isExpected := expected[doc.Ref]
+		return !isExpected || doc.Version > wanted.Version || doc.Version == 0 && doc != wanted
 	})); err != nil {
 		return nil, err
 	}
@@ -122,9 +124,9 @@ func (r running[K]) repair(ctx context.Context, refs []docstore.Ref) (wrong map[
 	if err := r.refresh(ctx, r.Build, keys); err != nil {
 		return nil, err
 	}
-	found, owned, err = r.Versions(ctx, refs...)
+	found, expected, err = r.Versions(ctx, refs...)
 	wrong = map[docstore.Ref]bool{}
-	for ref, wanted := range owned {
+	for ref, wanted := range expected {
 		wrong[ref] = found[ref] != wanted
 	}
 	return wrong, err

@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/internal/store/restore"
@@ -20,7 +22,7 @@ const (
 	checkReadyEvery = 5 * time.Second
 )
 
-// Follower returns the step that keeps a process's pointers current. It says once which rebuilds this release needs.
+// Follower returns the step that reloads which generations are in use. It logs once each rebuild that this release needs.
 func (e Engine) Follower() func(context.Context) ([]Copy, error) {
 	warned := map[string]bool{}
 	return func(ctx context.Context) ([]Copy, error) {
@@ -29,7 +31,7 @@ func (e Engine) Follower() func(context.Context) ([]Copy, error) {
 			return nil, err
 		}
 		active := map[string]docstore.Generation{}
-		for _, c := range each.Where(copies, func(c Copy) bool { return c.State == Active }) {
+		for _, c := range lo.Filter(copies, func(c Copy, _ int) bool { return c.State == Active }) {
 			if active[c.Layout.Name] = c.Generation.Generation; c.Outdated() && !warned[c.Name()] {
 				warned[c.Name()] = true
 				slog.WarnContext(ctx, "this release needs a rebuild", "command", "refract rebuild "+c.Layout.Name)
@@ -48,7 +50,7 @@ func Follow(ctx context.Context, step func(context.Context) ([]Copy, error)) {
 	})
 }
 
-// Run keeps every generation filled and current, as they come and go, until ctx ends and the work has stopped.
+// Run backfills every generation and keeps it current, following rebuilds and prunes, until ctx ends and the work has stopped.
 func (e Engine) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	defer work.Wait()
@@ -79,9 +81,9 @@ func (e Engine) Run(ctx context.Context) {
 	})
 }
 
-// Consumers lists those that keep some copies current.
+// Consumers lists the Kafka consumers of some generations.
 func Consumers(copies []Copy) []relay.Consumer {
-	return each.Where(each.To(each.Where(copies, Copy.Kept), Copy.Consumer), func(c relay.Consumer) bool { return len(c.Topics) > 0 })
+	return lo.Filter(xslices.Map(lo.Filter(copies, func(c Copy, _ int) bool { return c.Kept() }), Copy.Consumer), func(c relay.Consumer, _ int) bool { return len(c.Topics) > 0 })
 }
 
 func (e Engine) tasks(copies []Copy) map[string]func(context.Context) {
@@ -89,27 +91,27 @@ func (e Engine) tasks(copies []Copy) map[string]func(context.Context) {
 	for _, consumer := range Consumers(copies) {
 		tasks["consume "+consumer.Name] = func(ctx context.Context) { e.Kafka.Consume(ctx, e.Main, consumer) }
 	}
-	for _, c := range each.Where(copies, Copy.Kept) {
+	for _, c := range lo.Filter(copies, func(c Copy, _ int) bool { return c.Kept() }) {
 		for _, watch := range c.watches() {
 			name := "check " + c.Name() + " against " + watch.DB.Name()
 			tasks[name] = func(ctx context.Context) { loop.Poll(ctx, name, restore.LookEvery, e.watcher(c, watch)) }
 		}
-		if c.State != Building { // which its rebuild fills
-			tasks["fill "+c.Name()] = func(ctx context.Context) {
-				loop.Poll(ctx, "fill "+c.Name(), checkReadyEvery, func(ctx context.Context) (bool, error) { return false, e.fillUnlessReady(ctx, c) })
+		if c.State != Building { // the rebuild backfills that one
+			tasks["backfill "+c.Name()] = func(ctx context.Context) {
+				loop.Poll(ctx, "backfill "+c.Name(), checkReadyEvery, func(ctx context.Context) (bool, error) { return false, e.backfillUnlessReady(ctx, c) })
 			}
 		}
 	}
 	return tasks
 }
 
-// fillUnlessReady has one worker fill a table that is new, or was wiped.
-func (e Engine) fillUnlessReady(ctx context.Context, c Copy) error {
+// backfillUnlessReady has one worker backfill a table that is new or was wiped.
+func (e Engine) backfillUnlessReady(ctx context.Context, c Copy) error {
 	if ready, err := c.Ready(ctx); ready || err != nil {
 		return err
 	}
-	_, err := e.Main.Alone(ctx, "fill "+c.Name(), func() error {
-		return c.fill(ctx, nil, func(json.RawMessage, int) error { return nil })
+	_, err := e.Main.Exclusively(ctx, "backfill "+c.Name(), func() error {
+		return c.backfill(ctx, nil, func(json.RawMessage, int) error { return nil })
 	})
 	return err
 }

@@ -16,8 +16,8 @@ import (
 
 const awaitPoll = 100 * time.Millisecond
 
-// Await returns once some consumers have handled all that some outboxes and their topics hold
-// now, however much comes after it. It fails if that takes longer than the limit.
+// Await returns once the consumers have handled all that the outboxes and their topics hold
+// now, however much arrives later. It fails if that takes longer than the limit.
 func (k Kafka) Await(ctx context.Context, limit time.Duration, outboxes []*pg.DB, consumers ...Consumer) error {
 	deadline := time.Now().Add(limit)
 	until := func(what string, done func() (bool, error)) error {
@@ -51,8 +51,12 @@ func (k Kafka) Await(ctx context.Context, limit time.Duration, outboxes []*pg.DB
 		}
 		if err == nil {
 			err = until("the consumer "+consumer.Name, func() (bool, error) {
-				behind, err := k.behind(ctx, admin, consumer, ends)
-				return behind == 0, err
+				starts, err := k.offsets(ctx, admin.ListStartOffsets, consumer)
+				if err != nil {
+					return false, err
+				}
+				at, err := k.positionOf(ctx, admin, consumer, starts)
+				return at.lagBehind(ends) == 0, err
 			})
 		}
 		if err != nil {
@@ -72,27 +76,6 @@ func (k Kafka) offsets(
 		return offsets.Error()
 	})
 	return offsets, err
-}
-
-// behind counts the messages before some offsets that a consumer has yet to commit.
-func (k Kafka) behind(ctx context.Context, admin *kadm.Client, consumer Consumer, ends kadm.ListedOffsets) (messages int64, err error) {
-	starts, err := k.offsets(ctx, admin.ListStartOffsets, consumer)
-	if err != nil {
-		return 0, err
-	}
-	var committed kadm.OffsetResponses
-	err = kafkaGuard.Do(ctx, func(ctx context.Context) error {
-		if committed, err = admin.FetchOffsets(ctx, k.qualified(consumer.Name)); errors.Is(err, kerr.GroupIDNotFound) {
-			return nil
-		}
-		return err
-	})
-	ends.Each(func(end kadm.ListedOffset) {
-		start, _ := starts.Lookup(end.Topic, end.Partition)
-		done, _ := committed.Lookup(end.Topic, end.Partition)
-		messages += max(0, end.Offset-max(done.At, start.Offset))
-	})
-	return messages, err
 }
 
 // SkipToEnd has a new consumer begin with what is published from now on.

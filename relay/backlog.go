@@ -21,14 +21,14 @@ func BacklogOf(ctx context.Context, database *pg.DB) (Backlog, error) {
 }
 
 func (k Kafka) Ping(ctx context.Context) error {
-	var greeting greeting
-	admin, err := k.admin(ctx, kgo.WithHooks(&greeting))
+	var handshake handshake
+	admin, err := k.admin(ctx, kgo.WithHooks(&handshake))
 	if err != nil {
 		return err
 	}
 	defer admin.Close()
 	return kafkaGuard.Check(ctx, func(ctx context.Context) error {
 		_, err := admin.BrokerMetadata(ctx)
-		return greeting.explain(err)
+		return handshake.explain(err)
 	})
 }

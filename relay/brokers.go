@@ -82,7 +82,7 @@ func (b Brokers) client(ctx context.Context, options ...kgo.Opt) (*kgo.Client, e
 	return kgo.NewClient(slices.Concat(b.options, options, []kgo.Opt{kgo.SeedBrokers(b.seeds(ctx)...)})...)
 }
 
-// seeds is the first host to answer, or all if none does. Left to choose, a client may wait for a silent one longer than its caller can.
+// seeds returns the first host to answer, or all if none does. The client might otherwise wait for a silent host past its caller's deadline.
 func (b Brokers) seeds(ctx context.Context) []string {
 	if len(b.hosts) == 1 {
 		return b.hosts
@@ -111,17 +111,17 @@ func (b Brokers) seeds(ctx context.Context) []string {
 	return b.hosts
 }
 
-// greeting notices a broker that hangs up on a new connection, which is how some refuse
-// a password. The client takes that for a passing fault, and then reports only its time-out.
-type greeting struct{ refused atomic.Bool }
+// handshake detects a broker that closes a new connection, which is how some refuse a password.
+// The client would retry, and report only a time-out.
+type handshake struct{ refused atomic.Bool }
 
-func (g *greeting) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+func (g *handshake) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	if errors.Is(err, io.EOF) {
 		g.refused.Store(true)
 	}
 }
 
-func (g *greeting) explain(err error) error {
+func (g *handshake) explain(err error) error {
 	if err != nil && g.refused.Load() {
 		return fmt.Errorf("%w; a broker hung up on a new connection, as it may when TLS or the SASL user, password or mechanism is wrong", err)
 	}

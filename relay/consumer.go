@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,9 +25,9 @@ const (
 	sessionTimeout = 6 * time.Second
 	heartbeat      = 2 * time.Second
 	leaveTimeout   = time.Second
-	// troublePause keeps a partition that fails at once from being asked without end.
+	// troublePause keeps a failing partition from being polled in a tight loop.
 	troublePause = 100 * time.Millisecond
-	// shutdownGrace is how long a batch in hand, and then its commit, may take after the signal to stop.
+	// shutdownGrace is how long the current batch, and then its commit, may take after the signal to stop.
 	shutdownGrace = 3 * time.Second
 )
 
@@ -34,12 +35,12 @@ const (
 type Consumer struct {
 	Name   string
 	Topics []event.Topic
-	// Handle returns nil to commit the batch, an event.ErrBad to have the culprit found and parked, or event.Refusals
-	// to name the culprits itself. After an outage it is called again. It must bear repeats and any order.
+	// Handle returns nil to commit the batch, an event.ErrBad to have the bad message found and parked, or event.Refusals to name the bad messages itself.
+	// It is retried after an outage, and must tolerate repeats and any order.
 	Handle Handler
 	// Batch is the most messages that Handle gets at once, if not the default.
 	Batch int
-	// Gather is the least time from one batch to the next, unless the first was full. It trades a little delay for far fewer writes.
+	// Gather is the time from one batch to the next while messages keep coming, unless the first was full. It trades a little delay for far fewer writes.
 	Gather time.Duration
 }
 
@@ -48,7 +49,7 @@ type Handler = func(context.Context, []event.Message) error
 // Consume runs a consumer until ctx ends. What it parks or holds goes to the main database.
 func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
 	zeroConsumerMetrics(consumer)
-	g := group{newHandling(consumer, main), k, &ownership{terms: terms{}}}
+	g := group{newHandling(consumer, main), k, &assignments{terms: terms{}}, &pace{}}
 	var client *kgo.Client
 	defer func() { leave(client) }()
 	loop.Poll(ctx, "consume for "+consumer.Name, 0, func(ctx context.Context) (_ bool, err error) {
@@ -72,12 +73,28 @@ func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
 
 type group struct {
 	handling
-	kafka Kafka
-	owned *ownership
+	kafka    Kafka
+	assigned *assignments
+	pace     *pace
+}
+
+// pace lets batches grow with the load: the time between them doubles while messages keep coming, and starts small after a lull.
+type pace struct {
+	between   time.Duration
+	lastBatch time.Time
+}
+
+func (p *pace) next(longest time.Duration, batchBegan time.Time) time.Duration {
+	const lull = time.Second
+	if batchBegan.Sub(p.lastBatch) > p.between+lull {
+		p.between = 0
+	}
+	p.between, p.lastBatch = min(longest, max(longest/16, 2*p.between)), batchBegan
+	return p.between
 }
 
 func (g group) join(ctx context.Context) (*kgo.Client, error) {
-	return g.kafka.connect(ctx, g.Topics, append(g.owned.options(),
+	return g.kafka.connect(ctx, g.Topics, append(g.assigned.options(),
 		kgo.ConsumerGroup(g.kafka.qualified(g.Name)),
 		kgo.ConsumeTopics(g.kafka.topicNames(g.Topics)...),
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
@@ -109,36 +126,52 @@ func leave(client *kgo.Client) {
 // consumeBatch commits offsets only after the handler's writes, so a crash repeats work and loses none.
 func (g group) consumeBatch(ctx context.Context, client *kgo.Client) error {
 	most := cmp.Or(g.Batch, consumerBatch)
-	fetches := client.PollRecords(ctx, most)
+	fetches := g.poll(ctx, client, most)
 	troubled, err := g.review(ctx, fetches.Errors())
 	if err != nil {
 		return err
 	}
-	records, read, began := fetches.Records(), g.owned.current(), time.Now()
+	records, read, began := fetches.Records(), g.assigned.current(), time.Now()
 	if len(records) == 0 {
 		loop.Pause(ctx, troublePause)
 		return nil
 	}
+	oldest := slices.MinFunc(records, func(a, b *kgo.Record) int { return a.Timestamp.Compare(b.Timestamp) })
+	delay.WithLabelValues(g.Name).Set(began.Sub(oldest.Timestamp).Seconds())
+	defer delay.WithLabelValues(g.Name).Set(0)
 	messages := g.kafka.messagesOf(fetches)
 	if err := g.deliver(ctx, messages); err != nil {
 		return err
 	}
 	lingering, done := loop.Linger(ctx, shutdownGrace)
 	defer done()
-	if err := kafkaGuard.Do(lingering, func(ctx context.Context) error { return g.owned.commit(ctx, client, records, read) }); err != nil {
+	if err := kafkaGuard.Do(lingering, func(ctx context.Context) error { return g.assigned.commit(ctx, client, records, read) }); err != nil {
 		return err
 	}
 	consumed.WithLabelValues(g.Name).Add(float64(len(messages)))
 	if !troubled {
 		g.stall.end(ctx)
 	}
-	if len(records) < most {
-		loop.Pause(ctx, g.Gather-time.Since(began))
+	if between := g.pace.next(g.Gather, began); len(records) < most {
+		loop.Pause(ctx, between-time.Since(began))
 	}
 	return nil
 }
 
-// review returns an error only for what a new client can mend. The client itself deals with one partition's trouble, while the others go on.
+func (g group) poll(ctx context.Context, client *kgo.Client, most int) kgo.Fetches {
+	fetches := client.PollRecords(ctx, most)
+	if room := most - fetches.NumRecords(); g.pace.between > 0 && room > 0 && fetches.Err() == nil {
+		// The client fetches ahead only once, so what it had is from the start of the pause. The rest would wait for a second pause.
+		briefly, cancel := context.WithTimeout(ctx, g.pace.between/8)
+		defer cancel()
+		if more := client.PollRecords(briefly, room); !errors.Is(more.Err0(), context.DeadlineExceeded) {
+			fetches = append(fetches, more...)
+		}
+	}
+	return fetches
+}
+
+// review returns an error only if a new client would help. The client retries a failing partition by itself, while the others continue.
 func (g group) review(ctx context.Context, faults []kgo.FetchError) (troubled bool, err error) {
 	for _, f := range faults {
 		if loss, ok := errors.AsType[*kgo.ErrDataLoss](f.Err); ok {
@@ -154,7 +187,7 @@ func (g group) review(ctx context.Context, faults []kgo.FetchError) (troubled bo
 		}
 		troubled = true
 		err := fmt.Errorf("partition %d of %s: %w", f.Partition, f.Topic, f.Err)
-		slog.WarnContext(ctx, "a partition cannot be read, and the others go on", "consumer", g.Name, "error", err)
+		slog.WarnContext(ctx, "a partition cannot be read, and the others continue", "consumer", g.Name, "error", err)
 		g.brokerFailed(ctx, err)
 	}
 	return troubled, nil

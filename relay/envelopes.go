@@ -7,20 +7,19 @@ import (
 	"github.com/refract/refract/internal/event"
 )
 
-// Events makes the handler of a consumer whose messages are envelopes. An event whose name
-// this release does not know is left for later, when a worker of the next release will meet it.
+// Events adapts a handler of events to raw messages. An event whose name this release does not know is held for a worker of a later release.
 func Events(handle func(context.Context, []event.Event) error) Handler {
 	return func(ctx context.Context, messages []event.Message) error {
 		refusals := event.Refusals{}
 		var events []event.Event
-		var places []int
+		var indexes []int
 		for i, message := range messages {
 			if e, err := event.Parse(message.Topic, message.Value); err != nil {
 				refusals[i] = err
 			} else if !e.Name.IsKnown() {
 				refusals[i] = event.Later{Cause: errUnknownName}
 			} else {
-				events, places = append(events, e), append(places, i)
+				events, indexes = append(events, e), append(indexes, i)
 			}
 		}
 		var refused event.Refusals
@@ -30,7 +29,7 @@ func Events(handle func(context.Context, []event.Event) error) Handler {
 			}
 		}
 		for i, reason := range refused {
-			refusals[places[i]] = reason
+			refusals[indexes[i]] = reason
 		}
 		return refusals.OrNil()
 	}

@@ -32,7 +32,7 @@ func newHandling(consumer Consumer, main *pg.DB) handling {
 
 // deliver returns when each message has been handled, parked or held. It fails only when ctx ends.
 func (h handling) deliver(ctx context.Context, messages []event.Message) error {
-	refusals, err := h.sift(ctx, messages)
+	refusals, err := h.handleBisecting(ctx, messages)
 	if err != nil {
 		return err
 	}
@@ -43,30 +43,30 @@ func (h handling) deliver(ctx context.Context, messages []event.Message) error {
 	return h.retry(ctx, "hold messages for "+h.Name, func(ctx context.Context) error { return h.hold(ctx, messages, later) })
 }
 
-// sift handles what it can, and gives the reasons for the rest. An outage is retried for ever. A batch that fails
-// otherwise is halved until the culprit stands alone, and so is one that times out, since it might do so every time.
-func (h handling) sift(ctx context.Context, messages []event.Message) (event.Refusals, error) {
+// handleBisecting handles what it can, and returns the reasons for the rest. An outage is retried for ever.
+// Any other failure halves the batch until the bad message is alone. So does a time-out, which a batch of that size might always meet.
+func (h handling) handleBisecting(ctx context.Context, messages []event.Message) (event.Refusals, error) {
 	if len(messages) == 0 {
 		return nil, nil
 	}
-	setback, err := h.tryUntilAnswered(ctx, messages)
+	failure, err := h.retryOutages(ctx, messages)
 	refusals := event.Refusals{}
 	switch {
-	case err != nil || setback == nil:
+	case err != nil || failure == nil:
 		return nil, err
-	case errors.As(setback, &refusals):
+	case errors.As(failure, &refusals):
 		return refusals, nil
 	case len(messages) == 1:
-		return event.Refusals{0: setback}, nil
-	case errors.Is(setback, guard.ErrTimedOut):
-		slog.WarnContext(ctx, "a batch timed out, and is halved", "consumer", h.Name, "events", len(messages), "error", setback)
+		return event.Refusals{0: failure}, nil
+	case errors.Is(failure, guard.ErrTimedOut):
+		slog.WarnContext(ctx, "a batch timed out, and is halved", "consumer", h.Name, "events", len(messages), "error", failure)
 	}
 	before := 0
 	for half := range slices.Chunk(messages, (len(messages)+1)/2) {
-		if ctx.Err() != nil { // or each half would get the grace of a shutdown anew
+		if ctx.Err() != nil { // or each half would get its own grace period
 			return nil, ctx.Err()
 		}
-		refused, err := h.sift(ctx, half)
+		refused, err := h.handleBisecting(ctx, half)
 		if err != nil {
 			return nil, err
 		}
@@ -78,24 +78,24 @@ func (h handling) sift(ctx context.Context, messages []event.Message) (event.Ref
 	return refusals, nil
 }
 
-// tryUntilAnswered calls the handler until it succeeds, or meets a setback that calling it again would not end.
-func (h handling) tryUntilAnswered(ctx context.Context, messages []event.Message) (setback, err error) {
+// retryOutages calls the handler until it succeeds, or fails in a way that a retry would not fix.
+func (h handling) retryOutages(ctx context.Context, messages []event.Message) (failure, err error) {
 	unexplained := 0
-	err = h.retry(telemetry.About(ctx, event.Causes(messages...)), "handle events for "+h.Name, func(ctx context.Context) error {
+	err = h.retry(telemetry.WithCauses(ctx, event.Causes(messages...)), "handle events for "+h.Name, func(ctx context.Context) error {
 		err := h.try(ctx, messages)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		if unexplained++; classOf(err) != unforeseen {
+		if unexplained++; classOf(err) != unexpected {
 			unexplained = 0
 		}
 		isRefused := errors.Is(err, event.ErrBad) || errors.As(err, new(event.Refusals)) || unexplained == triesOfOneMessage
 		if isRefused || len(messages) > 1 && (unexplained > 0 || errors.Is(err, guard.ErrTimedOut)) {
-			setback, err = err, nil
+			failure, err = err, nil
 		}
 		return err
 	})
-	return setback, err
+	return failure, err
 }
 
 // retry is loop.Retry that lets `refract status` see the failures.

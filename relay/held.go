@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/store/guard"
 	"github.com/refract/refract/internal/store/pg"
@@ -23,8 +25,8 @@ const (
 	mostHeld = 1_000_000
 	// RetryHeldEvery is the pause before a held message is tried again.
 	RetryHeldEvery = 2 * time.Second
-	// heldLease is how long other workers leave a batch alone. One that takes longer may be handled twice, which handlers bear.
-	heldLease = 10 * time.Second
+	// failedBatchPause is how long a batch waits if it fails as a whole, so that other consumers' batches get their turn.
+	failedBatchPause = 10 * time.Second
 	// heldPatience is how long one consumer's outage may keep the others' held messages waiting.
 	heldPatience = time.Minute
 )
@@ -58,9 +60,9 @@ type Held struct {
 	Consumers func(context.Context) ([]Consumer, error)
 }
 
-// Retrier returns the step that gives a consumer one batch of its held messages again.
+// Retrier returns the step that retries one batch of one consumer's held messages.
 func (h Held) Retrier() func(context.Context) (bool, error) {
-	// halved bounds a consumer's next batch after a time-out, which a batch of the same size might meet every time.
+	// halved is a consumer's batch size after a time-out, which a full batch might meet every time.
 	halved := map[string]int{}
 	return func(ctx context.Context) (bool, error) {
 		name, err := db.New(h.Main).NextHolder(ctx)
@@ -73,10 +75,10 @@ func (h Held) Retrier() func(context.Context) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		consumer, isOurs := each.By(consumers, func(c Consumer) string { return c.Name })[name]
+		consumer, isOurs := lo.KeyBy(consumers, func(c Consumer) string { return c.Name })[name]
 		full := cmp.Or(consumer.Batch, consumerBatch)
-		rows, err := db.New(h.Main).ClaimHeld(ctx, heldLease.Seconds(), name, cmp.Or(halved[name], full))
-		if err != nil || !isOurs || len(rows) == 0 { // the lease moves another release's messages out of the way
+		rows, err := db.New(h.Main).TakeHeld(ctx, failedBatchPause.Seconds(), name, cmp.Or(halved[name], full))
+		if err != nil || !isOurs || len(rows) == 0 { // the pause moves another release's messages out of the way
 			return false, err
 		}
 		later, err := newHandling(consumer, h.Main).retryHeld(ctx, rows)
@@ -92,11 +94,11 @@ func (h handling) retryHeld(ctx context.Context, rows []db.HeldMessage) ([]event
 	ctx, cancel := context.WithTimeout(ctx, heldPatience)
 	defer cancel()
 	slices.SortFunc(rows, func(a, b db.HeldMessage) int { return cmp.Compare(a.ID, b.ID) })
-	messages := each.To(rows, func(row db.HeldMessage) event.Message {
+	messages := xslices.Map(rows, func(row db.HeldMessage) event.Message {
 		place := event.Place{TopicID: row.TopicID, Partition: row.Partition, Offset: row.Position, SentAt: row.SentAt}
 		return event.Message{Topic: event.Topic(row.Topic), Key: row.Key, Value: row.Message, Place: place}
 	})
-	refusals, err := h.sift(ctx, messages)
+	refusals, err := h.handleBisecting(ctx, messages)
 	if err != nil {
 		return nil, err
 	}
@@ -116,18 +118,18 @@ func (h handling) retryHeld(ctx context.Context, rows []db.HeldMessage) ([]event
 	return slices.Collect(maps.Values(later)), cmp.Or(h.main.Release(ctx, done), h.main.KeepHeld(ctx, RetryHeldEvery.Seconds(), kept, causes))
 }
 
-// Holding is what one consumer holds.
+// Holding sums up one consumer's held messages.
 type Holding struct {
 	Consumer      string  `json:"consumer"`
 	Count         int     `json:"count"`
 	OldestSeconds float64 `json:"oldestSeconds"`
-	// Reason is one of its messages'.
+	// Reason is that of one of the messages.
 	Reason string `json:"reason"`
 }
 
 func (h Held) Holdings(ctx context.Context) ([]Holding, error) {
 	rows, err := db.New(h.Main).Holdings(ctx)
-	return each.To(rows, func(row db.HoldingsRow) Holding { return Holding(row) }), err
+	return xslices.Map(rows, func(row db.HoldingsRow) Holding { return Holding(row) }), err
 }
 
 // Forget drops the messages of a consumer that has stopped for good.

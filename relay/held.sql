@@ -8,10 +8,10 @@ WHERE (SELECT coalesce(max(id) - min(id), 0) FROM held_messages) < @room::bigint
 -- name: NextHolder :one
 SELECT consumer FROM held_messages WHERE due_at <= now() ORDER BY due_at, id LIMIT 1;
 
--- name: ClaimHeld :many
-UPDATE held_messages SET due_at = now() + make_interval(secs => @lease_seconds)
+-- name: TakeHeld :many
+UPDATE held_messages SET due_at = now() + make_interval(secs => @pause_seconds)
 WHERE id = ANY (ARRAY(
-    SELECT h.id FROM held_messages h WHERE h.consumer = @consumer AND h.due_at <= now() ORDER BY h.due_at, h.id LIMIT @most FOR UPDATE SKIP LOCKED
+    SELECT h.id FROM held_messages h WHERE h.consumer = @consumer AND h.due_at <= now() ORDER BY h.due_at, h.id LIMIT @most
 ))
 RETURNING *;
 

@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/relay/db"
@@ -27,8 +28,8 @@ func Latest(ctx context.Context, database *pg.DB, topic event.Topic, age time.Du
 	return events, nil
 }
 
-// Prune removes one batch of the events that were sent longer ago than they are kept, and reports whether there were any.
+// Prune removes one batch of the sent events that are past their retention, and reports whether there were any.
 func Prune(ctx context.Context, database *pg.DB, kept time.Duration) (bool, error) {
-	pruned, err := db.New(database).PruneSent(ctx, each.To(event.Topics, func(topic event.Topic) string { return string(topic) }), kept.Seconds(), pruneBatch)
+	pruned, err := db.New(database).PruneSent(ctx, xslices.Map(event.Topics, func(topic event.Topic) string { return string(topic) }), kept.Seconds(), pruneBatch)
 	return pruned > 0, err
 }

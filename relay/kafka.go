@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/store/guard"
 )
@@ -29,7 +29,7 @@ type Kafka struct {
 func (k Kafka) qualified(name string) string { return k.Namespace + "." + name }
 
 func (k Kafka) topicNames(topics []event.Topic) []string {
-	return each.To(topics, func(topic event.Topic) string { return k.qualified(string(topic)) })
+	return xslices.Map(topics, func(topic event.Topic) string { return k.qualified(string(topic)) })
 }
 
 func (k Kafka) topicOf(name string) event.Topic {

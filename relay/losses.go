@@ -7,27 +7,24 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/relay/db"
 )
 
-const (
-	// CheckLogsEvery is how often a worker looks for a log that may have lost its end.
-	CheckLogsEvery = 5 * time.Second
-	// replayMargin allows for clocks that differ, and for a transaction that commits late.
-	replayMargin = time.Minute
-)
+// replayMargin allows for clocks that differ, and for a transaction that commits late.
+const replayMargin = time.Minute
 
-// logState is what can be seen of a topic from outside.
+// logState is what Kafka's metadata says of a topic.
 type logState struct {
 	id           string
 	epochs, ends []int64
 }
 
-// hasLost reports whether the log is sure to have been cut or wiped since it was checked.
+// hasLost reports whether the log has certainly been truncated or wiped since the last check.
 func (now logState) hasLost(before db.LogCheck) bool {
 	for partition, end := range before.Ends {
 		if partition >= len(now.ends) || now.ends[partition] < end {
@@ -37,13 +34,13 @@ func (now logState) hasLost(before db.LogCheck) bool {
 	return before.Losses > 0 || before.TopicID != now.id
 }
 
-// logWatch sends again what the outboxes have sent, and Kafka may have lost.
+// logWatch republishes the events that Kafka may have lost.
 type logWatch struct {
 	kafka     Kafka
 	main      *pg.DB
 	outboxes  []*pg.DB
 	consumers func(context.Context) ([]Consumer, error)
-	// caughtUp says, by database, up to when all events had been consumed. It counts only once the logs prove whole after that.
+	// caughtUp is, by database, the time up to which all events had been consumed. It is stored only if the next check finds no loss.
 	caughtUp map[string]time.Time
 	triedAt  time.Time
 }
@@ -52,13 +49,10 @@ type logWatch struct {
 func (k Kafka) LogWatch(main *pg.DB, outboxes []*pg.DB, consumers func(context.Context) ([]Consumer, error)) func(context.Context) (bool, error) {
 	w := &logWatch{kafka: k, main: main, outboxes: outboxes, consumers: consumers, triedAt: time.Now()}
 	return func(ctx context.Context) (bool, error) {
-		_, err := main.Alone(ctx, "check the logs", func() error {
-			if err := w.check(ctx); err != nil || time.Since(w.triedAt) < advanceEvery {
-				return err
-			}
-			return w.awaitConsumers(ctx)
-		})
-		return false, err
+		if err := w.check(ctx); err != nil || time.Since(w.triedAt) < advanceEvery {
+			return false, err
+		}
+		return false, w.awaitConsumers(ctx)
 	}
 }
 
@@ -70,7 +64,7 @@ func (w *logWatch) check(ctx context.Context) error {
 		return err
 	}
 	logs, err := w.kafka.logStates(ctx)
-	checks, failures := each.By(rows, func(row db.LogCheck) [2]string { return [2]string{row.Database, row.Topic} }), []error{err}
+	checks, failures := lo.KeyBy(rows, func(row db.LogCheck) [2]string { return [2]string{row.Database, row.Topic} }), []error{err}
 	for _, database := range w.outboxes {
 		for topic, now := range logs {
 			if topic.IsIngest() && database != w.main {
@@ -92,7 +86,7 @@ func (w *logWatch) check(ctx context.Context) error {
 func (w *logWatch) bringUpToDate(ctx context.Context, database *pg.DB, before db.LogCheck, now logState, caughtUp time.Time) error {
 	topic := event.Topic(before.Topic)
 	switch {
-	// A log can also be cut when its leader changes, and grow again before anyone looks.
+	// A change of leader can also truncate a log, which may have grown back by now.
 	case now.hasLost(before) || !slices.Equal(before.Epochs, now.epochs):
 		if !topic.IsIngest() {
 			if _, err := w.kafka.replay(ctx, []*pg.DB{database}, []event.Topic{topic}, before.Through.Add(-replayMargin), progress.Silent); err != nil {
@@ -113,7 +107,7 @@ func (w *logWatch) bringUpToDate(ctx context.Context, database *pg.DB, before db
 	})
 }
 
-// awaitConsumers shortens the next replay. Whoever is behind only makes that longer.
+// awaitConsumers learns when the consumers last caught up, which shortens the next replay.
 func (w *logWatch) awaitConsumers(ctx context.Context) error {
 	consumers, err := w.consumers(ctx)
 	if err != nil {
@@ -126,14 +120,14 @@ func (w *logWatch) awaitConsumers(ctx context.Context) error {
 			caughtUp[database.Name()] = w.triedAt
 		}
 	}
-	ofEvents := each.Where(consumers, func(c Consumer) bool { return !slices.ContainsFunc(c.Topics, event.Topic.IsIngest) })
+	ofEvents := lo.Filter(consumers, func(c Consumer, _ int) bool { return !slices.ContainsFunc(c.Topics, event.Topic.IsIngest) })
 	if w.kafka.Await(ctx, advanceWait, nil, ofEvents...) == nil {
 		w.caughtUp = caughtUp
 	}
 	return nil
 }
 
-// logStates leaves out the topics that cannot be seen whole just now.
+// logStates leaves out the topics that have a partition without a leader.
 func (k Kafka) logStates(ctx context.Context) (map[event.Topic]logState, error) {
 	admin, err := k.admin(ctx)
 	if err != nil {
@@ -141,7 +135,7 @@ func (k Kafka) logStates(ctx context.Context) (map[event.Topic]logState, error) 
 	}
 	defer admin.Close()
 	details, err := k.describe(ctx, admin, event.AllTopics)
-	whole := each.Where(event.AllTopics, func(topic event.Topic) bool {
+	whole := lo.Filter(event.AllTopics, func(topic event.Topic, _ int) bool {
 		name := k.qualified(string(topic))
 		return len(details[name].Partitions) > 0 && leaderless(details, name) == ""
 	})

@@ -16,6 +16,7 @@ var (
 
 	consumed      = telemetry.Counter("consumer_messages_total", "Messages whose offsets were committed.", "consumer")
 	handleSeconds = telemetry.Histogram("consumer_handle_seconds", "One try at a batch.", "consumer")
+	delay         = telemetry.Gauge("consumer_delay_seconds", "How long the oldest message of the current batch had waited for it, or zero between batches.", "consumer")
 	failures      = telemetry.Counter("consumer_failures_total", "Tries that failed, by the class of failure.", "consumer", "class")
 	parked        = telemetry.Counter("consumer_parked_total", "Messages put into the dead letters.", "consumer")
 	held          = telemetry.Counter("consumer_held_total", "Messages kept in PostgreSQL for a later try.", "consumer")
@@ -29,7 +30,7 @@ const (
 	storeDown    = "unavailable"
 	notReady     = "not_ready"
 	badEvent     = "bad_event"
-	unforeseen   = "internal"
+	unexpected   = "internal"
 )
 
 func zeroOutboxMetrics(database string) {
@@ -38,16 +39,17 @@ func zeroOutboxMetrics(database string) {
 }
 
 func zeroConsumerMetrics(consumer Consumer) {
+	telemetry.Zeroed(delay, []string{consumer.Name})
 	name := []string{consumer.Name}
 	telemetry.Zeroed(logLosses, telemetry.Values(consumer.Topics...))
 	telemetry.Zeroed(held, name)
 	telemetry.Zeroed(consumed, name)
 	telemetry.Zeroed(handleSeconds, name)
-	telemetry.Zeroed(failures, name, []string{brokerFailed, storeDown, notReady, badEvent, unforeseen})
+	telemetry.Zeroed(failures, name, []string{brokerFailed, storeDown, notReady, badEvent, unexpected})
 	telemetry.Zeroed(parked, name)
 }
 
-// classOf sorts a handler's error.
+// classOf classifies a handler's error.
 func classOf(err error) string {
 	if refusals, ok := errors.AsType[event.Refusals](err); ok {
 		for _, reason := range refusals {
@@ -65,5 +67,5 @@ func classOf(err error) string {
 	case fault.Is(err, fault.CodeUnavailable) || pg.LacksPrivilege(err):
 		return storeDown
 	}
-	return unforeseen
+	return unexpected
 }

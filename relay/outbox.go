@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/store/pg"
@@ -20,13 +20,13 @@ import (
 const (
 	outboxBatch = 500
 	outboxLease = 10 * time.Second
-	// lookBack is how many ids below the last one claimed still count as the outbox's end.
+	// lookBack is how many ids below the last one claimed still count as the outbox's tail.
 	lookBack           = 1000
 	searchAtLeastEvery = time.Minute
 	// The outbox is polled, since a NOTIFY would serialise the commits of all writers.
 	outboxIdlePoll = 250 * time.Millisecond
-	// outboxGather is the pause after a small batch, so that a steady trickle of events shares its rounds.
-	outboxGather = 20 * time.Millisecond
+	// outboxGather is the least time from a small batch to the next. Each batch costs every consumer some round trips, whatever its size.
+	outboxGather = 100 * time.Millisecond
 )
 
 // Relay publishes a database's outbox until ctx ends. Any number may run side by side.
@@ -36,6 +36,7 @@ func (k Kafka) Relay(ctx context.Context, main, database *pg.DB) {
 	defer r.disconnect()
 	stall := newStall(RelayOf(database.Name()), main)
 	loop.Poll(ctx, "relay the outbox of "+database.Name(), outboxIdlePoll, func(ctx context.Context) (bool, error) {
+		began := time.Now()
 		sent, err := r.sendBatch(ctx)
 		if err != nil {
 			outboxRetries.WithLabelValues(r.database).Inc()
@@ -46,7 +47,7 @@ func (k Kafka) Relay(ctx context.Context, main, database *pg.DB) {
 			stall.end(ctx)
 		}
 		if sent > 0 && sent < outboxBatch/10 {
-			loop.Pause(ctx, outboxGather)
+			loop.Pause(ctx, outboxGather-time.Since(began))
 		}
 		return sent > 0, nil
 	})
@@ -64,10 +65,10 @@ type outboxRelay struct {
 	lastSearch  time.Duration
 }
 
-// claim searches the whole outbox for at most a tenth of the time, and otherwise only its end. That search finds late commits and
-// ended leases. It is nearly free, unless a long transaction holds vacuum back: then it passes every row sent since.
+// claim spends at most a tenth of its time on searching the whole outbox, and otherwise reads only its tail. The full search finds late
+// commits and expired leases. It is cheap unless a long transaction blocks vacuum: then it scans every row sent since.
 func (r *outboxRelay) claim(ctx context.Context) ([]db.ClaimPendingRow, error) {
-	if r.floor == 0 { // so that the end is known even if the first search times out
+	if r.floor == 0 { // so that the tail is known even if the first search times out
 		last, err := r.outbox.LastID(ctx)
 		if err != nil {
 			return nil, err
@@ -80,7 +81,7 @@ func (r *outboxRelay) claim(ctx context.Context) ([]db.ClaimPendingRow, error) {
 	}
 	rows, err := r.outbox.ClaimPending(ctx, outboxLease.Seconds(), above, outboxBatch)
 	if above == 0 { // also after a time-out, which a search may meet each time
-		// One slow search may only have met a stall of the database.
+		// A single slow search may have been a passing stall, so it takes two to back off.
 		took := time.Since(began)
 		r.searchAgain, r.lastSearch = began.Add(min(10*took, 10*r.lastSearch, searchAtLeastEvery)), took
 	}
@@ -98,7 +99,7 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent int, err error) {
 			return 0, err
 		}
 	}
-	// A claimed batch is seen through even during a shutdown, or it would wait out its lease.
+	// A claimed batch is finished even during a shutdown, or it would wait for its lease to expire.
 	ctx = context.WithoutCancel(ctx)
 	rows, err := r.claim(ctx)
 	if err != nil || len(rows) == 0 {
@@ -117,9 +118,9 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent int, err error) {
 	}
 	if err != nil {
 		r.disconnect()
-		// What fails twice waits out its lease, so that the events behind it get their turn.
+		// A batch that fails twice keeps its lease, so that the events behind it get their turn.
 		if !r.failedLast {
-			_ = r.outbox.EndLease(ctx, slices.Collect(maps.Values(unsent))) // or it ends by itself
+			_ = r.outbox.EndLease(ctx, slices.Collect(maps.Values(unsent))) // on failure, it expires by itself
 		}
 	}
 	r.failedLast = err != nil
@@ -127,10 +128,10 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent int, err error) {
 }
 
 func (r *outboxRelay) publish(ctx context.Context, records []*kgo.Record) ([]*kgo.Record, error) {
-	messages := each.To(records, func(record *kgo.Record) event.Message {
+	messages := xslices.Map(records, func(record *kgo.Record) event.Message {
 		return event.Message{Topic: r.kafka.topicOf(record.Topic), Value: record.Value}
 	})
-	ctx, span := telemetry.Start(telemetry.About(ctx, event.Causes(messages...)), "publish from "+r.database)
+	ctx, span := telemetry.Start(telemetry.WithCauses(ctx, event.Causes(messages...)), "publish from "+r.database)
 	defer span.End()
 	acknowledged, err := publish(ctx, r.producer, records)
 	outboxSent.WithLabelValues(r.database).Add(float64(len(acknowledged)))

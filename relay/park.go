@@ -24,7 +24,7 @@ func (h handling) parkBad(ctx context.Context, messages []event.Message, refusal
 			continue
 		}
 		message := messages[i]
-		ctx := telemetry.About(ctx, event.Causes(message))
+		ctx := telemetry.WithCauses(ctx, event.Causes(message))
 		if err := h.retry(ctx, "park a message for "+h.Name, func(ctx context.Context) error { return h.park(ctx, message, refusals[i]) }); err != nil {
 			return nil, err
 		}
@@ -42,7 +42,7 @@ func (h handling) park(ctx context.Context, message event.Message, reason error)
 	})
 }
 
-// storable replaces the bytes that PostgreSQL would refuse for ever, since a reason may quote its message.
+// storable replaces the bytes that PostgreSQL refuses in text, since a reason may quote its message.
 func storable(reason string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(reason, "?"), "\x00", "?")
 }

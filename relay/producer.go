@@ -11,17 +11,18 @@ import (
 func (k Kafka) producer(ctx context.Context, topics []event.Topic) (*kgo.Client, error) {
 	// Without the second option a frozen broker would hold ProduceSync past its deadline.
 	return k.connect(ctx, topics, kgo.RequiredAcks(kgo.AllISRAcks()), kgo.AllowIdempotentProduceCancellation(), kgo.ProducerLinger(0),
-		kgo.RecordPartitioner(amongTheLed{}))
+		kgo.RecordPartitioner(availablePartitioner{}))
 }
 
-// amongTheLed spreads keys as Kafka's own client does, but only over the partitions that have a leader. Consumers of events bear any order.
-type amongTheLed struct{ kgo.TopicPartitioner }
+// availablePartitioner spreads keys as Kafka's own client does, but only over partitions that have a leader.
+// Consumers of events tolerate any order.
+type availablePartitioner struct{ kgo.TopicPartitioner }
 
-func (amongTheLed) ForTopic(topic string) kgo.TopicPartitioner {
-	return amongTheLed{kgo.StickyKeyPartitioner(nil).ForTopic(topic)}
+func (availablePartitioner) ForTopic(topic string) kgo.TopicPartitioner {
+	return availablePartitioner{kgo.StickyKeyPartitioner(nil).ForTopic(topic)}
 }
 
-func (amongTheLed) RequiresConsistency(*kgo.Record) bool { return false }
+func (availablePartitioner) RequiresConsistency(*kgo.Record) bool { return false }
 
 // publish returns the records that Kafka has acknowledged, also where others failed.
 func publish(ctx context.Context, producer *kgo.Client, records []*kgo.Record) (acknowledged []*kgo.Record, err error) {

@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/internal/store/restore"
@@ -16,9 +17,9 @@ const (
 	advanceWait  = 5 * time.Second
 )
 
-// Redelivery returns the step that looks after a consumer which writes to a database. A restore can undo what the consumer
-// did about an event that the database still has, and Kafka does not know. So in each new era, the consumer
-// is handed again, straight from the outboxes, the events since it was last seen to have caught up.
+// Redelivery returns the step that protects a consumer which writes to a database.
+// A restore can undo the consumer's writes while Kafka keeps its offsets.
+// So in each new era the consumer is given again, straight from the outboxes, all events since it was last known to have caught up.
 func (k Kafka) Redelivery(consumer Consumer, main, writesTo *pg.DB, outboxes []*pg.DB) func(context.Context) (bool, error) {
 	watch := restore.Watch{DB: writesTo, Name: consumer.Name}
 	var triedAt time.Time
@@ -30,19 +31,16 @@ func (k Kafka) Redelivery(consumer Consumer, main, writesTo *pg.DB, outboxes []*
 		case !record.Exists():
 			return false, watch.Start(ctx)
 		case !record.Trusted():
-			_, err := writesTo.Alone(ctx, "redeliver to "+consumer.Name, func() error {
-				if err := redeliver(ctx, newHandling(consumer, main), outboxes, record.InDoubtSince()); err != nil {
-					return err
-				}
-				return watch.Confirm(ctx, record.CurrentEra, record.Through)
-			})
-			return false, err
+			if err := redeliver(ctx, newHandling(consumer, main), outboxes, record.InDoubtSince()); err != nil {
+				return false, err
+			}
+			return false, watch.Confirm(ctx, record.CurrentEra, record.Through)
 		case time.Since(record.Through) < advanceEvery || time.Since(triedAt) < advanceEvery:
 			return false, nil
 		}
 		triedAt = time.Now()
 		if caughtUp := k.Await(ctx, advanceWait, outboxes, consumer) == nil; !caughtUp {
-			return false, nil // which only makes a redelivery longer
+			return false, nil // the only cost is a longer redelivery
 		}
 		return false, watch.Advance(ctx, triedAt)
 	}
@@ -50,7 +48,7 @@ func (k Kafka) Redelivery(consumer Consumer, main, writesTo *pg.DB, outboxes []*
 
 func redeliver(ctx context.Context, h handling, outboxes []*pg.DB, since time.Time) error {
 	return eachSent(ctx, outboxes, h.Topics, since, func(topic event.Topic, rows []db.SentAfterRow) error {
-		return h.deliver(ctx, each.To(rows, func(row db.SentAfterRow) event.Message {
+		return h.deliver(ctx, xslices.Map(rows, func(row db.SentAfterRow) event.Message {
 			return event.Message{Topic: topic, Key: []byte(row.AggregateID), Value: row.Envelope}
 		}))
 	})

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/pg"
@@ -26,7 +26,7 @@ func (k Kafka) replay(ctx context.Context, outboxes []*pg.DB, topics []event.Top
 	}
 	defer producer.Close()
 	err = eachSent(ctx, outboxes, topics, since, func(topic event.Topic, rows []db.SentAfterRow) error {
-		if _, err := publish(ctx, producer, each.To(rows, func(row db.SentAfterRow) *kgo.Record {
+		if _, err := publish(ctx, producer, xslices.Map(rows, func(row db.SentAfterRow) *kgo.Record {
 			return &kgo.Record{Topic: k.qualified(string(topic)), Key: []byte(row.AggregateID), Value: row.Envelope}
 		})); err != nil {
 			return err

@@ -11,8 +11,8 @@ import (
 const (
 	// A failure is a stall once it has lasted this long, and is reported as often.
 	stallAfter = 2 * time.Second
-	// stallStandsFor outlasts a try that times out, and forgets the report of a worker that has died.
-	stallStandsFor = time.Minute
+	// stallExpiry is longer than one try that times out. After it, a dead worker's report is ignored.
+	stallExpiry = time.Minute
 )
 
 // stall reports a lasting failure to the main database, where other processes can see it. A report that fails is not tried again until the next is due.
@@ -47,7 +47,7 @@ func RelayOf(database string) string { return "the relay of " + database }
 
 // Stalls returns the causes that workers have lately reported, by consumer or relay.
 func Stalls(ctx context.Context, main *pg.DB) (map[string]string, error) {
-	rows, err := db.New(main).Stalls(ctx, stallStandsFor.Seconds())
+	rows, err := db.New(main).Stalls(ctx, stallExpiry.Seconds())
 	causes := map[string]string{}
 	for _, row := range rows {
 		causes[row.Name] = row.Cause

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
 )
@@ -26,8 +26,8 @@ type TopicSettings struct {
 }
 
 func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
-	var greeting greeting
-	admin, err := k.admin(ctx, kgo.WithHooks(&greeting), kgo.MetadataMinAge(awaitPoll))
+	var handshake handshake
+	admin, err := k.admin(ctx, kgo.WithHooks(&handshake), kgo.MetadataMinAge(awaitPoll))
 	if err != nil {
 		return err
 	}
@@ -35,9 +35,9 @@ func (k Kafka) createMissing(ctx context.Context, topics []event.Topic) error {
 	names := k.topicNames(topics)
 	existing, err := admin.ListTopics(ctx, names...)
 	if err != nil {
-		return greeting.explain(err)
+		return handshake.explain(err)
 	}
-	missing := each.Where(names, func(name string) bool { return !existing.Has(name) })
+	missing := lo.Filter(names, func(name string, _ int) bool { return !existing.Has(name) })
 	if len(missing) == 0 {
 		return nil
 	}

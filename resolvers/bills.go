@@ -3,9 +3,10 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/readers/bills"
 )
@@ -17,7 +18,7 @@ func (r *Schema) BillConnection() graph.BillConnectionResolver { return billConn
 func (r merchant) Bills(
 	ctx context.Context, m *bills.Merchant, filter *billing.FilterInput, order *billing.Order, first *int, after *string,
 ) (*bills.BillConnection, error) {
-	return r.read.Bills.List(ctx, m, filter, optional.Or(order, billing.TradeTimeDesc), page.NewRequest(first, after))
+	return r.read.Bills.List(ctx, m, filter, lo.FromPtrOr(order, billing.TradeTimeDesc), page.NewRequest(first, after))
 }
 
 func (r billConnection) TotalCount(ctx context.Context, connection *bills.BillConnection) (*int, error) {
@@ -29,7 +30,7 @@ func (r billConnection) IndexDelayed(ctx context.Context, connection *bills.Bill
 }
 
 func (r merchant) BillSummary(ctx context.Context, m *bills.Merchant, from, to billing.Date, interval *billing.Interval) (*bills.BillSummary, error) {
-	return r.read.Bills.Summary(ctx, m, from, to, optional.Or(interval, billing.Day))
+	return r.read.Bills.Summary(ctx, m, from, to, lo.FromPtrOr(interval, billing.Day))
 }
 
 func (r mutation) RecordBills(ctx context.Context, inputs []billing.Input) (*graph.RecordBillsPayload, error) {

@@ -3,48 +3,50 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/lists"
 )
 
 type community struct{ *Schema }
 
 func (r *Schema) Community() graph.CommunityResolver { return community{r} }
 
-func (r query) Community(ctx context.Context, slug string) (*readers.Community, error) {
+func (r query) Community(ctx context.Context, slug string) (*lists.Community, error) {
 	return r.read.Communities.BySlug(ctx, slug)
 }
 
-func (r query) MyCommunities(ctx context.Context, first *int, after *string) (*page.Of[*readers.Community], error) {
+func (r query) MyCommunities(ctx context.Context, first *int, after *string) (*page.Of[*lists.Community], error) {
 	return r.read.Communities.Joined.Mine(ctx, page.NewRequest(first, after))
 }
 
-func (r post) Community(ctx context.Context, p *readers.Post) (*readers.Community, error) {
+func (r post) Community(ctx context.Context, p *gate.Post) (*lists.Community, error) {
 	if p.CommunityID == nil {
 		return nil, nil
 	}
 	return r.read.Communities.ByID.Load(ctx, *p.CommunityID)
 }
 
-func (r community) Posts(ctx context.Context, c *readers.Community, first *int, after *string) (*page.Of[*readers.Post], error) {
+func (r community) Posts(ctx context.Context, c *lists.Community, first *int, after *string) (*page.Of[*gate.Post], error) {
 	return r.read.Communities.Posts(ctx, c, page.NewRequest(first, after))
 }
 
-func (r community) Members(ctx context.Context, c *readers.Community, first *int, after *string) (*page.Page[*readers.CommunityMemberEdge], error) {
+func (r community) Members(ctx context.Context, c *lists.Community, first *int, after *string) (*page.Page[*lists.CommunityMemberEdge], error) {
 	return r.read.Communities.Members(ctx, c, page.NewRequest(first, after))
 }
 
-func (r community) JoinRequests(ctx context.Context, c *readers.Community, first *int, after *string) (*page.Of[*readers.User], error) {
+func (r community) JoinRequests(ctx context.Context, c *lists.Community, first *int, after *string) (*page.Of[*gate.User], error) {
 	return r.read.Communities.JoinRequests(ctx, c, page.NewRequest(first, after))
 }
 
 func (r mutation) CreateCommunity(ctx context.Context, in graph.CreateCommunityInput, key *string) (*graph.CommunityPayload, error) {
 	id, err := r.write.Communities.Create(ctx, social.Community{
-		Slug: in.Slug, Name: in.Name, Description: optional.Or(in.Description, ""), IsPrivate: optional.Or(in.IsPrivate, false),
+		Slug: in.Slug, Name: in.Name, Description: lo.FromPtrOr(in.Description, ""), IsPrivate: lo.FromPtrOr(in.IsPrivate, false),
 	}, key)
 	return r.communityPayload(ctx, id, err)
 }
@@ -52,9 +54,9 @@ func (r mutation) CreateCommunity(ctx context.Context, in graph.CreateCommunityI
 func (r mutation) UpdateCommunity(ctx context.Context, in graph.UpdateCommunityInput) (*graph.CommunityPayload, error) {
 	id := ident.Community.Parse(in.ID)
 	return r.communityPayload(ctx, id, r.write.Communities.Edit(ctx, id, func(c *social.Community) {
-		c.Name = optional.Or(in.Name, c.Name)
-		c.Description = optional.Or(in.Description, c.Description)
-		c.IsPrivate = optional.Or(in.IsPrivate, c.IsPrivate)
+		c.Name = lo.FromPtrOr(in.Name, c.Name)
+		c.Description = lo.FromPtrOr(in.Description, c.Description)
+		c.IsPrivate = lo.FromPtrOr(in.IsPrivate, c.IsPrivate)
 	}))
 }
 

@@ -10,7 +10,7 @@ import (
 
 type exportsKey struct{}
 
-// WithExportsAt says under which address this caller can download exports.
+// WithExportsAt sets the base URL of this caller's export links.
 func WithExportsAt(ctx context.Context, address string) context.Context {
 	return context.WithValue(ctx, exportsKey{}, address)
 }

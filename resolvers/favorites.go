@@ -3,12 +3,14 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/projections/favorites"
-	"github.com/refract/refract/readers"
+	favoritestore "github.com/refract/refract/projections/favorites"
+	"github.com/refract/refract/readers/favorites"
+	"github.com/refract/refract/readers/gate"
 )
 
 type favorite struct{ *Schema }
@@ -16,16 +18,16 @@ type favorite struct{ *Schema }
 func (r *Schema) Favorite() graph.FavoriteResolver { return favorite{r} }
 
 func (r query) Favorites(
-	ctx context.Context, filter *readers.FavoriteFilter, order *favorites.Order, first *int, after *string,
-) (*page.Of[*readers.Favorite], error) {
-	return r.read.Favorites.List(ctx, optional.Or(filter, readers.FavoriteFilter{}), optional.Or(order, favorites.SavedAtDesc), page.NewRequest(first, after))
+	ctx context.Context, filter *favorites.FavoriteFilter, order *favoritestore.Order, first *int, after *string,
+) (*page.Of[*favorites.Favorite], error) {
+	return r.read.Favorites.List(ctx, lo.FromPtrOr(filter, favorites.FavoriteFilter{}), lo.FromPtrOr(order, favoritestore.SavedAtDesc), page.NewRequest(first, after))
 }
 
-func (r favorite) Folder(ctx context.Context, favorite *readers.Favorite) (*readers.FavoriteFolder, error) {
+func (r favorite) Folder(ctx context.Context, favorite *favorites.Favorite) (*favorites.FavoriteFolder, error) {
 	return r.read.Favorites.Folder(ctx, favorite.FolderID)
 }
 
-func (r post) ViewerFavorite(ctx context.Context, post *readers.Post) (*readers.Favorite, error) {
+func (r post) ViewerFavorite(ctx context.Context, post *gate.Post) (*favorites.Favorite, error) {
 	if !post.ViewerHasFavorited {
 		return nil, nil
 	}
@@ -34,7 +36,7 @@ func (r post) ViewerFavorite(ctx context.Context, post *readers.Post) (*readers.
 
 func (r mutation) AddFavorite(ctx context.Context, postID string, folderID *string) (*graph.FavoritePayload, error) {
 	id := ident.Post.Parse(postID)
-	if err := r.write.Favorites.Add(ctx, id, optional.To(folderID, ident.Folder.Parse)); err != nil {
+	if err := r.write.Favorites.Add(ctx, id, ident.Folder.ParseOptional(folderID)); err != nil {
 		return nil, err
 	}
 	favorite, err := r.read.Favorites.ByPost.Load(ctx, id)
@@ -47,14 +49,17 @@ func (r mutation) RemoveFavorite(ctx context.Context, postID string) (*graph.Rem
 	if err != nil {
 		return nil, err
 	}
-	payload := &graph.RemoveFavoritePayload{DeletedID: optional.To(optional.UnlessZero(removed.FavoriteID), ident.Favorite.Format)}
+	payload := &graph.RemoveFavoritePayload{}
+	if removed.FavoriteID != 0 {
+		payload.DeletedID = new(ident.Favorite.Format(removed.FavoriteID))
+	}
 	if payload.Post, err = r.read.Gate.WrittenPost(ctx, id); err == nil {
 		payload.Folder, err = r.read.Favorites.Folder(ctx, removed.FolderID)
 	}
 	return payload, err
 }
 
-func (r query) FavoriteFolders(ctx context.Context) ([]readers.FavoriteFolder, error) {
+func (r query) FavoriteFolders(ctx context.Context) ([]favorites.FavoriteFolder, error) {
 	return r.read.Favorites.Folders(ctx)
 }
 

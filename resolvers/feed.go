@@ -3,11 +3,12 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/projections/feed"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/feed"
+	"github.com/refract/refract/readers/gate"
 )
 
 type (
@@ -18,8 +19,8 @@ type (
 func (r *Schema) FeedConnection() graph.FeedConnectionResolver { return feedConnection{r} }
 func (r *Schema) FeedEdge() graph.FeedEdgeResolver             { return feedEdge{r} }
 
-func (r query) Feed(ctx context.Context, kind *feed.Kind, first *int, after *string) (*readers.FeedConnection, error) {
-	if optional.Or(kind, feed.Following) == feed.ForYou {
+func (r query) Feed(ctx context.Context, kind *feed.Kind, first *int, after *string) (*feed.FeedConnection, error) {
+	if lo.FromPtrOr(kind, feed.FollowingKind) == feed.ForYouKind {
 		return r.read.ForYou.Page(ctx, page.NewRequest(first, after))
 	}
 	return r.read.Feeds.Following(ctx, page.NewRequest(first, after))
@@ -30,10 +31,10 @@ func (r query) NewPostCount(ctx context.Context, since string) (*int, error) {
 	return &count, err
 }
 
-func (r feedConnection) HasNewContent(ctx context.Context, connection *readers.FeedConnection) (bool, error) {
+func (r feedConnection) HasNewContent(ctx context.Context, connection *feed.FeedConnection) (bool, error) {
 	return r.read.Feeds.HasNewContent(ctx, connection)
 }
 
-func (r feedEdge) RepostedBy(ctx context.Context, edge *readers.FeedEdge) (*readers.User, error) {
+func (r feedEdge) RepostedBy(ctx context.Context, edge *feed.FeedEdge) (*gate.User, error) {
 	return r.read.Gate.User(ctx, edge.ReposterID)
 }

@@ -4,15 +4,16 @@ import (
 	"context"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/graph"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/lists"
 )
 
-func (r query) History(ctx context.Context, from, to *time.Time, first *int, after *string) (*page.Of[*readers.HistoryEntry], error) {
-	return readers.History(ctx, r.read.Gate, from, to, page.NewRequest(first, after))
+func (r query) History(ctx context.Context, from, to *time.Time, first *int, after *string) (*page.Of[*lists.HistoryEntry], error) {
+	return lists.History(ctx, r.read.Gate, from, to, page.NewRequest(first, after))
 }
 
 func (r mutation) RecordPostView(ctx context.Context, postID string) (*graph.PostPayload, error) {
@@ -25,7 +26,7 @@ func (r mutation) RecordPostView(ctx context.Context, postID string) (*graph.Pos
 }
 
 func (r mutation) RemoveFromHistory(ctx context.Context, postIDs []string) (*graph.HistoryPayload, error) {
-	removed, err := r.write.History.Remove(ctx, each.To(postIDs, ident.Post.Parse))
+	removed, err := r.write.History.Remove(ctx, xslices.Map(postIDs, ident.Post.Parse))
 	return &graph.HistoryPayload{RemovedCount: int(removed)}, err
 }
 

@@ -3,42 +3,43 @@ package resolvers
 import (
 	"context"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/inbox"
 )
 
-func (r query) Inbox(ctx context.Context, kinds []social.NotificationKind, unreadOnly *bool, first *int, after *string) (*readers.NotificationConnection, error) {
-	return r.read.Inbox.List(ctx, kinds, optional.Or(unreadOnly, false), page.NewRequest(first, after))
+func (r query) Inbox(ctx context.Context, kinds []social.NotificationKind, unreadOnly *bool, first *int, after *string) (*inbox.NotificationConnection, error) {
+	return r.read.Inbox.List(ctx, kinds, lo.FromPtrOr(unreadOnly, false), page.NewRequest(first, after))
 }
 
 type notification struct{ *Schema }
 
 func (r *Schema) Notification() graph.NotificationResolver { return notification{r} }
 
-// Target reads a window by itself, so that a bill database's outage costs the inbox that one field.
-func (r notification) Target(ctx context.Context, n *readers.Notification) (readers.NotificationTarget, error) {
+// Target loads a reconciliation separately, so that an outage of a bill database fails only this field.
+func (r notification) Target(ctx context.Context, n *inbox.Notification) (inbox.NotificationTarget, error) {
 	if n.Kind.Target() == ident.Reconciliation {
 		return asNode(r.read.Windows.ByID.Load(ctx, billing.Window(n.TargetID)))
 	}
 	return n.Target, nil
 }
 
-func (r query) InboxBadge(ctx context.Context) (*readers.InboxBadge, error) {
+func (r query) InboxBadge(ctx context.Context) (*inbox.InboxBadge, error) {
 	return r.read.Inbox.Badge(ctx)
 }
 
-func (r subscription) InboxChanged(ctx context.Context, since *string) (<-chan *readers.InboxDelta, error) {
+func (r subscription) InboxChanged(ctx context.Context, since *string) (<-chan *inbox.InboxDelta, error) {
 	return r.read.Inbox.Changes(ctx, since)
 }
 
 func (r mutation) MarkNotificationsRead(ctx context.Context, ids []string) (*graph.InboxPayload, error) {
-	return r.inboxPayload(ctx, r.write.Inboxes.MarkRead(ctx, each.To(ids, ident.Notification.Parse)))
+	return r.inboxPayload(ctx, r.write.Inboxes.MarkRead(ctx, xslices.Map(ids, ident.Notification.Parse)))
 }
 
 func (r mutation) MarkAllNotificationsRead(ctx context.Context, upTo *string) (*graph.InboxPayload, error) {

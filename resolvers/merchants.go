@@ -3,10 +3,11 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/readers/bills"
 )
@@ -28,7 +29,7 @@ func (r merchant) Members(ctx context.Context, m *bills.Merchant, first *int, af
 }
 
 func (r mutation) CreateMerchant(ctx context.Context, in graph.CreateMerchantInput, key *string) (*graph.MerchantPayload, error) {
-	id, err := r.write.Merchants.Create(ctx, billing.Merchant{Name: in.Name, TimeZone: optional.Or(in.TimeZone, "UTC")}, key)
+	id, err := r.write.Merchants.Create(ctx, billing.Merchant{Name: in.Name, TimeZone: lo.FromPtrOr(in.TimeZone, "UTC")}, key)
 	return r.merchantPayload(ctx, id, err)
 }
 

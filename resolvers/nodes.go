@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/fault"
@@ -42,8 +43,8 @@ func (r query) Node(ctx context.Context, id string) (ident.Node, error) {
 	}
 }
 
-// Nodes looks its ids up side by side, so that they share batches. An id whose
-// store is down fails alone: the list cannot be null, so failing it would null the whole answer.
+// Nodes looks its ids up concurrently, so that they share batches. An id whose store is down fails
+// alone: the list is non-null, so failing it would null the whole response.
 func (r query) Nodes(ctx context.Context, ids []string) ([]ident.Node, error) {
 	if len(ids) > page.MaxSize {
 		return nil, fault.BadInput("ids", "nodes takes at most %d ids", page.MaxSize)
@@ -66,12 +67,8 @@ func (r query) Nodes(ctx context.Context, ids []string) ([]ident.Node, error) {
 }
 
 // asNode keeps a nil pointer from turning into a Node that is not nil.
-func asNode[N interface {
-	comparable
-	ident.Node
-}](node N, err error) (ident.Node, error) {
-	var none N
-	if err != nil || node == none {
+func asNode(node ident.Node, err error) (ident.Node, error) {
+	if err != nil || lo.IsNil(node) {
 		return nil, err
 	}
 	return node, nil

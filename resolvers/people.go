@@ -3,53 +3,52 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/gate"
 )
 
 type user struct{ *Schema }
 
 func (r *Schema) User() graph.UserResolver { return user{r} }
 
-func (r user) Posts(ctx context.Context, u *readers.User, includeReplies *bool, first *int, after *string) (*page.Of[*readers.Post], error) {
-	return r.read.People.Posts(ctx, u, optional.Or(includeReplies, false), page.NewRequest(first, after))
+func (r user) Posts(ctx context.Context, u *gate.User, includeReplies *bool, first *int, after *string) (*page.Of[*gate.Post], error) {
+	return r.read.People.Posts(ctx, u, lo.FromPtrOr(includeReplies, false), page.NewRequest(first, after))
 }
 
-func (r query) Me(ctx context.Context) (*readers.User, error) { return r.read.Gate.Me(ctx) }
+func (r user) FollowsViewer(ctx context.Context, u *gate.User) (bool, error) {
+	return r.read.Gate.FollowsViewer.Load(ctx, u.ID)
+}
 
-func (r query) User(ctx context.Context, handle string) (*readers.User, error) {
+func (r query) Me(ctx context.Context) (*gate.User, error) { return r.read.Gate.Me(ctx) }
+
+func (r query) User(ctx context.Context, handle string) (*gate.User, error) {
 	return r.read.Gate.UserByHandle(ctx, handle)
 }
 
 func (r mutation) CreateProfile(ctx context.Context, in graph.CreateProfileInput) (*graph.UserPayload, error) {
-	if err := r.write.People.Create(ctx, social.Profile{
-		Handle: in.Handle, DisplayName: in.DisplayName, Bio: optional.Or(in.Bio, ""),
-		AvatarURL: in.AvatarURL, IsPrivate: optional.Or(in.IsPrivate, false),
-	}); err != nil {
-		return nil, err
-	}
-	return r.userPayload(ctx)
+	return r.userPayload(ctx, r.write.People.Create(ctx, social.Profile{
+		Handle: in.Handle, DisplayName: in.DisplayName, Bio: lo.FromPtrOr(in.Bio, ""),
+		AvatarURL: in.AvatarURL, IsPrivate: lo.FromPtrOr(in.IsPrivate, false),
+	}))
 }
 
 func (r mutation) UpdateProfile(ctx context.Context, in graph.UpdateProfileInput) (*graph.UserPayload, error) {
-	if err := r.write.People.Edit(ctx, func(p *social.Profile) {
-		p.Handle = optional.Or(in.Handle, p.Handle)
-		p.DisplayName = optional.Or(in.DisplayName, p.DisplayName)
-		p.IsPrivate = optional.Or(in.IsPrivate, p.IsPrivate)
+	return r.userPayload(ctx, r.write.People.Edit(ctx, func(p *social.Profile) {
+		p.Handle = lo.FromPtrOr(in.Handle, p.Handle)
+		p.DisplayName = lo.FromPtrOr(in.DisplayName, p.DisplayName)
+		p.IsPrivate = lo.FromPtrOr(in.IsPrivate, p.IsPrivate)
 		if in.Bio.IsSet() {
-			p.Bio = optional.Or(in.Bio.Value(), "")
+			p.Bio = lo.FromPtrOr(in.Bio.Value(), "")
 		}
 		if in.AvatarURL.IsSet() {
 			p.AvatarURL = in.AvatarURL.Value()
 		}
-	}); err != nil {
-		return nil, err
-	}
-	return r.userPayload(ctx)
+	}))
 }
 
 func (r mutation) DeleteAccount(ctx context.Context) (*graph.DeletePayload, error) {
@@ -57,7 +56,10 @@ func (r mutation) DeleteAccount(ctx context.Context) (*graph.DeletePayload, erro
 	return &graph.DeletePayload{DeletedID: ident.User.Format(id)}, err
 }
 
-func (r mutation) userPayload(ctx context.Context) (*graph.UserPayload, error) {
+func (r mutation) userPayload(ctx context.Context, err error) (*graph.UserPayload, error) {
+	if err != nil {
+		return nil, err
+	}
 	me, err := r.read.Gate.Me(ctx)
 	return &graph.UserPayload{User: me}, stillThere(me, err, "user")
 }

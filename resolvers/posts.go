@@ -3,12 +3,15 @@ package resolvers
 import (
 	"context"
 
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/lists"
 	"github.com/refract/refract/writers"
 )
 
@@ -20,25 +23,24 @@ type (
 func (r *Schema) Post() graph.PostResolver       { return post{r} }
 func (r *Schema) Mention() graph.MentionResolver { return mention{r} }
 
-func (r query) Post(ctx context.Context, id string) (*readers.Post, error) {
+func (r query) Post(ctx context.Context, id string) (*gate.Post, error) {
 	return r.read.Gate.OpenPost(ctx, ident.Post.Parse(id))
 }
 
 func (r query) MyPosts(
-	ctx context.Context, filter *readers.MyPostFilter, order *readers.MyPostOrder, first *int, after *string,
-) (*page.Of[*readers.Post], error) {
-	return readers.MyPosts(ctx, r.read.Gate, optional.Or(filter, readers.MyPostFilter{}), optional.Or(order, readers.Newest), page.NewRequest(first, after))
+	ctx context.Context, filter *lists.MyPostFilter, order *lists.MyPostOrder, first *int, after *string,
+) (*page.Of[*gate.Post], error) {
+	return lists.MyPosts(ctx, r.read.Gate, lo.FromPtrOr(filter, lists.MyPostFilter{}), lo.FromPtrOr(order, lists.Newest), page.NewRequest(first, after))
 }
 
-func (r mention) User(ctx context.Context, mention *social.Mention) (*readers.User, error) {
+func (r mention) User(ctx context.Context, mention *social.Mention) (*gate.User, error) {
 	return r.read.Gate.User(ctx, mention.UserID)
 }
 
 func (r mutation) CreatePost(ctx context.Context, in graph.CreatePostInput, key *string) (*graph.PostPayload, error) {
 	id, err := r.write.Posts.Create(ctx, writers.NewPost{
-		Content:    social.Content{Text: in.Text, Media: in.Media},
-		Visibility: in.Visibility, Draft: optional.Or(in.Draft, false),
-		CommunityID: optional.To(in.CommunityID, ident.Community.Parse), QuotedID: optional.To(in.QuotedPostID, ident.Post.Parse),
+		Content: in.Content, Visibility: in.Visibility, Draft: lo.FromPtrOr(in.Draft, false),
+		CommunityID: ident.Community.ParseOptional(in.CommunityID), QuotedID: ident.Post.ParseOptional(in.QuotedPostID),
 	}, key)
 	return r.postPayload(ctx, id, err)
 }
@@ -46,7 +48,7 @@ func (r mutation) CreatePost(ctx context.Context, in graph.CreatePostInput, key 
 func (r mutation) UpdatePost(ctx context.Context, in graph.UpdatePostInput) (*graph.PostPayload, error) {
 	id := ident.Post.Parse(in.ID)
 	return r.postPayload(ctx, id, r.write.Posts.Edit(ctx, writers.PostEdit{
-		ID: id, Text: in.Text, Media: in.Media, Visibility: in.Visibility, ExpectedVersion: in.ExpectedVersion,
+		ID: id, ContentEdit: in.ContentEdit, Visibility: in.Visibility, ExpectedVersion: in.ExpectedVersion,
 	}))
 }
 
@@ -69,7 +71,7 @@ func (r mutation) postPayload(ctx context.Context, id social.PostID, err error) 
 	if err != nil {
 		return nil, err
 	}
-	post, err := r.read.Gate.RevisedPost(ctx, id)
+	post, err := r.read.Gate.WrittenPost(ctx, id)
 	return &graph.PostPayload{Post: post}, stillThere(post, err, "post")
 }
 
@@ -85,6 +87,9 @@ func (r mutation) reactionPayload(ctx context.Context, postID string, err error)
 	if err != nil {
 		return nil, err
 	}
-	post, err := r.read.Gate.WrittenPost(ctx, ident.Post.Parse(postID))
-	return &graph.ReactionPayload{PostID: postID, Post: post}, err
+	payload := &graph.ReactionPayload{PostID: postID}
+	if graphql.FieldRequested(ctx, "post") { // or it would cost half as much as the write, for nothing
+		payload.Post, err = r.read.Gate.WrittenPost(ctx, ident.Post.Parse(postID))
+	}
+	return payload, err
 }

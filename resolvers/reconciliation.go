@@ -3,12 +3,13 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/readers"
 	"github.com/refract/refract/readers/bills"
+	"github.com/refract/refract/readers/gate"
 )
 
 const windowsInDay = 24
@@ -22,7 +23,7 @@ func (r *Schema) Reconciliation() graph.ReconciliationResolver { return reconcil
 func (r *Schema) Discrepancy() graph.DiscrepancyResolver       { return discrepancy{r} }
 
 func (r merchant) Reconciliations(ctx context.Context, m *bills.Merchant, first *int, after *string) (*page.Of[*bills.Reconciliation], error) {
-	return r.read.Windows.List(ctx, m, page.NewRequest(new(optional.Or(first, windowsInDay)), after))
+	return r.read.Windows.List(ctx, m, page.NewRequest(new(lo.FromPtrOr(first, windowsInDay)), after))
 }
 
 func (r merchant) Discrepancies(
@@ -49,7 +50,7 @@ func (r discrepancy) Upstream(ctx context.Context, d *bills.Discrepancy) (*bills
 	return r.read.Discrepancies.Upstream.Load(ctx, d.Key)
 }
 
-func (r discrepancy) ResolvedBy(ctx context.Context, d *bills.Discrepancy) (*readers.User, error) {
+func (r discrepancy) ResolvedBy(ctx context.Context, d *bills.Discrepancy) (*gate.User, error) {
 	return r.read.Merchants.Colleagues.Load(ctx, d.ResolverID)
 }
 

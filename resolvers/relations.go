@@ -6,26 +6,26 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/gate"
 )
 
-func (r user) Followers(ctx context.Context, u *readers.User, first *int, after *string) (*page.Of[*readers.User], error) {
+func (r user) Followers(ctx context.Context, u *gate.User, first *int, after *string) (*page.Of[*gate.User], error) {
 	return r.read.People.Followers(ctx, u, page.NewRequest(first, after))
 }
 
-func (r user) Following(ctx context.Context, u *readers.User, first *int, after *string) (*page.Of[*readers.User], error) {
+func (r user) Following(ctx context.Context, u *gate.User, first *int, after *string) (*page.Of[*gate.User], error) {
 	return r.read.People.Following(ctx, u, page.NewRequest(first, after))
 }
 
-func (r query) FollowRequests(ctx context.Context, first *int, after *string) (*page.Of[*readers.User], error) {
+func (r query) FollowRequests(ctx context.Context, first *int, after *string) (*page.Of[*gate.User], error) {
 	return r.read.People.FollowRequests.Mine(ctx, page.NewRequest(first, after))
 }
 
-func (r query) BlockedUsers(ctx context.Context, first *int, after *string) (*page.Of[*readers.User], error) {
+func (r query) BlockedUsers(ctx context.Context, first *int, after *string) (*page.Of[*gate.User], error) {
 	return r.read.People.Blocked.Mine(ctx, page.NewRequest(first, after))
 }
 
-func (r query) MutedUsers(ctx context.Context, first *int, after *string) (*page.Of[*readers.User], error) {
+func (r query) MutedUsers(ctx context.Context, first *int, after *string) (*page.Of[*gate.User], error) {
 	return r.read.People.Muted.Mine(ctx, page.NewRequest(first, after))
 }
 

@@ -6,24 +6,29 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/jobs/reconcile"
-	"github.com/refract/refract/readers"
 	"github.com/refract/refract/readers/bills"
+	"github.com/refract/refract/readers/favorites"
+	"github.com/refract/refract/readers/feed"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/inbox"
+	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/search"
 	"github.com/refract/refract/writers"
-	"github.com/refract/refract/writers/ledger"
+	billwriter "github.com/refract/refract/writers/bills"
 	"github.com/refract/refract/writers/notify"
 )
 
 // Readers is the read path.
 type Readers struct {
-	Gate          *readers.Gate
-	People        *readers.People
-	Communities   *readers.Communities
-	Threads       *readers.Threads
-	Feeds         readers.Feeds
-	ForYou        readers.ForYou
-	Search        readers.Search
-	Inbox         *readers.Inbox
-	Favorites     *readers.Favorites
+	Gate          *gate.Gate
+	People        *lists.People
+	Communities   *lists.Communities
+	Threads       *lists.Threads
+	Feeds         feed.Feeds
+	ForYou        feed.ForYou
+	Search        search.Search
+	Inbox         *inbox.Inbox
+	Favorites     *favorites.Favorites
 	Merchants     *bills.Merchants
 	Bills         *bills.Bills
 	Exports       bills.Exports
@@ -42,8 +47,8 @@ type Writers struct {
 	History     writers.History
 	Moderation  writers.Moderation
 	Inboxes     notify.Inboxes
-	Merchants   ledger.Merchants
-	Bills       ledger.Bills
+	Merchants   billwriter.Merchants
+	Bills       billwriter.Bills
 	Reconciler  reconcile.Reconciler
 }
 
@@ -65,7 +70,7 @@ func (r *Schema) Query() graph.QueryResolver               { return query{r} }
 func (r *Schema) Mutation() graph.MutationResolver         { return mutation{r} }
 func (r *Schema) Subscription() graph.SubscriptionResolver { return subscription{r} }
 
-// stillThere is the error of reading a payload back: another request may have removed or hidden the thing since.
+// stillThere is NOT_FOUND if another request has removed or hidden what a mutation has just written.
 func stillThere[T any](found *T, err error, thing string) error {
 	if err == nil && found == nil {
 		return fault.NotFound("", thing)

@@ -5,13 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/auth"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/page"
 )
 
-// scanInfo keeps what tells of hidden posts for the diagnostics scope.
+// scanInfo shows the counts that reveal hidden posts only to the diagnostics scope.
 type scanInfo struct{}
 
 func (*Schema) ScanInfo() graph.ScanInfoResolver { return scanInfo{} }
@@ -27,7 +28,7 @@ func (scanInfo) FilteredByReason(ctx context.Context, scan *page.Scan) ([]graph.
 	if !auth.From(ctx).Has(auth.Diagnostics) {
 		return nil, nil
 	}
-	return each.To(slices.Sorted(maps.Keys(scan.Filtered)), func(reason page.Reason) graph.FilteredCount {
+	return xslices.Map(slices.Sorted(maps.Keys(scan.Filtered)), func(reason page.Reason) graph.FilteredCount {
 		return graph.FilteredCount{Reason: reason, Count: scan.Filtered[reason]}
 	}), nil
 }

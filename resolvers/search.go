@@ -3,11 +3,13 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/projections/search"
-	"github.com/refract/refract/readers"
+	searchindex "github.com/refract/refract/projections/search"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/search"
 )
 
 type postSearchConnection struct{ *Schema }
@@ -16,14 +18,14 @@ func (r *Schema) PostSearchConnection() graph.PostSearchConnectionResolver {
 	return postSearchConnection{r}
 }
 
-func (r query) SearchPosts(ctx context.Context, query string, order *search.Order, first *int, after *string) (*page.Page[*readers.PostSearchEdge], error) {
-	return r.read.Search.Posts(ctx, query, optional.Or(order, search.Relevance), page.NewRequest(first, after))
+func (r query) SearchPosts(ctx context.Context, query string, order *searchindex.Order, first *int, after *string) (*page.Page[*search.PostSearchEdge], error) {
+	return r.read.Search.Posts(ctx, query, lo.FromPtrOr(order, searchindex.Relevance), page.NewRequest(first, after))
 }
 
-func (r postSearchConnection) IndexDelayed(ctx context.Context, _ *page.Page[*readers.PostSearchEdge]) (bool, error) {
+func (r postSearchConnection) IndexDelayed(ctx context.Context, _ *page.Page[*search.PostSearchEdge]) (bool, error) {
 	return r.read.Search.PostIndex.Lag.Delayed(ctx), nil
 }
 
-func (r query) SearchUsers(ctx context.Context, query string, first *int, after *string) (*page.Of[*readers.User], error) {
+func (r query) SearchUsers(ctx context.Context, query string, first *int, after *string) (*page.Of[*gate.User], error) {
 	return r.read.Search.Users(ctx, query, page.NewRequest(first, after))
 }

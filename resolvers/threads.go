@@ -6,39 +6,38 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/readers"
+	"github.com/refract/refract/readers/gate"
 )
 
 type unavailablePost struct{ *Schema }
 
 func (r *Schema) UnavailablePost() graph.UnavailablePostResolver { return unavailablePost{r} }
 
-func (r post) Parent(ctx context.Context, p *readers.Post) (readers.PostResult, error) {
+func (r post) Parent(ctx context.Context, p *gate.Post) (gate.PostResult, error) {
 	return r.read.Threads.Referenced(ctx, p.ParentID)
 }
 
-func (r post) Root(ctx context.Context, p *readers.Post) (readers.PostResult, error) {
+func (r post) Root(ctx context.Context, p *gate.Post) (gate.PostResult, error) {
 	return r.read.Threads.Referenced(ctx, p.RootID)
 }
 
-func (r post) Quoted(ctx context.Context, p *readers.Post) (readers.PostResult, error) {
+func (r post) Quoted(ctx context.Context, p *gate.Post) (gate.PostResult, error) {
 	return r.read.Threads.Referenced(ctx, p.QuotedID)
 }
 
-func (r post) Ancestors(ctx context.Context, p *readers.Post) ([]readers.PostResult, error) {
+func (r post) Ancestors(ctx context.Context, p *gate.Post) ([]gate.PostResult, error) {
 	return r.read.Threads.Ancestors(ctx, p)
 }
 
-func (r post) Replies(ctx context.Context, p *readers.Post, first *int, after *string) (*page.Of[readers.PostResult], error) {
+func (r post) Replies(ctx context.Context, p *gate.Post, first *int, after *string) (*page.Of[gate.PostResult], error) {
 	return r.read.Threads.Replies(ctx, p, page.NewRequest(first, after))
 }
 
-func (r unavailablePost) Replies(ctx context.Context, p *readers.UnavailablePost, first *int, after *string) (*page.Of[readers.PostResult], error) {
+func (r unavailablePost) Replies(ctx context.Context, p *gate.UnavailablePost, first *int, after *string) (*page.Of[gate.PostResult], error) {
 	return r.read.Threads.RepliesBelow(ctx, p, page.NewRequest(first, after))
 }
 
 func (r mutation) CreateReply(ctx context.Context, in graph.CreateReplyInput, key *string) (*graph.PostPayload, error) {
-	id, err := r.write.Posts.Reply(ctx, ident.Post.Parse(in.ParentID), social.Content{Text: in.Text, Media: in.Media}, key)
+	id, err := r.write.Posts.Reply(ctx, ident.Post.Parse(in.ParentID), in.Content, key)
 	return r.postPayload(ctx, id, err)
 }

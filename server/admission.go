@@ -2,11 +2,14 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/errcode"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/vektah/gqlparser/v2/validator"
 
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/server/measure"
@@ -16,22 +19,68 @@ import (
 type admission struct {
 	*server
 	schema *ast.Schema
-	// validated holds only queries whose shape has passed.
+	// validated holds the queries that have passed the limits of shape, and validation.
 	validated graphql.Cache[*ast.QueryDocument]
 }
 
 func (admission) ExtensionName() string                   { return "Admission" }
 func (admission) Validate(graphql.ExecutableSchema) error { return nil }
 
-// MutateOperationParameters runs before the query is parsed. A new query is paid for first, since it may prove invalid.
+// MutateOperationParameters parses and validates in gqlgen's place, since gqlgen has no hook between the two,
+// where the shape must be checked. A new query is charged first, since it may prove invalid.
 func (a admission) MutateOperationParameters(ctx context.Context, params *graphql.RawParams) *gqlerror.Error {
-	if _, known := a.validated.Get(ctx, params.Query); known {
-		return nil
+	document, known := a.validated.Get(ctx, params.Query)
+	if !known {
+		err := a.charge(ctx, 1+min(len(params.Query), a.MaxTokens))
+		if err == nil {
+			document, err = a.parse(params.Query)
+		}
+		if err != nil {
+			return refusal(err)
+		}
+		a.validated.Add(ctx, params.Query, document)
 	}
-	if err := a.charge(ctx, 1+min(len(params.Query), a.MaxTokens)); err != nil {
-		return refusal(err)
+	graphql.GetOperationContext(ctx).Doc = document
+	return nil
+}
+
+// Get and Add make admission gqlgen's query cache, which is the only way to hand gqlgen a parsed query.
+func (admission) Get(ctx context.Context, _ string) (*ast.QueryDocument, bool) {
+	return graphql.GetOperationContext(ctx).Doc, true
+}
+func (admission) Add(context.Context, string, *ast.QueryDocument) {}
+
+func (a admission) parse(query string) (*ast.QueryDocument, error) {
+	document, err := measure.Shape{Tokens: a.MaxTokens, Depth: a.MaxDepth, Aliases: a.MaxAliases, Introspection: a.Introspection}.Parse(query)
+	if syntax, ok := errors.AsType[*gqlerror.Error](err); ok {
+		return nil, withCode(errcode.ParseFailed, syntax)
 	}
-	return refusal(measure.Shape{Tokens: a.MaxTokens, Depth: a.MaxDepth, Aliases: a.MaxAliases, Introspection: a.Introspection}.Check(params.Query))
+	if err != nil {
+		return nil, err
+	}
+	if len(document.Operations) == 0 {
+		return nil, withCode(errcode.ValidationFailed, gqlerror.Errorf("no operation provided"))
+	}
+	if errs := validator.ValidateWithRules(a.schema, document, validationRules()); len(errs) > 0 {
+		return nil, withCode(errcode.ValidationFailed, errs...)
+	}
+	return document, nil
+}
+
+func withCode(code string, errs ...*gqlerror.Error) gqlerror.List {
+	for _, err := range errs {
+		errcode.Set(err, code)
+	}
+	return errs
+}
+
+// createOperation unpacks the errors of parsing and validation, which gqlgen's hook can return only wrapped in one.
+func createOperation(ctx context.Context, executor graphql.GraphExecutor, params *graphql.RawParams) (*graphql.OperationContext, gqlerror.List) {
+	operation, errs := executor.CreateOperationContext(ctx, params)
+	if len(errs) == 1 {
+		errors.As(errs[0].Err, &errs)
+	}
+	return operation, errs
 }
 
 // MutateOperationContext runs after validation.
@@ -44,9 +93,14 @@ func (a admission) MutateOperationContext(ctx context.Context, operation *graphq
 	if cost > a.MaxCost {
 		return refusal(fault.LimitExceeded("the query costs %d points, past the cost limit of %d: ask for smaller pages or fewer fields", cost, a.MaxCost))
 	}
+	ticket := a.ticketFor(ctx, operation)
+	if err := ticket.lane.Check(ticket.Request); err != nil {
+		return refusal(err)
+	}
 	if err := a.charge(ctx, cost); err != nil {
 		return refusal(err)
 	}
+	operation.Stats.SetExtension(ticketStat, &ticket)
 	operation.Stats.SetExtension(costStat, cost)
 	return nil
 }
@@ -59,7 +113,7 @@ func admittedCost(ctx context.Context) int {
 	return cost
 }
 
-// refusal carries an error through gqlgen, whose socket sends one to the presenter only if it passes for a validation's.
+// refusal wraps an error with a validation code, since gqlgen's WebSocket transport sends no other kind to the presenter.
 func refusal(err error) *gqlerror.Error {
 	if err == nil {
 		return nil

@@ -18,7 +18,7 @@ const bytesPerPoint, freeBytes = 100, 16 << 10
 
 type addressKey struct{}
 
-// client names whom limits apply to: the token's subject, or else the address.
+// client identifies the caller for limits: by the token's subject, or else by address.
 func client(ctx context.Context) string {
 	if caller := auth.From(ctx); caller.SignedIn() {
 		return "subject:" + caller.Subject
@@ -38,8 +38,8 @@ func (s *server) charge(ctx context.Context, points int) error {
 	return nil
 }
 
-// paceEvents charges each event of a subscription beforehand, and waits rather than lose it. Other
-// people cause the events, so they have an allowance apart from the client's own requests.
+// paceEvents charges for each event of a subscription in advance, and waits at the limit rather than drop one.
+// Other people cause the events, so they have a separate allowance from the client's requests.
 func (s *server) paceEvents(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 	if s.RateLimit > 0 && is(ctx, ast.Subscription) {
 		for cost := admittedCost(ctx); cost > 0; {
@@ -58,15 +58,15 @@ func (s *server) chargeBytes(ctx context.Context, length int) error {
 	return s.charge(ctx, length/bytesPerPoint)
 }
 
-// seats counts each client's sockets and event streams on this server.
-type seats struct {
+// connections counts each client's sockets and event streams on this server.
+type connections struct {
 	most  int
 	mu    sync.Mutex
 	taken map[string]int
 }
 
-// take holds a seat until ctx ends.
-func (s *seats) take(ctx context.Context) error {
+// take counts one connection until ctx ends.
+func (s *connections) take(ctx context.Context) error {
 	holder := client(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()

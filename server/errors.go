@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// longestMessage cuts what an error quotes of a request.
+	// longestMessage truncates messages, which may quote the request.
 	longestMessage = 500
 	retryAfterKey  = "retryAfterMs"
 	// codeUnknownHash asks a client for the text of a persisted query.
@@ -57,7 +57,7 @@ func logError(ctx context.Context, err *fault.Error) {
 	switch {
 	case err.Code == fault.CodeInternal:
 		slog.ErrorContext(ctx, "internal error", "field", field, "error", err)
-	case err.Code == fault.CodeUnavailable && !errors.Is(ctx.Err(), context.Canceled): // or the client has hung up
+	case err.Code == fault.CodeUnavailable && err.RetryAfter == 0 && !errors.Is(ctx.Err(), context.Canceled): // not an overload, nor a client that has hung up
 		slog.WarnContext(ctx, "a request found a store unavailable", "field", field, "error", err)
 	}
 }
@@ -79,7 +79,7 @@ func classify(ctx context.Context, err error) *fault.Error {
 			return &fault.Error{Code: fault.Code(code), Message: describe(gqlErr), Field: lastName(gqlErr.Path)}
 		case len(gqlErr.Path) > len(fieldPath): // a path that goes on into the arguments
 			return &fault.Error{Code: fault.CodeBadInput, Message: gqlErr.Message, Field: lastName(gqlErr.Path)}
-		case len(fieldPath) == 0: // a request that is no GraphQL at all
+		case len(fieldPath) == 0: // a request that is not GraphQL at all
 			return &fault.Error{Code: fault.CodeBadInput, Message: gqlErr.Message}
 		}
 	}

@@ -20,7 +20,7 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request, lasting bo
 	stream := &events{w: w, ctx: ctx, cancel: cancel}
 	defer stream.end()
 	if lasting {
-		if err := s.seats.take(ctx); err != nil {
+		if err := s.connections.take(ctx); err != nil {
 			refuse(w, r, http.StatusTooManyRequests, err)
 			return
 		}
@@ -46,7 +46,7 @@ type events struct {
 
 func (e *events) sendAll(next graphql.ResponseHandler, ctx context.Context) { //nolint:revive // gqlgen's order of results
 	for response := next(ctx); response != nil; response = next(ctx) {
-		e.send("event: next\ndata: " + string(encode(response)) + "\n\n")
+		e.send("event: next\ndata: " + string(appendEncoded(nil, response)) + "\n\n")
 	}
 	e.send("event: complete\ndata:\n\n")
 }

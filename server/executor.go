@@ -22,31 +22,31 @@ import (
 func (s *server) newExecutor() http.Handler {
 	schema := withoutDefer(graph.NewExecutableSchema(graph.Config{}).Schema())
 	zeroMetrics(schema)
-	validated := newQueryCache(func(query string, _ *ast.QueryDocument) int { return len(query) })
+	admit := admission{s, schema, newQueryCache(func(query string, _ *ast.QueryDocument) int { return len(query) })}
 	executable := graph.NewExecutableSchema(graph.Config{Schema: schema, Resolvers: s.Resolvers})
 	executor := handler.New(executable)
 	executor.AddTransport(sockets{s})
 	executor.AddTransport(overHTTP{s})
-	executor.SetQueryCache(validated)
-	executor.SetValidationRulesFn(validationRules)
+	executor.SetQueryCache(admit)
 	executor.SetErrorPresenter(present)
 	executor.SetRecoverFunc(recovered)
 	executor.Use(extension.Introspection{})
 	executor.Use(extension.AutomaticPersistedQuery{Cache: newQueryCache(func(_, query string) int { return len(query) })})
-	executor.Use(admission{s, schema, validated})
+	executor.Use(admit)
 	executor.AroundOperations(s.withholdScopes)
 	executor.AroundOperations(aroundOperation)
 	executor.AroundResponses(s.paceEvents)
 	executor.AroundResponses(timeResponse)
 	executor.AroundResponses(s.aroundResponse)
-	executor.AroundResponses(limitAnswer)
+	executor.AroundResponses(inTurn)
+	executor.AroundResponses(limitResponse)
 	executor.AroundRootFields(observeRootField)
 	executor.AroundRootFields(aroundRootField)
-	executor.AroundFields(graph.Reuse(executable))
+	executor.AroundFields(graph.WritePlainFields(executable))
 	return executor
 }
 
-// withoutDefer withdraws the directive that gqlparser adds to every schema: an answer comes in one piece.
+// withoutDefer removes the @defer directive, which gqlparser adds to every schema and this server does not support.
 func withoutDefer(schema *ast.Schema) *ast.Schema {
 	own := *schema
 	own.Directives = maps.Clone(schema.Directives)
@@ -83,10 +83,10 @@ func (s *server) aroundResponse(ctx context.Context, next graphql.ResponseHandle
 	return response
 }
 
-func limitAnswer(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+func limitResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 	response := next(ctx)
-	if response != nil && len(response.Data) > graph.MaxAnswer {
-		err := fault.LimitExceeded("the answer is past the size limit of %d bytes; a mutation has still committed", graph.MaxAnswer)
+	if response != nil && len(response.Data) > graph.MaxResponse {
+		err := fault.LimitExceeded("the answer is past the size limit of %d bytes; a mutation has still committed", graph.MaxResponse)
 		return &graphql.Response{Errors: gqlerror.List{present(ctx, err)}, Data: json.RawMessage("null")}
 	}
 	return response

@@ -15,11 +15,11 @@ import (
 
 const (
 	exportsPath = "/exports/"
-	// stalledAfter is how long a download may take no bytes.
+	// stalledAfter is how long a client may stop reading a download.
 	stalledAfter = time.Minute
 )
 
-// withExportLinks has links lead to the public address, or else to wherever the request came in.
+// withExportLinks makes export links use the public URL, or else the request's host.
 func (s *server) withExportLinks(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme := "http://"
@@ -30,7 +30,7 @@ func (s *server) withExportLinks(next http.Handler) http.Handler {
 	})
 }
 
-// download costs as much as the dearest query, since a link can be followed again and again.
+// download costs as much as the costliest query, since a link can be followed again and again.
 func (s *server) download(w http.ResponseWriter, r *http.Request) {
 	if !r.ProtoAtLeast(1, 1) {
 		http.Error(w, "an export needs HTTP/1.1, since HTTP/1.0 cannot tell a cut-off file from a whole one", http.StatusHTTPVersionNotSupported)

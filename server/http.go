@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"mime"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -37,7 +37,7 @@ func (s overHTTP) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gr
 		refuse(w, r, status, err)
 		return
 	}
-	operation, errs := executor.CreateOperationContext(ctx, params)
+	operation, errs := createOperation(ctx, executor, params)
 	answer := func(ctx context.Context) (graphql.ResponseHandler, context.Context) {
 		return executor.DispatchOperation(ctx, operation)
 	}
@@ -46,13 +46,11 @@ func (s overHTTP) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gr
 	case errs != nil:
 		rejection := executor.DispatchError(graphql.WithOperationContext(ctx, operation), errs)
 		// A client takes an error inside a stream for final, and tries again after a status.
-		if status := rejectionStatus(jsonType, rejection.Errors); !takesEvents || jsonType != "" && !subscribes || status == http.StatusTooManyRequests {
+		if status := rejectionStatus(jsonType, rejection.Errors); !takesEvents || jsonType != "" && !subscribes || retryAfter(rejection) > 0 {
 			writeJSON(w, r, status, rejection)
 			return
 		}
-		answer = func(ctx context.Context) (graphql.ResponseHandler, context.Context) {
-			return graphql.OneShot(rejection), ctx
-		}
+		answer = only(rejection)
 	case r.Method == http.MethodGet && operation.Operation.Operation == ast.Mutation:
 		w.Header().Set("Allow", http.MethodPost)
 		refuse(w, r, http.StatusMethodNotAllowed, fault.BadInput("", "a mutation needs a POST"))
@@ -61,13 +59,25 @@ func (s overHTTP) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gr
 		refuse(w, r, http.StatusNotAcceptable, fault.BadInput("", "a subscription needs a WebSocket, or Accept: %s", eventStream))
 		return
 	}
-	if takesEvents && (subscribes || jsonType == "") {
-		s.streamEvents(w, r, subscribes && errs == nil, answer)
+	if subscribes {
+		s.streamEvents(w, r, errs == nil, answer)
 		return
 	}
 	responses, ctx := answer(ctx)
-	if response := responses(ctx); response != nil { // or the client has gone
+	switch response := responses(ctx); {
+	case response == nil: // the client has gone
+	case retryAfter(response) > 0:
+		writeJSON(w, r, http.StatusServiceUnavailable, response)
+	case takesEvents && jsonType == "":
+		s.streamEvents(w, r, false, only(response))
+	default:
 		writeJSON(w, r, http.StatusOK, response)
+	}
+}
+
+func only(response *graphql.Response) func(context.Context) (graphql.ResponseHandler, context.Context) {
+	return func(ctx context.Context) (graphql.ResponseHandler, context.Context) {
+		return graphql.OneShot(response), ctx
 	}
 }
 
@@ -83,38 +93,52 @@ func accepted(r *http.Request) (jsonType string, events bool) {
 	return jsonType, events
 }
 
-// rejectionStatus is for an operation that did not run. Clients of plain JSON read errors only beside a 200.
+// rejectionStatus is for an operation that did not run. Clients of plain JSON read errors only from a 200.
 func rejectionStatus(jsonType string, errs gqlerror.List) int {
 	switch code := errs[0].Extensions["code"]; {
 	case code == fault.CodeRateLimited:
 		return http.StatusTooManyRequests
+	case code == fault.CodeUnavailable:
+		return http.StatusServiceUnavailable
 	case jsonType == graphQLJSON && code != codeUnknownHash:
 		return http.StatusBadRequest
 	}
 	return http.StatusOK
 }
 
+// retryAfter is in milliseconds, and zero unless an operation was refused for now.
+func retryAfter(response *graphql.Response) (milliseconds int64) {
+	if len(response.Errors) > 0 && len(response.Data) == 0 {
+		milliseconds, _ = response.Errors[0].Extensions[retryAfterKey].(int64)
+	}
+	return milliseconds
+}
+
 func refuse(w http.ResponseWriter, r *http.Request, status int, err error) {
 	writeJSON(w, r, status, &graphql.Response{Errors: gqlerror.List{present(r.Context(), err)}})
 }
 
+var bodies = sync.Pool{New: func() any { return new([]byte) }}
+
 func writeJSON(w http.ResponseWriter, r *http.Request, status int, response *graphql.Response) {
 	jsonType, _ := accepted(r)
 	w.Header().Set("Content-Type", cmp.Or(jsonType, plainJSON)+"; charset=utf-8")
-	if status == http.StatusTooManyRequests {
-		milliseconds, _ := response.Errors[0].Extensions[retryAfterKey].(int64)
-		w.Header().Set("Retry-After", strconv.FormatInt(max(1, (milliseconds+999)/1000), 10))
+	if milliseconds := retryAfter(response); milliseconds > 0 {
+		w.Header().Set("Retry-After", strconv.FormatInt((milliseconds+999)/1000, 10))
 	}
-	body := encode(response)
+	buffer := bodies.Get().(*[]byte)
+	defer bodies.Put(buffer)
+	body := appendEncoded((*buffer)[:0], response)
+	*buffer = body
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	_, _ = w.Write(body)
 }
 
-// encode leaves out the data of an operation that never ran, where gqlgen would write null.
-func encode(response *graphql.Response) []byte {
-	if len(response.Errors)+len(response.Extensions) == 0 && len(response.Data) > 0 { // json.Marshal would read the data through again
-		return slices.Concat([]byte(`{"data":`), response.Data, []byte("}"))
+// appendEncoded leaves out the data of an operation that never ran, where gqlgen would write null.
+func appendEncoded(body []byte, response *graphql.Response) []byte {
+	if len(response.Errors)+len(response.Extensions) == 0 && len(response.Data) > 0 { // json.Marshal would validate the data again
+		return append(append(append(body, `{"data":`...), response.Data...), '}')
 	}
 	encoded, err := json.Marshal(struct {
 		Errors     gqlerror.List   `json:"errors,omitempty"`
@@ -122,7 +146,7 @@ func encode(response *graphql.Response) []byte {
 		Extensions map[string]any  `json:"extensions,omitempty"`
 	}{response.Errors, response.Data, response.Extensions})
 	if err != nil {
-		panic(err) // gqlgen wrote no JSON
+		panic(err) // gqlgen wrote invalid JSON
 	}
-	return encoded
+	return append(body, encoded...)
 }

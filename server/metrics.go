@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
 )
@@ -22,11 +22,11 @@ var (
 	openSockets = telemetry.Zeroed(telemetry.Gauge("sockets_open", "Open WebSockets and event streams.", "transport"), telemetry.Values("websocket", "sse"))
 )
 
-// zeroMetrics takes the labels from the schema, which so bounds them.
+// zeroMetrics takes the labels from the schema, which bounds their number.
 func zeroMetrics(schema *ast.Schema) {
-	codes := each.To(schema.Types["ErrorCode"].EnumValues, func(value *ast.EnumValueDefinition) string { return value.Name })
+	codes := xslices.Map(schema.Types["ErrorCode"].EnumValues, func(value *ast.EnumValueDefinition) string { return value.Name })
 	telemetry.Zeroed(errorsShown, codes)
-	telemetry.Zeroed(writes, each.To(schema.Mutation.Fields, func(field *ast.FieldDefinition) string { return field.Name }), append(codes, string(succeeded)))
+	telemetry.Zeroed(writes, xslices.Map(schema.Mutation.Fields, func(field *ast.FieldDefinition) string { return field.Name }), append(codes, string(succeeded)))
 }
 
 func countSocket(transport string) (closed func()) {
@@ -48,7 +48,7 @@ func timeResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Re
 
 type outcomeKey struct{}
 
-// observeRootField goes by the schema's names, since an alias or an operation's name is the client's text.
+// observeRootField labels by the schema's names, since an alias or an operation's name is the client's text.
 func observeRootField(ctx context.Context, next graphql.RootResolver) graphql.Marshaler {
 	root, outcome := graphql.GetRootFieldContext(ctx), succeeded
 	ctx, span := telemetry.Start(context.WithValue(ctx, outcomeKey{}, &outcome), string(graphql.GetOperationContext(ctx).Operation.Operation)+" "+root.Field.Name)

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/caarlos0/env/v11"
 	"github.com/stretchr/testify/require"
@@ -20,8 +21,11 @@ import (
 func TestAPanicFailsOneField(t *testing.T) {
 	policy, err := env.ParseAsWithOptions[server.Policy](env.Options{Environment: map[string]string{"RATE_LIMIT": "0", "PLAYGROUND": "false"}})
 	require.NoError(t, err)
+	unused, err := cache.Open("redis://127.0.0.1", "test", time.Second) // which does not connect, and no limit is counted
+	require.NoError(t, err)
+	defer unused.Close()
 	api, _ := server.New(t.Context(), server.Config{
-		Policy: policy, Resolvers: resolvers.New(resolvers.Readers{}, resolvers.Writers{}), Cache: &cache.Cache{},
+		Policy: policy, Resolvers: resolvers.New(resolvers.Readers{}, resolvers.Writers{}), Cache: unused, Lanes: server.NewLanes(time.Second, 4),
 		Scope: func(ctx context.Context) context.Context { return ctx },
 	})
 	request := httptest.NewRequest(http.MethodPost, "/graphql", strings.NewReader(`{"query": "{ __typename post(id: \"post_1\") { id } nodes(ids: [\"user_1\"]) { id } }"}`))

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Proxies are the networks whose X-Forwarded-For is believed.
+// Proxies are the networks whose X-Forwarded-For is trusted.
 type Proxies []netip.Prefix
 
 // UnmarshalText reads addresses and CIDR ranges, separated by commas.
@@ -28,8 +28,8 @@ func (p *Proxies) UnmarshalText(list []byte) error {
 
 func isSeparator(r rune) bool { return r == ',' || r == ' ' }
 
-// origin is the nearest sender that is no trusted proxy. What lies beyond it in the header is that sender's own claim.
-// An IPv6 client has a whole /64 to choose from, so that is what counts.
+// origin is the nearest sender that is not a trusted proxy. Earlier entries of the header could be
+// forged by it. An IPv6 client can use a whole /64, so that counts as one address.
 func (p Proxies) origin(r *http.Request) netip.Prefix {
 	sender := parseAddress(r.RemoteAddr)
 	for _, hop := range slices.Backward(strings.FieldsFunc(strings.Join(r.Header.Values("X-Forwarded-For"), ","), isSeparator)) {

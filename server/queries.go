@@ -3,39 +3,37 @@ package server
 import (
 	"context"
 
-	"github.com/maypok86/otter/v2"
 	"github.com/vektah/gqlparser/v2/validator/core"
 	"github.com/vektah/gqlparser/v2/validator/rules"
+
+	"github.com/refract/refract/internal/store/memory"
 )
 
 // A parsed query takes up to a hundred times the memory of its text.
-const longestKept, textKept = 64 << 10, 512 << 10
+const maxCachedQuery, maxCachedText = 64 << 10, 512 << 10
 
-// queryCache keeps what is known of queries, bounded by the length of their text.
+// queryCache is a cache that is bounded by the length of its queries' text.
 type queryCache[T any] struct {
-	kept   *otter.Cache[string, T]
+	cache  memory.Cache[string, T]
 	length func(key string, value T) int
 }
 
 func newQueryCache[T any](length func(key string, value T) int) queryCache[T] {
-	return queryCache[T]{otter.Must(&otter.Options[string, T]{
-		MaximumWeight: textKept,
-		Weigher:       func(key string, value T) uint32 { return uint32(100 + length(key, value)) },
-	}), length}
+	return queryCache[T]{memory.New(maxCachedText, func(key string, value T) int { return 100 + length(key, value) }), length}
 }
 
-func (c queryCache[T]) Get(_ context.Context, key string) (T, bool) { return c.kept.GetIfPresent(key) }
+func (c queryCache[T]) Get(_ context.Context, key string) (T, bool) { return c.cache.GetIfPresent(key) }
 
 func (c queryCache[T]) Add(_ context.Context, key string, value T) {
-	if c.length(key, value) <= longestKept {
-		c.kept.Set(key, value)
+	if c.length(key, value) <= maxCachedQuery {
+		c.cache.Set(key, value)
 	}
 }
 
 const mostValidationErrors = 20
 
 // validationRules is for one query. They make no suggestions, which take long for a long name
-// and would spell out a schema whose introspection is off.
+// and would reveal a schema whose introspection is off.
 func validationRules() *rules.Rules {
 	set, reported := rules.NewDefaultRules(), 0
 	for name, rule := range set.GetInner() {

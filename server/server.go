@@ -1,4 +1,4 @@
-// Package server is Refract's HTTP face: GraphQL over POST, GET, WebSocket and
+// Package server is Refract's HTTP API: GraphQL over POST, GET, WebSocket and
 // SSE, exports, the playground, and the health checks.
 package server
 
@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/rs/cors"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/auth"
@@ -33,6 +34,7 @@ type Config struct {
 	Tokens    *auth.Tokens
 	Exports   bills.Exports
 	Cache     *cache.Cache
+	Lanes     Lanes
 	// PlaygroundRoutes are served if the policy allows the playground.
 	PlaygroundRoutes http.Handler
 	// PublicURL is where clients reach this server, if that is not where their requests say.
@@ -41,21 +43,23 @@ type Config struct {
 	Scope func(context.Context) context.Context
 	// IsSuspended is asked only about the holders of a scope that needs no profile.
 	IsSuspended func(ctx context.Context, subject string) (bool, error)
-	// Ready says whether to send this server requests, and has a line for each trouble, which anyone may read.
+	// Ready says whether to send this server requests, and returns a line for each problem, which anyone may read.
 	Ready func(context.Context) (ready bool, troubles string)
 }
 
 type server struct {
 	Config
 	// lifetime ends every subscription.
-	lifetime   context.Context
-	cors       *cors.Cors
-	allowances *cache.Allowances
-	seats      seats
-	// doorway holds the sockets that have not yet said whose they are, by address.
-	doorway     seats
+	lifetime    context.Context
+	cors        *cors.Cors
+	allowances  *cache.Allowances
+	connections connections
+	// connecting counts, by address, the sockets that have not yet sent connection_init.
+	connecting  connections
 	openSockets sync.WaitGroup
 	tooSlow     error
+	// usualTickets has the lane of each operation that was seen lately.
+	usualTickets queryCache[ticket]
 }
 
 // New returns the server of all routes. Subscriptions end with the context, and awaitSockets
@@ -63,9 +67,10 @@ type server struct {
 func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func()) {
 	s := &server{
 		Config: config, lifetime: ctx, cors: config.AllowedOrigins.cors(), allowances: config.Cache.Allowances(config.RateLimit),
-		seats:   seats{most: config.MaxSockets, taken: map[string]int{}},
-		doorway: seats{most: 25 * config.MaxSockets, taken: map[string]int{}},
-		tooSlow: fault.LimitExceeded("the operation is past the time limit of %s; a mutation may still have committed", config.RequestTimeout),
+		connections:  connections{most: config.MaxSockets, taken: map[string]int{}},
+		connecting:   connections{most: 25 * config.MaxSockets, taken: map[string]int{}},
+		usualTickets: newQueryCache(func(operation string, _ ticket) int { return len(operation) }),
+		tooSlow:      fault.LimitExceeded("the operation is past the time limit of %s; a mutation may still have committed", config.RequestTimeout),
 	}
 	return &http.Server{
 		Handler: s.routes(), MaxHeaderBytes: 64 << 10, IdleTimeout: 2 * time.Minute,
@@ -80,7 +85,7 @@ func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func(
 
 func (s *server) routes() http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("/graphql", s.public("/graphql", compressed(s.signedIn(s.withExportLinks(s.newExecutor())))))
+	routes.Handle("/graphql", s.public("/graphql", s.refuseEarly(compressed(s.signedIn(s.withExportLinks(s.newExecutor()))))))
 	routes.Handle("GET "+exportsPath+"{token}", s.public(exportsPath, http.HandlerFunc(s.download)))
 	if s.Playground {
 		routes.Handle("GET /{$}", s.PlaygroundRoutes)
@@ -97,8 +102,8 @@ func (s *server) routes() http.Handler {
 	return routes
 }
 
-// public begins a request for data, which no cache may keep: it would outlive a block or a deletion.
-// The span is named after the route, since an export's path holds its token.
+// public wraps a route that returns data. No cache may keep the response, which would outlive a block or a
+// deletion. The span is named after the route, since an export's path holds its token.
 func (s *server) public(route string, next http.Handler) http.Handler {
 	return s.cors.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, span := telemetry.StartRequest(r.Context(), route, r.Header.Get("Traceparent"))
@@ -111,10 +116,7 @@ func (s *server) public(route string, next http.Handler) http.Handler {
 
 // compressed is for JSON only: a compressor for each open stream would take more memory than the stream.
 func compressed(next http.Handler) http.Handler {
-	wrap, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false), gzhttp.ContentTypes([]string{plainJSON, graphQLJSON}))
-	if err != nil {
-		panic(err) // only a bad option fails
-	}
+	wrap := lo.Must(gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false), gzhttp.ContentTypes([]string{plainJSON, graphQLJSON})))
 	return wrap(next)
 }
 
@@ -134,7 +136,7 @@ func (s *server) signedIn(next http.Handler) http.Handler {
 	})
 }
 
-// connectionLog takes what net/http has to report. Anyone can fail a handshake, so that is no news.
+// connectionLog takes what net/http has to report. Anyone can fail a handshake, so that is not logged.
 type connectionLog struct{}
 
 func (connectionLog) Write(line []byte) (int, error) {

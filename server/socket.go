@@ -84,7 +84,7 @@ func (s *socket) WriteClose(code int, reason string) error {
 
 func (s *socket) Close() error { return nil }
 
-// hangUp does not wait for the client's answer, which can take five seconds. The first reason given stands.
+// hangUp does not wait for the client's answer, which can take five seconds. Only the first reason is sent.
 func (s *socket) hangUp(code websocket.StatusCode, reason string) {
 	s.closing.Do(func() { go func() { _ = s.conn.Close(code, reason) }() })
 }

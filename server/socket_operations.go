@@ -16,7 +16,7 @@ type socketExecutor struct {
 	graphql.GraphExecutor
 	most int
 	mu   sync.Mutex
-	// running holds what says whether each operation has ended.
+	// running holds the ctx.Err of each operation, which tells whether it has ended.
 	running map[*graphql.OperationContext]func() error
 }
 
@@ -27,7 +27,7 @@ func (e *socketExecutor) CreateOperationContext(ctx context.Context, params *gra
 	if len(e.running) >= e.most {
 		return &graphql.OperationContext{}, gqlerror.List{refusal(fault.LimitExceeded("this socket is at the limit of %d operations", e.most))}
 	}
-	operation, errs := e.GraphExecutor.CreateOperationContext(ctx, params)
+	operation, errs := createOperation(ctx, e.GraphExecutor, params)
 	if errs == nil {
 		e.running[operation] = ctx.Err
 	}

@@ -39,12 +39,12 @@ func (s sockets) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gra
 		refuse(w, r, http.StatusForbidden, fault.Forbidden("pages of this origin may not open a socket"))
 		return
 	}
-	s.openSockets.Add(1) // before Shutdown loses sight of the connection
+	s.openSockets.Add(1) // before the upgrade, after which Shutdown no longer tracks the connection
 	defer s.openSockets.Done()
 	ctx, end := context.WithCancel(context.WithValue(context.WithoutCancel(r.Context()), socketKey{}, true))
 	opening, opened := context.WithCancel(ctx)
 	own := &socket{server: s.server, ctx: ctx, opened: opened}
-	err := s.doorway.take(opening)
+	err := s.connecting.take(opening)
 	if err != nil {
 		end()
 		refuse(w, r, http.StatusTooManyRequests, err)
@@ -69,7 +69,7 @@ func (s sockets) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gra
 		if err != nil {
 			own.hangUp(websocket.StatusInternalError, closeReason(ctx, err))
 		}
-		own.hangUp(websocket.StatusNormalClosure, "terminated") // which gqlgen forgets after some bad messages
+		own.hangUp(websocket.StatusNormalClosure, "terminated") // gqlgen fails to close after some bad messages
 	})
 }
 
@@ -87,7 +87,7 @@ func (s *socket) signIn(ctx context.Context, payload transport.InitPayload) (_ c
 	}
 	s.ctx = auth.With(ctx, caller)
 	if err == nil {
-		err = s.seats.take(s.ctx)
+		err = s.connections.take(s.ctx)
 	}
 	if err != nil {
 		s.refuse(err)

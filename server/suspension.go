@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/samber/lo"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/refract/refract/internal/auth"
-	"github.com/refract/refract/internal/each"
 )
 
 // withholdScopes takes admin and bills:write from a suspended person. It asks for each operation, since a socket may be older than the suspension.
@@ -27,6 +27,6 @@ func (s *server) withholdScopes(ctx context.Context, next graphql.OperationHandl
 			return next(ctx)
 		}
 	}
-	caller.Scopes = each.Where(caller.Scopes, func(scope auth.Scope) bool { return scope != auth.Admin && scope != auth.BillsWrite })
+	caller.Scopes = lo.Filter(caller.Scopes, func(scope auth.Scope, _ int) bool { return scope != auth.Admin && scope != auth.BillsWrite })
 	return next(auth.With(ctx, caller))
 }

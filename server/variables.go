@@ -57,7 +57,7 @@ func checkEnums(schema *ast.Schema, name string, typ *ast.Type, value any) *gqle
 	return nil
 }
 
-// nullVariables are those given as null in spite of a default, which lets them stand where no null may.
+// nullVariables are those given as null in spite of a default, which validation allows in a non-null position.
 type nullVariables map[string]bool
 
 func (n nullVariables) checkSelections(set ast.SelectionSet) *gqlerror.Error {
@@ -92,7 +92,7 @@ func (n nullVariables) checkArguments(arguments ast.ArgumentList) (err *gqlerror
 
 func (n nullVariables) checkValue(value *ast.Value) (err *gqlerror.Error) {
 	if value.Kind == ast.Variable && n[value.Raw] && value.ExpectedType != nil && value.ExpectedType.NonNull {
-		return gqlerror.ErrorPathf(ast.Path{ast.PathName(value.Raw)}, "cannot be null, since it stands for a %s", value.ExpectedType)
+		return gqlerror.ErrorPathf(ast.Path{ast.PathName(value.Raw)}, "cannot be null, since it is used as a %s", value.ExpectedType)
 	}
 	for _, child := range value.Children {
 		err = cmp.Or(err, n.checkValue(child.Value))

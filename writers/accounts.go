@@ -8,13 +8,13 @@ import (
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
+	billwriter "github.com/refract/refract/writers/bills"
 	"github.com/refract/refract/writers/db"
-	"github.com/refract/refract/writers/ledger"
 	"github.com/refract/refract/writers/txn"
 )
 
-// Delete hides everything of the viewer's at once, frees their handle and their
-// token's subject, unless that is suspended, and leaves the rest to the erasure job.
+// Delete hides everything of the viewer's at once, and leaves the rest to the erasure job. It
+// frees their handle, and their token's subject unless they are suspended.
 func (w People) Delete(ctx context.Context) (id social.UserID, err error) {
 	err = txn.EvenIfSuspended(ctx, w.DB, func(tx *txn.Tx) error {
 		id = tx.Viewer
@@ -24,12 +24,12 @@ func (w People) Delete(ctx context.Context) (id social.UserID, err error) {
 			return err
 		}
 		tx.Emit(event.Users.New(event.UserDeleted, ident.User.Format(id), version))
-		if err := ledger.LeaveAll(ctx, tx); err != nil {
+		if err := billwriter.LeaveAll(ctx, tx); err != nil {
 			return err
 		}
 		communities, err := db.New(tx).CommunitiesOf(ctx, id)
 		for _, community := range communities {
-			if err := leaveForGood(ctx, tx, community); err != nil {
+			if err := leaveOnDeletion(ctx, tx, community); err != nil {
 				return err
 			}
 		}
@@ -38,8 +38,8 @@ func (w People) Delete(ctx context.Context) (id social.UserID, err error) {
 	return id, err
 }
 
-// leaveForGood passes a community on if the viewer was its last owner, or closes it if nobody is left.
-func leaveForGood(ctx context.Context, tx *txn.Tx, id social.CommunityID) error {
+// leaveOnDeletion appoints a successor if the viewer was the last owner, or closes the community if nobody is left.
+func leaveOnDeletion(ctx context.Context, tx *txn.Tx, id social.CommunityID) error {
 	c, err := lockCommunity(ctx, tx, "", id)
 	if fault.Is(err, fault.CodeNotFound) {
 		return nil // it has just closed
@@ -47,7 +47,7 @@ func leaveForGood(ctx context.Context, tx *txn.Tx, id social.CommunityID) error 
 	if err != nil {
 		return err
 	}
-	viewer, err := standingIn(ctx, tx, id, tx.Viewer)
+	viewer, err := membershipOf(ctx, tx, id, tx.Viewer)
 	if err != nil {
 		return err
 	}
@@ -57,12 +57,12 @@ func leaveForGood(ctx context.Context, tx *txn.Tx, id social.CommunityID) error 
 	if owned, err := c.queries.CommunityHasOwner(ctx, id); err != nil || owned {
 		return err
 	}
-	heir, err := c.queries.Heir(ctx, id)
+	successor, err := c.queries.Successor(ctx, id)
 	if pg.NoRows(err) {
 		return c.queries.CloseCommunity(ctx, id)
 	}
 	if err != nil {
 		return err
 	}
-	return c.setRole(ctx, heir, social.Owner)
+	return c.setRole(ctx, successor, social.Owner)
 }

@@ -22,7 +22,7 @@ type community struct {
 	row     db.Community
 }
 
-// lockCommunity takes the name of the argument that the id came in.
+// lockCommunity blames the argument named field if there is no such community.
 func lockCommunity(ctx context.Context, tx *txn.Tx, field string, id social.CommunityID) (c community, err error) {
 	c = community{Tx: tx, queries: db.New(tx)}
 	if c.row, err = c.queries.LockCommunity(ctx, id); pg.NoRows(err) {
@@ -31,14 +31,14 @@ func lockCommunity(ctx context.Context, tx *txn.Tx, field string, id social.Comm
 	return c, err
 }
 
-// within runs work on a locked community, with the viewer's standing in it.
-func (w Communities) within(ctx context.Context, as txn.Runner, field string, id social.CommunityID, work func(community, standing) error) error {
+// within runs work on a locked community, with the viewer's membership.
+func (w Communities) within(ctx context.Context, as txn.Runner, field string, id social.CommunityID, work func(community, membership) error) error {
 	return as(ctx, w.DB, func(tx *txn.Tx) error {
 		c, err := lockCommunity(ctx, tx, field, id)
 		if err != nil {
 			return err
 		}
-		viewer, err := standingIn(ctx, tx, id, tx.Viewer)
+		viewer, err := membershipOf(ctx, tx, id, tx.Viewer)
 		if err != nil {
 			return err
 		}
@@ -46,8 +46,8 @@ func (w Communities) within(ctx context.Context, as txn.Runner, field string, id
 	})
 }
 
-// announce takes the community to its next version.
-func (c community) announce(ctx context.Context, name event.Name, member social.UserID, newMembers int) error {
+// emit raises the community's version, adds to its member count, and emits the event.
+func (c community) emit(ctx context.Context, name event.Name, member social.UserID, newMembers int) error {
 	version, err := c.queries.ReviseCommunity(ctx, newMembers, c.row.ID)
 	c.Emit(event.Communities.New(name, ident.Community.Format(c.row.ID), version).WithUser(member))
 	return err
@@ -58,7 +58,7 @@ func (w Communities) Create(ctx context.Context, about social.Community, key *st
 	if err := about.Check(); err != nil {
 		return 0, err
 	}
-	return txn.CreateOnce(ctx, w.DB, txn.Attempt{Key: key, Operation: "createCommunity", Input: about}, func(tx *txn.Tx) (int64, error) {
+	return txn.CreateOnce(ctx, txn.AsViewer, w.DB, txn.Attempt{Key: key, Operation: "createCommunity", Input: about}, func(tx *txn.Tx) (int64, error) {
 		row, err := db.New(tx).InsertCommunity(ctx, db.InsertCommunityParams{
 			ChosenID: ident.Chosen(ctx), Slug: about.Slug, Name: about.Name, Description: about.Description, IsPrivate: about.IsPrivate,
 		})
@@ -72,9 +72,9 @@ func (w Communities) Create(ctx context.Context, about social.Community, key *st
 	})
 }
 
-// Edit applies an owner's change. The slug stays as it is. To make it public opens the owner's own posts there, and nobody else's.
+// Edit applies an owner's change. The slug cannot change. Making the community public opens this owner's earlier posts in it, and nobody else's.
 func (w Communities) Edit(ctx context.Context, id social.CommunityID, change func(*social.Community)) error {
-	return w.within(ctx, txn.AsViewer, "id", id, func(c community, viewer standing) error {
+	return w.within(ctx, txn.AsViewer, "id", id, func(c community, viewer membership) error {
 		if viewer.role != social.Owner {
 			return fault.Forbidden("only an owner can change a community")
 		}
@@ -94,6 +94,6 @@ func (w Communities) Edit(ctx context.Context, id social.CommunityID, change fun
 				return err
 			}
 		}
-		return c.announce(ctx, event.CommunityUpdated, c.Viewer, 0)
+		return c.emit(ctx, event.CommunityUpdated, c.Viewer, 0)
 	})
 }

@@ -39,9 +39,9 @@ SELECT EXISTS (SELECT FROM community_members WHERE community_id = @community_id 
 -- name: CommunitiesOf :many
 SELECT community_id FROM community_members WHERE user_id = @user_id ORDER BY community_id;
 
--- name: Heir :one
+-- name: Successor :one
 -- The longest-serving moderator, or else member. One who is suspended comes last. Each branch stops at its first row, however many members there are.
-SELECT heir.user_id FROM (
+SELECT successor.user_id FROM (
     (SELECT m.user_id, 1 AS rank FROM community_members m
     WHERE m.community_id = @community_id AND m.role <> 'MEMBER' AND (SELECT status FROM users WHERE id = m.user_id) = 'ACTIVE' ORDER BY m.joined_at LIMIT 1)
     UNION ALL
@@ -49,7 +49,7 @@ SELECT heir.user_id FROM (
     WHERE m.community_id = @community_id AND m.joined_at IS NOT NULL AND (SELECT status FROM users WHERE id = m.user_id) = 'ACTIVE' ORDER BY m.joined_at LIMIT 1)
     UNION ALL
     (SELECT m.user_id, 3 FROM community_members m WHERE m.community_id = @community_id AND m.joined_at IS NOT NULL ORDER BY m.joined_at LIMIT 1)
-) heir ORDER BY heir.rank LIMIT 1;
+) successor ORDER BY successor.rank LIMIT 1;
 
 -- name: CloseCommunity :exec
 -- Requests to join it are left to expire, since there may be any number.

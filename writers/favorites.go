@@ -3,9 +3,10 @@ package writers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
@@ -28,7 +29,7 @@ func (w Favorites) Add(ctx context.Context, post social.PostID, folder *int64) e
 		if err == nil && folder != nil {
 			err = requireOwnFolder(ctx, tx, "folderId", *folder)
 		}
-		if err != nil || !isNew && optional.Or(saved.FolderID, 0) == optional.Or(folder, 0) {
+		if err != nil || !isNew && lo.FromPtrOr(saved.FolderID, 0) == lo.FromPtrOr(folder, 0) {
 			return false, err
 		}
 		if err := queries.SaveFavorite(ctx, db.SaveFavoriteParams{UserID: tx.Viewer, PostID: post, FolderID: folder, Revision: revision}); err != nil {
@@ -49,7 +50,7 @@ func (w Favorites) Remove(ctx context.Context, post social.PostID) (removed Remo
 		}
 		queries := db.New(tx)
 		saved, err := queries.SavedFavorite(ctx, tx.Viewer, post)
-		if removed = (Removed{saved.ID, optional.Or(saved.FolderID, 0)}); pg.NoRows(err) {
+		if removed = (Removed{saved.ID, lo.FromPtrOr(saved.FolderID, 0)}); pg.NoRows(err) {
 			return false, nil
 		}
 		if err == nil {
@@ -63,7 +64,7 @@ func (w Favorites) Remove(ctx context.Context, post social.PostID) (removed Remo
 	return removed, err
 }
 
-// revise locks the viewer's list. Rows that change are stamped with its next revision.
+// revise locks the viewer's favorites. Rows that change record the list's next revision.
 func (w Favorites) revise(ctx context.Context, change func(tx *txn.Tx, revision int64) (changed bool, err error)) error {
 	return txn.EvenIfSuspended(ctx, w.DB, func(tx *txn.Tx) error {
 		revision, err := db.New(tx).LockFavorites(ctx, tx.Viewer)

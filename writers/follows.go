@@ -5,42 +5,41 @@ import (
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/writers/db"
 	"github.com/refract/refract/writers/txn"
 )
 
 // SetFollowing follows a person, or asks to if their account is private. Ending
 // a follow or a request works whether or not the viewer can see the person.
 func (w Relations) SetFollowing(ctx context.Context, user social.UserID, following bool) error {
-	return w.between(ctx, txn.Undoing(!following), user, func(p pair) error {
+	as := txn.EvenIfSuspended
+	if following { // all follows of one person need the lock on that person, so they might as well share it
+		as = w.Shared.AsViewerIn(ident.User.Format(user))
+	}
+	return w.between(ctx, as, user, func(p pair) error {
 		if !following {
 			return p.endFollow(ctx, p.Viewer, user)
 		}
-		if !p.otherIsActive {
+		switch state := p.other.Tie.FollowState(); {
+		case !p.otherIsActive(), p.other.HiddenAs != "":
 			return errNoSuchUser
-		}
-		standing, err := p.queries.Standing(ctx, p.Viewer, user)
-		state := social.FollowState(standing.FollowState)
-		switch {
-		case err != nil:
-			return err
-		case standing.HiddenAs != "":
-			return errNoSuchUser
-		case standing.Blocked:
+		case p.other.Tie.Blocks:
 			return fault.Forbidden("unblock this person before following them")
-		case state == social.Following, state == social.Requested && p.otherIsPrivate:
+		case state == social.Following, state == social.Requested && p.other.IsPrivate:
 			return nil
 		case state == social.Requested: // the account has turned public since
 			if _, err := p.queries.DeleteFollow(ctx, p.Viewer, user); err != nil {
 				return err
 			}
 		}
-		if err := p.queries.InsertFollow(ctx, p.Viewer, user, !p.otherIsPrivate); err != nil {
+		if err := db.New(p.Deferred()).InsertFollow(ctx, p.Viewer, user, !p.other.IsPrivate); err != nil {
 			return err
 		}
-		if p.otherIsPrivate {
-			return p.announce(ctx, event.FollowRequested, p.Viewer, user)
+		if p.other.IsPrivate {
+			return p.emit(ctx, event.FollowRequested, p.Viewer, user)
 		}
 		return p.startFollow(ctx, event.FollowStarted, p.Viewer, user)
 	})
@@ -71,10 +70,10 @@ func (w Relations) RemoveFollower(ctx context.Context, follower social.UserID) e
 }
 
 func (p pair) startFollow(ctx context.Context, name event.Name, follower, followee social.UserID) error {
-	if err := p.queries.CountFollow(ctx, follower, 1, followee); err != nil {
+	if err := db.New(p.Deferred()).CountFollow(ctx, follower, 1, followee); err != nil {
 		return err
 	}
-	return p.announce(ctx, name, follower, followee)
+	return p.emit(ctx, name, follower, followee)
 }
 
 // endFollow removes a follow or a request, if there is one.
@@ -84,10 +83,10 @@ func (p pair) endFollow(ctx context.Context, follower, followee social.UserID) e
 		return nil
 	}
 	if err == nil && wasAccepted {
-		err = p.queries.CountFollow(ctx, follower, -1, followee)
+		err = db.New(p.Deferred()).CountFollow(ctx, follower, -1, followee)
 	}
 	if err != nil {
 		return err
 	}
-	return p.announce(ctx, event.FollowEnded, follower, followee)
+	return p.emit(ctx, event.FollowEnded, follower, followee)
 }

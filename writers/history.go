@@ -18,7 +18,7 @@ type History struct{ DB *pg.DB }
 func (w History) Record(ctx context.Context, id social.PostID) error {
 	return txn.EvenIfSuspended(ctx, w.DB, func(tx *txn.Tx) error {
 		post, err := visiblePost(ctx, tx, "postId", id)
-		if err != nil || post.Status != social.Published {
+		if err != nil || post.Post.Status != social.Published {
 			return err
 		}
 		return db.New(tx).RecordVisit(ctx, tx.Viewer, id)

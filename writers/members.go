@@ -11,21 +11,21 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-// standing is where a person is in a community. The zero value is an outsider.
-type standing struct {
+// membership is a person's role in a community, or their request to join. The zero value is neither.
+type membership struct {
 	role      social.Role
 	requested bool
 }
 
-func standingIn(ctx context.Context, tx *txn.Tx, community social.CommunityID, user social.UserID) (standing, error) {
+func membershipOf(ctx context.Context, tx *txn.Tx, community social.CommunityID, user social.UserID) (membership, error) {
 	row, err := db.New(tx).Membership(ctx, community, user)
 	switch {
 	case pg.NoRows(err):
-		return standing{}, nil
+		return membership{}, nil
 	case row.Joined:
-		return standing{role: row.Role}, err
+		return membership{role: row.Role}, err
 	default:
-		return standing{requested: true}, err
+		return membership{requested: true}, err
 	}
 }
 
@@ -33,7 +33,7 @@ var errModeratorsOnly = fault.Forbidden("only the community's owners and moderat
 
 // SetJoined joins a community, or asks to if it is private. Leaving also withdraws a request.
 func (w Communities) SetJoined(ctx context.Context, id social.CommunityID, joined bool) error {
-	return w.within(ctx, txn.Undoing(!joined), "communityId", id, func(c community, viewer standing) error {
+	return w.within(ctx, txn.Undoing(!joined), "communityId", id, func(c community, viewer membership) error {
 		switch {
 		case !joined:
 			return c.removeKeepingAnOwner(ctx, "communityId", c.Viewer, viewer)
@@ -45,21 +45,21 @@ func (w Communities) SetJoined(ctx context.Context, id social.CommunityID, joine
 		if err := c.queries.RequestToJoin(ctx, id, c.Viewer); err != nil {
 			return err
 		}
-		return c.announce(ctx, event.JoinRequested, c.Viewer, 0)
+		return c.emit(ctx, event.JoinRequested, c.Viewer, 0)
 	})
 }
 
 // SetMember admits someone who asked, or changes a member's role. Nobody is put into a community unasked.
 func (w Communities) SetMember(ctx context.Context, id social.CommunityID, user social.UserID, role social.Role) error {
-	return w.within(ctx, txn.AsViewer, "communityId", id, func(c community, viewer standing) error {
+	return w.within(ctx, txn.AsViewer, "communityId", id, func(c community, viewer membership) error {
 		if !viewer.role.Moderates() {
 			return errModeratorsOnly
 		}
-		member, err := standingIn(ctx, c.Tx, id, user)
+		member, err := membershipOf(ctx, c.Tx, id, user)
 		switch {
 		case err != nil, member.role == role:
 			return err
-		case member == standing{}:
+		case member == membership{}:
 			return fault.NotFound("userId", "member or request to join")
 		case viewer.role != social.Owner && (role != social.Member || !member.requested):
 			return fault.Forbidden("only an owner can grant or take away a role")
@@ -75,8 +75,8 @@ func (w Communities) SetMember(ctx context.Context, id social.CommunityID, user 
 
 // RemoveMember removes a member or declines a request. A moderator cannot remove another, nor an owner.
 func (w Communities) RemoveMember(ctx context.Context, id social.CommunityID, user social.UserID) error {
-	return w.within(ctx, txn.AsViewer, "communityId", id, func(c community, viewer standing) error {
-		member, err := standingIn(ctx, c.Tx, id, user)
+	return w.within(ctx, txn.AsViewer, "communityId", id, func(c community, viewer membership) error {
+		member, err := membershipOf(ctx, c.Tx, id, user)
 		switch {
 		case err != nil:
 			return err
@@ -96,43 +96,43 @@ func (c community) admit(ctx context.Context, name event.Name, user social.UserI
 	if err := c.queries.SetMember(ctx, db.SetMemberParams{CommunityID: c.row.ID, UserID: user, Role: role, By: c.Viewer}); err != nil {
 		return err
 	}
-	if _, err := c.queries.OutdateFeed(ctx, user); err != nil {
+	if _, err := c.queries.RaiseFeedRevision(ctx, user); err != nil {
 		return err
 	}
-	return c.announce(ctx, name, user, 1)
+	return c.emit(ctx, name, user, 1)
 }
 
 func (c community) setRole(ctx context.Context, user social.UserID, role social.Role) error {
 	if err := c.queries.SetMember(ctx, db.SetMemberParams{CommunityID: c.row.ID, UserID: user, Role: role}); err != nil {
 		return err
 	}
-	return c.announce(ctx, event.MemberRoleChanged, user, 0)
+	return c.emit(ctx, event.MemberRoleChanged, user, 0)
 }
 
-func (c community) remove(ctx context.Context, user social.UserID, was standing) error {
-	if was == (standing{}) {
+func (c community) remove(ctx context.Context, user social.UserID, was membership) error {
+	if was == (membership{}) {
 		return nil
 	}
 	if err := c.queries.DeleteMember(ctx, c.row.ID, user); err != nil {
 		return err
 	}
 	if was.requested {
-		return c.announce(ctx, event.MemberLeft, user, 0)
+		return c.emit(ctx, event.MemberLeft, user, 0)
 	}
-	if _, err := c.queries.OutdateFeed(ctx, user); err != nil {
+	if _, err := c.queries.RaiseFeedRevision(ctx, user); err != nil {
 		return err
 	}
-	return c.announce(ctx, event.MemberLeft, user, -1)
+	return c.emit(ctx, event.MemberLeft, user, -1)
 }
 
-func (c community) removeKeepingAnOwner(ctx context.Context, field string, user social.UserID, was standing) error {
+func (c community) removeKeepingAnOwner(ctx context.Context, field string, user social.UserID, was membership) error {
 	if err := c.remove(ctx, user, was); err != nil {
 		return err
 	}
 	return c.requireOwner(ctx, field)
 }
 
-// requireOwner undoes a change that has left the community without one.
+// requireOwner fails, which rolls the change back, if the community has no owner left.
 func (c community) requireOwner(ctx context.Context, field string) error {
 	owned, err := c.queries.CommunityHasOwner(ctx, c.row.ID)
 	if err == nil && !owned {

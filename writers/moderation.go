@@ -3,11 +3,12 @@ package writers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
@@ -72,7 +73,7 @@ func (w Moderation) SetTakenDown(ctx context.Context, id social.PostID, takenDow
 }
 
 func checkModerator(ctx context.Context, tx *txn.Tx, post db.Post, takenDown bool) error {
-	viewer, err := standingIn(ctx, tx, optional.Or(post.CommunityID, 0), tx.Viewer)
+	viewer, err := membershipOf(ctx, tx, lo.FromPtrOr(post.CommunityID, 0), tx.Viewer)
 	switch {
 	case err != nil:
 		return err

@@ -1,6 +1,4 @@
-// Package writers changes the social side of the main database. Each exported
-// method is one transaction, in which it locks, checks, changes and emits.
-// Writers know nothing of projections, Kafka or GraphQL.
+// Package writers changes the social side of the main database. Each exported method is one transaction, in which it locks, checks, changes and emits.
 package writers
 
 import (
@@ -41,9 +39,9 @@ func (w People) Create(ctx context.Context, profile social.Profile) error {
 		if err != nil {
 			return explainTakenHandle(err)
 		}
-		// Asked after the insert, which has waited for any deletion of the subject's last profile.
+		// Checked after the insert, which has waited for any deletion of the subject's last profile.
 		if suspended, err := db.New(tx).SubjectIsSuspended(ctx, caller.Subject); err != nil || suspended {
-			return cmp.Or(err, fault.Forbidden("this token's last account was suspended when it was deleted, and the suspension stands"))
+			return cmp.Or(err, fault.Forbidden("this token's last account was suspended when it was deleted, and the suspension still applies"))
 		}
 		tx.Emit(event.Users.New(event.UserCreated, ident.User.Format(user.ID), user.Version))
 		return nil

@@ -23,10 +23,8 @@ SET handle = @handle, display_name = @display_name, bio = @bio, avatar_url = @av
 WHERE id = @id
 RETURNING version;
 
--- name: UsersByHandle :many
-SELECT id, lower(handle)::text AS handle FROM users WHERE lower(handle) = ANY (@handles::text[]) AND status <> 'DELETED';
-
--- name: OutdateFeed :one
+-- name: RaiseFeedRevision :one
+-- It numbers the events of a person's relations, and outdates their cached FOR_YOU ranking.
 UPDATE users SET feed_revision = feed_revision + 1 WHERE id = @id RETURNING feed_revision;
 
 -- name: SetUserStatus :one

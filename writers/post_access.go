@@ -3,57 +3,70 @@ package writers
 import (
 	"context"
 
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/social/rule"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
 	"github.com/refract/refract/writers/txn"
 )
 
-// visiblePost asks the gate about the post that an argument names.
-func visiblePost(ctx context.Context, tx *txn.Tx, field string, id social.PostID) (db.GatePostRow, error) {
-	post, err := db.New(tx).GatePost(ctx, tx.Viewer, id)
-	if pg.NoRows(err) || post.HiddenAs != "" {
+// judgedPost is the rule's verdict, and the database's time when it was reached.
+type judgedPost struct {
+	facts.Judged
+	at rule.Instant
+}
+
+// judgePost reads its facts inside the transaction, and never from a server's memory.
+func judgePost(ctx context.Context, tx *txn.Tx, viewer social.UserID, id social.PostID) (judgedPost, error) {
+	return facts.Load(ctx, tx.Conn, func(v *facts.View) judgedPost { return judgedPost{v.Judge(viewer, id), v.Latest()} })
+}
+
+// visiblePost applies the rule to the post that an argument names.
+func visiblePost(ctx context.Context, tx *txn.Tx, field string, id social.PostID) (judgedPost, error) {
+	post, err := judgePost(ctx, tx, tx.Viewer, id)
+	if post.HiddenAs != "" {
 		return post, fault.NotFound(field, "post")
 	}
 	return post, err
 }
 
 // publishedPost also refuses the viewer's own drafts and trash.
-func publishedPost(ctx context.Context, tx *txn.Tx, field string, id social.PostID) (db.GatePostRow, error) {
+func publishedPost(ctx context.Context, tx *txn.Tx, field string, id social.PostID) (judgedPost, error) {
 	post, err := visiblePost(ctx, tx, field, id)
-	if err == nil && post.Status != social.Published {
+	if err == nil && post.Post.Status != social.Published {
 		return post, fault.Conflict(field, "the post is not published")
 	}
 	return post, err
 }
 
-var errShutOut = fault.Forbidden("you are not in this post's audience, or a block stands between you and its thread")
+var errOutsideAudience = fault.Forbidden("you are not in this post's audience, or there is a block between you and its thread")
 
-// postToTakePartIn also refuses a post that the viewer can open only as its author or moderator.
-func postToTakePartIn(ctx context.Context, tx *txn.Tx, field string, id social.PostID) (db.GatePostRow, error) {
+// postToTakePartIn is for replies, quotes and reactions. It also refuses a post that the viewer can open only as its author or a moderator.
+func postToTakePartIn(ctx context.Context, tx *txn.Tx, field string, id social.PostID) (judgedPost, error) {
 	post, err := publishedPost(ctx, tx, field, id)
 	if err == nil && !post.MayTakePart {
-		return post, errShutOut
+		return post, errOutsideAudience
 	}
 	return post, err
 }
 
-// stillWelcome refuses an author who would put words before an audience that they have left, or been put out of.
-func stillWelcome(ctx context.Context, tx *txn.Tx, post db.Post) (db.GatePostRow, error) {
+// requireStillInAudience refuses an author who has left the post's audience, or was removed from it.
+func requireStillInAudience(ctx context.Context, tx *txn.Tx, post db.Post) (judgedPost, error) {
 	if post.CommunityID != nil && post.RootID == nil {
 		if err := requireMember(ctx, tx, *post.CommunityID); err != nil {
-			return db.GatePostRow{}, err
+			return judgedPost{}, err
 		}
 	}
 	gated, err := visiblePost(ctx, tx, "id", post.ID)
 	if err == nil && !gated.MayTakePart {
-		return gated, errShutOut
+		return gated, errOutsideAudience
 	}
 	return gated, err
 }
 
-// refuseOthersPost says why only if the viewer can see the post.
+// refuseOthersPost returns FORBIDDEN if the viewer can see the post, and otherwise NOT_FOUND.
 func refuseOthersPost(ctx context.Context, tx *txn.Tx, id social.PostID, why string) error {
 	if _, err := visiblePost(ctx, tx, "id", id); err != nil {
 		return err

@@ -3,12 +3,15 @@ package writers
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
+	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
@@ -16,7 +19,10 @@ import (
 )
 
 // Posts writes posts and replies.
-type Posts struct{ DB *pg.DB }
+type Posts struct {
+	DB     *pg.DB
+	Shared *txn.Shared
+}
 
 // NewPost is a post to be created.
 type NewPost struct {
@@ -34,11 +40,15 @@ func (w Posts) Create(ctx context.Context, post NewPost, key *string) (social.Po
 	if post.CommunityID != nil {
 		visibility = social.InCommunity
 	}
-	post.Visibility = new(optional.Or(post.Visibility, visibility))
+	post.Visibility = new(lo.FromPtrOr(post.Visibility, visibility))
 	if err := cmp.Or(post.Check(), checkVisibility(*post.Visibility, post.CommunityID)); err != nil {
 		return 0, err
 	}
-	return txn.CreateOnce(ctx, w.DB, txn.Attempt{Key: key, Operation: "createPost", Input: post}, func(tx *txn.Tx) (int64, error) {
+	as := txn.AsViewer
+	if post.CommunityID == nil && post.QuotedID == nil { // those need round trips of their own, which the others would wait for
+		as = w.Shared.AsViewerIn("posts")
+	}
+	return txn.CreateOnce(ctx, as, w.DB, txn.Attempt{Key: key, Operation: "createPost", Input: post}, func(tx *txn.Tx) (int64, error) {
 		if post.CommunityID != nil {
 			if err := requireMember(ctx, tx, *post.CommunityID); err != nil {
 				return 0, err
@@ -49,7 +59,7 @@ func (w Posts) Create(ctx context.Context, post NewPost, key *string) (social.Po
 				return 0, err
 			}
 		}
-		row := db.InsertPostParams{
+		row := postRow{
 			Status: social.Published, Visibility: *post.Visibility, WrittenFor: social.Public, CommunityID: post.CommunityID, QuotedID: post.QuotedID,
 		}
 		if post.Draft {
@@ -65,7 +75,7 @@ func (w Posts) Reply(ctx context.Context, parentID social.PostID, content social
 		return 0, err
 	}
 	attempt := txn.Attempt{Key: key, Operation: "createReply", Input: []any{parentID, content}}
-	return txn.CreateOnce(ctx, w.DB, attempt, func(tx *txn.Tx) (int64, error) {
+	return txn.CreateOnce(ctx, txn.AsViewer, w.DB, attempt, func(tx *txn.Tx) (int64, error) {
 		gated, err := postToTakePartIn(ctx, tx, "parentId", parentID)
 		if err != nil {
 			return 0, err
@@ -78,15 +88,37 @@ func (w Posts) Reply(ctx context.Context, parentID social.PostID, content social
 			return 0, err
 		}
 		ancestors, audience := slices.Concat(parent.AncestorIDs, []int64{parentID}), audienceOfReply(tx.Viewer, gated, parent)
-		return insertPost(ctx, tx, db.InsertPostParams{
+		return insertPost(ctx, tx, postRow{
 			Status: social.Published, Visibility: social.Public, WrittenFor: audience.writtenFor, PrivateAt: audience.privateAt, CommunityID: parent.CommunityID,
 			ParentID: &parentID, RootID: cmp.Or(parent.RootID, &parentID), AncestorIDs: ancestors[max(0, len(ancestors)-social.MaxAncestors):],
 		}, content)
 	})
 }
 
-func insertPost(ctx context.Context, tx *txn.Tx, row db.InsertPostParams, content social.Content) (_ social.PostID, err error) {
-	row.ChosenID, row.AuthorID, row.Text, row.Media = ident.Chosen(ctx), tx.Viewer, content.Text, append(social.MediaList{}, content.Media...)
+// postRow is a new post, under the names of its columns.
+type postRow struct {
+	ID          social.PostID       `json:"id"`
+	AuthorID    social.UserID       `json:"author_id"`
+	Status      social.PostStatus   `json:"status"`
+	Visibility  social.Visibility   `json:"visibility"`
+	WrittenFor  social.Visibility   `json:"written_for"`
+	PrivateAt   *time.Time          `json:"private_at,omitempty"`
+	CommunityID *social.CommunityID `json:"community_id,omitempty"`
+	QuotedID    *social.PostID      `json:"quoted_id,omitempty"`
+	ParentID    *social.PostID      `json:"parent_id,omitempty"`
+	RootID      *social.PostID      `json:"root_id,omitempty"`
+	AncestorIDs []social.PostID     `json:"ancestor_ids,omitempty"`
+	Text        string              `json:"text"`
+	Media       []social.Media      `json:"media,omitempty"`
+	Mentions    []social.Mention    `json:"mentions"`
+	Hashtags    []string            `json:"hashtags,omitempty"`
+}
+
+func insertPost(ctx context.Context, tx *txn.Tx, row postRow, content social.Content) (_ social.PostID, err error) {
+	row.AuthorID, row.Text, row.Media = tx.Viewer, content.Text, content.Media
+	if row.ID, err = newPostID(ctx, tx); err != nil {
+		return 0, err
+	}
 	if row.Mentions, row.Hashtags, err = readMarkup(ctx, tx, content.Text, nil); err != nil {
 		return 0, err
 	}
@@ -94,9 +126,23 @@ func insertPost(ctx context.Context, tx *txn.Tx, row db.InsertPostParams, conten
 	if row.Status == social.Draft {
 		name = event.PostDrafted
 	}
-	inserted, err := db.New(tx).InsertPost(ctx, row)
-	tx.Emit(event.Posts.New(name, ident.Post.Format(inserted.ID), inserted.Version))
-	return inserted.ID, err
+	tx.Emit(event.Posts.New(name, ident.Post.Format(row.ID), firstVersion))
+	txn.AtCommit(tx, row, func(ctx context.Context, conn pg.Conn, rows []postRow) error {
+		return db.New(conn).InsertPosts(ctx, lo.Must(json.Marshal(rows)))
+	})
+	return row.ID, nil
+}
+
+const firstVersion = 1
+
+// newPostID is not left to PostgreSQL, so that the insert can travel with the commit.
+func newPostID(ctx context.Context, tx *txn.Tx) (social.PostID, error) {
+	if chosen := ident.Chosen(ctx); chosen != nil {
+		if isTaken, err := db.New(tx).PostExists(ctx, *chosen); err != nil || !isTaken {
+			return *chosen, err
+		}
+	}
+	return ident.Random(), nil
 }
 
 func checkVisibility(visibility social.Visibility, community *social.CommunityID) error {
@@ -107,7 +153,7 @@ func checkVisibility(visibility social.Visibility, community *social.CommunityID
 }
 
 func requireMember(ctx context.Context, tx *txn.Tx, community social.CommunityID) error {
-	viewer, err := standingIn(ctx, tx, community, tx.Viewer)
+	viewer, err := membershipOf(ctx, tx, community, tx.Viewer)
 	if err != nil || viewer.role != "" {
 		return err
 	}

@@ -3,7 +3,10 @@ package writers
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"reflect"
+
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
@@ -13,11 +16,10 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-// PostEdit leaves alone whatever is nil.
+// PostEdit is a change to a post. A nil field stays as it is.
 type PostEdit struct {
+	social.ContentEdit
 	ID              social.PostID
-	Text            *string
-	Media           []social.Media
 	Visibility      *social.Visibility
 	ExpectedVersion *int
 }
@@ -31,27 +33,32 @@ func (w Posts) Edit(ctx context.Context, edit PostEdit) error {
 		if err := cmp.Or(checkEditable(post), edit.checkVisibility(post)); err != nil {
 			return err
 		}
-		gated, err := stillWelcome(ctx, tx, post)
+		gated, err := requireStillInAudience(ctx, tx, post)
 		if err != nil {
 			return err
 		}
-		edited := edit.appliedTo(post)
-		if reflect.DeepEqual(edited, post) {
-			return nil
-		}
-		content := social.Content{Text: edited.Text, Media: edited.Media}
-		if err := content.CheckEdit(social.Content{Text: post.Text, Media: post.Media}); err != nil {
+		stored, err := db.New(tx).PostContent(ctx, post.ID)
+		if err != nil {
 			return err
 		}
-		if edited.Text != post.Text {
-			if edited.Mentions, edited.Hashtags, err = readMarkup(ctx, tx, edited.Text, post.Mentions); err != nil {
+		content, visibility := edit.Apply(social.Content(stored)), lo.FromPtrOr(edit.Visibility, post.Visibility)
+		changed := !reflect.DeepEqual(content, social.Content(stored))
+		if !changed && visibility == post.Visibility {
+			return nil
+		}
+		// Unchanged content passes, whatever rules it was stored under, so that its audience can always be changed.
+		if err := content.Check(); changed && err != nil {
+			return err
+		}
+		if content.Text != post.Text {
+			if post.Mentions, post.Hashtags, err = readMarkup(ctx, tx, content.Text, post.Mentions); err != nil {
 				return err
 			}
 		}
 		audience := audienceOfEdit(post, gated)
 		version, err := db.New(tx).EditPost(ctx, db.EditPostParams{
-			ID: post.ID, Visibility: edited.Visibility, WrittenFor: audience.writtenFor, PrivateAt: audience.privateAt,
-			Text: edited.Text, Media: edited.Media, Mentions: edited.Mentions, Hashtags: edited.Hashtags,
+			ID: post.ID, Visibility: visibility, WrittenFor: audience.writtenFor, PrivateAt: audience.privateAt,
+			Content: lo.Must(json.Marshal(content)), ContentChanged: changed, Mentions: post.Mentions, Hashtags: post.Hashtags,
 		})
 		tx.Emit(event.Posts.New(event.PostUpdated, ident.Post.Format(post.ID), version))
 		return err
@@ -67,17 +74,4 @@ func (e PostEdit) checkVisibility(post db.Post) error {
 	default:
 		return checkVisibility(*e.Visibility, post.CommunityID)
 	}
-}
-
-func (e PostEdit) appliedTo(post db.Post) db.Post {
-	if e.Text != nil {
-		post.Text = *e.Text
-	}
-	if e.Media != nil {
-		post.Media = e.Media
-	}
-	if e.Visibility != nil {
-		post.Visibility = *e.Visibility
-	}
-	return post
 }

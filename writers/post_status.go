@@ -17,7 +17,7 @@ func (w Posts) Publish(ctx context.Context, id social.PostID) error {
 		if post.Status != social.Draft {
 			return checkEditable(post)
 		}
-		if _, err := stillWelcome(ctx, tx, post); err != nil {
+		if _, err := requireStillInAudience(ctx, tx, post); err != nil {
 			return err
 		}
 		return setStatus(ctx, tx, post, social.Published, event.PostPublished)
@@ -41,7 +41,7 @@ func (w Posts) Restore(ctx context.Context, id social.PostID) error {
 		case social.TakenDown:
 			return errTakenDown
 		case social.Trashed:
-			if _, err := stillWelcome(ctx, tx, post); err != nil {
+			if _, err := requireStillInAudience(ctx, tx, post); err != nil {
 				return err
 			}
 			return setStatus(ctx, tx, post, statusOutsideTrash(post), event.PostRestored)
@@ -83,13 +83,8 @@ func setStatus(ctx context.Context, tx *txn.Tx, post db.Post, status social.Post
 		return err
 	}
 	tx.Emit(event.Posts.New(name, ident.Post.Format(post.ID), version))
-	was, is := post.Status == social.Published, status == social.Published
-	switch {
-	case post.ParentID != nil && was != is:
-		err = countReply(ctx, tx, *post.ParentID, post.AuthorID, is)
-	case is && !was && post.PublishedAt != nil:
-		// The post returns at its old time, which its author's pool has already passed.
-		_, err = queries.OutdateFeed(ctx, post.AuthorID)
+	if was, is := post.Status == social.Published, status == social.Published; post.ParentID != nil && was != is {
+		return countReply(ctx, tx, *post.ParentID, post.AuthorID, is)
 	}
-	return err
+	return nil
 }

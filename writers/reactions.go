@@ -3,6 +3,8 @@ package writers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
@@ -17,7 +19,7 @@ type Reactions struct{ DB *pg.DB }
 
 var errNoSuchPost = fault.NotFound("postId", "post")
 
-// reaction is one way of setting one reaction.
+// reaction describes adding or removing a like or a repost.
 type reaction struct {
 	name   event.Name
 	change func(*db.Queries, context.Context, social.UserID, social.PostID) (int64, error)
@@ -65,24 +67,20 @@ func checkTakingPart(ctx context.Context, tx *txn.Tx, post social.PostID) error 
 	return err
 }
 
-// checkPublic asks the gate whether an anonymous viewer could see the post, too.
+// checkPublic asks whether an anonymous viewer could see the post, too.
 func checkPublic(ctx context.Context, tx *txn.Tx, post social.PostID) error {
 	if err := checkTakingPart(ctx, tx, post); err != nil {
 		return err
 	}
-	public, err := db.New(tx).GatePost(ctx, 0, post)
+	public, err := judgePost(ctx, tx, 0, post)
 	if err == nil && public.HiddenAs != "" {
 		return fault.Forbidden("only a post that everyone may see can be reposted")
 	}
 	return err
 }
 
-// countReply follows a reply into or out of its parent's count.
+// countReply adds a reply to its parent's count, or subtracts it.
 func countReply(ctx context.Context, tx *txn.Tx, parent social.PostID, author social.UserID, published bool) error {
-	counts := db.CountParams{PostID: parent, UserID: author, Replies: -1}
-	if published {
-		counts.Replies = 1
-	}
-	_, err := db.New(tx).Count(ctx, counts)
+	_, err := db.New(tx).Count(ctx, db.CountParams{PostID: parent, UserID: author, Replies: lo.Ternary(published, 1, -1)})
 	return err
 }

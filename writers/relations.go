@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
@@ -17,20 +18,18 @@ import (
 type Relations struct {
 	DB      *pg.DB
 	Inboxes notify.Inboxes
+	Shared  *txn.Shared
 }
 
 var errNoSuchUser = fault.NotFound("userId", "user")
 
-// pair is a transaction that has locked the viewer and one other person. Every
-// change between two people takes both locks before it checks anything, which is
-// why no follow can slip in beside a block.
+// pair is a transaction that has locked the viewer and one other person. Every change between two people
+// takes both locks before it checks anything, so a follow cannot race with a block.
 type pair struct {
 	*txn.Tx
 	queries *db.Queries
-	other   social.UserID
-	// otherIsActive is false for someone who is suspended or deleted, or never was.
-	otherIsActive  bool
-	otherIsPrivate bool
+	// other is judged as the viewer sees them.
+	other facts.JudgedPerson
 }
 
 func (w Relations) between(ctx context.Context, as txn.Runner, other social.UserID, work func(pair) error) error {
@@ -41,34 +40,36 @@ func (w Relations) between(ctx context.Context, as txn.Runner, other social.User
 		case tx.Viewer:
 			return fault.BadInput("userId", "this cannot be done to yourself")
 		}
-		p := pair{Tx: tx, queries: db.New(tx), other: other}
-		users, err := p.queries.LockPair(ctx, tx.Viewer, other)
+		if err := db.New(tx.Deferred()).LockPair(ctx, tx.Viewer, other); err != nil {
+			return err
+		}
+		judged, err := facts.LoadPerson(ctx, tx.Conn, tx.Viewer, other)
 		if err != nil {
 			return err
 		}
-		for _, user := range users {
-			if user.ID == other {
-				p.otherIsActive, p.otherIsPrivate = user.Status == social.Active, user.IsPrivate
-			}
-		}
-		return work(p)
+		return work(pair{tx, db.New(tx), judged})
 	})
 }
 
-// announce emits a change in what one person's feed takes from another.
-func (p pair) announce(ctx context.Context, name event.Name, from, to social.UserID) error {
-	revision, err := p.queries.OutdateFeed(ctx, from)
+// otherIsActive is false for someone who is suspended or deleted, or never was.
+func (p pair) otherIsActive() bool {
+	return p.other.Person != nil && p.other.Status == social.Active
+}
+
+// emit raises the feed revision of the person who follows, blocks or mutes, and emits the event.
+func (p pair) emit(ctx context.Context, name event.Name, from, to social.UserID) error {
+	revision, err := p.queries.RaiseFeedRevision(ctx, from)
 	p.Emit(event.Relations.New(name, ident.User.Format(from), revision).WithUser(to))
 	return err
 }
 
 // SetBlocked also ends following, and withdraws notifications, in both directions.
-// One may block a person who got there first.
+// The viewer may block someone who has already blocked them.
 func (w Relations) SetBlocked(ctx context.Context, user social.UserID, blocked bool) error {
 	return w.between(ctx, txn.EvenIfSuspended, user, func(p pair) error {
 		name, change := event.BlockEnded, p.queries.DeleteBlock
 		if blocked {
-			if !p.otherIsActive {
+			if !p.otherIsActive() {
 				return errNoSuchUser
 			}
 			name, change = event.BlockStarted, p.queries.InsertBlock
@@ -87,10 +88,8 @@ func (w Relations) SetBlocked(ctx context.Context, user social.UserID, blocked b
 					return err
 				}
 			}
-		} else if _, err := p.queries.OutdateFeed(ctx, user); err != nil { // their pool lacks the viewer's posts too
-			return err
 		}
-		return p.announce(ctx, name, p.Viewer, user)
+		return p.emit(ctx, name, p.Viewer, user)
 	})
 }
 
@@ -99,7 +98,7 @@ func (w Relations) SetMuted(ctx context.Context, user social.UserID, muted bool)
 	return w.between(ctx, txn.EvenIfSuspended, user, func(p pair) error {
 		name, change := event.MuteEnded, p.queries.DeleteMute
 		if muted {
-			if !p.otherIsActive {
+			if !p.otherIsActive() {
 				return errNoSuchUser
 			}
 			name, change = event.MuteStarted, p.queries.InsertMute
@@ -112,6 +111,6 @@ func (w Relations) SetMuted(ctx context.Context, user social.UserID, muted bool)
 				return err
 			}
 		}
-		return p.announce(ctx, name, p.Viewer, user)
+		return p.emit(ctx, name, p.Viewer, user)
 	})
 }

@@ -1,9 +1,6 @@
--- name: LockPair :many
+-- name: LockPair :exec
 -- In id order, so that two people acting on each other cannot deadlock.
-SELECT id, status, is_private FROM users WHERE id IN (@one::bigint, @other::bigint) ORDER BY id FOR NO KEY UPDATE;
-
--- name: Standing :one
-SELECT hidden_as::text, follow_state::text, blocked::boolean FROM gate_users(@viewer::bigint, ARRAY[@other::bigint]);
+SELECT FROM users WHERE id IN (@one::bigint, @other::bigint) ORDER BY id FOR NO KEY UPDATE;
 
 -- name: InsertFollow :exec
 -- A follow that needed no approval is accepted at the instant that it is made.

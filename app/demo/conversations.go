@@ -9,7 +9,7 @@ import (
 	"github.com/refract/refract/writers"
 )
 
-// converse adds a community, a thread and a few things of the demo person's own.
+// converse adds a community, a thread, and the demo person's favorites and history.
 func (w *world) converse(ctx context.Context) error {
 	community, err := w.write.Communities.Create(ident.Choose(as(ctx, "wei"), 1),
 		social.Community{Slug: "databases", Name: "Databases 数据库", Description: "Indexes, isolation and war stories."}, new("demo-community"))

@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/app/explain/db"
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/internal/social/rule"
+	"github.com/refract/refract/readers/feed"
 )
 
 // Link is one step of the chain.
@@ -35,7 +39,7 @@ func (l Link) but(remedy string, args ...any) Link {
 type Explanation struct {
 	Post  string `json:"post,omitempty"`
 	Links []Link `json:"links"`
-	// Shown says whether the feed has the post. It can, past a broken pipeline, since PostgreSQL has the last word.
+	// Shown says whether the feed has the post. It can even if a link is broken, since readers fall back to PostgreSQL.
 	Shown       bool  `json:"shown"`
 	FirstBroken *Link `json:"firstBroken"`
 }
@@ -43,33 +47,44 @@ type Explanation struct {
 // inquiry is one post and one reader.
 type inquiry struct {
 	*app.Stores
-	queries *db.Queries
-	handle  string
-	reader  db.ReaderRow
-	post    db.PostRow
-	postID  string
+	queries   *db.Queries
+	handle    string
+	post      db.PostRow
+	judged    facts.Judged
+	belonging feed.Belonging
+	postID    string
 }
 
 // Feed explains a post, or with 0 the newest one that the person's feed could hold.
 func Feed(ctx context.Context, stores *app.Stores, handle string, post social.PostID) (e Explanation, err error) {
 	q := &inquiry{Stores: stores, queries: db.New(stores.Main), handle: social.FoldHandle(handle)}
-	if q.reader, err = q.queries.Reader(ctx, q.handle); pg.NoRows(err) {
-		return e, fmt.Errorf("nobody has the handle %q", handle)
-	} else if err != nil {
+	var reader social.UserID
+	var sources *facts.Relations
+	asked := post
+	// A server would reach the same verdict, since its memory equals PostgreSQL at each read.
+	if q.judged, err = facts.Load(ctx, stores.Main.Conn, func(v *facts.View) facts.Judged {
+		reader, post = v.HolderOf(q.handle), asked
+		if sources = v.Sources(reader); post == 0 {
+			post = feed.Newest(v, reader)
+		}
+		judged := v.Judge(reader, post)
+		if judged.Exists() {
+			q.belonging = feed.BelongingOf(v, &judged)
+		}
+		return judged
+	}); err != nil {
 		return e, err
 	}
-	if post == 0 {
-		if post, err = q.queries.NewestCandidate(ctx, q.reader.ID); pg.NoRows(err) {
-			e.add("sources", q.noSources())
-			return e, nil
-		} else if err != nil {
-			return e, err
-		}
-	}
-	q.postID = ident.Post.Format(post)
-	if q.post, err = q.queries.Post(ctx, q.reader.ID, post); pg.NoRows(err) {
+	switch q.postID = ident.Post.Format(post); {
+	case reader == 0:
+		return e, fmt.Errorf("nobody has the handle %q", handle)
+	case post == 0:
+		e.add("sources", q.noSources(sources))
+		return e, nil
+	case !q.judged.Exists():
 		return e, fmt.Errorf("there is no %s", q.postID)
-	} else if err != nil {
+	}
+	if q.post, err = q.queries.Post(ctx, post); err != nil {
 		return e, err
 	}
 	e.Post = q.postID
@@ -78,9 +93,8 @@ func Feed(ctx context.Context, stores *app.Stores, handle string, post social.Po
 		return e, err
 	}
 	e.add("reason", q.reason())
-	e.add("pool", q.pool(ctx))
 	e.add("gate", q.gate())
-	e.Shown = !slices.ContainsFunc(slices.Concat(e.Links[:1], e.Links[len(e.Links)-3:]), Link.Broken)
+	e.Shown = !slices.ContainsFunc(slices.Concat(e.Links[:1], e.Links[len(e.Links)-2:]), Link.Broken)
 	return e, nil
 }
 
@@ -91,9 +105,10 @@ func (e *Explanation) add(name string, link Link) {
 	}
 }
 
-func (q *inquiry) noSources() Link {
-	r := q.reader
-	return holds("nothing is published for this feed; accounts followed: %d, muted: %d, requests pending: %d, communities: %d", r.Following, r.Muted, r.Requested, r.Communities).
+func (q *inquiry) noSources(r *facts.Relations) Link {
+	requested := lo.Count(r.FollowedAt, rule.Never)
+	return holds("nothing is published for this feed; accounts followed: %d, muted: %d, requests pending: %d, communities: %d",
+		len(r.Followed)-requested, len(r.Muted), requested, len(r.Memberships)).
 		but("Nothing is faulty: @%s needs to follow someone who posts, or join a community. To ask about one post, add --post.", q.handle)
 }
 

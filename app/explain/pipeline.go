@@ -70,7 +70,7 @@ func (q *inquiry) projected(ctx context.Context, cards projections.Copy) Link {
 		return holds("%s has a shape that this release does not use", cards.Name()).but("Run: refract rebuild %s", cards.Layout.Name)
 	}
 	if ready, err := cards.Ready(ctx); err == nil && !ready {
-		return holds("%s is missing or still being filled", cards.Name()).but("A worker fills it by itself. See that one runs with: refract status")
+		return holds("%s is missing or still being backfilled", cards.Name()).but("A worker backfills it by itself. See that one runs with: refract status")
 	}
 	ref := docstore.Ref{ID: q.postID}
 	found, owned, err := cards.Versions(ctx, ref)

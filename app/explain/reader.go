@@ -1,58 +1,31 @@
 package explain
 
 import (
-	"context"
-
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/internal/social"
-	"github.com/refract/refract/projections/feed"
+	"github.com/refract/refract/readers/feed"
 )
 
 const byDesign = "Nothing is faulty: "
 
 // reason says why the post belongs in this feed at all.
 func (q *inquiry) reason() Link {
-	switch p := q.post; {
-	case p.IsReply:
+	switch author, why := q.post.Author, q.belonging.Reason; {
+	case q.judged.Post.RootID != 0:
 		return holds("it is a reply").but(byDesign + "replies are not in feeds.")
-	case p.AuthorID == q.reader.ID:
-		return holds("it is the reader's own")
-	case p.FollowState == string(social.Following):
-		return holds("@%s follows @%s", q.handle, p.Author)
-	case p.Member:
-		return holds("@%s is a member of its community", q.handle)
-	case p.Reposted:
+	case why == feed.Own:
+		return holds("it is in the reader's own timeline")
+	case why == feed.FollowedAuthor:
+		return holds("it is in the timeline of @%s, whom @%s follows", author, q.handle)
+	case why == feed.JoinedCommunity:
+		return holds("it is in the timeline of a community that @%s is a member of", q.handle)
+	case why == feed.Repost:
 		return holds("someone whom @%s follows has reposted it", q.handle)
-	case p.HiddenAs == string(page.Blocked):
+	case q.judged.HiddenAs == page.Blocked:
 		return holds("a block ends every follow")
-	case p.FollowState == string(social.Requested):
-		return holds("@%s has only asked to follow @%s", q.handle, p.Author).but(byDesign+"@%s has yet to accept the request.", p.Author)
+	case q.judged.ToAuthor.HasAsked:
+		return holds("@%s has only asked to follow @%s", q.handle, author).but(byDesign+"@%s has yet to accept the request.", author)
 	default:
-		return holds("@%s does not follow @%s, and no community or repost brings it in", q.handle, p.Author).but(byDesign + "following its author would bring it in.")
-	}
-}
-
-func (q *inquiry) pool(ctx context.Context) Link {
-	version, place := q.reader.PoolVersion, page.At(q.post.ActiveAt, q.post.ID)
-	switch {
-	case q.published().Broken() || q.reason().Broken() || q.gate().Broken():
-		return holds("a pool leaves out what the feed would not show")
-	case version == 0:
-		return holds("no pool is current, so PostgreSQL answers")
-	case q.post.ActiveAt.After(q.reader.Watermark):
-		return holds("it is newer than pool %d, and is merged in at each read", version)
-	}
-	next, err := feed.New(q.Stores.Stores).Slice(ctx, feed.Ref{User: q.reader.ID, Kind: feed.Following, Version: version}, page.Mark{Key: place.Key, ID: place.ID + 1})
-	switch {
-	case err != nil:
-		return holds("pool %d cannot be read, so PostgreSQL answers: %v", version, err)
-	case len(next) == 0:
-		return holds("it lies past the end of pool %d, where PostgreSQL answers", version)
-	case next[0] == place:
-		return holds("it is in pool %d", version)
-	default:
-		return holds("pool %d was built at %s without it", version, stamp(q.reader.Watermark)).
-			but("It was hidden then, and rejoins once the pool is ten minutes old. To have every pool replaced now, run: refract rebuild feed_pools")
+		return holds("@%s does not follow @%s, and no community or repost brings it in", q.handle, author).but(byDesign + "following its author would bring it in.")
 	}
 }
 
@@ -66,12 +39,12 @@ var rules = map[page.Reason]string{
 }
 
 func (q *inquiry) gate() Link {
-	rule := page.Reason(q.post.HiddenAs)
-	if rule == "" && q.post.Muted {
-		rule = page.Muted
+	hiddenAs := q.judged.HiddenAs
+	if hiddenAs == "" && q.judged.ToAuthor.Mutes {
+		hiddenAs = page.Muted
 	}
-	if rule == "" {
+	if hiddenAs == "" {
 		return holds("it is let through")
 	}
-	return holds("it is hidden as %s", rule).but(byDesign+"%s.", rules[rule])
+	return holds("it is hidden as %s", hiddenAs).but(byDesign+"%s.", rules[hiddenAs])
 }

@@ -36,7 +36,7 @@ func (i *instant) UnmarshalText(text []byte) (err error) {
 	return errors.New("it must be a time such as 2026-05-01T08:00:00+08:00, or a date such as 2026-05-01")
 }
 
-// within has a date begin in a zone.
+// within returns the time, or for a date its start in a zone.
 func (i instant) within(zone *time.Location) time.Time {
 	if i.isDate {
 		return billing.Date{Time: i.Time}.Start(zone)

@@ -7,14 +7,15 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/app"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/projections"
 )
 
 type auditCommand struct {
-	Repair bool       `help:"Also mend what is wrong."`
+	Repair bool       `help:"Also repair what is wrong."`
 	Report report     `embed:""`
 	Stack  localStack `embed:""`
 }
@@ -31,26 +32,23 @@ func (c auditCommand) Run(ctx context.Context) error {
 		if len(audits) == 0 {
 			return failures
 		}
-		remaining := 0
-		for _, audit := range audits {
-			remaining += audit.Remaining
-		}
+		remaining := lo.SumBy(audits, func(a audited) int { return a.Remaining })
 		err := c.Report.print(audits, func(w io.Writer) { describeAudits(w, audits) })
 		switch {
 		case err != nil || remaining == 0:
 		case c.Repair:
 			err = fmt.Errorf("%s still in the repair queue", plural(remaining, "document is", "documents are"))
 		default:
-			err = fmt.Errorf("%s drifted: mend that with --repair", plural(remaining, "document has", "documents have"))
+			err = fmt.Errorf("%s drifted: fix that with --repair", plural(remaining, "document has", "documents have"))
 		}
 		return errors.Join(failures, err)
 	})
 }
 
-// auditAll goes on after a failure, so that one store's outage hides nothing of another's.
+// auditAll continues after a failure, so that one store's outage does not hide another's drift.
 func (c auditCommand) auditAll(ctx context.Context, engine projections.Engine, report progress.Func) (audits []audited, failures error) {
 	inUse, failures := engine.InUse(ctx)
-	for _, table := range each.Where(inUse, projections.Copy.Outdated) {
+	for _, table := range lo.Filter(inUse, func(c projections.Copy, _ int) bool { return c.Outdated() }) {
 		failures = errors.Join(failures, fmt.Errorf("%s has another shape, and cannot be audited: run refract rebuild %s", table.Name(), table.Layout.Name))
 	}
 	copies, err := engine.Audited(ctx)
@@ -71,7 +69,7 @@ func (c auditCommand) auditAll(ctx context.Context, engine projections.Engine, r
 func describeAudits(w io.Writer, audits []audited) {
 	fmt.Fprintln(w, "PROJECTION\tOWNER\tDIGEST\tPROJECTED\tDIGEST\tMISSING\tEXTRA\tCHANGED\tIN FLIGHT\tREMAINING")
 	for _, a := range audits {
-		fmt.Fprintf(w, "%s\t%d\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%d\n", a.Projection, a.Owner.Count, a.Owner.Digest, a.Table.Count, a.Table.Digest,
+		fmt.Fprintf(w, "%s\t%d\t%s\t%d\t%s\t%d\t%d\t%d\t%d\t%d\n", a.Projection, a.Source.Count, a.Source.Digest, a.Table.Count, a.Table.Digest,
 			a.Drift[projections.Missing], a.Drift[projections.Extra], a.Drift[projections.Changed], a.InFlight, a.Remaining)
 	}
 	for _, a := range audits {

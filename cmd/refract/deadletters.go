@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/app"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/relay"
 )
@@ -19,8 +20,8 @@ type deadLettersCommand struct {
 
 	List   listLettersCommand   `cmd:"" help:"List the parked messages, the oldest first."`
 	Show   showLetterCommand    `cmd:"" help:"Print one, with its reason."`
-	Replay replayLettersCommand `cmd:"" help:"Put some back on their topics. One that is still bad is parked again."`
-	Drop   dropLettersCommand   `cmd:"" help:"Forget some for good."`
+	Replay replayLettersCommand `cmd:"" help:"Publish messages to their topics again. One that is still bad is parked again."`
+	Drop   dropLettersCommand   `cmd:"" help:"Delete messages for good."`
 }
 
 func (c *deadLettersCommand) with(work func(relay.DeadLetters) error) error {
@@ -33,7 +34,7 @@ type listLettersCommand struct {
 	Report report `embed:""`
 }
 
-// Run quotes what came with a message, so that none of it can act on the terminal.
+// Run quotes a message's fields, so that they cannot send control sequences to the terminal.
 func (c listLettersCommand) Run(ctx context.Context, parent *deadLettersCommand) error {
 	return parent.with(func(letters relay.DeadLetters) error {
 		listed, err := letters.List(ctx, c.After, int(c.Limit))
@@ -93,7 +94,7 @@ func (s someLetters) run(ctx context.Context, parent *deadLettersCommand, done s
 				return err
 			}
 		}
-		return say(fmt.Sprintf("%s %s.", done, plural(len(each.Distinct(s.IDs)), "dead letter", "dead letters")), act(letters, ctx, s.IDs))
+		return say(fmt.Sprintf("%s %s.", done, plural(len(lo.Uniq(s.IDs)), "dead letter", "dead letters")), act(letters, ctx, s.IDs))
 	})
 }
 

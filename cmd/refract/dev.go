@@ -15,12 +15,12 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/app/demo"
 	"github.com/refract/refract/devstack"
-	"github.com/refract/refract/internal/optional"
 )
 
 type devCommand struct {
@@ -52,7 +52,7 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 		return err
 	}
 	given.StartLogging()
-	// The port is taken first, so that a clash is told before the slow part.
+	// The port is opened first, so that a clash is reported before the slow part.
 	listener, err := app.Listen(cmp.Or(string(c.Listen), given.Listen))
 	if err != nil {
 		return err
@@ -66,11 +66,11 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	if err != nil {
 		return err
 	}
-	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Progress: os.Stdout, Broker: []string{self, "broker"}, Kafka: optional.Or(c.Kafka, "")})
+	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Progress: os.Stdout, Broker: []string{self, "broker"}, Kafka: lo.FromPtrOr(c.Kafka, "")})
 	if err != nil {
 		return err
 	}
-	// The API closes first, and would spend many seconds taking leave of a frozen store.
+	// The API stops first, and would spend many seconds closing its connections to a frozen store.
 	beginStopping := sync.OnceValue(func() error {
 		fmt.Println("Stopping…")
 		return stack.Thaw()
@@ -108,8 +108,8 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	return parts.Wait()
 }
 
-// devSettings lays the given settings over the stack's. It names each one replaced, since a
-// variable left over in a shell would otherwise be hard to trace.
+// devSettings overrides the stack's settings with the given ones.
+// It prints each override, since a variable left over in a shell would otherwise be hard to trace.
 func devSettings(stack *devstack.Stack, listener net.Listener) map[string]string {
 	variables, given := stack.Settings(), givenSettings()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -135,7 +135,7 @@ func (c upCommand) prepare(ctx context.Context, settings app.Settings, dir strin
 	if err := app.Migrate(ctx, settings); err != nil {
 		return err
 	}
-	// The marker lies with the data, so that it goes when they do.
+	// The marker is kept with the data, so that deleting the data deletes it too.
 	loaded := filepath.Join(dir, "data", "demo-loaded")
 	if _, err := os.Stat(loaded); c.NoDemo || err == nil {
 		return nil

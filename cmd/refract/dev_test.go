@@ -11,21 +11,23 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/devstack"
 	"github.com/refract/refract/devstack/storetest"
+	"github.com/refract/refract/devstack/testenv"
+	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/e2e/deploy"
 )
 
 const sourceEnv = `set -a; . "$0"`
 
-// One story, because every start of the search server takes seconds.
+// This is one long test, because every start of the search server takes seconds.
 func TestDev(t *testing.T) {
-	dir := stackDir(t)
-	t.Cleanup(func() { sweep(t, dir) })
+	dir := storetest.Dir(t)
+	t.Cleanup(func() { stopLeftovers(t, dir) })
 	first := startDev(t, dir)
 	require.Contains(t, first.output(), "Loading the demo data")
 	for _, step := range []struct {
@@ -48,7 +50,7 @@ func TestDev(t *testing.T) {
 
 	loaded, leftovers, word := first.loadEnv(t, sourceEnv), first.pids(t, "*"), first.post(t)
 	first.end(t, syscall.SIGKILL)
-	// A shell that has loaded the env file is where people start again from.
+	// People often restart from a shell that has loaded the env file.
 	second := startDev(t, dir, loaded...)
 
 	t.Run("the start after kill -9 has the data", func(t *testing.T) {
@@ -72,19 +74,18 @@ func TestDev(t *testing.T) {
 }
 
 func testWelcome(t *testing.T, s runningStack) {
-	response, err := http.Get(s.url)
+	status, _, err := apptest.Download(s.url)
 	require.NoError(t, err)
-	defer response.Body.Close()
-	require.Equal(t, http.StatusOK, response.StatusCode)
+	require.Equal(t, http.StatusOK, status)
 	// The stores have their real time-outs here, which a busy machine can miss.
-	require.EventuallyWithT(t, func(t *assert.CollectT) { s.expectDemo(t) }, patience, poll)
+	eventually(t, "the demo data show", func(t *assert.CollectT) { s.expectDemo(t) })
 }
 
 func testCommandsFindTheStack(t *testing.T, s runningStack) {
 	token := succeed(t, nil, "token", "ben", "--dir", s.dir)
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
+	eventually(t, "the token is accepted", func(t *assert.CollectT) {
 		require.Equal(t, "ben", s.ask(t, token, `{ me { handle } }`).Get("me.handle").Str)
-	}, patience, poll)
+	})
 	require.Contains(t, succeed(t, nil, "migrate", "--dir", s.dir), "up to date")
 	expectRefusal(t, launch(t, nil, "dev", "--dir", s.dir, anyPort).wait(t), exitFailed, "already running")
 }
@@ -101,17 +102,12 @@ func testRolesFromTheEnvFile(t *testing.T, s runningStack) {
 	v.url = servedAt(t, serve)
 	v.awaitPost(t, v.post(t))
 	for _, role := range []*process{serve, work} {
-		got := role.end(t, syscall.SIGTERM)
-		require.Zero(t, got.code, got.stderr)
+		expectExit(t, role.end(t, syscall.SIGTERM), 0)
 	}
 }
 
 func testSingleDatabase(t *testing.T, s runningStack) {
-	main, err := pgx.Connect(t.Context(), s.settings["REFRACT_DATABASE_URL"])
-	require.NoError(t, err)
-	defer main.Close(t.Context())
-	_, err = main.Exec(t.Context(), "CREATE DATABASE single")
-	require.NoError(t, err)
+	require.NoError(t, deploy.SQL(t.Context(), s.settings["REFRACT_DATABASE_URL"], "CREATE DATABASE single"))
 	given := maps.Clone(s.settings)
 	delete(given, "REFRACT_BILL_DATABASES")
 	given["REFRACT_DATABASE_URL"] = strings.Replace(given["REFRACT_DATABASE_URL"], "/postgres?", "/single?", 1)
@@ -121,7 +117,7 @@ func testSingleDatabase(t *testing.T, s runningStack) {
 		succeed(t, variables, "migrate")
 	}
 
-	// This step of `dev` stands in for a third start of the whole stack.
+	// Calling this step of `dev` saves a third start of the whole stack.
 	settings, err := app.ReadSettings(given)
 	require.NoError(t, err)
 	dir := t.TempDir()
@@ -129,9 +125,9 @@ func testSingleDatabase(t *testing.T, s runningStack) {
 	require.NoError(t, upCommand{NoDemo: true}.prepare(t.Context(), settings, dir))
 	v := s.visitor
 	v.url = servedAt(t, launch(t, variables, "serve", anyPort))
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
+	eventually(t, "the server answers", func(t *assert.CollectT) {
 		require.Equal(t, "null", v.ask(t, v.person, `{ me { handle } }`).Get("me").Raw)
-	}, patience, poll)
+	})
 
 	// Twice, as after a load that was cut short.
 	for range 2 {
@@ -139,7 +135,7 @@ func testSingleDatabase(t *testing.T, s runningStack) {
 		require.NoError(t, os.Remove(filepath.Join(dir, "data", "demo-loaded")))
 	}
 	launch(t, variables, "work")
-	require.EventuallyWithT(t, func(t *assert.CollectT) { v.expectDemo(t) }, patience, poll)
+	eventually(t, "the demo data show", func(t *assert.CollectT) { v.expectDemo(t) })
 }
 
 func testFreeze(t *testing.T, s runningStack) {
@@ -179,7 +175,7 @@ func testWipe(t *testing.T, s runningStack) {
 }
 
 func testCrashIsReported(t *testing.T, s runningStack) {
-	require.NotContains(t, s.output(), "has exited", "a drill is no crash")
+	require.NotContains(t, s.output(), "has exited", "a drill is not reported as a crash")
 	require.NoError(t, syscall.Kill(int(s.pids(t, "redis")[0]), syscall.SIGKILL))
 	require.Contains(t, s.await(t, `(the redis process has exited.*)\n`), "dev start redis --dir")
 	s.drill(t, "start", "redis")
@@ -187,12 +183,12 @@ func testCrashIsReported(t *testing.T, s runningStack) {
 
 func TestWaitEndsWhenTheWorkersDie(t *testing.T) {
 	t.Setenv(asRefract, "1")
-	stack, err := devstack.Start(t.Context(), devstack.Options{Dir: stackDir(t), Only: []string{"redis"}})
+	stack, err := devstack.Start(t.Context(), devstack.Options{Dir: storetest.Dir(t), Only: []string{"redis"}})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, stack.Stop()) }()
 	require.NoError(t, stack.StartWorkers(t.Context(), []string{os.Args[0], "work"}, []string{"REFRACT_KAFKA_BROKERS="}))
 
-	closed := closedPort(t)
+	closed := testenv.FreePort(t).Addr()
 	settings, err := app.ReadSettings(map[string]string{
 		"REFRACT_DATABASE_URL": "postgres://" + closed, "REFRACT_MONGO_URL": "mongodb://" + closed,
 		"REFRACT_REDIS_URL": "redis://" + closed, "REFRACT_SEARCH_URL": "http://" + closed,

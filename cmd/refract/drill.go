@@ -9,7 +9,7 @@ import (
 	"github.com/refract/refract/devstack"
 )
 
-// drillCommand serves for stop, freeze and start, and takes its action from the name that it was called by.
+// drillCommand implements stop, freeze and start. The name that it was called by is the action.
 type drillCommand struct {
 	Name string `arg:"" enum:"postgres, bills-1, bills-2, mongo, redis, kafka, search, workers" help:"One of ${enum}."`
 }
@@ -33,9 +33,5 @@ func drill(ctx context.Context, stack localStack, action, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := devstack.Drill(ctx, dir, action, name); err != nil {
-		return err
-	}
-	fmt.Printf("%s %s.\n", drillOutcomes[action], name)
-	return nil
+	return say(fmt.Sprintf("%s %s.", drillOutcomes[action], name), devstack.Drill(ctx, dir, action, name))
 }

@@ -14,7 +14,7 @@ type explainCommand struct {
 }
 
 type explainFeedCommand struct {
-	Handle string     `arg:"" help:"Whose feed."`
+	Handle string     `arg:"" help:"The handle of the feed's reader."`
 	Post   postID     `placeholder:"ID" help:"The post, if not the newest that the feed could hold."`
 	Report report     `embed:""`
 	Stack  localStack `embed:""`

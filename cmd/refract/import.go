@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/statement"
-	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/jobs/imports"
 )
@@ -21,11 +22,11 @@ import (
 type importCommand struct {
 	As       string     `arg:"" enum:"bills,trades" help:"What the rows are: bills, or the upstream trades to reconcile them with."`
 	Files    []string   `arg:"" name:"file" help:"The files."`
-	Merchant merchantID `required:"" placeholder:"ID" help:"Whose they are."`
+	Merchant merchantID `required:"" placeholder:"ID" help:"The merchant whose files these are."`
 
-	Format    *statement.Format `enum:"csv,wechat,alipay,stripe" placeholder:"F" help:"One of ${enum}. By default the header tells."`
+	Format    *statement.Format `enum:"csv,wechat,alipay,stripe" placeholder:"F" help:"One of ${enum}. By default it is detected from the header."`
 	Encoding  string            `placeholder:"E" help:"Such as gb18030 or windows-1252, if not the format's own."`
-	Delimiter delimiter         `placeholder:"C" help:"One character, or tab. By default the header tells."`
+	Delimiter delimiter         `placeholder:"C" help:"One character, or tab. By default it is detected from the header."`
 	TimeZone  zone              `placeholder:"Z" help:"The zone of the file's days, and of its times without an offset, if not the merchant's. Stripe's reports have none of their own."`
 	DateOrder *string           `enum:"dmy,mdy,ymd" placeholder:"O" help:"How to read a date such as 01/02/26: dmy, mdy or ymd."`
 	Decimal   *string           `placeholder:"C" help:"The decimal separator: . or ,"`
@@ -50,8 +51,8 @@ func (c importCommand) Validate() error {
 
 func (c importCommand) options() (statement.Options, error) {
 	options := statement.Options{
-		Merchant: int64(c.Merchant), Format: optional.Or(c.Format, ""), Encoding: c.Encoding, Delimiter: rune(c.Delimiter),
-		Zone: c.TimeZone.Location, DateOrder: optional.Or(c.DateOrder, ""), Provider: c.Provider,
+		Merchant: int64(c.Merchant), Format: lo.FromPtrOr(c.Format, ""), Encoding: c.Encoding, Delimiter: rune(c.Delimiter),
+		Zone: c.TimeZone.Location, DateOrder: lo.FromPtrOr(c.DateOrder, ""), Provider: c.Provider,
 		Columns: map[string]string{}, IgnoredColumns: c.IgnoreColumn, Signs: c.Signs, TotalLabel: c.TotalRow,
 	}
 	if c.Decimal != nil {
@@ -114,7 +115,7 @@ func (c importCommand) describe(w io.Writer, outcome imports.Outcome) {
 	fmt.Fprintf(w, "%s: %d %s, %d unchanged, %s.\n", plural(outcome.Rows, "row", "rows"), outcome.Written, written, outcome.Unchanged, refused)
 	for _, complete := range outcome.Complete {
 		fmt.Fprintf(w, "Taken as complete: %s. Provider: %s. Kinds: %s.\n", describeDays(complete.Days), cmp.Or(complete.Provider, "none named"),
-			strings.Join(each.To(complete.Kinds, func(kind billing.Kind) string { return string(kind) }), ", "))
+			strings.Join(xslices.Map(complete.Kinds, func(kind billing.Kind) string { return string(kind) }), ", "))
 	}
 	if len(outcome.IgnoredColumns) > 0 {
 		fmt.Fprintf(w, "Ignored columns: %s.\n", strings.Trim(fmt.Sprintf("%q", outcome.IgnoredColumns), "[]"))

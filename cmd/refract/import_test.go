@@ -24,7 +24,7 @@ func requireReport(t *testing.T, got result, path, want string) {
 	require.JSONEq(t, want, gjson.Get(got.stdout, path).Raw)
 }
 
-func TestAnImportAsksWhatItWouldHaveToGuess(t *testing.T) {
+func TestAnImportAsksInsteadOfGuessing(t *testing.T) {
 	deployment, run := importer(t)
 	foreign := file(t, `trade_id,gross,"fees, all",type,state,currency,trade_time,notes`,
 		"T1,100.00,-3.20,PAYMENT,CA,USD,01/03/2026,", "T2,25.00,-,REFUND,NY,USD,13/03/2026,", "March,125.00,,,,USD,31/03/2026,")
@@ -38,10 +38,7 @@ func TestAnImportAsksWhatItWouldHaveToGuess(t *testing.T) {
 		{"--signs negative-fees", []string{"--signs", "negative-fees,by-kind"}},
 		{"--total-row March", []string{"--total-row", "March"}},
 	} {
-		got := run(args...)
-		require.Equal(t, exitFailed, got.code, got.stdout)
-		require.Contains(t, got.stderr, step.advice)
-		require.Contains(t, got.stderr, "Nothing was written")
+		expectExit(t, run(args...), exitFailed, step.advice, "Nothing was written")
 		args = append(args, step.flags...)
 	}
 	require.Zero(t, deployment.InBillDatabases(`SELECT FROM bills`))
@@ -59,7 +56,7 @@ USD  gross 75.00  fee 3.20  discount 0.00  net 71.80
 	expectRefusal(t, run("bills", foreign, "--signs", "flip"), exitWrongUsage, "by-kind")
 }
 
-func TestAnImportOfTradesSaysWhatItVouchesFor(t *testing.T) {
+func TestAnImportOfTradesSaysWhatItCovers(t *testing.T) {
 	deployment, run := importer(t)
 	// One New York day, which touches two in UTC.
 	stripe := file(t, "balance_transaction_id,created_utc,currency,gross,fee,reporting_category",

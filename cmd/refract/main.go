@@ -36,10 +36,10 @@ type commands struct {
 	Explain     explainCommand     `cmd:"" help:"Find the broken link behind a feed."`
 	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, show, replay or drop the messages that consumers have parked."`
 	Replay      replayCommand      `cmd:"" help:"Publish the outboxes' events again."`
-	Rebuild     rebuildCommand     `cmd:"" help:"Build a projection anew beside the one in use, and switch to it. Run it again to resume."`
+	Rebuild     rebuildCommand     `cmd:"" help:"Build a new generation of a projection beside the one in use, and switch to it. Run it again to resume."`
 	Rollback    rollbackCommand    `cmd:"" help:"Switch a projection back to its previous generation."`
-	Prune       pruneCommand       `cmd:"" help:"Drop a projection's generations, but for the one in use."`
-	Audit       auditCommand       `cmd:"" help:"Compare every projection with its owner. Exits 1 if drift remains."`
+	Prune       pruneCommand       `cmd:"" help:"Drop a projection's generations, except the one in use."`
+	Audit       auditCommand       `cmd:"" help:"Compare every projection with PostgreSQL. Exits 1 if drift remains."`
 	Broker      brokerCommand      `cmd:"" hidden:""`
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -12,16 +13,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
+	"github.com/refract/refract/e2e/apptest"
 )
 
 const (
 	// asRefract turns the test binary into refract, race detector included. The workers and the broker inherit it.
 	asRefract = "TEST_BINARY_IS_REFRACT"
-	// tied has it stop when its input ends, which happens however the tests do.
-	tied = "TEST_BINARY_IS_TIED"
+	// exitWithTests makes it stop when its input closes, which happens however the tests end.
+	exitWithTests = "TEST_BINARY_IS_TIED"
 
 	patience = 3 * time.Minute
 	poll     = 100 * time.Millisecond
@@ -31,8 +34,8 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asRefract) == "" {
 		os.Exit(m.Run())
 	}
-	if os.Getenv(tied) != "" {
-		_ = os.Unsetenv(tied)
+	if os.Getenv(exitWithTests) != "" {
+		_ = os.Unsetenv(exitWithTests)
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
 			_ = syscall.Kill(os.Getpid(), syscall.SIGTERM)
@@ -56,9 +59,9 @@ func launch(t *testing.T, variables []string, args ...string) *process {
 	dir := t.TempDir()
 	p := &process{cmd: exec.Command(self, args...), stdout: filepath.Join(dir, "out"), stderr: filepath.Join(dir, "err"), exited: make(chan struct{})}
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, app.Prefix) && !strings.HasPrefix(variable, "REFRACT_CACHE_DIR=")
+		return strings.HasPrefix(variable, "OTEL_") || strings.HasPrefix(variable, app.Prefix) && !strings.HasPrefix(variable, "REFRACT_CACHE_DIR=")
 	})
-	p.cmd.Env = slices.Concat(inherited, []string{asRefract + "=1", tied + "=1", "GORACE=atexit_sleep_ms=0"}, variables)
+	p.cmd.Env = slices.Concat(inherited, []string{asRefract + "=1", exitWithTests + "=1", "GORACE=atexit_sleep_ms=0"}, variables)
 	p.cmd.Stdout, p.cmd.Stderr = create(t, p.stdout), create(t, p.stderr)
 	_, err = p.cmd.StdinPipe()
 	require.NoError(t, err)
@@ -78,6 +81,7 @@ type result struct {
 
 func (p *process) wait(t *testing.T) result {
 	t.Helper()
+	defer apptest.ReportWait(t, fmt.Sprintf("refract %v exits", p.cmd.Args[1:]))()
 	select {
 	case <-p.exited:
 	case <-time.After(patience):
@@ -98,6 +102,7 @@ func (p *process) output() string { return read(p.stdout) + read(p.stderr) }
 // await returns the first group of pattern, once the process has printed it.
 func (p *process) await(t *testing.T, pattern string) string {
 	t.Helper()
+	defer apptest.ReportWait(t, fmt.Sprintf("refract %v prints %s", p.cmd.Args[1:], pattern))()
 	deadline := time.After(patience)
 	// What a process prints as it exits is read once more.
 	for ended := false; ; {
@@ -115,6 +120,12 @@ func (p *process) await(t *testing.T, pattern string) string {
 	}
 }
 
+func eventually(t *testing.T, what string, check func(*assert.CollectT)) {
+	t.Helper()
+	defer apptest.ReportWait(t, what)()
+	require.EventuallyWithT(t, check, patience, poll, "gave up waiting until %s", what)
+}
+
 // succeed runs refract to its end, and returns what it printed.
 func succeed(t *testing.T, variables []string, args ...string) string {
 	t.Helper()
@@ -123,23 +134,20 @@ func succeed(t *testing.T, variables []string, args ...string) string {
 	return strings.TrimSpace(got.stdout)
 }
 
-// expectRefusal wants an exit code, and one line that holds all of parts.
+// expectRefusal requires an exit code, and one line of error that contains all of parts.
 func expectRefusal(t *testing.T, got result, code int, parts ...string) {
 	t.Helper()
-	require.Equal(t, code, got.code, got.stderr)
+	expectExit(t, got, code, parts...)
 	require.Regexp(t, `^refract: .*\n$`, got.stderr)
+}
+
+// expectExit requires an exit code, and all of parts among the errors.
+func expectExit(t *testing.T, got result, code int, parts ...string) {
+	t.Helper()
+	require.Equal(t, code, got.code, got.stdout+got.stderr)
 	for _, part := range parts {
 		require.Contains(t, got.stderr, part)
 	}
-}
-
-// stackDir is t.TempDir for servers, which under root could not enter that one.
-func stackDir(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "refract test ")
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
-	return dir
 }
 
 func create(t *testing.T, path string) *os.File {

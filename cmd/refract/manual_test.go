@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/caarlos0/env/v11"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
-	"github.com/refract/refract/internal/each"
 )
 
 func TestTheManualListsEverySetting(t *testing.T) {
@@ -24,7 +25,7 @@ func TestTheManualListsEverySetting(t *testing.T) {
 	for _, firstCell := range matches(`(?m)^\|(.*?)\|`, manual) {
 		listed = append(listed, matches(`(REFRACT_\w+)`, firstCell)...)
 	}
-	require.ElementsMatch(t, each.To(fields, func(field env.FieldParams) string { return field.Key }), listed)
+	require.ElementsMatch(t, xslices.Map(fields, func(field env.FieldParams) string { return field.Key }), listed)
 	for _, field := range fields {
 		if field.HasDefaultValue {
 			require.Contains(t, manual, "`"+field.Key+"` | `"+field.DefaultValue+"` |")
@@ -50,10 +51,10 @@ func TestTheDashboardFollowsTheChain(t *testing.T) {
 			rows = append(rows, panel.Title)
 		}
 	}
-	require.Equal(t, []string{"Write", "Outbox", "Consumer", "Projection", "Cache", "Read", "Stores", "Bills"}, rows)
+	require.Equal(t, []string{"Write", "Outbox", "Consumer", "Projection", "Cache", "Read", "Stores", "Bills", "Load"}, rows)
 }
 
-func TestImportsRunDownTheManualsTableOfFolders(t *testing.T) {
+func TestImportsFollowTheDocumentedLayers(t *testing.T) {
 	_, layout, _ := strings.Cut(read("../../docs/architecture.md"), "## Layout")
 	var layers []string
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)").FindAllStringSubmatch(layout, -1) {
@@ -64,7 +65,7 @@ func TestImportsRunDownTheManualsTableOfFolders(t *testing.T) {
 	packages, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	require.NoError(t, err)
 	for line := range strings.Lines(string(packages)) {
-		paths := each.Where(strings.Fields(line), func(path string) bool { return strings.HasPrefix(path, module) })
+		paths := lo.Filter(strings.Fields(line), func(path string, _ int) bool { return strings.HasPrefix(path, module) })
 		if from := folderOf(paths[0]); from != "e2e" && from != "bench" {
 			require.Contains(t, layers, from)
 			for _, imported := range paths[1:] {

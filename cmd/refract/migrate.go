@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/refract/refract/app"
 )
@@ -16,9 +15,5 @@ func (c migrateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := app.Migrate(ctx, settings); err != nil {
-		return err
-	}
-	fmt.Println("The databases are up to date.")
-	return nil
+	return say("The databases are up to date.", app.Migrate(ctx, settings))
 }

@@ -31,8 +31,7 @@ func TestNothingRunsUntilMigratedAndTwoNodesMayMigrateAtOnce(t *testing.T) {
 	require.Regexp(t, `REFRACT_DATABASE_URL.*_typo" does not exist`, refused.stderr)
 
 	for _, node := range []*process{launch(t, variables, "migrate"), launch(t, variables, "migrate")} {
-		got := node.wait(t)
-		require.Zero(t, got.code, got.stderr)
+		expectExit(t, node.wait(t), 0)
 	}
 	succeed(t, variables, "migrate")
 	require.Equal(t, shard.Count, deployment.InBillDatabases(`SELECT FROM shard_fences`))
@@ -54,7 +53,7 @@ func TestNothingRunsUntilMigratedAndTwoNodesMayMigrateAtOnce(t *testing.T) {
 	}
 }
 
-func TestAProcessStopsWhenALaterReleaseShutsItOut(t *testing.T) {
+func TestAProcessStopsWhenTheSchemaIsTooNewForIt(t *testing.T) {
 	deployment := apptest.Provide(t, apptest.Migrated)
 	variables := deployment.Environment()
 	succeed(t, variables, "migrate")
@@ -67,8 +66,6 @@ func TestAProcessStopsWhenALaterReleaseShutsItOut(t *testing.T) {
 	_, err := deployment.Stores().Writers().Posts.Create(ana.Context(), writers.NewPost{Content: social.Content{Text: "too late"}}, nil)
 	require.ErrorContains(t, err, "too old", "a write is refused even before the process has noticed")
 	for _, old := range []*process{server, worker, launch(t, variables, "serve", anyPort)} {
-		got := old.wait(t)
-		require.Equal(t, exitFailed, got.code)
-		require.Contains(t, got.stderr, "refract: postgres was migrated by a later release, and needs a process of level 99")
+		expectExit(t, old.wait(t), exitFailed, "refract: postgres was migrated by a later release, and needs a process of level 99")
 	}
 }

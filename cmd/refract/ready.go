@@ -20,7 +20,7 @@ const (
 // awaitReadModels returns when every screen can answer, or a part of the stack has crashed.
 // It has no deadline, since a backfill takes as long as the data is large.
 func awaitReadModels(ctx context.Context, settings app.Settings, crashes <-chan devstack.Crash, workersLog string) error {
-	fmt.Println("Filling the read models…")
+	fmt.Println("Backfilling the projections…")
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	filled := make(chan error, 1)

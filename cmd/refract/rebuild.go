@@ -17,7 +17,7 @@ type chosen struct {
 	Stack localStack `embed:""`
 }
 
-// each goes on after a failure, so that one store's outage keeps no other's projections waiting.
+// each continues after a failure, so that one store's outage does not block the other stores' projections.
 func (c chosen) each(stores *app.Stores, work func(name string, report progress.Func) (string, error)) (failures error) {
 	names := []string{c.Name}
 	if c.Name == "all" {
@@ -38,7 +38,7 @@ func (c chosen) each(stores *app.Stores, work func(name string, report progress.
 
 type rebuildCommand struct {
 	Chosen chosen `embed:""`
-	Rate   uint   `default:"20000" placeholder:"N" help:"The most entities to fill in a second, or 0 for no limit (default ${default})."`
+	Rate   uint   `default:"20000" placeholder:"N" help:"The most entities to backfill in a second, or 0 for no limit (default ${default})."`
 }
 
 func (c rebuildCommand) Run(ctx context.Context) error {
@@ -50,7 +50,7 @@ func (c rebuildCommand) Run(ctx context.Context) error {
 		if c.Chosen.Name != "all" || ctx.Err() != nil {
 			return err
 		}
-		// Notifications and windows are no projections: only their events can bring back those that a wiped broker lost.
+		// Notifications and windows are not projections. If a wiped broker lost their events, only a replay restores them.
 		return errors.Join(err, replay(ctx, stores, time.Unix(0, 0)))
 	})
 }

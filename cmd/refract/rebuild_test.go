@@ -10,13 +10,13 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 )
 
-// P6.
+// Guarantee P6.
 func TestEverythingDerivedComesBack(t *testing.T) {
 	deployment := apptest.Start(t)
 	world, variables := deployment.Populate(), deployment.Environment()
 	before := world.AskAll(deployment.URL)
 
-	// The broker loses a like that it had taken, before anyone has read it.
+	// The broker loses a like that it had acknowledged, before anyone has read it.
 	deployment.StopWorkers()
 	world.Ana.Like(world.Ben.Post("unheard of"))
 	deployment.Exec(`UPDATE outbox SET sent_at = now() WHERE sent_at IS NULL`)
@@ -52,7 +52,7 @@ func TestAKilledRebuildResumes(t *testing.T) {
 
 	resumed := launch(t, variables, "rebuild", "post_cards").wait(t)
 	require.Equal(t, "post_cards is rebuilt: post_cards_g2 is in use.\n", resumed.stdout, resumed.stderr)
-	require.Contains(t, resumed.stderr, "Filling post_cards_g2… 500\n")
+	require.Contains(t, resumed.stderr, "Backfilling post_cards_g2… 500\n")
 	require.Equal(t, 1100, filled())
 	require.Equal(t, "post_cards is rolled back: post_cards_g1 is in use.", succeed(t, variables, "rollback", "post_cards"))
 	expectRefusal(t, launch(t, variables, "rebuild", "cards").wait(t), exitFailed, `no projection "cards", only post_cards, user_cards`)

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/jobs/reconcile"
@@ -44,7 +46,7 @@ type checkedWindow struct {
 	BillCount  int                  `json:"billCount"`
 	TradeCount int                  `json:"tradeCount"`
 	Open       int                  `json:"openDiscrepancyCount"`
-	Unvouched  []string             `json:"unvouched,omitempty"`
+	Uncovered  []string             `json:"uncovered,omitempty"`
 }
 
 func (c reconcileCommand) Run(ctx context.Context) error {
@@ -66,9 +68,9 @@ func (c reconcileCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		windows := append([]checkedWindow{}, each.To(verdict.Outcomes, func(o reconcile.Outcome) checkedWindow {
+		windows := append([]checkedWindow{}, xslices.Map(verdict.Outcomes, func(o reconcile.Outcome) checkedWindow {
 			w := o.Window
-			return checkedWindow{w.GlobalID(), ident.Merchant.Format(w.MerchantID()), w.Start(), o.Status, o.BillCount, o.TradeCount, o.Open, o.Unvouched}
+			return checkedWindow{w.GlobalID(), ident.Merchant.Format(w.MerchantID()), w.Start(), o.Status, o.BillCount, o.TradeCount, o.Open, o.Uncovered}
 		})...)
 		return errors.Join(c.Report.print(windows, func(w io.Writer) { describeWindows(w, windows, verdict.UncoveredHours) }), objections(verdict))
 	})
@@ -77,9 +79,9 @@ func (c reconcileCommand) Run(ctx context.Context) error {
 // objections is nil only if something was compared, and all of it agrees.
 func objections(verdict reconcile.Verdict) error {
 	open, resolved, incomplete, unread := 0, 0, 0, verdict.Unread
-	var unvouched []string
+	var uncovered []string
 	for _, o := range verdict.Outcomes {
-		open, unread, unvouched = open+o.Open, cmp.Or(unread, o.Unread), append(unvouched, o.Unvouched...)
+		open, unread, uncovered = open+o.Open, cmp.Or(unread, o.Unread), append(uncovered, o.Uncovered...)
 		if o.Status == billing.Incomplete {
 			incomplete++
 		} else if o.Status == billing.Mismatched && o.Open == 0 {
@@ -96,7 +98,7 @@ func objections(verdict reconcile.Verdict) error {
 	object(resolved > 0, "%s only in what has been resolved", plural(resolved, "window differs", "windows differ"))
 	object(incomplete > 0, "%s incomplete", plural(incomplete, "window is", "windows are"))
 	object(verdict.CoveredHours == 0, "no statement or marker covers any of that time: import one with refract import trades")
-	object(verdict.CoveredHours > 0 && unread == nil && len(unvouched) > 0, "no statement or marker vouches for bills of: %s", strings.Join(each.Distinct(unvouched), "; "))
+	object(verdict.CoveredHours > 0 && unread == nil && len(uncovered) > 0, "no statement or marker covers bills of: %s", strings.Join(slices.Compact(slices.Sorted(slices.Values(uncovered))), "; "))
 	return errors.Join(append(found, unread)...)
 }
 

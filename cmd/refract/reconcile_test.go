@@ -18,23 +18,18 @@ func TestReconcilePassesOnlyWhatWasComparedAndAgrees(t *testing.T) {
 	run := func(args ...string) result {
 		return launch(t, deployment.Environment(), append(args, "--merchant", shop.ID)...).wait(t)
 	}
-	fails := func(got result, why string) {
-		t.Helper()
-		require.Equal(t, exitFailed, got.code, got.stdout)
-		require.Contains(t, got.stderr, why)
-	}
 	march4 := []string{"reconcile", "--from", "2026-03-04", "--to", "2026-03-05"}
-	fails(run(march4...), "no statement or marker covers any of that time")
+	expectExit(t, run(march4...), exitFailed, "no statement or marker covers any of that time")
 
 	// In UTC, the first is on the 5th and the second on the 4th.
 	stripe := V{"provider": "stripe", "tradeTime": "2026-03-04T23:30:00-05:00"}
 	deployment.Record(shop.Bill("txn_1", stripe), shop.Bill("the day before", V{"tradeTime": "2026-03-03T23:30:00-05:00"}))
-	fails(run(march4...), "1 window is incomplete")
+	expectExit(t, run(march4...), exitFailed, "1 window is incomplete")
 
 	deployment.Send(event.BillIngest, shop.Bill("txn_2", stripe))
 	require.Zero(t, run("import", "trades", "--time-zone", "America/New_York", file(t, "balance_transaction_id,created,currency,gross,fee,reporting_category",
 		"txn_1,2026-03-04 23:30:00,usd,1.00,0.00,charge", "txn_2,2026-03-04 23:30:00,usd,1.00,0.00,charge")).code)
-	fails(run(append(march4, "--wait", "200ms")...), "nothing was checked, since bills or trades may still be on their topics")
+	expectExit(t, run(append(march4, "--wait", "200ms")...), exitFailed, "nothing was checked, since bills or trades may still be on their topics")
 	deployment.StartWorkers()
 	passed := run(march4...)
 	require.Zero(t, passed.code, passed.stderr)
@@ -44,15 +39,15 @@ func TestReconcilePassesOnlyWhatWasComparedAndAgrees(t *testing.T) {
 	// That report holds no payouts, and no other provider's bills.
 	deployment.Record(shop.Bill("payout", stripe, V{"kind": "PAYOUT", "gross": "-2.00"}), shop.Bill("yuan", stripe, V{"provider": "alipay", "currency": "CNY"}))
 	require.Zero(t, run("import", "trades", file(t, header+",status", "x,1.00,USD,2026-03-04,FAILED")).code, "nor does a file that names no provider")
-	fails(run(march4...), "vouches for bills of: alipay PAYMENT CNY; stripe PAYOUT USD")
+	expectExit(t, run(march4...), exitFailed, "covers bills of: alipay PAYMENT CNY; stripe PAYOUT USD")
 	require.Empty(t, shop.Discrepancies())
 
 	require.Zero(t, run("import", "trades", file(t, "\ufeff#起始日期：[2026年03月05日 00:00:00]   终止日期：[2026年03月06日 00:00:00]",
 		"支付宝交易号,业务类型,完成时间,订单金额（元）,商家实收（元）,服务费（元）", "#交易合计：0笔，商家实收共0.00元", "#退款合计：0笔，商家实收退款共0.00元")).code)
-	fails(run(march4...), "1 discrepancy is open")
+	expectExit(t, run(march4...), exitFailed, "1 discrepancy is open")
 	require.Equal(t, []string{"yuan MISSING_TRADE OPEN"}, shop.Discrepancies())
 	shop.Owner.Do(apptest.Resolve, V{"id": shop.DiscrepancyNodes()[0].Get("id").Str, "note": "paid in cash"})
-	fails(run(march4...), "1 window differs only in what has been resolved")
+	expectExit(t, run(march4...), exitFailed, "1 window differs only in what has been resolved")
 }
 
 func TestACorrectionOfAPromotedMerchantsBills(t *testing.T) {

@@ -82,7 +82,7 @@ func dump(t *testing.T, urls map[string]string, folder string) {
 	}
 }
 
-// questions have a caller each. None may ask for what ages, such as the trash or a ranking, or for what handling the messages dates or numbers.
+// questions have a caller each. None may ask for what changes with time, such as the trash or a ranking, or for ids and times that the workers assign.
 var questions = [][2]string{
 	{"zoe", `{ feed { edges { reason repostedBy { handle } node { id version text hashtags visibility publishedAt editedAt media { url altText } replyCount likeCount } } } }`},
 	{"zoe", `{ favoriteFolders { id name favoriteCount } favorites { edges { node { id savedAt folder { name } post { __typename } } } } }`},

@@ -16,7 +16,7 @@ import (
 func TestExplainNamesEachLinkThatBreaks(t *testing.T) {
 	deployment := apptest.Start(t)
 	ana, ben, cy := deployment.SignUp("ana"), deployment.SignUp("ben"), deployment.SignUp("cy")
-	// expect also holds the verdict against the feed itself.
+	// expect also compares the verdict with the feed itself.
 	expect := func(post, broken, finding string) {
 		t.Helper()
 		args := []string{"explain", "feed", "@Ana", "--json"}
@@ -35,16 +35,15 @@ func TestExplainNamesEachLinkThatBreaks(t *testing.T) {
 	deployment.CatchUp()
 	expect("", "sources", "accounts followed: 0")
 	ana.Follow(ben)
-	ana.AwaitPool()
-	expect("", "", "it is in pool")
+	expect("", "", "in the timeline of @ben")
 	expect(trashed, "published", "is TRASHED")
 	expect(strangers, "reason", "@ana does not follow @cy")
 	ben.Restore(trashed)
 	ben.Repost(strangers)
 	deployment.CatchUp()
 	deployment.StopWorkers()
-	expect(trashed, "pool", "refract rebuild feed_pools")
-	expect(strangers, "", "merged in at each read")
+	expect(trashed, "", "in the timeline of @ben")
+	expect(strangers, "", "has reposted it")
 
 	fresh := ben.Post("fresh")
 	expect(fresh, "sent", "waiting in the outbox")

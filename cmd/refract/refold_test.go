@@ -21,16 +21,13 @@ func TestMigratingRefoldsStoredBillsAndResumesAfterAFailure(t *testing.T) {
 
 	deployment.InBillDatabases(`ALTER TABLE bills ADD CONSTRAINT stumble CHECK (trade_id <> 'b00600' OR counterparty_folded <> 'muller')`)
 	require.Equal(t, exitFailed, launch(t, variables, "migrate").wait(t).code)
-	require.Equal(t, 1100, deployment.InBillDatabases(unfolded), "the first batch stands")
+	require.Equal(t, 1100, deployment.InBillDatabases(unfolded), "the first batch is kept")
 	require.Equal(t, 1, deployment.InBillDatabases(`SELECT FROM bills_to_refold WHERE trade_id = 'b00299'`))
-	refused := launch(t, variables, "work").wait(t)
-	require.Equal(t, exitFailed, refused.code)
-	require.Contains(t, refused.stderr, "lacks the migration bills/004_refold.sql: run refract migrate")
+	expectExit(t, launch(t, variables, "work").wait(t), exitFailed, "lacks the migration bills/004_refold.sql: run refract migrate")
 
 	deployment.InBillDatabases(`ALTER TABLE bills DROP CONSTRAINT stumble`)
 	for _, node := range []*process{launch(t, variables, "migrate"), launch(t, variables, "migrate")} {
-		got := node.wait(t)
-		require.Zero(t, got.code, got.stderr)
+		expectExit(t, node.wait(t), 0)
 	}
 	require.Zero(t, deployment.InBillDatabases(`SELECT FROM bills_to_refold`))
 	deployment.Stop("search")

@@ -37,7 +37,7 @@ func (v visitor) ask(t require.TestingT, token, format string, args ...any) gjso
 	return gjson.GetBytes(body, "data")
 }
 
-// expectDemo wants the demo data on every screen, and each piece of it once.
+// expectDemo requires the demo data on every screen, without duplicates.
 func (v visitor) expectDemo(t require.TestingT) {
 	got := v.ask(t, v.person, `{
 		feed { edges { cursor } }
@@ -57,18 +57,18 @@ func (v visitor) expectDemo(t require.TestingT) {
 }
 
 // post writes a new word, in a post that mentions the demo person.
-func (v visitor) post(t require.TestingT) (word string) {
+func (v visitor) post(t *testing.T) (word string) {
 	word = strings.ToLower(rand.Text())
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
+	eventually(t, "the post is accepted", func(t *assert.CollectT) {
 		v.ask(t, v.owner, `mutation { createPost(input: {text: "@ana %s"}, idempotencyKey: %[1]q) { post { id } } }`, word)
-	}, patience, poll)
+	})
 	return word
 }
 
 // awaitPost waits until the word has come through Kafka into both document stores, beside the demo data.
 func (v visitor) awaitPost(t *testing.T, word string) {
 	t.Helper()
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
+	eventually(t, "the post is in search, the feed and the inbox", func(t *assert.CollectT) {
 		got := v.ask(t, v.person, `{
 			searchPosts(query: %q) { edges { node { text } } }
 			feed(first: 1) { edges { node { text } } scan { source } }
@@ -79,5 +79,5 @@ func (v visitor) awaitPost(t *testing.T, word string) {
 		}
 		require.Equal(t, `["PROJECTION","PROJECTION"]`, got.Get("[feed.scan.source,inbox.scan.source]").Raw)
 		v.expectDemo(t)
-	}, patience, poll)
+	})
 }

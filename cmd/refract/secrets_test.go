@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -11,10 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/refract/refract/devstack/testenv"
 	"github.com/refract/refract/internal/auth"
 )
 
-// password is in every secret of these tests, and may be in no output.
+// password is in every secret of these tests, and must appear in no output.
 const password = "hunter2"
 
 // unreachable are settings for stores that are all down.
@@ -29,14 +28,8 @@ func unreachable(closed string) []string {
 	}
 }
 
-func fileOf(t *testing.T, content string) string {
-	path := filepath.Join(t.TempDir(), "setting")
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
-
 func TestASecretFromAFile(t *testing.T) {
-	token := succeed(t, []string{"REFRACT_TOKEN_SECRET_FILE=" + fileOf(t, someSecret+"\r\n")}, "token", "ana")
+	token := succeed(t, []string{"REFRACT_TOKEN_SECRET_FILE=" + file(t, someSecret+"\r")}, "token", "ana")
 	caller, err := auth.NewTokens(someSecret).Check(t.Context(), "Bearer "+token)
 	require.NoError(t, err)
 	require.Equal(t, "ana", caller.Subject)
@@ -44,9 +37,9 @@ func TestASecretFromAFile(t *testing.T) {
 
 func TestABadSettingIsNamedAndNotRepeated(t *testing.T) {
 	t.Parallel()
-	closed := closedPort(t)
-	fill := strings.NewReplacer("HOST", closed, "SECRET!", password, "EMPTY!", fileOf(t, "\n"), "TEXT!", fileOf(t, password))
-	// Each key is some settings. The error names the first, and holds the value.
+	closed := testenv.FreePort(t).Addr()
+	fill := strings.NewReplacer("HOST", closed, "SECRET!", password, "EMPTY!", file(t, ""), "TEXT!", file(t, password))
+	// Each key is a list of settings. The error must name the first of them, and contain the map's value.
 	for settings, cause := range map[string]string{
 		"DATABASE_URL=postgres://u:12/SECRET!@HOST/db":             "percent-encoded",
 		"DATABASE_URL=postgres://u:a@SECRET!@HOST/db":              "percent-encoded",
@@ -101,7 +94,7 @@ func TestABadSettingIsNamedAndNotRepeated(t *testing.T) {
 
 func TestNoPasswordShowsWhileTheStoresAreDown(t *testing.T) {
 	t.Parallel()
-	closed := closedPort(t)
+	closed := testenv.FreePort(t).Addr()
 	settings := append(unreachable(closed),
 		"REFRACT_JWKS_URL=https://u:"+password+"@"+closed+"?key="+password, "REFRACT_TOKEN_ISSUER=idp", "REFRACT_TOKEN_AUDIENCE=refract")
 	serve, work := launch(t, settings, "serve", anyPort), launch(t, settings, "work")

@@ -32,7 +32,7 @@ func (l localStack) dir() (string, error) {
 	return devstack.DefaultDir()
 }
 
-// commandLine spells out a command on this stack, for a person to copy.
+// commandLine returns a command for this stack, ready to copy.
 func (l localStack) commandLine(command string) string {
 	if l.Dir != "" {
 		command += fmt.Sprintf(" --dir %q", l.Dir)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -10,16 +9,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/auth"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/loop"
-	"github.com/refract/refract/internal/store/pg"
 )
 
 type V = apptest.V
@@ -39,7 +37,7 @@ func traffic(t *testing.T, deployment *apptest.App, shop *apptest.Merchant, ackn
 				if !assert.Equal(t, "APPLIED", result.Get("data.*.results.0.outcome").Str, result.Raw) {
 					return
 				}
-				loop.Pause(t.Context(), 50*time.Millisecond) // a pace, so that the traffic leaves the mover a core
+				loop.Pause(t.Context(), 50*time.Millisecond) // so that the traffic leaves a core for the move
 				least := acknowledged.Add(1)
 				read := reader.Try(`query($id: ID!, $bill: ID!) { node(id: $bill) { id } merchant(id: $id) {
 					billSummary(from: "2026-01-01", to: "2026-12-31", interval: MONTH) { partial rows { count } } bills(first: 20) { partial edges { cursor } } } }`,
@@ -63,29 +61,22 @@ func traffic(t *testing.T, deployment *apptest.App, shop *apptest.Merchant, ackn
 
 // killHalfWay runs a command until it has copied the bills and is held up at the trades, and kills it there.
 func killHalfWay(t *testing.T, deployment *apptest.App, args ...string) {
-	holdingTrades := func(database *pg.DB, work func() error) error {
-		return database.Transact(t.Context(), func(tx pg.Conn) error {
-			assert.NoError(t, pg.AllowIdling(t.Context(), tx))
-			_, err := tx.Exec(t.Context(), `LOCK TABLE trades IN SHARE MODE`)
-			return cmp.Or(err, work())
-		})
-	}
+	const lock = `LOCK TABLE trades IN SHARE MODE`
 	databases := deployment.Stores().Shards.Databases
-	require.NoError(t, holdingTrades(databases[0], func() error {
-		return holdingTrades(databases[1], func() error {
+	deployment.HoldingIn(databases[0], lock, func() {
+		deployment.HoldingIn(databases[1], lock, func() {
 			mover := launch(t, deployment.Environment(), args...)
 			deployment.Eventually("the bills are copied", func() bool { return deployment.Number(`SELECT count(*) FROM shard_moves WHERE stream = 2`) > 0 })
 			require.Contains(t, mover.end(t, syscall.SIGKILL).stderr, "Copying… ")
-			return nil
 		})
-	}))
+	})
 	awaitRelease(deployment, "move shards")
 }
 
-// awaitRelease waits for PostgreSQL to notice that the holder of some work has died.
+// awaitRelease waits for PostgreSQL to release the lock of a process that was killed.
 func awaitRelease(deployment *apptest.App, work string) {
 	deployment.Eventually("the lock is free", func() bool {
-		free, err := deployment.Stores().Main.Alone(deployment.T.Context(), work, func() error { return nil })
+		free, err := deployment.Stores().Main.Exclusively(deployment.T.Context(), work, func() error { return nil })
 		return free && err == nil
 	})
 }
@@ -124,7 +115,7 @@ func TestAKilledMoverResumesUnderLiveTraffic(t *testing.T) {
 	deployment.CatchUp()
 	listed := shop.Trades(V{"first": 100})
 	require.Len(t, listed, total)
-	require.Len(t, each.Distinct(listed), total)
+	require.Len(t, lo.Uniq(listed), total)
 	require.Equal(t, 100, deployment.InBillDatabases(`SELECT FROM trades`))
 
 	census := gjson.Parse(succeed(t, variables, "shards", "list", "--json"))
@@ -147,8 +138,11 @@ func TestAShardMovesToANewDatabase(t *testing.T) {
 	}
 	expectRefusal(t, move(known, "bills-3"), exitFailed, `names no database "bills-3", only bills-1, bills-2`)
 	expectRefusal(t, move(known+","+alias, "alias"), exitFailed, "bills-1 and alias are the same database")
-	moved := move(grown, "bills-3")
-	require.Zero(t, moved.code, moved.stderr)
+	expectRefusal(t, move(grown, "bills-3"), exitFailed, "not every process knows the database bills-3")
+	// As if the server and the worker were cut off for a while.
+	deployment.Exec(`CREATE FUNCTION ignore() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+		CREATE TRIGGER ignore BEFORE INSERT ON processes FOR EACH ROW EXECUTE FUNCTION ignore(); DELETE FROM processes`)
+	expectExit(t, move(grown, "bills-3"), 0)
 
 	require.Equal(t, "UNAVAILABLE", deployment.Record(shop.Bill("b")).Get("0.outcome").Str, "a server that lacks the setting says so")
 	deployment.Settings.BillDatabases = grown

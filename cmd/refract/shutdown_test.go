@@ -5,25 +5,10 @@ import (
 	"testing"
 
 	"github.com/coder/websocket"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/store/pg"
 )
-
-// whileLocked holds up everyone who needs a table of the main database.
-func whileLocked(t *testing.T, deployment *apptest.App, table string, act func()) {
-	t.Helper()
-	require.NoError(t, deployment.Stores().Main.Transact(t.Context(), func(tx pg.Conn) error {
-		assert.NoError(t, pg.AllowIdling(t.Context(), tx))
-		_, err := tx.Exec(t.Context(), "LOCK TABLE "+table)
-		if err == nil {
-			act()
-		}
-		return err
-	}))
-}
 
 func (o observed) beginStopping(t *testing.T) {
 	t.Helper()
@@ -46,16 +31,15 @@ func TestSIGTERMFinishesTheWorkInHand(t *testing.T) {
 	require.Equal(t, "1", serve.value(t, `sockets_open{transport="websocket"}`))
 
 	written, downloaded := make(chan string, 1), make(chan error, 1)
-	whileLocked(t, deployment, "merchants", func() {
-		whileLocked(t, deployment, "posts", func() {
+	deployment.Holding("LOCK TABLE merchants", func() {
+		deployment.Holding("LOCK TABLE posts", func() {
 			go func() {
 				_, _, err := apptest.Download(link)
 				downloaded <- err
 			}()
 			go func() {
-				reply, err := post(mei.Client, "", `mutation { createPost(input: {text: "last words"}) { post { text } } }`)
-				assert.NoError(t, err)
-				written <- reply.Get("data.createPost.post.text").Str
+				defer close(written)
+				written <- mei.Try(`mutation { createPost(input: {text: "last words"}) { post { text } } }`).Get("data.createPost.post.text").Str
 			}()
 			deployment.Eventually("both requests are held up", func() bool {
 				return deployment.Number(`SELECT count(DISTINCT relation) FROM pg_locks JOIN pg_database d ON d.oid = database
@@ -74,7 +58,7 @@ func TestSIGTERMFinishesTheWorkInHand(t *testing.T) {
 	redis, prefix := deployment.Redis()
 	locks := func(table string) []string { return redis.Keys(t.Context(), prefix+"lock:"+table+"*").Val() }
 	var work observed
-	whileLocked(t, deployment, "posts", func() {
+	deployment.Holding("LOCK TABLE posts", func() {
 		work = observe(t, deployment, "work", nil)
 		deployment.Eventually("the consumer has the batch in hand", func() bool { return len(locks("post_cards_g1")) == 1 })
 		work.beginStopping(t)
@@ -82,5 +66,5 @@ func TestSIGTERMFinishesTheWorkInHand(t *testing.T) {
 	require.Zero(t, work.wait(t).code, work.output())
 	require.Empty(t, locks(""))
 	require.Zero(t, deployment.Number(`SELECT count(leased_until) FROM outbox`))
-	deployment.Settle("post_cards_g1") // with no worker left, so only by what this one committed
+	deployment.Settle("post_cards_g1") // no worker is left, so this one must have committed its offsets
 }

@@ -38,8 +38,8 @@ func startDev(t *testing.T, dir string, variables ...string) runningStack {
 	return s
 }
 
-// sweep stops whatever a failed test has left running in dir, as any next start does.
-func sweep(t *testing.T, dir string) {
+// stopLeftovers stops whatever a failed test has left running in dir, as any next start does.
+func stopLeftovers(t *testing.T, dir string) {
 	if t.Failed() {
 		t.Logf("the workers' log:\n%s", read(filepath.Join(dir, "logs", "workers.log")))
 		stack, err := devstack.Start(context.Background(), devstack.Options{Dir: dir, Only: []string{"redis"}})

@@ -9,11 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/app"
-	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/projections"
+	"github.com/refract/refract/server/shed"
 )
 
 type statusCommand struct {
@@ -27,7 +29,7 @@ func (c statusCommand) Run(ctx context.Context) error {
 		if err := c.Report.print(health, func(w io.Writer) { describeHealth(w, health) }); err != nil {
 			return err
 		}
-		down := each.To(each.Where(health.Stores, func(s app.StoreHealth) bool { return !s.Up }), func(s app.StoreHealth) string { return s.Name })
+		down := lo.FilterMap(health.Stores, func(s app.StoreHealth, _ int) (string, bool) { return s.Name, !s.Up })
 		if len(down) > 0 {
 			return fmt.Errorf("down: %s", strings.Join(down, ", "))
 		}
@@ -50,6 +52,7 @@ func describeHealth(w io.Writer, h app.Health) {
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\n", store.Name, state, detail)
 	}
+	describeLoads(w, h.Processes)
 	lags := maps.Clone(h.Lags)
 	if len(h.Generations) > 0 {
 		fmt.Fprintln(w, "\nPROJECTION\tTABLE\tSTATE\tLAG\tNOTE")
@@ -64,13 +67,13 @@ func describeHealth(w io.Writer, h app.Health) {
 	}
 	fmt.Fprintln(w)
 	if len(lags) > 0 {
-		others := each.To(slices.Sorted(maps.Keys(lags)), func(name string) string { return fmt.Sprint(name, " ", lags[name]) })
+		others := xslices.Map(slices.Sorted(maps.Keys(lags)), func(name string) string { return fmt.Sprint(name, " ", lags[name]) })
 		fmt.Fprintln(w, "Lag of the other consumers:", strings.Join(others, ", "))
 	}
 	describeStalls(w, h)
 	for _, target := range slices.Sorted(maps.Keys(h.Sweeps)) {
 		if backlog := h.Sweeps[target]; backlog.Queued > 0 {
-			fmt.Fprintf(w, "Sweeps of %s: %d, the oldest for %s\n", strings.ToLower(string(target)), backlog.Queued, time.Duration(backlog.OldestSeconds)*time.Second)
+			fmt.Fprintf(w, "Sweeps of %s: %d, the oldest for %s\n", strings.ToLower(target), backlog.Queued, time.Duration(backlog.OldestSeconds)*time.Second)
 		}
 	}
 	if h.DeadLetters != nil {
@@ -81,15 +84,34 @@ func describeHealth(w io.Writer, h app.Health) {
 	}
 }
 
+func describeLoads(w io.Writer, loads []app.Load) {
+	if len(loads) > 0 {
+		fmt.Fprintln(w, "\nPROCESS\tRUNNING\tQUEUED\tREFUSED\tPOOL WAITS\tNOTE")
+	}
+	for _, load := range loads {
+		var all shed.Load
+		var overloaded []string
+		for _, lane := range load.Lanes {
+			all.Running, all.Queued, all.Refused = all.Running+lane.Running, all.Queued+lane.Queued, all.Refused+lane.Refused
+			if time.Since(lane.LastRefusal) < time.Minute {
+				overloaded = append(overloaded, lane.Lane)
+			}
+		}
+		waited := lo.SumBy(lo.Values(load.Pools), func(waits app.PoolWaits) float64 { return waits.Seconds })
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%.1fs\t%s\n", oneLine(load.Process), all.Running, all.Queued, all.Refused, waited,
+			lo.Ternary(len(overloaded) > 0, "overloaded in the last minute: "+strings.Join(overloaded, ", "), ""))
+	}
+}
+
 func describeStalls(w io.Writer, h app.Health) {
-	byCause := each.Group(slices.Sorted(maps.Keys(h.Stalls)), func(name string) string { return h.Stalls[name] })
+	byCause := lo.GroupBy(slices.Sorted(maps.Keys(h.Stalls)), func(name string) string { return h.Stalls[name] })
 	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
 		fmt.Fprintf(w, "Stalled: %s: %s\n", strings.Join(byCause[cause], ", "), oneLine(cause))
 	}
 	for _, held := range h.Held {
 		fmt.Fprintf(w, "Held for %s: %s, the oldest for %s: %s\n", held.Consumer, plural(held.Count, "message", "messages"), time.Duration(held.OldestSeconds)*time.Second, oneLine(held.Reason))
 	}
-	if overdue := time.Duration(optional.Or(h.WindowsOverdueSeconds, 0)) * time.Second; overdue >= time.Minute {
+	if overdue := time.Duration(lo.FromPtrOr(h.WindowsOverdueSeconds, 0)) * time.Second; overdue >= time.Minute {
 		fmt.Fprintln(w, "A reconciliation window is overdue by", overdue)
 	}
 }
@@ -111,7 +133,7 @@ func noteOn(g app.GenerationHealth) string {
 	case g.Ready == nil:
 		return "its store is down"
 	case !*g.Ready:
-		return "not ready: a worker fills it"
+		return "not ready: a worker backfills it"
 	case g.Repairs > 0:
 		return fmt.Sprintf("%d to repair", g.Repairs)
 	}

@@ -1,10 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
-	"io"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,12 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/e2e/apptest"
-	"github.com/refract/refract/internal/each"
 )
 
 // An observed process logs JSON, and has an admin address.
@@ -61,23 +57,6 @@ func (o observed) lines(key, value string) (found []gjson.Result) {
 	return found
 }
 
-// post sends an operation, with a traceparent header if one is given.
-func post(client *apptest.Client, traceparent, query string) (gjson.Result, error) {
-	body, _ := json.Marshal(V{"query": query})
-	request, err := http.NewRequest(http.MethodPost, client.URL+"/graphql", bytes.NewReader(body))
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + client.Token}, "Traceparent": {traceparent}}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	reply, err := io.ReadAll(response.Body)
-	return gjson.ParseBytes(reply), err
-}
-
 func TestTracesLogsAndMetricsFollowAWrite(t *testing.T) {
 	deployment := apptest.Start(t)
 	mei, omar := deployment.SignUp("mei"), deployment.SignUp("omar")
@@ -93,9 +72,7 @@ func TestTracesLogsAndMetricsFollowAWrite(t *testing.T) {
 	const private = "zanzibar"
 	created, edited, refused := strings.Repeat("1", 32), strings.Repeat("2", 32), strings.Repeat("3", 32)
 	sampled := func(traceID, query string) gjson.Result {
-		reply, err := post(mei.Client, "00-"+traceID+"-00f067aa0ba902b7-01", query)
-		require.NoError(t, err)
-		return reply
+		return mei.With("Traceparent", "00-"+traceID+"-00f067aa0ba902b7-01").Try(query).Result
 	}
 	id := sampled(created, `mutation zanzibar { zanzibar: createPost(input: {text: "to zanzibar"}) { post { id } } }`).Get("data.*.post.id").Str
 	mei.Edit(id, V{"text": "not sampled"})
@@ -105,7 +82,7 @@ func TestTracesLogsAndMetricsFollowAWrite(t *testing.T) {
 
 	// While the test holds the lock for filling it, the index stays missing, as at a first start.
 	var work observed
-	_, err := deployment.Stores().Main.Alone(t.Context(), "fill post_search_g1", func() error {
+	_, err := deployment.Stores().Main.Exclusively(t.Context(), "backfill post_search_g1", func() error {
 		work = observe(t, deployment, "work", settings)
 		deployment.Eventually("the consumer misses its index", func() bool {
 			return !slices.Contains([]string{"", "0"}, work.value(t, `consumer_failures_total{class="not_ready",consumer="post_search_g1"}`))
@@ -119,7 +96,7 @@ func TestTracesLogsAndMetricsFollowAWrite(t *testing.T) {
 	t.Run("each link logs the event", func(t *testing.T) {
 		event := deployment.Texts(`SELECT envelope->>'eventId' FROM outbox WHERE envelope->>'traceId' = $1`, edited)
 		require.Len(t, event, 1)
-		lines := each.To(work.lines("traceId", edited), func(line gjson.Result) string {
+		lines := xslices.Map(work.lines("traceId", edited), func(line gjson.Result) string {
 			return line.Get("[msg,consumer,eventId,aggregateId,aggregateVersion]").Raw
 		})
 		require.Contains(t, lines, `["published an event","`+event[0]+`","`+id+`",3]`)
@@ -189,7 +166,7 @@ func TestTracesLogsAndMetricsFollowAWrite(t *testing.T) {
 
 // matches returns each different first group of a pattern, in order.
 func matches(pattern, text string) []string {
-	found := each.To(regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1), func(match []string) string { return match[1] })
+	found := xslices.Map(regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1), func(match []string) string { return match[1] })
 	slices.Sort(found)
 	return slices.Compact(found)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 type tokenCommand struct {
-	Subject subject       `arg:"" help:"Whom the token speaks for."`
+	Subject subject       `arg:"" help:"The subject that the token identifies."`
 	Scope   []auth.Scope  `enum:"admin, bills:write, diagnostics" placeholder:"S" help:"A scope to grant: ${enum}. Repeatable."`
 	TTL     time.Duration `default:"1h" help:"How long the token lasts."`
 	Stack   localStack    `embed:""`

@@ -70,7 +70,7 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 	}
 }
 
-func TestWordsFromBeforeTheUpgradeKeepTheAudienceThatTheyHadThen(t *testing.T) {
+func TestPostsFromBeforeTheUpgradeKeepTheirAudience(t *testing.T) {
 	deployment := apptest.Provide(t, restored("testdata/releases/2026-12"), sameSeal)
 	// In that release's demo data, post_3 is ben's with replies by wei and ana, and post_31 is ben's in wei's community.
 	deployment.Exec(`UPDATE posts SET visibility = 'FOLLOWERS' WHERE id = 3; UPDATE communities SET is_private = true`)
@@ -119,7 +119,7 @@ func TestWhatTheFirstReleaseImportedWronglyIsCorrectedByTheSameFile(t *testing.T
 		FROM (SELECT shard FROM bills WHERE merchant_id = 1 LIMIT 1) b, (VALUES
 			(1, 10000, 54, '2025-03-04 09:00+08', '4201', 'PAYMENT', 'SUCCEEDED', 'CNY'), (0, -500, 0, '2025-03-04 10:00+08', '5001', 'REFUND', 'PENDING', 'CNY'),
 			(1, 1000, 59, '2025-03-04 20:00+08', 'txn_1', 'PAYMENT', 'SUCCEEDED', 'USD')) v (revision, gross, fee, at, id, kind, status, currency)`))
-	// It also took WeChat's statement for every trade of the day, and so blamed Stripe's bill.
+	// It also treated WeChat's statement as covering every trade of the day, and so reported Stripe's bill as lacking a trade.
 	deployment.InBillDatabases(`UPDATE trade_coverage SET covered = covered + '{[2025-03-04 00:00+08, 2025-03-05 00:00+08)}' WHERE merchant_id = 1`)
 	variables := deployment.Environment()
 	succeed(t, variables, "migrate")
@@ -136,7 +136,7 @@ func TestWhatTheFirstReleaseImportedWronglyIsCorrectedByTheSameFile(t *testing.T
 	require.Contains(t, run("import", "bills", wechat).stdout, "2 written, 0 unchanged, 0 rejected")
 	require.Contains(t, run("import", "bills", wechat).stdout, "0 written, 2 unchanged")
 	run("import", "trades", wechat)
-	require.Regexp(t, `^[^\n]*1 window is incomplete.*vouches for bills of: no provider PAYMENT USD\n$`, strings.ReplaceAll(strings.TrimSpace(run(reconcile...).stderr), "\n", " ")+"\n")
+	require.Regexp(t, `^[^\n]*1 window is incomplete.*covers bills of: no provider PAYMENT USD\n$`, strings.ReplaceAll(strings.TrimSpace(run(reconcile...).stderr), "\n", " ")+"\n")
 	require.Contains(t, run("import", "bills", stripe, "--time-zone", "America/New_York").stderr, "--correct")
 	require.Contains(t, run("import", "bills", stripe, "--time-zone", "America/New_York", "--correct").stdout, "1 written")
 	run("import", "trades", stripe, "--time-zone", "America/New_York")

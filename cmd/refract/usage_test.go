@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/storetest"
+	"github.com/refract/refract/devstack/testenv"
 	"github.com/refract/refract/internal/auth"
 )
 
@@ -78,32 +80,27 @@ func TestTokenFromTheSecret(t *testing.T) {
 }
 
 func TestNoStackIsRunning(t *testing.T) {
-	dir := stackDir(t)
+	dir := storetest.Dir(t)
 	for _, args := range [][]string{{"token", "ana"}, {"migrate"}, {"dev", "stop", "redis"}} {
 		expectRefusal(t, launch(t, nil, append(args, "--dir", dir)...).wait(t), exitFailed, "no local stack is running", dir)
 	}
 }
 
 func TestMissingSettingIsNamed(t *testing.T) {
-	closed := closedPort(t)
+	closed := testenv.FreePort(t).Addr()
 	all := map[string]string{
-		"DATABASE_URL": "postgres://" + closed, "MONGO_URL": "mongodb://" + closed, "REDIS_URL": "redis://" + closed,
-		"SEARCH_URL": "http://" + closed, "KAFKA_BROKERS": closed, "TOKEN_SECRET": someSecret, "SEAL_SECRET": someSecret,
+		"REFRACT_DATABASE_URL": "postgres://" + closed, "REFRACT_MONGO_URL": "mongodb://" + closed, "REFRACT_REDIS_URL": "redis://" + closed,
+		"REFRACT_SEARCH_URL": "http://" + closed, "REFRACT_KAFKA_BROKERS": closed, "REFRACT_TOKEN_SECRET": someSecret, "REFRACT_SEAL_SECRET": someSecret,
 	}
-	stores := []string{"DATABASE_URL", "MONGO_URL", "REDIS_URL", "SEARCH_URL"}
+	stores := []string{"REFRACT_DATABASE_URL", "REFRACT_MONGO_URL", "REFRACT_REDIS_URL", "REFRACT_SEARCH_URL"}
 	for role, needs := range map[string][]string{
-		"serve " + anyPort: slices.Concat(stores, []string{"TOKEN_SECRET", "SEAL_SECRET"}),
-		"work":             slices.Concat(stores, []string{"KAFKA_BROKERS"}),
-		"migrate":          {"DATABASE_URL"},
+		"serve " + anyPort: slices.Concat(stores, []string{"REFRACT_TOKEN_SECRET", "REFRACT_SEAL_SECRET"}),
+		"work":             slices.Concat(stores, []string{"REFRACT_KAFKA_BROKERS"}),
+		"migrate":          {"REFRACT_DATABASE_URL"},
 	} {
 		for _, missing := range needs {
-			var variables []string
-			for name, value := range all {
-				if name != missing {
-					variables = append(variables, "REFRACT_"+name+"="+value)
-				}
-			}
-			expectRefusal(t, launch(t, variables, strings.Fields(role)...).wait(t), exitFailed, "REFRACT_"+missing)
+			variables := environment(lo.OmitByKeys(all, []string{missing}))
+			expectRefusal(t, launch(t, variables, strings.Fields(role)...).wait(t), exitFailed, missing)
 		}
 	}
 }
@@ -112,26 +109,17 @@ func TestTakenPort(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer taken.Close()
-	got := launch(t, nil, "dev", "--dir", stackDir(t), "--listen", taken.Addr().String()).wait(t)
+	got := launch(t, nil, "dev", "--dir", storetest.Dir(t), "--listen", taken.Addr().String()).wait(t)
 	expectRefusal(t, got, exitFailed, taken.Addr().String(), "already in use", "--listen")
 	require.Empty(t, got.stdout, "nothing should have been started")
 }
 
 func TestMissingCondaTool(t *testing.T) {
-	bare := []string{"REFRACT_CACHE_DIR=" + stackDir(t), "PATH=", "MAMBA_EXE=", "CONDA_EXE="}
-	expectRefusal(t, launch(t, bare, "dev", "--dir", stackDir(t), anyPort).wait(t), exitFailed, "install micromamba, mamba or conda")
+	bare := []string{"REFRACT_CACHE_DIR=" + storetest.Dir(t), "PATH=", "MAMBA_EXE=", "CONDA_EXE="}
+	expectRefusal(t, launch(t, bare, "dev", "--dir", storetest.Dir(t), anyPort).wait(t), exitFailed, "install micromamba, mamba or conda")
 }
 
 func TestPlaygroundAddress(t *testing.T) {
 	require.Equal(t, "localhost:8080", browsable("[::]:8080"))
 	require.Equal(t, "127.0.0.1:8080", browsable("127.0.0.1:8080"))
-}
-
-// closedPort returns a loopback address that nothing listens on while the test runs.
-func closedPort(t *testing.T) string {
-	t.Helper()
-	port, err := devstack.ReservePort()
-	require.NoError(t, err)
-	t.Cleanup(port.Release)
-	return port.Addr()
 }

@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// version tells what the Go toolchain stamped: nothing, for a build outside a git checkout.
+// version returns what the Go toolchain embedded, which is nothing for a build outside a git checkout.
 func version() string {
 	release, commit := "(devel)", "unknown"
 	if build, ok := debug.ReadBuildInfo(); ok {

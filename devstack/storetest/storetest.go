@@ -1,13 +1,18 @@
-// Package storetest leaves a mark in a store and looks for it, through the store's real client.
+// Package storetest writes a marker to a store and looks for it, through the store's real client.
 // The tests of devstack and testenv use it to tell kept data from lost, and up from down.
 package storetest
 
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // Names are all the stores, and Derived those that can be wiped.
@@ -16,7 +21,7 @@ var (
 	Derived = Names[3:]
 )
 
-// A visit reports whether a store holds the mark, after writing it if asked to.
+// A visit reports whether a store holds the marker, after writing it if asked to.
 type visit func(ctx context.Context, address, namespace string, write bool) (bool, error)
 
 var stores = map[string]struct {
@@ -49,22 +54,19 @@ func call(settings map[string]string, name string, write bool, limit time.Durati
 	return stores[name].visit(ctx, Address(settings, name), cmp.Or(settings["REFRACT_NAMESPACE"], "refract"), write)
 }
 
-// Mark writes the mark to a store that does not have it.
+// Mark writes the marker to a store that does not have it.
 func Mark(t testing.TB, settings map[string]string, name string) {
 	t.Helper()
-	if _, err := call(settings, name, true, time.Minute); err != nil {
-		t.Fatalf("write to %s: %v", name, err)
-	}
+	_, err := call(settings, name, true, time.Minute)
+	require.NoError(t, err, "write to %s", name)
 }
 
-// Expect fails the test unless the store answers, with or without the mark.
+// Expect fails the test unless the store answers, with or without the marker.
 func Expect(t testing.TB, settings map[string]string, name string, marked bool) {
 	t.Helper()
-	if got, err := call(settings, name, false, time.Minute); err != nil {
-		t.Fatalf("read from %s: %v", name, err)
-	} else if got != marked {
-		t.Errorf("%s holds the mark: %t, want %t", name, got, marked)
-	}
+	got, err := call(settings, name, false, time.Minute)
+	require.NoError(t, err, "read from %s", name)
+	assert.Equal(t, marked, got, "whether %s holds the marker", name)
 }
 
 // Patience is how long a store must stay silent to count as frozen.
@@ -77,4 +79,15 @@ func ExpectSilence(t testing.TB, settings map[string]string, name string) {
 	if _, err := call(settings, name, false, Patience); err == nil || time.Since(began) < Patience/2 {
 		t.Errorf("%s should hang, but returned %v after %v", name, err, time.Since(began))
 	}
+}
+
+// Dir is t.TempDir for servers, which under root could not enter that one.
+func Dir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "refract test ")
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	resolved, err := filepath.EvalSymlinks(dir)
+	require.NoError(t, err)
+	return resolved
 }

@@ -3,6 +3,7 @@ package storetest
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -65,24 +66,31 @@ func visitSearch(ctx context.Context, url, namespace string, write bool) (bool, 
 	if write {
 		method, body = http.MethodPut, `{"text": "数据库"}`
 	}
-	req, err := http.NewRequestWithContext(ctx, method, url+"/"+namespace+"-marks/_doc/1", strings.NewReader(body))
-	if err != nil {
+	status, reply, err := HTTP(ctx, method, url+"/"+namespace+"-marks/_doc/1", body)
+	if err != nil || status == http.StatusNotFound && !write {
 		return false, err
+	}
+	if status >= http.StatusMultipleChoices {
+		return false, fmt.Errorf("the search engine answers %d: %s", status, reply)
+	}
+	return true, nil
+}
+
+// HTTP sends one request on a connection of its own, so that a check for leaked goroutines finds none of ours.
+func HTTP(ctx context.Context, method, url, body string) (status int, reply string, err error) {
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
 	}
 	req.Close = true
 	req.Header.Set("Content-Type", "application/json")
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return false, err
+		return 0, "", err
 	}
 	defer res.Body.Close()
-	if res.StatusCode == http.StatusNotFound && !write {
-		return false, nil
-	}
-	if res.StatusCode >= http.StatusMultipleChoices {
-		return false, fmt.Errorf("%s answers %s", req.URL, res.Status)
-	}
-	return true, nil
+	content, err := io.ReadAll(res.Body)
+	return res.StatusCode, string(content), err
 }
 
 func visitKafka(ctx context.Context, broker, namespace string, write bool) (bool, error) {

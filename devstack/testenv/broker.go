@@ -17,14 +17,6 @@ type broker struct {
 	cluster *kfake.Cluster
 }
 
-func newBroker() (*broker, error) {
-	port, err := devstack.ReservePort()
-	if err != nil {
-		return nil, err
-	}
-	return &broker{port: port}, nil
-}
-
 // start replaces the broker with an empty one that tells its clients to come to the given port.
 func (b *broker) start(advertised int) error {
 	b.mu.Lock()
@@ -42,7 +34,7 @@ func (b *broker) start(advertised int) error {
 	})
 }
 
-// Broker is the test's own Kafka, whose answers it can falsify. With clustered stores there is none.
+// Broker is the test's own Kafka, whose replies the test can override. With clustered stores there is none.
 func (e *Env) Broker() *kfake.Cluster {
 	e.broker.mu.Lock()
 	defer e.broker.mu.Unlock()
@@ -55,7 +47,6 @@ func (b *broker) close() {
 	if b.cluster != nil {
 		b.cluster.Close()
 	}
-	b.port.Release()
 }
 
 // disguised reports another address than its own, because kfake advertises what its listener reports.

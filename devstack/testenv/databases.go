@@ -17,7 +17,7 @@ type Schema struct {
 	// Fingerprint must change whenever the result of Main or Bills does.
 	Fingerprint string
 	Main, Bills func(ctx context.Context, url string) error
-	// Prepare optionally goes on with the template of the nth bill database, from 0.
+	// Prepare optionally does more to the template of the nth bill database, counted from 0.
 	Prepare func(ctx context.Context, url string, n int) error
 }
 

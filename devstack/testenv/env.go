@@ -1,4 +1,4 @@
-// Package testenv gives each test its own corner of real stores, and its own outages.
+// Package testenv gives each test its own databases and namespace on real stores, and its own outages.
 //
 // All test processes of a user share one PostgreSQL, MongoDB, Redis and OpenSearch. The first test
 // installs and starts them, and they stop 20 seconds after the last test process has gone.
@@ -19,6 +19,10 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/refract/refract/devstack"
 )
 
 // storeLimit bounds each step of set-up and clean-up, on a machine that may be very busy.
@@ -30,7 +34,7 @@ type Env struct {
 	shared    *shared
 	namespace string
 	broker    *broker
-	proxies   map[string]*proxy
+	proxies   map[string]*Proxy
 
 	tokenSecret, sealSecret string
 }
@@ -48,7 +52,7 @@ func New(t testing.TB, schema Schema) *Env {
 		shared: servers,
 		// All are of one length, so that none is a prefix of another.
 		namespace:   "t_" + strings.ToLower(rand.Text()[:12]),
-		proxies:     map[string]*proxy{},
+		proxies:     map[string]*Proxy{},
 		tokenSecret: rand.Text() + rand.Text(),
 		sealSecret:  rand.Text() + rand.Text(),
 	}
@@ -58,7 +62,7 @@ func New(t testing.TB, schema Schema) *Env {
 	return e
 }
 
-func (e *Env) listen() (err error) {
+func (e *Env) listen() error {
 	upstreams := map[string]string{}
 	for name, target := range e.urls() {
 		upstreams[name] = target.Host
@@ -68,9 +72,7 @@ func (e *Env) listen() (err error) {
 		delete(upstreams, "redis")
 		return e.startProxies(upstreams)
 	}
-	if e.broker, err = newBroker(); err != nil {
-		return err
-	}
+	e.broker = &broker{port: FreePort(e.t)}
 	upstreams["kafka"] = e.broker.port.Addr()
 	if err := e.startProxies(upstreams); err != nil {
 		return err
@@ -80,7 +82,7 @@ func (e *Env) listen() (err error) {
 
 func (e *Env) startProxies(upstreams map[string]string) error {
 	for name, upstream := range upstreams {
-		p, err := newProxy(name, upstream)
+		p, err := NewProxy(name, upstream)
 		if err != nil {
 			return err
 		}
@@ -89,10 +91,10 @@ func (e *Env) startProxies(upstreams map[string]string) error {
 	return nil
 }
 
-// front returns the address of a store's proxy, or its own if it has none.
-func (e *Env) front(name, own string) string {
+// proxyAddr returns the address of a store's proxy, or the store's own if it has none.
+func (e *Env) proxyAddr(name, own string) string {
 	if p, ok := e.proxies[name]; ok {
-		return p.port.Addr()
+		return p.Addr()
 	}
 	return own
 }
@@ -101,7 +103,7 @@ func (e *Env) front(name, own string) string {
 func (e *Env) Settings() map[string]string {
 	urls := e.urls()
 	for name, target := range urls {
-		target.Host = e.front(name, target.Host)
+		target.Host = e.proxyAddr(name, target.Host)
 	}
 	return e.settings(urls)
 }
@@ -118,7 +120,7 @@ func (e *Env) settings(urls map[string]*url.URL) map[string]string {
 		"REFRACT_MONGO_URL":      urls["mongo"].String(),
 		"REFRACT_REDIS_URL":      urls["redis"].String(),
 		"REFRACT_SEARCH_URL":     urls["search"].String(),
-		"REFRACT_KAFKA_BROKERS":  e.front("kafka", e.shared.kafka),
+		"REFRACT_KAFKA_BROKERS":  e.proxyAddr("kafka", e.shared.kafka),
 		"REFRACT_TOKEN_SECRET":   e.tokenSecret,
 		"REFRACT_SEAL_SECRET":    e.sealSecret,
 	}
@@ -132,14 +134,14 @@ func (e *Env) settings(urls map[string]*url.URL) map[string]string {
 func (e *Env) urls() map[string]*url.URL {
 	urls := map[string]*url.URL{"mongo": new(e.shared.mongo), "redis": new(e.shared.redis), "search": new(e.shared.search)}
 	for _, name := range databaseNames {
-		urls[name] = databaseAt(e.shared.front, e.database(name))
+		urls[name] = databaseAt(e.shared.postgresEntry, e.database(name))
 	}
 	return urls
 }
 
 func (e *Env) close(ctx context.Context) error {
 	for _, p := range e.proxies {
-		p.close()
+		p.Close()
 	}
 	if e.broker != nil {
 		e.broker.close()
@@ -162,4 +164,13 @@ func (e *Env) must(what string, step func(context.Context) error) {
 	if err := step(ctx); err != nil {
 		e.t.Fatalf("%s: %v", what, err)
 	}
+}
+
+// FreePort reserves a loopback port until the test ends. Nothing listens on it unless the test does.
+func FreePort(t testing.TB) *devstack.Port {
+	t.Helper()
+	port, err := devstack.ReservePort()
+	require.NoError(t, err)
+	t.Cleanup(port.Release)
+	return port
 }

@@ -4,18 +4,19 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
 	"github.com/refract/refract/devstack/storetest"
+	"github.com/refract/refract/e2e/deploy"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -27,24 +28,14 @@ var schema = Schema{
 }
 
 func execute(sql string) func(context.Context, string) error {
-	return func(ctx context.Context, url string) error {
-		conn, err := pgx.Connect(ctx, url)
-		if err != nil {
-			return err
-		}
-		defer conn.Close(ctx)
-		_, err = conn.Exec(ctx, sql)
-		return err
-	}
+	return func(ctx context.Context, url string) error { return deploy.SQL(ctx, url, sql) }
 }
 
 func TestEachDatabaseHasItsOwnSchema(t *testing.T) {
 	t.Parallel()
 	settings := New(t, schema).Settings()
 	for name, table := range map[string]string{"postgres": "people", "bills-1": "bills", "bills-2": "bills"} {
-		if err := execute("TABLE "+table)(t.Context(), storetest.Address(settings, name)); err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
+		assert.NoError(t, deploy.SQL(t.Context(), storetest.Address(settings, name), "TABLE "+table), name)
 	}
 }
 
@@ -59,17 +50,11 @@ func TestTemplateIsBuiltOnceAndAgainAfterAFailure(t *testing.T) {
 		}
 		return err
 	}}
-	if err := env.dropDatabases(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	if err := env.createDatabases(t.Context(), flaky); err == nil {
-		t.Fatal("a failed migration went unreported")
-	}
+	require.NoError(t, env.dropDatabases(t.Context()))
+	require.Error(t, env.createDatabases(t.Context(), flaky))
 	New(t, flaky)
 	New(t, flaky)
-	if got := runs.Load(); got != 2 {
-		t.Errorf("the migration ran %d times, want one failure and one success", got)
-	}
+	assert.EqualValues(t, 2, runs.Load(), "one failure and one success")
 }
 
 func TestWritesAndWipesStayInTheirEnvironment(t *testing.T) {
@@ -95,9 +80,8 @@ func TestOutages(t *testing.T) {
 		storetest.Mark(t, env.Settings(), name)
 
 		env.Stop(name)
-		if _, err := net.Dial("tcp", env.proxies[name].port.Addr()); !errors.Is(err, syscall.ECONNREFUSED) {
-			t.Errorf("dialling a stopped %s: %v, want a refusal", name, err)
-		}
+		_, err := net.Dial("tcp", env.proxies[name].Addr())
+		assert.ErrorIs(t, err, syscall.ECONNREFUSED, name)
 		storetest.Expect(t, bystander.Settings(), name, false)
 		env.Restore(name)
 		storetest.Expect(t, env.Settings(), name, true)
@@ -115,9 +99,7 @@ func TestOutagesReachOpenConnections(t *testing.T) {
 	pingAfter := func(fault func(string), limit time.Duration) error {
 		env.Restore("postgres")
 		conn, err := pgx.Connect(t.Context(), env.Settings()["REFRACT_DATABASE_URL"])
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		defer conn.Close(t.Context())
 		fault("postgres")
 		defer env.Restore("postgres")
@@ -125,12 +107,10 @@ func TestOutagesReachOpenConnections(t *testing.T) {
 		defer cancel()
 		return conn.Ping(ctx)
 	}
-	if err := pingAfter(env.Freeze, 200*time.Millisecond); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("frozen: got %v, want a time-out", err)
-	}
-	if err := pingAfter(env.Stop, time.Minute); err == nil || errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("stopped: got %v, want a broken connection", err)
-	}
+	assert.ErrorIs(t, pingAfter(env.Freeze, 200*time.Millisecond), context.DeadlineExceeded)
+	broken := pingAfter(env.Stop, time.Minute)
+	assert.Error(t, broken)
+	assert.NotErrorIs(t, broken, context.DeadlineExceeded)
 }
 
 func TestCleanupDropsEverything(t *testing.T) {
@@ -148,22 +128,6 @@ func TestCleanupDropsEverything(t *testing.T) {
 		storetest.Expect(t, direct, name, false)
 	}
 	for _, name := range databaseNames {
-		err := execute("SELECT")(t.Context(), storetest.Address(direct, name))
-		if err == nil || !strings.Contains(err.Error(), "does not exist") {
-			t.Errorf("connecting to %s: %v, want no such database", name, err)
-		}
-	}
-}
-
-// BenchmarkNew times the making of an environment, with a bill schema of realistic size.
-func BenchmarkNew(b *testing.B) {
-	sql := "CREATE TABLE bills (shard int, id bigint, note text, PRIMARY KEY (shard, id)) PARTITION BY LIST (shard); CREATE INDEX ON bills (note);"
-	for shard := range 128 {
-		sql += fmt.Sprintf("CREATE TABLE bills_%d PARTITION OF bills FOR VALUES IN (%[1]d);", shard)
-	}
-	sharded := Schema{Fingerprint: sql, Bills: execute(sql)}
-	New(b, sharded)
-	for b.Loop() {
-		New(b, sharded)
+		assert.ErrorContains(t, deploy.SQL(t.Context(), storetest.Address(direct, name), "SELECT"), "does not exist", name)
 	}
 }

@@ -6,21 +6,19 @@ import "context"
 // of the drills: postgres, bills-1, bills-2, mongo, redis, search and kafka.
 func (e *Env) Stop(name string) {
 	e.t.Helper()
-	e.proxy(name).stop()
+	e.atProxy("stop", name, (*Proxy).Stop)
 }
 
 // Freeze makes a store keep and accept connections, but swallow what is sent and answer nothing.
 func (e *Env) Freeze(name string) {
 	e.t.Helper()
-	p := e.proxy(name)
-	e.must("freeze "+name, func(context.Context) error { return p.freeze() })
+	e.atProxy("freeze", name, (*Proxy).Freeze)
 }
 
 // Restore ends a Stop or a Freeze. Frozen connections are cut, since they have lost bytes.
 func (e *Env) Restore(name string) {
 	e.t.Helper()
-	p := e.proxy(name)
-	e.must("restore "+name, func(context.Context) error { return p.restore() })
+	e.atProxy("restore", name, (*Proxy).Restore)
 }
 
 // Wipe empties this test's part of a derived store: mongo, redis, search or kafka.
@@ -36,11 +34,11 @@ func (e *Env) Wipe(name string) {
 	e.must("wipe "+name, wipe)
 }
 
-func (e *Env) proxy(name string) *proxy {
+func (e *Env) atProxy(what, name string, act func(*Proxy) error) {
 	e.t.Helper()
 	p, ok := e.proxies[name]
 	if !ok {
 		e.t.Fatalf("there is no proxy in front of a store called %q", name)
 	}
-	return p
+	e.must(what+" "+name, func(context.Context) error { return act(p) })
 }

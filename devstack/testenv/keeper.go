@@ -15,10 +15,11 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/internal/loop"
 )
 
-// The keeper owns the shared servers, so that they can outlive the test process that started
-// them. It is a copy of that test binary, which this variable diverts before any test runs.
+// The keeper process runs the shared servers, so that they can outlive the test process that started
+// them. It is that same test binary: this variable makes it run keep instead of the tests.
 const keeperVariable = "REFRACT_TEST_KEEPER"
 
 const (
@@ -57,10 +58,8 @@ func startKeeper(ctx context.Context, dir string) (map[string]string, error) {
 			output, _ := os.ReadFile(logPath)
 			return nil, fmt.Errorf("their keeper gave up:\n%s", strings.TrimSpace(string(output)))
 		}
-		select {
-		case <-ctx.Done():
+		if !loop.Pause(ctx, 50*time.Millisecond) {
 			return nil, ctx.Err()
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 }

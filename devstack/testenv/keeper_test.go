@@ -2,26 +2,23 @@ package testenv
 
 import (
 	"net"
-	"os"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/storetest"
 )
 
 func TestServersLastAsLongAsTheirUsers(t *testing.T) {
-	// A set of its own, since the shared one has other users. Servers cannot enter root's t.TempDir.
-	dir, err := os.MkdirTemp("/tmp", "refract-keeper-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
+	// A set of its own, since the shared one has other users.
+	dir := storetest.Dir(t)
 	t.Setenv("REFRACT_TEST_LINGER", "0s")
 	mustJoin := func() *shared {
 		s, err := join(t.Context(), dir)
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		return s
 	}
 	answers := func(addr string) bool {
@@ -30,24 +27,15 @@ func TestServersLastAsLongAsTheirUsers(t *testing.T) {
 	}
 
 	first := mustJoin()
-	if err := devstack.Drill(t.Context(), dir, "stop", "redis"); err != nil {
-		t.Error(err)
-	}
+	assert.NoError(t, devstack.Drill(t.Context(), dir, "stop", "redis"))
 	second := mustJoin()
 	_ = first.use.Close()
-	if second.redis != first.redis || !answers(second.redis.Host) {
-		t.Errorf("the second user should find Redis running again at %s", first.redis.Host)
-	}
+	assert.Equal(t, first.redis, second.redis)
+	assert.True(t, answers(second.redis.Host), "the second user finds Redis running again")
 
 	_ = second.use.Close()
-	for deadline := time.Now().Add(time.Minute); devstack.InUse(dir); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the keeper outlived its last user")
-		}
-	}
+	require.Eventually(t, func() bool { return !devstack.InUse(dir) }, time.Minute, 20*time.Millisecond, "the keeper outlived its last user")
 	for _, addr := range []string{first.postgres.Host, first.mongo.Host, first.redis.Host, first.search.Host} {
-		if answers(addr) {
-			t.Errorf("the server at %s outlived its keeper", addr)
-		}
+		assert.False(t, answers(addr), "the server at %s outlived its keeper", addr)
 	}
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/refract/refract/devstack"
 )
 
-// A proxy stands between one test and one store.
-type proxy struct {
+// A Proxy is between one store and one test, or one process of the chaos run.
+type Proxy struct {
 	port   *devstack.Port
 	frozen atomic.Bool
 	delay  atomic.Int64
@@ -29,42 +29,54 @@ type proxy struct {
 	inner *toxiproxy.Proxy
 }
 
-func newProxy(name, upstream string) (*proxy, error) {
+func NewProxy(name, upstream string) (*Proxy, error) {
 	port, err := devstack.ReservePort()
 	if err != nil {
 		return nil, err
 	}
 	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	p := &proxy{port: port, closed: make(chan struct{}), inner: toxiproxy.NewProxy(owner, name, port.Addr(), upstream)}
+	p := &Proxy{port: port, closed: make(chan struct{}), inner: toxiproxy.NewProxy(owner, name, port.Addr(), upstream)}
 	for _, stream := range []string{"upstream", "downstream"} {
 		added, err := p.inner.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": "valve", "stream": %q}`, stream)))
 		if err != nil {
-			p.close()
+			p.Close()
 			return nil, err
 		}
 		added.Toxic.(*valve).proxy = p
 	}
 	if err := p.listen(); err != nil {
-		p.close()
+		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *proxy) stop() {
+func (p *Proxy) Addr() string { return p.port.Addr() }
+
+// Stop closes the connections, and refuses new ones.
+func (p *Proxy) Stop() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.inner.Stop()
+	return nil
 }
 
-func (p *proxy) freeze() error {
+// Slow delays what is sent either way.
+func (p *Proxy) Slow(delay time.Duration) error {
+	p.delay.Store(int64(delay))
+	return nil
+}
+
+// Freeze swallows what is sent either way.
+func (p *Proxy) Freeze() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.frozen.Store(true)
 	return p.listen()
 }
 
-func (p *proxy) restore() error {
+func (p *Proxy) Restore() error {
+	p.delay.Store(0)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.frozen.Load() {
@@ -75,7 +87,7 @@ func (p *proxy) restore() error {
 }
 
 // cut closes the open connections and changes nothing else.
-func (p *proxy) cut() error {
+func (p *Proxy) cut() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.inner.Enabled {
@@ -85,13 +97,13 @@ func (p *proxy) cut() error {
 	return p.listen()
 }
 
-func (p *proxy) close() {
-	p.stop()
+func (p *Proxy) Close() {
+	_ = p.Stop()
 	close(p.closed)
 	p.port.Release()
 }
 
-func (p *proxy) listen() error {
+func (p *Proxy) listen() error {
 	if p.inner.Enabled {
 		return nil
 	}
@@ -111,10 +123,10 @@ func retryBind(listen func() error) error {
 	return err
 }
 
-// A valve is a toxic that drops or delays data as its proxy says. It stays in place for good:
+// A valve is a toxiproxy "toxic" that drops or delays data as its proxy says. It is never removed:
 // adding toxiproxy's own timeout toxic blocks on any connection whose reader has stalled or gone.
 type valve struct {
-	proxy *proxy
+	proxy *Proxy
 }
 
 func init() { toxics.Register("valve", new(valve)) }

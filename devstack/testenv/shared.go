@@ -37,11 +37,11 @@ const (
 	keeperLog  = "keeper.log"
 )
 
-// shared is this process's hold on the shared servers. It lasts until the process ends.
+// shared is this process's use of the shared servers. It lasts until the process ends.
 type shared struct {
 	postgres, mongo, redis, search url.URL
-	// front is where the product finds PostgreSQL: at the server itself, or at its pooler.
-	front url.URL
+	// postgresEntry is where the product finds PostgreSQL: at the server itself, or at its pooler.
+	postgresEntry url.URL
 	// kafka is empty where each test has a broker of its own.
 	kafka string
 
@@ -78,7 +78,7 @@ func join(ctx context.Context, dir string) (*shared, error) {
 	}
 	defer turn.Close()
 
-	// A keeper that is stopping holds this lock alone, so past it the servers are staying or gone.
+	// A keeper that is stopping holds this lock exclusively, so once we have it the servers either keep running or are gone.
 	s := &shared{use: flock.New(filepath.Join(dir, usersLock))}
 	if err := s.use.RLock(); err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func (s *shared) readURLs(settings map[string]string) error {
 	}
 	s.redis = url.URL{Scheme: redis.Scheme, Host: strings.Join(redis.Hosts, ","), RawQuery: redis.Options.Encode()}
 	s.kafka = settings["REFRACT_KAFKA_BROKERS"]
-	return s.front.UnmarshalBinary([]byte(cmp.Or(settings[devstack.PoolerSetting], settings["REFRACT_DATABASE_URL"])))
+	return s.postgresEntry.UnmarshalBinary([]byte(cmp.Or(settings[devstack.PoolerSetting], settings["REFRACT_DATABASE_URL"])))
 }
 
 func databaseAt(server url.URL, database string) *url.URL {

@@ -5,17 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/redis/go-redis/v9"
+	"github.com/samber/lo"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/devstack/storetest"
 )
 
 // Each of these makes its own client and closes it, so that a check for leaked goroutines finds none of ours.
@@ -34,7 +36,7 @@ func (e *Env) RedisNodes() []string { return strings.Split(e.shared.redis.Host, 
 func (e *Env) wipeRedis(ctx context.Context) error {
 	// One script, so that the product never sees half of a server's keys gone.
 	const script = `for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('UNLINK', key) end return 0`
-	return errors.Join(each.To(e.RedisNodes(), func(addr string) error {
+	return errors.Join(xslices.Map(e.RedisNodes(), func(addr string) error {
 		client := redis.NewClient(&redis.Options{Addr: addr, ContextTimeoutEnabled: true})
 		defer client.Close()
 		return client.Eval(ctx, script, nil, e.namespace+":*").Err()
@@ -42,21 +44,16 @@ func (e *Env) wipeRedis(ctx context.Context) error {
 }
 
 func (e *Env) wipeSearch(ctx context.Context) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodDelete, e.shared.search.JoinPath(e.namespace+"-*").String(), http.NoBody)
-	if err != nil {
-		return err
+	return DropIndexes(ctx, &e.shared.search, e.namespace)
+}
+
+// DropIndexes deletes a namespace's search indexes.
+func DropIndexes(ctx context.Context, engine *url.URL, namespace string) error {
+	status, reply, err := storetest.HTTP(ctx, http.MethodDelete, engine.JoinPath(namespace+"-*").String(), "")
+	if err == nil && status != http.StatusOK {
+		return fmt.Errorf("delete the search indexes: %d: %s", status, reply)
 	}
-	req.Close = true
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return err
-	}
-	defer res.Body.Close()
-	if res.StatusCode != http.StatusOK {
-		body, _ := io.ReadAll(res.Body)
-		return fmt.Errorf("delete the search indexes: %s: %s", res.Status, body)
-	}
-	return nil
+	return err
 }
 
 // deleteTopics takes their committed offsets along.
@@ -70,7 +67,7 @@ func (e *Env) deleteTopics(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	deleted, err := admin.DeleteTopics(ctx, each.Where(topics.Names(), func(name string) bool { return strings.HasPrefix(name, e.namespace+".") })...)
+	deleted, err := admin.DeleteTopics(ctx, lo.Filter(topics.Names(), func(name string, _ int) bool { return strings.HasPrefix(name, e.namespace+".") })...)
 	return cmp.Or(err, deleted.Error())
 }
 

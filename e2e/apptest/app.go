@@ -1,9 +1,10 @@
 // Package apptest runs Refract for a test: a server and workers in this process,
-// on the test's own corner of real stores, driven through the API. Only tests import it.
+// with the test's own databases and namespace on real stores, driven through the API. Only tests import it.
 package apptest
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net"
 	"slices"
@@ -13,12 +14,14 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/devstack/testenv"
+	"github.com/refract/refract/e2e/deploy"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/loop"
+	"github.com/refract/refract/internal/load"
 	"github.com/refract/refract/migrations"
 )
 
@@ -34,6 +37,8 @@ type App struct {
 	direct  *app.Stores
 	options []Option
 	shops   atomic.Int64
+	// outsider is made by ServeWithFactsOf.
+	outsider *Person
 }
 
 // Option changes a setting, named without its prefix.
@@ -55,15 +60,9 @@ func byURL(migrate func(context.Context, *pgx.ConnConfig) error) func(context.Co
 	}
 }
 
-// makePartitions makes in the template those that migrating will place there, which saves each test a second.
+// makePartitions creates in the template the shards that migrating will place there, which saves each test a second.
 func makePartitions(ctx context.Context, url string, n int) error {
-	conn, err := pgx.Connect(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	_, err = conn.Exec(ctx, `SELECT open_shards(ARRAY(SELECT generate_series($1::integer, $2::integer, 2)), 1)`, n, shard.Count-1)
-	return err
+	return deploy.SQL(ctx, url, fmt.Sprintf(`SELECT open_shards(ARRAY(SELECT generate_series(%d, %d, 2)), 1)`, n, shard.Count-1))
 }
 
 // Start runs a server and workers until the test ends. The test runs in parallel with others.
@@ -76,7 +75,7 @@ func Start(t testing.TB, options ...Option) *App {
 	return a
 }
 
-// Provide gives a test its stores, with databases of its own making, and runs nothing on them yet.
+// Provide gives a test its stores, with databases of the given schema, and runs nothing on them yet.
 func Provide(t testing.TB, databases testenv.Schema, options ...Option) *App {
 	t.Helper()
 	if test, ok := t.(*testing.T); ok {
@@ -84,12 +83,17 @@ func Provide(t testing.TB, databases testenv.Schema, options ...Option) *App {
 	}
 	a := &App{Env: testenv.New(t, databases), T: t, options: options, stopWorkers: func() {}}
 	a.Settings = a.readSettings(a.Env.Settings())
-	var err error
-	a.direct, err = app.Open(a.readSettings(a.Direct(), Option{"STORE_TIMEOUT": "10s"}))
-	require.NoError(t, err)
-	t.Cleanup(a.direct.Close)
+	a.direct = a.Open(a.readSettings(a.Direct(), Option{"STORE_TIMEOUT": "10s"}))
 	t.Cleanup(a.StopWorkers)
 	return a
+}
+
+// Open connects to the stores until the test ends, as one more process would.
+func (a *App) Open(settings app.Settings) *app.Stores {
+	stores, err := app.Open(settings)
+	require.NoError(a.T, err)
+	a.T.Cleanup(stores.Close)
+	return stores
 }
 
 func (a *App) variables(stores map[string]string, more ...Option) map[string]string {
@@ -109,11 +113,8 @@ func (a *App) readSettings(stores map[string]string, more ...Option) app.Setting
 }
 
 // Environment points a process at this deployment.
-func (a *App) Environment(more ...Option) (lines []string) {
-	for name, value := range a.variables(a.Env.Settings(), more...) {
-		lines = append(lines, name+"="+value)
-	}
-	return lines
+func (a *App) Environment(more ...Option) []string {
+	return lo.MapToSlice(a.variables(a.Env.Settings(), more...), func(name, value string) string { return name + "=" + value })
 }
 
 // Serve starts one more server, with empty memory and perhaps other settings, and returns its URL.
@@ -124,15 +125,34 @@ func (a *App) Serve(options ...Option) string {
 
 // ServeUntil is Serve for a server that may stop before the test ends.
 func (a *App) ServeUntil(options ...Option) (url string, stop func()) {
+	return a.serve(0, options...)
+}
+
+// ServeWholeBatches is Serve for counting round trips. Its loaders wait so long for keys that a busy machine splits no batch.
+func (a *App) ServeWholeBatches() string {
+	url, _ := a.serve(time.Second)
+	return url
+}
+
+func (a *App) serve(loaderWait time.Duration, options ...Option) (url string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(a.T, err)
 	settings := a.Settings
 	if len(options) > 0 {
 		settings = a.readSettings(a.Env.Settings(), options...)
 	}
-	stop = a.run(func(ctx context.Context) error { return app.Serve(ctx, settings, listener) })
-	a.T.Cleanup(stop)
+	stop = a.Go(func(ctx context.Context) error { return app.Serve(load.WithWait(ctx, loaderWait), settings, listener) })
 	return "http://" + listener.Addr().String(), stop
+}
+
+// Run runs a subtest, to which the App and any clients made inside it report. Such subtests cannot be parallel.
+func (a *App) Run(name string, subtest func(*testing.T)) {
+	parent := a.T.(*testing.T)
+	defer func() { a.T = parent }()
+	parent.Run(name, func(t *testing.T) {
+		a.T = t
+		subtest(t)
+	})
 }
 
 func (a *App) StartWorkers() {
@@ -140,8 +160,21 @@ func (a *App) StartWorkers() {
 	a.stopWorkers = a.run(func(ctx context.Context) error { return app.Work(ctx, settings) })
 }
 
+// AddWorker runs one more worker, with other settings, until the test ends.
+func (a *App) AddWorker(options ...Option) {
+	settings := a.readSettings(a.Env.Settings(), options...)
+	a.Go(func(ctx context.Context) error { return app.Work(ctx, settings) })
+}
+
 // StopWorkers returns when they have stopped.
 func (a *App) StopWorkers() { a.stopWorkers() }
+
+// Go runs something until stop is called or the test ends, and requires it to end without an error.
+func (a *App) Go(role func(context.Context) error) (stop func()) {
+	stop = a.run(role)
+	a.T.Cleanup(stop)
+	return stop
+}
 
 func (a *App) run(role func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -151,18 +184,4 @@ func (a *App) run(role func(context.Context) error) (stop func()) {
 		cancel()
 		require.NoError(a.T, <-done)
 	})
-}
-
-// patience is how long a condition may take to come true.
-const patience = 2 * time.Minute
-
-// Eventually waits for a condition, which runs on the test's goroutine.
-func (a *App) Eventually(what string, condition func() bool) {
-	a.T.Helper()
-	deadline := time.Now().Add(patience)
-	// The pauses grow, or the asking would take the processor from what is waited for.
-	for pause := 20 * time.Millisecond; !condition(); pause = min(pause*3/2, 300*time.Millisecond) {
-		require.True(a.T, time.Now().Before(deadline), "gave up waiting until %s", what)
-		loop.Pause(a.T.Context(), pause)
-	}
 }

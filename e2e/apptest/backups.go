@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/storetest"
+	"github.com/refract/refract/e2e/deploy"
 )
 
 // RunPostgresTool runs one of the programs that came with the test servers, such as pg_dump.
@@ -29,12 +31,7 @@ func RunPostgresTool(ctx context.Context, input io.Reader, output io.Writer, nam
 
 // DatabaseURLs returns the direct address of each database, by its name.
 func (a *App) DatabaseURLs() map[string]string {
-	urls := map[string]string{"postgres": a.Direct()["REFRACT_DATABASE_URL"]}
-	for pair := range strings.SplitSeq(a.Direct()["REFRACT_BILL_DATABASES"], ",") {
-		name, address, _ := strings.Cut(pair, "=")
-		urls[name] = address
-	}
-	return urls
+	return lo.SliceToMap(deploy.Databases, func(name string) (string, string) { return name, storetest.Address(a.Direct(), name) })
 }
 
 // Backup is a dump of one database.
@@ -69,13 +66,8 @@ func (b Backup) Replace() {
 	require.NoError(t, err)
 	name := strings.TrimPrefix(server.Path, "/")
 	server.Path = "/postgres"
-	admin, err := pgx.Connect(t.Context(), server.String())
-	require.NoError(t, err)
-	defer func() { _ = admin.Close(t.Context()) }()
-	for _, statement := range []string{"DROP DATABASE " + name + " WITH (FORCE)", "CREATE DATABASE " + name} {
-		_, err := admin.Exec(t.Context(), statement)
-		require.NoError(t, err)
-	}
+	require.NoError(t, deploy.SQL(t.Context(), server.String(), "DROP DATABASE "+name+" WITH (FORCE)"))
+	require.NoError(t, deploy.SQL(t.Context(), server.String(), "CREATE DATABASE "+name))
 	b.load()
 }
 
@@ -91,12 +83,8 @@ func (b Backup) LoadInPlaceAndDisconnect() {
 	t := b.app.T
 	t.Helper()
 	b.LoadInPlace()
-	conn, err := pgx.Connect(t.Context(), b.url)
-	require.NoError(t, err)
-	defer func() { _ = conn.Close(t.Context()) }()
-	_, err = conn.Exec(t.Context(), `SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
-		WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`)
-	require.NoError(t, err)
+	require.NoError(t, deploy.SQL(t.Context(), b.url, `SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+		WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`))
 	b.app.awaitDatabases()
 }
 

@@ -10,14 +10,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/internal/auth"
-	"github.com/refract/refract/internal/each"
 )
 
-var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: 2 * patience}
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: longestWait}
 
 // V is a JSON object: variables, or an input.
 type V = map[string]any
@@ -62,11 +63,7 @@ func (r Reply) Message() string { return r.Get("errors.0.message").Str }
 func (r Reply) Field() string { return r.Get("errors.0.extensions.field").Str }
 
 func (c *Client) request(query string, variables []V) *http.Request {
-	merged := V{}
-	for _, some := range variables {
-		maps.Copy(merged, some)
-	}
-	body, err := json.Marshal(V{"query": query, "variables": merged})
+	body, err := json.Marshal(V{"query": query, "variables": lo.Assign(variables...)})
 	require.NoError(c.t, err)
 	return c.newRequest(http.MethodPost, "/graphql", bytes.NewReader(body))
 }
@@ -127,24 +124,17 @@ func (c *Client) Walk(query, path string, variables ...V) (pages []gjson.Result)
 
 // Strings collects what a path finds in each result, as text.
 func Strings(path string, results ...gjson.Result) []string {
-	found := []string{}
-	for _, result := range results {
-		found = append(found, each.To(result.Get(path).Array(), gjson.Result.String)...)
-	}
-	return found
+	return lo.FlatMap(results, func(r gjson.Result, _ int) []string { return xslices.Map(r.Get(path).Array(), gjson.Result.String) })
 }
 
 // IDs collects the ids of the nodes on some pages.
 func IDs(pages ...gjson.Result) []string { return Strings("edges.#.node.id", pages...) }
 
 // Get returns the status of a plain route.
-func (a *App) Get(path string) int {
-	a.T.Helper()
-	response, err := client.Get(a.URL + path)
-	require.NoError(a.T, err)
-	require.NoError(a.T, response.Body.Close())
-	return response.StatusCode
-}
+func (a *App) Get(path string) int { return a.Status(a.URL + path) }
+
+// Status is Get for a whole URL.
+func (a *App) Status(url string) int { return a.Anonymous().At(url).Raw(http.MethodGet, "", "").Status }
 
 // At is the same caller on another server.
 func (c *Client) At(url string) *Client {
@@ -156,8 +146,7 @@ func (c *Client) At(url string) *Client {
 // With also sends a header, on sockets too.
 func (c *Client) With(name, value string) *Client {
 	other := *c
-	other.header = http.Header{}
-	maps.Copy(other.header, c.header)
+	other.header = lo.Assign(c.header)
 	other.header.Set(name, value)
 	return &other
 }

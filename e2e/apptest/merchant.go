@@ -5,17 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 )
@@ -43,16 +43,13 @@ func (p *Person) OpenShop(timeZone string) *Merchant {
 	return &Merchant{ident.Merchant.Format(id), p}
 }
 
-// Bill is an input: a succeeded payment of 1.00 USD, but for the fields given.
+// Bill is an input: a succeeded payment of 1.00 USD, with the given fields overridden.
 func (m *Merchant) Bill(tradeID string, fields ...V) V {
 	bill := V{
 		"merchantId": m.ID, "tradeId": tradeID, "revision": 1, "kind": "PAYMENT", "status": "SUCCEEDED",
 		"gross": "1.00", "currency": "USD", "tradeTime": "2026-05-01T12:00:00Z",
 	}
-	for _, some := range fields {
-		maps.Copy(bill, some)
-	}
-	return bill
+	return lo.Assign(bill, lo.Assign(fields...))
 }
 
 const RecordBills = `mutation($bills: [BillInput!]!) { recordBills(bills: $bills) { results { outcome billId message } } }`
@@ -81,7 +78,7 @@ func (m *Merchant) Summary(from, to, interval string) []string {
 	rows := m.Owner.Do(`query($id: ID!, $from: Date!, $to: Date!, $interval: SummaryInterval) { merchant(id: $id) {
 		billSummary(from: $from, to: $to, interval: $interval) { rows { date kind count gross { amount currency } fee { amount } net { amount } } } } }`,
 		V{"id": m.ID, "from": from, "to": to, "interval": interval}).Get("billSummary.rows")
-	return each.To(rows.Array(), func(row gjson.Result) string {
+	return xslices.Map(rows.Array(), func(row gjson.Result) string {
 		return strings.Join(Strings("[date,gross.currency,kind,count,gross.amount,fee.amount,net.amount]", row), " ")
 	})
 }
@@ -89,11 +86,8 @@ func (m *Merchant) Summary(from, to, interval string) []string {
 func (m *Merchant) Number() billing.MerchantID { return ident.Merchant.Parse(m.ID) }
 
 // Bulk makes count bills, called prefix00000 and so on.
-func (m *Merchant) Bulk(prefix string, count int, fields func(i int) V) (bills []V) {
-	for i := range count {
-		bills = append(bills, m.Bill(fmt.Sprintf("%s%05d", prefix, i), fields(i)))
-	}
-	return bills
+func (m *Merchant) Bulk(prefix string, count int, fields func(i int) V) []V {
+	return lo.Times(count, func(i int) V { return m.Bill(fmt.Sprintf("%s%05d", prefix, i), fields(i)) })
 }
 
 // Send puts records on an ingest topic, as the trade system would.
@@ -105,7 +99,7 @@ func (a *App) Send(topic event.Topic, records ...V) {
 // SendInTransaction is Send in a Kafka transaction, which stays open until end is called.
 func (a *App) SendInTransaction(topic event.Topic, records ...V) (end func(kgo.TransactionEndTry)) {
 	a.T.Helper()
-	client := a.kafka(kgo.TransactionalID(a.Settings.Namespace+rand.Text()), kgo.TransactionTimeout(patience))
+	client := a.kafka(kgo.TransactionalID(a.Settings.Namespace+rand.Text()), kgo.TransactionTimeout(longestWait))
 	a.T.Cleanup(client.Close)
 	require.NoError(a.T, client.BeginTransaction())
 	a.produce(client, a.encode(topic, records))
@@ -113,7 +107,7 @@ func (a *App) SendInTransaction(topic event.Topic, records ...V) (end func(kgo.T
 }
 
 func (a *App) encode(topic event.Topic, records []V) []Message {
-	return each.To(records, func(record V) Message {
+	return xslices.Map(records, func(record V) Message {
 		value, err := json.Marshal(record)
 		require.NoError(a.T, err)
 		return Message{topic, fmt.Sprint(record["merchantId"]), string(value)}

@@ -3,10 +3,10 @@ package apptest
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -29,7 +29,7 @@ func (a *App) SignUp(handle string) *Person {
 	return &Person{client, created.Get("user.id").Str, handle}
 }
 
-// Context is for calling a writer as the person, past the API.
+// Context is for calling a writer directly as the person.
 func (p *Person) Context() context.Context {
 	return auth.With(p.t.Context(), auth.Caller{Subject: p.Handle})
 }
@@ -80,10 +80,7 @@ func (p *Person) Unsave(post string)    { p.Call("removeFavorite", "postId", pos
 // Post creates a post, with any further fields of its input, and returns its id.
 func (p *Person) Post(text string, more ...V) string {
 	p.t.Helper()
-	input := V{"text": text}
-	for _, fields := range more {
-		maps.Copy(input, fields)
-	}
+	input := lo.Assign(V{"text": text}, lo.Assign(more...))
 	return p.Do(`mutation($input: CreatePostInput!) { createPost(input: $input) { post { id } } }`, V{"input": input}).Get("post.id").Str
 }
 
@@ -113,7 +110,6 @@ func (p *Person) PostMany(count int, text string) (ids []string) {
 
 func (p *Person) Edit(post string, changes V) {
 	p.t.Helper()
-	input := V{"id": post}
-	maps.Copy(input, changes)
+	input := lo.Assign(V{"id": post}, changes)
 	p.Do(`mutation($input: UpdatePostInput!) { updatePost(input: $input) { post { id } } }`, V{"input": input})
 }

@@ -1,16 +1,18 @@
 package apptest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/jackc/pgx/v5"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/projections"
@@ -23,8 +25,8 @@ func (a *App) CatchUp() {
 	a.Settle()
 	copies, err := a.direct.Engine().InUse(a.T.Context())
 	require.NoError(a.T, err)
-	for _, projection := range each.Where(copies, projections.Copy.Kept) {
-		a.Eventually(projection.Name()+" is filled and checked", func() bool {
+	for _, projection := range lo.Filter(copies, func(c projections.Copy, _ int) bool { return c.Kept() }) {
+		a.Eventually(projection.Name()+" is backfilled and checked", func() bool {
 			ready, _ := projection.Ready(a.T.Context())
 			checked, _ := projection.Checked(a.T.Context())
 			return ready && checked
@@ -36,23 +38,21 @@ func (a *App) CatchUp() {
 // Settle is CatchUp for the named consumers only, or for all, without waiting for a search to see it.
 func (a *App) Settle(only ...string) {
 	a.T.Helper()
-	admin := kadm.NewClient(a.kafka())
-	defer admin.Close()
-	a.Eventually("the consumers have caught up", func() bool {
+	a.await("the consumers have caught up", func() (bool, string) {
 		written, pending := a.outboxes()
 		if pending > 0 {
-			return false
+			return false, fmt.Sprintf("%d of %d events are still in an outbox", pending, written)
 		}
-		for _, consumer := range a.consumers() {
-			if (len(only) == 0 || slices.Contains(only, consumer.Name)) && !a.consumedAll(admin, consumer) {
-				return false
-			}
+		consumers := lo.Filter(a.consumers(), func(c relay.Consumer, _ int) bool { return len(only) == 0 || slices.Contains(only, c.Name) })
+		lags, causes, err := a.direct.Kafka.Lags(a.T.Context(), consumers)
+		if lags = lo.OmitByValues(lags, []int64{0}); err != nil || len(lags)+len(causes) > 0 {
+			return false, fmt.Sprintf("lags: %v, causes: %v, Kafka answers: %t", lags, causes, err == nil)
 		}
 		if len(only) == 0 && a.Number(`SELECT (SELECT count(*) FROM sweeps) + (SELECT count(*) FROM held_messages)`) > 0 {
-			return false
+			return false, fmt.Sprint("left: ", a.Texts(`SELECT s::text FROM sweeps s UNION ALL SELECT DISTINCT consumer || ' holds messages' FROM held_messages LIMIT 5`))
 		}
 		writtenSince, _ := a.outboxes()
-		return writtenSince == written
+		return writtenSince == written, "the consumers write more events"
 	})
 }
 
@@ -71,20 +71,6 @@ func (a *App) outboxes() (written, pending int) {
 	return written, pending
 }
 
-func (a *App) consumedAll(admin *kadm.Client, consumer relay.Consumer) bool {
-	ends, err := admin.ListEndOffsets(a.T.Context(), each.To(consumer.Topics, a.TopicName)...)
-	if err != nil || ends.Error() != nil {
-		return false
-	}
-	committed, _ := admin.FetchOffsets(a.T.Context(), a.Settings.Namespace+"."+consumer.Name)
-	all := true
-	ends.Each(func(end kadm.ListedOffset) {
-		offset, _ := committed.Lookup(end.Topic, end.Partition)
-		all = all && max(offset.At, 0) >= end.Offset
-	})
-	return all
-}
-
 // TopicName is the name that the broker knows.
 func (a *App) TopicName(topic event.Topic) string { return a.Settings.Namespace + "." + string(topic) }
 
@@ -94,7 +80,7 @@ func (a *App) kafka(options ...kgo.Opt) *kgo.Client {
 	return client
 }
 
-// Groups names the consumer groups that the broker knows, less the namespace.
+// Groups names the consumer groups that the broker knows, without the namespace.
 func (a *App) Groups() (names []string) {
 	admin := kadm.NewClient(a.kafka())
 	defer admin.Close()
@@ -125,7 +111,7 @@ func (a *App) History() (messages []Message) {
 	return messages
 }
 
-// Publish puts messages on their topics, past the outbox.
+// Publish puts messages on their topics, bypassing the outbox.
 func (a *App) Publish(messages ...Message) {
 	client := a.kafka()
 	defer client.Close()
@@ -137,7 +123,7 @@ func (a *App) produce(client *kgo.Client, messages []Message) {
 		topics, err := kadm.NewClient(client).ListTopics(a.T.Context(), a.TopicName(messages[0].Topic))
 		return err == nil && topics.Has(a.TopicName(messages[0].Topic))
 	})
-	require.NoError(a.T, client.ProduceSync(a.T.Context(), each.To(messages, func(m Message) *kgo.Record {
+	require.NoError(a.T, client.ProduceSync(a.T.Context(), xslices.Map(messages, func(m Message) *kgo.Record {
 		return &kgo.Record{Topic: a.TopicName(m.Topic), Key: []byte(m.Key), Value: []byte(m.Value)}
 	})...).FirstErr())
 }
@@ -147,7 +133,7 @@ func (a *App) Rewind() {
 	admin := kadm.NewClient(a.kafka())
 	defer admin.Close()
 	for _, consumer := range a.consumers() {
-		starts, err := admin.ListStartOffsets(a.T.Context(), each.To(consumer.Topics, a.TopicName)...)
+		starts, err := admin.ListStartOffsets(a.T.Context(), xslices.Map(consumer.Topics, a.TopicName)...)
 		require.NoError(a.T, err)
 		a.Eventually("the group is empty", func() bool {
 			return admin.CommitAllOffsets(a.T.Context(), a.Settings.Namespace+"."+consumer.Name, starts.Offsets()) == nil
@@ -176,16 +162,16 @@ func (a *App) AwaitRepairs() {
 	a.Eventually("nothing is left to repair", func() bool { return a.Number(`SELECT count(*) FROM repairs`) == 0 })
 }
 
-// RequireNoDrift audits every generation that is kept.
+// RequireNoDrift audits every generation that the workers keep current.
 func (a *App) RequireNoDrift() {
 	a.T.Helper()
 	engine := a.direct.Engine()
 	copies, err := engine.Copies(a.T.Context())
 	require.NoError(a.T, err)
-	for _, table := range each.Where(copies, func(c projections.Copy) bool { return c.Kept() && len(c.Consumer().Topics) > 0 }) {
+	for _, table := range lo.Filter(copies, func(c projections.Copy, _ int) bool { return c.Kept() && len(c.Consumer().Topics) > 0 }) {
 		findings, err := engine.Audit(a.T.Context(), table, false, progress.Silent)
 		require.NoError(a.T, err)
 		require.Empty(a.T, findings.Examples, table.Name())
-		require.Equal(a.T, findings.Owner, findings.Table, table.Name())
+		require.Equal(a.T, findings.Source, findings.Table, table.Name())
 	}
 }

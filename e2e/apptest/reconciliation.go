@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/tidwall/gjson"
-
-	"github.com/refract/refract/internal/each"
 )
 
 const (
@@ -23,7 +22,7 @@ const (
 )
 
 func joined(path string, nodes []gjson.Result) []string {
-	return each.To(nodes, func(node gjson.Result) string { return strings.Join(Strings(path, node), " ") })
+	return xslices.Map(nodes, func(node gjson.Result) string { return strings.Join(Strings(path, node), " ") })
 }
 
 // DiscrepancyNodes returns the whole list. The variables are $status and $first.

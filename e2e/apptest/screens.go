@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 )
 
@@ -32,12 +33,6 @@ const (
 func (p *Person) Feed() []string {
 	p.t.Helper()
 	return IDs(p.Walk(FeedQuery, "", V{"first": 100})...)
-}
-
-// AwaitPool reads the feed until a pool answers, which the first read asks for.
-func (p *Person) AwaitPool() {
-	p.t.Helper()
-	p.app.Eventually(p.Handle+" has a pool", func() bool { return p.Do(FeedQuery, V{"first": 1}).Get("scan.source").Str == "PROJECTION" })
 }
 
 // Find returns the ids of all posts that a search finds.
@@ -75,11 +70,8 @@ func (p *Person) Unread() int {
 
 func (p *Person) ReadAll() { p.Do(`mutation { markAllNotificationsRead { badge { unreadCount } } }`) }
 
-func nodes(pages []gjson.Result) (all []gjson.Result) {
-	for _, page := range pages {
-		all = append(all, page.Get("edges.#.node").Array()...)
-	}
-	return all
+func nodes(pages []gjson.Result) []gjson.Result {
+	return lo.FlatMap(pages, func(page gjson.Result, _ int) []gjson.Result { return page.Get("edges.#.node").Array() })
 }
 
 // SurfacesShowing names every surface on which a post's word shows to the person.

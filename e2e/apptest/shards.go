@@ -11,7 +11,7 @@ import (
 	"github.com/refract/refract/jobs/reshard"
 )
 
-// Mover is what the shards commands run. It tells of its stages, so that a test can step in between them.
+// Mover is what the shards commands run. It reports its stages, so that a test can act between them.
 func (a *App) Mover(report progress.Func) reshard.Mover {
 	return reshard.Mover{Main: a.direct.Main, Shards: a.direct.Shards, Report: report}
 }
@@ -35,7 +35,7 @@ func (m *Merchant) Shard(month time.Month) int {
 	return m.Owner.app.routes().Of(m.Number()).OfBill(time.Date(2026, month, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
 }
 
-// Database names the drill that takes the merchant's bills of a month away.
+// Database names the database that holds the merchant's bills of a month.
 func (m *Merchant) Database(month time.Month) string {
 	return m.Owner.app.routes().Placements[m.Shard(month)].Database
 }

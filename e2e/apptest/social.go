@@ -22,8 +22,8 @@ func (p *Person) Reply(parent, text string) string {
 		V{"id": parent, "text": text}).Get("post.id").Str
 }
 
-// Found returns the new community's id.
-func (p *Person) Found(slug string, private bool) string {
+// CreateCommunity returns the new community's id.
+func (p *Person) CreateCommunity(slug string, private bool) string {
 	p.t.Helper()
 	return p.Do(`mutation($slug: String!, $private: Boolean) { createCommunity(input: {slug: $slug, name: $slug, isPrivate: $private}) { community { id } } }`,
 		V{"slug": slug, "private": private}).Get("community.id").Str
@@ -64,7 +64,7 @@ func (c *Client) Suspend(person *Person, suspended bool) {
 }
 
 // List pages through a connection, two at a time, and collects a path from each edge. The
-// query has a %s where the connection's arguments end and its selection stands.
+// query has a %s for the connection's last arguments and its selection.
 func (c *Client) List(query, connection, selection, path string) []string {
 	c.t.Helper()
 	query = "query($after: String) {" + fmt.Sprintf(query, "first: 2, after: $after) { edges {"+selection+"}"+Paging+"}") + "}"

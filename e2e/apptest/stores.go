@@ -3,8 +3,6 @@ package apptest
 import (
 	"context"
 	"errors"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -18,6 +16,7 @@ import (
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/store/cache"
+	"github.com/refract/refract/internal/store/pg"
 )
 
 // Stores lets a test look behind the API, or make time pass. It works during an outage.
@@ -28,6 +27,25 @@ func (a *App) Exec(sql string, args ...any) {
 	a.T.Helper()
 	_, err := a.direct.Main.Exec(a.T.Context(), sql, args...)
 	require.NoError(a.T, err)
+}
+
+// Holding runs a statement in the main database, and commits it only after meanwhile has returned.
+func (a *App) Holding(sql string, meanwhile func()) {
+	a.T.Helper()
+	a.HoldingIn(a.direct.Main, sql, meanwhile)
+}
+
+// HoldingIn is Holding in any database.
+func (a *App) HoldingIn(database *pg.DB, sql string, meanwhile func()) {
+	a.T.Helper()
+	require.NoError(a.T, database.Transact(a.T.Context(), func(tx pg.Conn) error {
+		require.NoError(a.T, pg.AllowIdling(a.T.Context(), tx))
+		_, err := tx.Exec(a.T.Context(), sql)
+		if err == nil {
+			meanwhile()
+		}
+		return err
+	}))
 }
 
 // InsertPosts gives the first person many posts at once, without events.
@@ -54,19 +72,10 @@ func (a *App) Texts(sql string, args ...any) []string {
 	return texts
 }
 
-// Search calls the search engine. The path begins with an index's name, less the namespace.
+// Search calls the search engine. The path begins with an index's name, without the namespace.
 func (a *App) Search(method, path, body string) gjson.Result {
 	a.T.Helper()
-	url := a.Direct()["REFRACT_SEARCH_URL"] + "/" + a.Settings.Namespace + "-" + path
-	request, err := http.NewRequestWithContext(a.T.Context(), method, url, strings.NewReader(body))
-	require.NoError(a.T, err)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := client.Do(request)
-	require.NoError(a.T, err)
-	defer func() { _ = response.Body.Close() }()
-	reply, err := io.ReadAll(response.Body)
-	require.NoError(a.T, err)
-	return gjson.ParseBytes(reply)
+	return a.Anonymous().At(a.Direct()["REFRACT_SEARCH_URL"]).Raw(method, "/"+a.Settings.Namespace+"-"+path, body).Result
 }
 
 func (a *App) Mongo() *mongo.Database {
@@ -84,7 +93,7 @@ func (a *App) Redis() (redis.UniversalClient, string) {
 	return client, a.Settings.Namespace + ":"
 }
 
-// DerivedStoresHolding names those of MongoDB, the search engine and Redis in which a word stands anywhere.
+// DerivedStoresHolding names those of MongoDB, the search engine and Redis in which a word appears anywhere.
 func (a *App) DerivedStoresHolding(word string) (names []string) {
 	for name, content := range map[string]string{
 		"mongo": a.dumpMongo(), "redis": a.dumpRedis(), "search": a.Search("GET", "*/_search?size=10000", "").Raw,

@@ -120,9 +120,10 @@ func (c *Client) SubscribeBySSE(since any) *Stream {
 
 func (s *Stream) receive() (payload gjson.Result, open bool) {
 	s.client.t.Helper()
+	defer ReportWait(s.client.t, "a message arrives on the stream")()
 	select {
 	case payload, open = <-s.payloads:
-	case <-time.After(patience):
+	case <-time.After(s.client.app.patience()):
 		require.FailNow(s.client.t, "nothing arrived on the stream")
 	}
 	return payload, open

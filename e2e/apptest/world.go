@@ -20,9 +20,9 @@ type World struct {
 // Surface is one screen, as Ana asks for it.
 type Surface struct {
 	Name, Query string
-	// Content picks what must be the same whoever answers, and Marks what says who did.
-	Content, Marks string
-	scopes         []auth.Scope
+	// Content is the path of what must be the same whichever store answers, and Source the path that names that store.
+	Content, Source string
+	scopes          []auth.Scope
 }
 
 // Populate fills the deployment, and waits for the projections.
@@ -35,30 +35,29 @@ func (a *App) Populate() *World {
 	w.Ana.Save(w.Post)
 	w.Ana.View(w.Post)
 	w.Ben.Like(w.Ana.Reply(w.Post, "a durian reply"))
-	w.Ana.Post("in the club", V{"communityId": w.Ana.Found("club", false)})
+	w.Ana.Post("in the club", V{"communityId": w.Ana.CreateCommunity("club", false)})
 	w.Ana.Delete(w.Ana.Post("a deleted durian"))
 	a.Record(w.Shop.Bill("a"), w.Shop.Bill("b"))
 	a.Send(event.TradeIngest, w.Shop.Bill("a", V{"gross": "2.00"}))
 	a.CloseWindows()
 	a.CatchUp()
-	w.Ana.AwaitPool()
 
 	const posts, shop = ` { edges { node { text author { handle } } } `, `{ merchant(id: "merchant_1") { `
 	post := `"` + w.Post + `"`
 	w.Surfaces = []Surface{
-		{Name: "feed", Query: `{ feed` + posts + `scan { source } } }`, Content: "edges", Marks: "scan.source"},
-		{Name: "for you", Query: `{ feed(kind: FOR_YOU) { scan { source } } }`, Marks: "scan.source"},
+		{Name: "feed", Query: `{ feed` + posts + `scan { source } } }`, Content: "edges", Source: "scan.source"},
+		{Name: "for you", Query: `{ feed(kind: FOR_YOU) { scan { source } } }`, Source: "scan.source"},
 		{Name: "thread", Query: `{ post(id: ` + post + `) { text likeCount replies { edges { node { ... on Post { text } } } } } }`},
 		{Name: "profile", Query: `{ user(handle: "ben") { displayName posts` + posts + `} followers { edges { node { handle } } } } }`},
 		{Name: "community", Query: `{ community(slug: "club") { posts` + posts + `} } }`},
 		{Name: "post search", Query: `{ searchPosts(query: "durian", orderBy: NEWEST)` + posts + `} }`},
 		{Name: "user search", Query: `{ searchUsers(query: "ben") { edges { node { handle } } } }`},
-		{Name: "inbox", Query: `{ inbox { edges { node { kind excerpt actors { handle } } } scan { source } } }`, Content: "edges", Marks: "scan.source"},
+		{Name: "inbox", Query: `{ inbox { edges { node { kind excerpt actors { handle } } } scan { source } } }`, Content: "edges", Source: "scan.source"},
 		{Name: "badge", Query: `{ inboxBadge { unreadCount } }`},
-		{Name: "favorites", Query: `{ favorites { edges { node { post { ... on Post { text } } } } scan { source } } }`, Content: "edges", Marks: "scan.source"},
+		{Name: "favorites", Query: `{ favorites { edges { node { post { ... on Post { text } } } } scan { source } } }`, Content: "edges", Source: "scan.source"},
 		{Name: "history", Query: `{ history { edges { node { post { ... on Post { text } } } } } }`},
 		{Name: "content centre", Query: `{ myPosts` + posts + `} }`},
-		{Name: "bills", Query: shop + `bills { edges { node { tradeId gross { amount } } } source partial } } }`, Content: "bills.edges", Marks: "bills.[source,partial]"},
+		{Name: "bills", Query: shop + `bills { edges { node { tradeId gross { amount } } } source partial } } }`, Content: "bills.edges", Source: "bills.[source,partial]"},
 		{Name: "summary", Query: shop + `billSummary(from: "2026-05-01", to: "2026-05-01") { partial rows { count } } } }`},
 		{Name: "reconciliation", Query: shop + `reconciliations { edges { node { status discrepancies { edges { node { kind } } } } } } } }`},
 		{Name: "like", Query: `mutation { setLiked(postId: ` + post + `, liked: true) { post { likeCount } } }`},
@@ -71,12 +70,12 @@ func (a *App) Populate() *World {
 // Answer is what a surface gave.
 type Answer struct {
 	// Content is UNAVAILABLE for a retryable failure, and the reply itself for any other.
-	Content, Marks string
+	Content, Source string
 }
 
 const Unavailable = "UNAVAILABLE"
 
-// Ask puts a surface's question to a server.
+// Ask sends a surface's query to a server.
 func (w *World) Ask(server string, s Surface) Answer {
 	caller := w.Ana.app.Caller("ana", s.scopes...)
 	caller.URL = server
@@ -88,7 +87,7 @@ func (w *World) Ask(server string, s Surface) Answer {
 	case reply.Code() != "":
 		return Answer{Content: reply.Raw}
 	}
-	return Answer{data.Get(cmp.Or(s.Content, "@this")).Raw, data.Get(s.Marks).String()}
+	return Answer{data.Get(cmp.Or(s.Content, "@this")).Raw, data.Get(s.Source).String()}
 }
 
 // AskAll asks for every surface at once.

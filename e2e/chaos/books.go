@@ -6,17 +6,20 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/tidwall/gjson"
+
 	"github.com/refract/refract/e2e/chaos/history"
-	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/e2e/deploy"
 )
 
 // readBooks waits for the workers to check every window, and reads what they found.
 func (s *sender) readBooks(ctx context.Context) error {
 	w := s.world
-	for _, database := range databases[1:] {
+	for _, database := range deploy.Databases[1:] {
 		if err := await(ctx, func() error {
 			var due int // those that an outage has put off need not wait out their minute
-			err := w.cluster.sql(ctx, database, `WITH due AS (UPDATE reconciliations SET due_at = least(due_at, now()) WHERE due_at IS NOT NULL RETURNING 1) SELECT count(*) FROM due`, &due)
+			err := w.cluster.SQL(ctx, database, `WITH due AS (UPDATE reconciliations SET due_at = least(due_at, now()) WHERE due_at IS NOT NULL RETURNING 1) SELECT count(*) FROM due`, &due)
 			if due > 0 {
 				return fmt.Errorf("%d windows of %s do not close", due, database)
 			}
@@ -41,17 +44,14 @@ func (s *sender) readBooks(ctx context.Context) error {
 
 // statuses reads a merchant's whole list, and names each node by some of its fields.
 func (s *sender) statuses(ctx context.Context, merchant, list string, fields ...string) (map[string]string, error) {
-	query := fmt.Sprintf(`query($m: ID!, $after: String) { merchant(id: $m) { list: %s(first: 100, after: $after) {
-		edges { node { status %s } } pageInfo { hasNextPage endCursor } } } }`, list, strings.Join(fields, " "))
+	l := newList(", $of: ID!", `merchant(id: $of) { list: `+list+`(%s) { %s } }`, `edges { node { status `+strings.Join(fields, " ")+` } }`, merchant, "list")
 	found := map[string]string{}
-	for variables := (object{"m": merchant}); ; {
-		a := s.world.prober.insist(ctx, query, variables)
-		for _, node := range a.data.Get("list.edges.#.node").Array() {
-			found[strings.Join(each.To(fields, func(field string) string { return node.Get(field).Str }), " ")] = node.Get("status").Str
-		}
-		if a.err != nil || !a.data.Get("list.pageInfo.hasNextPage").Bool() {
-			return found, a.err
-		}
-		variables["after"] = a.data.Get("list.pageInfo.endCursor").Str
-	}
+	return found, await(ctx, func() error {
+		_, _, err := s.world.prober.walk(ctx, l, everything, func(_ history.Span, page gjson.Result) {
+			for _, node := range page.Get("edges.#.node").Array() {
+				found[strings.Join(xslices.Map(fields, func(field string) string { return node.Get(field).Str }), " ")] = node.Get("status").Str
+			}
+		})
+		return err
+	})
 }

@@ -31,7 +31,7 @@ func (s *schedule) move(ctx context.Context) fault {
 			s.world.unpromoted = s.world.unpromoted[1:]
 			return []string{"shards", "promote", merchant}, nil
 		}
-		census, err := s.cluster.command(ctx, "shards", "list", "--json")
+		census, err := s.cluster.Run(ctx, "shards", "list", "--json")
 		shards := gjson.GetBytes(census, "shards.#(bills>0)#").Array()
 		if err != nil || len(shards) == 0 {
 			return nil, fmt.Errorf("find a shard to move: %w", err)
@@ -41,7 +41,7 @@ func (s *schedule) move(ctx context.Context) fault {
 	})
 }
 
-// chore waits its turn behind the last of its kind. Its first run is killed after a moment, unless it is done by then.
+// chore starts after the previous one of its kind. Its first run is killed after a moment, unless it is done by then.
 func (s *schedule) chore(ctx context.Context, name, kind string, choose func() ([]string, error)) fault {
 	killAfter := time.Duration(100+s.random.IntN(2000)) * time.Millisecond
 	return fault{name, kind, upset, func() error {
@@ -59,9 +59,9 @@ func (s *schedule) chore(ctx context.Context, name, kind string, choose func() (
 			}
 			doomed, cancel := context.WithTimeout(ctx, killAfter)
 			defer cancel()
-			if _, err := s.cluster.command(doomed, args...); err != nil {
+			if _, err := s.cluster.Run(doomed, args...); err != nil {
 				s.note("%v", err)
-				next.err = s.insist(ctx, args...)
+				next.err = s.retry(ctx, args...)
 			}
 		}()
 		return nil
@@ -80,9 +80,9 @@ func (s *schedule) finishChores() error {
 	return cmp.Or(s.chores["rebuild"].wait(), s.chores["move"].wait())
 }
 
-func (s *schedule) insist(ctx context.Context, args ...string) error {
+func (s *schedule) retry(ctx context.Context, args ...string) error {
 	return await(ctx, func() error {
-		_, err := s.cluster.command(ctx, args...)
+		_, err := s.cluster.Run(ctx, args...)
 		if err != nil {
 			s.note("%v", err)
 			loop.Pause(ctx, time.Second)

@@ -31,7 +31,7 @@ type object = map[string]any
 type caller struct {
 	world *world
 	token string
-	shun  *process
+	avoid *process
 	until time.Time
 }
 
@@ -48,7 +48,7 @@ func (a answer) refused() bool { return errors.Is(a.err, errRefused) }
 func (c *caller) server() *process {
 	servers := c.world.cluster.servers
 	n := rand.IntN(len(servers))
-	if servers[n] == c.shun && time.Now().Before(c.until) {
+	if servers[n] == c.avoid && time.Now().Before(c.until) {
 		n = (n + 1) % len(servers)
 	}
 	return servers[n]
@@ -59,7 +59,7 @@ func (c *caller) request(ctx context.Context, server *process, query string, var
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+server.listen.Addr()+"/graphql", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+server.Listen.Addr()+"/graphql", bytes.NewReader(body))
 	if err == nil {
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + c.token}}
 	}
@@ -77,7 +77,7 @@ func (c *caller) ask(ctx context.Context, query string, variables object) (a ans
 	a.End = w.now()
 	if a.err = err; err != nil {
 		w.unanswered.Add(1)
-		c.shun, c.until = server, time.Now().Add(2*time.Second)
+		c.avoid, c.until = server, time.Now().Add(2*time.Second)
 		return a
 	}
 	reply := gjson.ParseBytes(body)
@@ -114,8 +114,8 @@ func fetch(request *http.Request) ([]byte, error) {
 	return body, cmp.Or(err, response.Body.Close())
 }
 
-// insist repeats a request until it succeeds. The span covers every attempt.
-func (c *caller) insist(ctx context.Context, query string, variables object) (a answer) {
+// retry repeats a request until it succeeds. The span covers every attempt.
+func (c *caller) retry(ctx context.Context, query string, variables object) (a answer) {
 	begin := c.world.now()
 	a.err = await(ctx, func() error {
 		a = c.ask(ctx, query, variables)
@@ -125,7 +125,7 @@ func (c *caller) insist(ctx context.Context, query string, variables object) (a 
 	return a
 }
 
-// patience is how long anything may take to come right.
+// patience is how long any recovery may take.
 const patience = 3 * time.Minute
 
 func await(ctx context.Context, try func() error) error {

@@ -1,104 +1,68 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/samber/lo"
 
-	"github.com/refract/refract/devstack"
 	"github.com/refract/refract/devstack/testenv"
+	"github.com/refract/refract/e2e/deploy"
 )
 
-// ground is what all seeds share: the program, and the stack's servers.
-type ground struct {
+// stack is what all seeds share: the program, and the local stack's servers.
+type stack struct {
 	binary, dir string
 	settings    map[string]string
 }
 
-var (
-	databases = []string{"postgres", "bills-1", "bills-2"}
-	// Kafka has no link, since a broker tells every client its own address.
-	linked = append([]string{"mongo", "redis", "search"}, databases...)
-)
+// Kafka has no link, since a broker tells every client its own address.
+var linked = append([]string{"mongo", "redis", "search"}, deploy.Databases...)
 
-// cluster is one deployment, in databases and a namespace of its own.
+// cluster is a deployment with two servers and two workers.
 type cluster struct {
-	ground
-	name             string
-	options          map[string]string
-	stores           map[string]url.URL
+	*deploy.Deployment
+	dir              string
 	servers, workers []*process
 }
 
 // process is a server or a worker, with a link of its own to each store.
 type process struct {
-	cluster       *cluster
-	role, name    string
-	listen, admin *devstack.Port
-	links         map[string]testenv.Link
-	running       *exec.Cmd
+	*deploy.Process
+	role, name string
+	log        *os.File
+	links      map[string]*testenv.Proxy
 }
 
-// deploy returns what must be closed, even with an error.
-func deploy(ctx context.Context, on ground, name string, options map[string]string) (*cluster, error) {
-	c := &cluster{ground: on, name: name, options: options, stores: map[string]url.URL{}}
-	addresses := map[string]string{
-		"postgres": on.settings["REFRACT_DATABASE_URL"], "mongo": on.settings["REFRACT_MONGO_URL"],
-		"redis": on.settings["REFRACT_REDIS_URL"], "search": on.settings["REFRACT_SEARCH_URL"],
-	}
-	for pair := range strings.SplitSeq(on.settings["REFRACT_BILL_DATABASES"], ",") {
-		database, address, _ := strings.Cut(pair, "=")
-		addresses[database] = address
-	}
-	for store, address := range addresses {
-		parsed, err := url.Parse(address)
-		if err != nil {
-			return c, err
-		}
-		c.stores[store] = *parsed
-	}
-	for _, database := range databases {
-		if err := c.sql(ctx, database, "CREATE DATABASE "+name); err != nil {
-			return c, err
-		}
-		own := c.stores[database]
-		own.Path = "/" + name
-		c.stores[database] = own
-	}
-	if _, err := c.command(ctx, "migrate"); err != nil {
+// startCluster returns a cluster that must be closed, even with an error.
+func startCluster(ctx context.Context, on stack, name string, options map[string]string) (c *cluster, err error) {
+	c = &cluster{dir: on.dir}
+	if c.Deployment, err = deploy.New(ctx, on.binary, name, lo.Assign(on.settings, options, map[string]string{"REFRACT_KAFKA_PARTITIONS": "2"})); err != nil {
 		return c, err
 	}
 	return c, errors.Join(c.add(&c.servers, "serve"), c.add(&c.servers, "serve"), c.add(&c.workers, "work"), c.add(&c.workers, "work"))
 }
 
 func (c *cluster) add(to *[]*process, role string) (err error) {
-	p := &process{cluster: c, role: role, name: fmt.Sprint(role, "-", len(*to)+1), links: map[string]testenv.Link{}}
-	for _, port := range []**devstack.Port{&p.listen, &p.admin} {
-		if *port, err = devstack.ReservePort(); err != nil {
-			return err
-		}
-	}
-	*to = append(*to, p)
+	p, hosts := &process{role: role, name: fmt.Sprint(role, "-", len(*to)+1), links: map[string]*testenv.Proxy{}}, map[string]string{}
 	for _, store := range linked {
-		link, err := testenv.NewLink(store, c.stores[store].Host)
-		if err != nil {
+		if p.links[store], err = testenv.NewProxy(store, c.Stores[store].Host); err != nil {
 			return err
 		}
-		p.links[store] = link
+		hosts[store] = p.links[store].Addr()
 	}
-	return p.start()
+	if p.log, err = os.Create(c.logPath(p.name + ".log")); err != nil {
+		return err
+	}
+	if p.Process, err = deploy.Launch(c.Environment(hosts), p.log, c.Binary, role); err == nil {
+		*to = append(*to, p)
+	}
+	return err
 }
 
 func (c *cluster) processes() []*process { return slices.Concat(c.servers, c.workers) }
@@ -106,110 +70,25 @@ func (c *cluster) processes() []*process { return slices.Concat(c.servers, c.wor
 // close drops the indexes, which the next start of the search engine would otherwise have to open.
 func (c *cluster) close() {
 	for _, p := range c.processes() {
-		_ = p.kill()
+		_ = p.Kill()
+		p.Close()
+		_ = p.log.Close()
 		for _, link := range p.links {
 			link.Close()
 		}
-		p.listen.Release()
-		p.admin.Release()
 	}
-	_ = c.dropIndexes(context.Background())
+	if c.Deployment != nil {
+		_ = c.dropIndexes(context.Background())
+	}
 }
 
-// environment leads through the given links, and to any other store directly.
-func (c *cluster) environment(links map[string]testenv.Link) (lines []string) {
-	address := func(store string) string {
-		target := c.stores[store]
-		if link, ok := links[store]; ok {
-			target.Host = link.Addr()
-		}
-		return target.String()
-	}
-	for name, value := range c.settings {
-		lines = append(lines, name+"="+value)
-	}
-	own := map[string]string{
-		"NAMESPACE": c.name, "RATE_LIMIT": "1000000000", "KAFKA_PARTITIONS": "2",
-		"DATABASE_URL": address("postgres"), "BILL_DATABASES": "bills-1=" + address("bills-1") + ",bills-2=" + address("bills-2"),
-		"MONGO_URL": address("mongo"), "REDIS_URL": address("redis"), "SEARCH_URL": address("search"),
-	}
-	maps.Copy(own, c.options)
-	for name, value := range own {
-		lines = append(lines, "REFRACT_"+name+"="+value) // the last of a name counts
-	}
-	return lines
-}
-
-func (c *cluster) logPath(name string) string { return filepath.Join(c.dir, "logs", c.name+"-"+name) }
-
-// command returns what was printed even if the command failed. It is killed when ctx ends.
-func (c *cluster) command(ctx context.Context, args ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, c.binary, args...)
-	command.Env = c.environment(nil)
-	output, err := command.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("%s: %w: %s", strings.Join(args, " "), err, exit.Stderr[max(0, len(exit.Stderr)-400):])
-	}
-	return output, err
-}
-
-func (c *cluster) connect(ctx context.Context, database string) (*pgx.Conn, error) {
-	return pgx.Connect(ctx, new(c.stores[database]).String())
-}
-
-// sql runs a statement, and reads its row if there is anywhere to put it.
-func (c *cluster) sql(ctx context.Context, database, statement string, into ...any) error {
-	conn, err := c.connect(ctx, database)
-	if err != nil {
-		return err
-	}
-	if len(into) > 0 {
-		err = conn.QueryRow(ctx, statement).Scan(into...)
-	} else {
-		_, err = conn.Exec(ctx, statement)
-	}
-	return cmp.Or(err, conn.Close(ctx))
-}
+func (c *cluster) logPath(name string) string { return filepath.Join(c.dir, "logs", c.Name+"-"+name) }
 
 func (c *cluster) dropIndexes(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodDelete, new(c.stores["search"]).JoinPath(c.name+"-*").String(), nil)
-	if err != nil {
-		return err
-	}
-	response, err := (&http.Client{Timeout: patience}).Do(request)
-	if err != nil {
-		return err
-	}
-	if response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("drop the indexes: %s", response.Status)
-	}
-	return cmp.Or(err, response.Body.Close())
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return testenv.DropIndexes(ctx, c.Stores["search"], c.Name)
 }
 
-func (p *process) start() error {
-	log, err := os.OpenFile(p.cluster.logPath(p.name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	p.running = exec.Command(p.cluster.binary, p.role)
-	p.running.Env = append(p.cluster.environment(p.links), "REFRACT_LISTEN="+p.listen.Addr(), "REFRACT_ADMIN_LISTEN="+p.admin.Addr())
-	p.running.Stderr = log
-	return cmp.Or(p.running.Start(), log.Close())
-}
-
-// kill fails if the process had ended by itself.
-func (p *process) kill() error {
-	if p.running == nil || p.running.Process == nil {
-		return nil
-	}
-	running := p.running
-	p.running = nil
-	_ = running.Process.Kill()
-	if _ = running.Wait(); running.ProcessState.Exited() {
-		return fmt.Errorf("%s had crashed", p.name)
-	}
-	return nil
-}
-
-func (p *process) freeze() error { return p.running.Process.Signal(syscall.SIGSTOP) }
-func (p *process) thaw() error   { return p.running.Process.Signal(syscall.SIGCONT) }
+func (p *process) freeze() error { return p.Signal(syscall.SIGSTOP) }
+func (p *process) thaw() error   { return p.Signal(syscall.SIGCONT) }

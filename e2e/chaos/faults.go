@@ -10,9 +10,10 @@ import (
 
 	"github.com/refract/refract/devstack"
 	"github.com/refract/refract/devstack/testenv"
+	"github.com/refract/refract/e2e/deploy"
 )
 
-// class says what a recovery's time is put down to. An episode counts under its highest.
+// class is the kind of fault that a recovery time is reported under. An episode counts under its highest.
 type class int
 
 const (
@@ -20,12 +21,12 @@ const (
 	outage
 	upset
 	loss
-	setback
+	rollback
 )
 
 var recoveries = map[class]string{
 	brokenLink: "a link's return", outage: "a store's return", upset: "a restart, a chore or disorder, perhaps with an outage", loss: "a wipe",
-	setback: "a restore",
+	rollback: "a restore",
 }
 
 type fault struct {
@@ -33,7 +34,7 @@ type fault struct {
 	// No two faults at once have the same target.
 	target      string
 	class       class
-	begin, mend func() error
+	begin, undo func() error
 }
 
 func (f fault) String() string { return f.name + " (" + f.target + ")" }
@@ -78,28 +79,28 @@ func (s *schedule) freezeStore(ctx context.Context, store string) fault {
 }
 
 func (s *schedule) processFault(p *process) fault {
-	return pick(s.random, fault{"kill " + p.role, p.name, upset, p.kill, p.start}, fault{"freeze " + p.role, p.name, upset, p.freeze, p.thaw})
+	return pick(s.random, fault{"kill " + p.role, p.name, upset, p.Kill, p.Start}, fault{"freeze " + p.role, p.name, upset, p.freeze, p.thaw})
 }
 
-// linkFault parts one process from a store that the others still reach.
+// linkFault cuts off one process from a store that the others still reach.
 func (s *schedule) linkFault(p *process, store string) fault {
 	link, delay := p.links[store], time.Duration(20+s.random.IntN(400))*time.Millisecond
-	with := func(name string, begin func(testenv.Link) error) fault {
+	with := func(name string, begin func(*testenv.Proxy) error) fault {
 		return fault{name, p.name + " to " + store, brokenLink, func() error { return begin(link) }, link.Restore}
 	}
-	return pick(s.random, with("cut a link", testenv.Link.Cut), with("silence a link", testenv.Link.Freeze),
-		with("slow a link", func(link testenv.Link) error { return link.Slow(delay) }))
+	return pick(s.random, with("cut a link", (*testenv.Proxy).Stop), with("silence a link", (*testenv.Proxy).Freeze),
+		with("slow a link", func(link *testenv.Proxy) error { return link.Slow(delay) }))
 }
 
 func (c *cluster) flushRedis(ctx context.Context) error {
-	client := redis.NewClient(&redis.Options{Addr: c.stores["redis"].Host})
+	client := redis.NewClient(&redis.Options{Addr: c.Stores["redis"].Host})
 	return errors.Join(client.FlushAll(ctx).Err(), client.Close())
 }
 
-// shuffleEvents has the relays send old events again, and those that are waiting late, each at a random moment.
+// shuffleEvents makes the relays resend old events and delay pending ones, each by a random time.
 func (c *cluster) shuffleEvents(ctx context.Context) error {
-	for _, database := range databases {
-		if err := c.sql(ctx, database, `UPDATE outbox SET sent_at = NULL, leased_until = now() + random() * interval '3 seconds'
+	for _, database := range deploy.Databases {
+		if err := c.SQL(ctx, database, `UPDATE outbox SET sent_at = NULL, leased_until = now() + random() * interval '3 seconds'
 			WHERE id IN (SELECT id FROM outbox ORDER BY sent_at IS NULL DESC, random() LIMIT 300 FOR UPDATE SKIP LOCKED)`); err != nil {
 			return fmt.Errorf("in %s: %w", database, err)
 		}

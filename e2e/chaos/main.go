@@ -1,6 +1,6 @@
 // Command chaos runs two servers and two workers on a local stack, breaks things by a seeded
 // schedule while clients work, and has package history judge what they saw. With -soak it breaks nothing,
-// and watches what the processes hold instead.
+// and watches the processes' memory, goroutines and connections instead.
 package main
 
 import (
@@ -53,21 +53,21 @@ func run(ctx context.Context, o options) (err error) {
 	if err != nil {
 		return err
 	}
-	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Broker: []string{o.binary, "broker"}})
+	servers, err := devstack.Start(ctx, devstack.Options{Dir: dir, Broker: []string{o.binary, "broker"}})
 	if err != nil {
 		return err
 	}
 	defer func() {
-		if err = errors.Join(err, stack.Stop()); err != nil {
+		if err = errors.Join(err, servers.Stop()); err != nil {
 			err = fmt.Errorf("%w\nThe logs are in %s", err, filepath.Join(dir, "logs"))
 			return
 		}
 		err = os.RemoveAll(dir)
 	}()
-	if err := stack.Publish(stack.Settings()); err != nil {
+	if err := servers.Publish(servers.Settings()); err != nil {
 		return err
 	}
-	on := ground{binary: o.binary, dir: dir, settings: stack.Settings()}
+	on := stack{binary: o.binary, dir: dir, settings: servers.Settings()}
 	if o.soak > 0 {
 		return soak(ctx, on, o)
 	}

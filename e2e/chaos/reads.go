@@ -19,7 +19,7 @@ const (
 	paging             = `first: $first, after: $after`
 )
 
-// list is a connection, wherever it lies in its query.
+// list is a connection, wherever it is in its query.
 type list struct {
 	query     string
 	variables object
@@ -37,7 +37,7 @@ type extent struct{ first, pages int }
 
 var everything = extent{100, math.MaxInt}
 
-func (p *person) glance() extent {
+func (p *person) firstPages() extent {
 	return extent{pick(p.random, 5, 10, 20), pick(p.random, 1, 1, 2, 3)}
 }
 
@@ -62,26 +62,26 @@ func (p *person) read(ctx context.Context) error {
 	case n < 22:
 		return p.open(ctx, p.somePost())
 	case n < 32:
-		return p.readPosts(ctx, history.Feed, "", p.glance())
+		return p.readPosts(ctx, history.Feed, "", p.firstPages())
 	case n < 33:
 		return p.readPosts(ctx, history.Elsewhere, "", extent{10, 1})
 	case n < 39:
-		return p.readPosts(ctx, history.Profile, p.someone().handle, p.glance())
+		return p.readPosts(ctx, history.Profile, p.someone().handle, p.firstPages())
 	case n < 44:
-		return p.readPosts(ctx, history.Search, p.topic(), p.glance())
+		return p.readPosts(ctx, history.Search, p.topic(), p.firstPages())
 	case n < 45:
 		return p.readPosts(ctx, history.Search, anchor, everything)
 	case n < 48:
-		return p.readPosts(ctx, history.Favorites, "", pick(p.random, p.glance(), extent{100, 1}))
+		return p.readPosts(ctx, history.Favorites, "", pick(p.random, p.firstPages(), extent{100, 1}))
 	case n < 55:
 		return p.checkInbox(ctx)
 	case n < 59:
-		_, err := p.readBills(ctx, pick(p.random, p.world.merchants...), p.glance())
+		_, err := p.readBills(ctx, pick(p.random, p.world.merchants...), p.firstPages())
 		return err
 	case n < 64:
-		return p.readPosts(ctx, history.Thread, p.someThread(), p.glance())
+		return p.readPosts(ctx, history.Thread, p.someThread(), p.firstPages())
 	case n < 68:
-		return p.readPosts(ctx, history.Community, p.someCommunity().slug, p.glance())
+		return p.readPosts(ctx, history.Community, p.someCommunity().slug, p.firstPages())
 	default:
 		return p.readSummary(ctx, pick(p.random, p.world.merchants...), nil)
 	}
@@ -114,7 +114,7 @@ func (p *person) saw(read history.Read) {
 	history.Add(p.world.history, &p.world.history.Reads, read)
 }
 
-// readPosts takes a search that goes to the end for one whose matches are all indexed.
+// readPosts assumes that all matches are indexed if a search is read to its end.
 func (p *person) readPosts(ctx context.Context, surface history.Surface, of string, far extent) (err error) {
 	const edges = `edges { node { ` + postFields + ` } }`
 	l, node := map[history.Surface]list{

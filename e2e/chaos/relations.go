@@ -14,8 +14,8 @@ type community struct {
 	owner    *person
 }
 
-func (p *person) found(ctx context.Context, slug string) error {
-	a := p.insist(ctx, `mutation($slug: String!) { createCommunity(input: {slug: $slug, name: $slug}, idempotencyKey: $slug) { community { id } } }`, object{"slug": slug})
+func (p *person) createCommunity(ctx context.Context, slug string) error {
+	a := p.retry(ctx, `mutation($slug: String!) { createCommunity(input: {slug: $slug, name: $slug}, idempotencyKey: $slug) { community { id } } }`, object{"slug": slug})
 	w := p.world
 	w.communities, w.history.Owners[slug] = append(w.communities, community{a.data.Get("community.id").Str, slug, p}), p.handle
 	history.Add(w.history, &w.history.Writes, history.Write{Span: a.Span, Fact: history.Fact{Kind: history.Member, A: p.handle, B: slug}, Value: history.Yes, Acknowledged: true})
@@ -35,7 +35,7 @@ func (p *person) relate(ctx context.Context) error {
 	case n < 50: // only some pairs, since a block withdraws the notifications that the judge would count
 		other = p.world.people[(place+1+p.random.IntN(2))%population]
 		return p.toggle(ctx, history.Fact{Kind: history.Blocks, A: p.handle, B: other.handle}, 40, `setBlocked(userId: $id, blocked: %t)`, other.id)
-	case n < 70 && place%3 == 1: // only some people, so that the others' posts are always owed
+	case n < 70 && place%3 == 1: // only some people, so that the others' posts must always show
 		return p.guardAccount(ctx)
 	default:
 		if c := p.someCommunity(); c.owner != p {

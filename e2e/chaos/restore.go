@@ -27,7 +27,7 @@ func (s *schedule) restore(ctx context.Context) error {
 			return step(ctx, s.cluster.dir)
 		}
 	}
-	faults := []fault{{restored, "postgres", setback, during(&r.Copy, devstack.BackUp), during(&r.Back, devstack.Restore)}}
+	faults := []fault{{restored, "postgres", rollback, during(&r.Copy, devstack.BackUp), during(&r.Back, devstack.Restore)}}
 	// The second fault outlasts the restore, so that what it holds from the lost history arrives afterwards.
 	// It is never on a server, whose held-up createPost would then run again, with its idempotency key lost.
 	store := pick(s.random, "mongo", "redis", "search", "kafka")
@@ -40,11 +40,11 @@ func (s *schedule) restore(ctx context.Context) error {
 		loop.Pause(ctx, pick[time.Duration](s.random, 2, 3, 4)*time.Second)
 	}
 	for _, f := range faults {
-		if err := f.mend(); err != nil {
-			return fmt.Errorf("mend %s: %w", f, err)
+		if err := f.undo(); err != nil {
+			return fmt.Errorf("undo %s: %w", f, err)
 		}
 	}
 	s.note("what was written from %.3f to %.3f is lost", r.Copy.End.Seconds(), r.Back.Begin.Seconds())
 	history.Add(s.world.history, &s.world.history.Restores, r)
-	return s.awaitFlow(ctx, recoveries[setback])
+	return s.awaitFlow(ctx, recoveries[rollback])
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/refract/refract/internal/loop"
 )
 
-// schedule breaks things in episodes. The seed decides what and for how long, but not how that meets the clients.
+// schedule breaks things in episodes. The seed decides what and for how long, but not the timing against the clients.
 type schedule struct {
 	cluster *cluster
 	world   *world
@@ -24,7 +24,7 @@ type schedule struct {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// episode holds up to three faults for some seconds, mends them, and waits until events flow again.
+// episode applies up to three faults for some seconds, undoes them, and waits until events flow again.
 func (s *schedule) episode(ctx context.Context) error {
 	switch s.random.IntN(16) {
 	case 0, 1:
@@ -38,7 +38,7 @@ func (s *schedule) episode(ctx context.Context) error {
 			faults = append(faults, next)
 		}
 	}
-	// Whatever needs its store to be up comes first, and is mended last.
+	// A fault that needs its store to be up comes first, and is undone last.
 	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(b.class, a.class) })
 	for _, f := range faults {
 		if err := s.begin(f); err != nil {
@@ -48,8 +48,8 @@ func (s *schedule) episode(ctx context.Context) error {
 	// One in five outlasts the leases and the consumers' sessions.
 	loop.Pause(ctx, pick[time.Duration](s.random, 1, 2, 2, 3, 11)*time.Second)
 	for _, f := range slices.Backward(faults) {
-		if err := f.mend(); err != nil {
-			return fmt.Errorf("mend %s: %w", f, err)
+		if err := f.undo(); err != nil {
+			return fmt.Errorf("undo %s: %w", f, err)
 		}
 	}
 	return s.awaitFlow(ctx, recoveries[faults[0].class])
@@ -63,7 +63,7 @@ func (s *schedule) loseWorker(ctx context.Context) error {
 	if err := s.begin(f); err != nil {
 		return err
 	}
-	return cmp.Or(s.awaitFlow(ctx, lostWorker+f.name), f.mend())
+	return cmp.Or(s.awaitFlow(ctx, lostWorker+f.name), f.undo())
 }
 
 func (s *schedule) begin(f fault) error {
@@ -78,6 +78,8 @@ func (s *schedule) begin(f fault) error {
 func (s *schedule) awaitFlow(ctx context.Context, after string) error {
 	began := time.Now()
 	s.note("waiting")
+	defer s.world.pace.SetLimit(maxPerSecond)
+	defer time.AfterFunc(trickleAfter, func() { s.world.pace.SetLimit(tricklePerSecond) }).Stop()
 	if err := s.world.awaitFlow(ctx); err != nil {
 		return fmt.Errorf("after %s: %w", after, err)
 	}

@@ -12,21 +12,25 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/e2e/chaos/history"
 	"github.com/refract/refract/internal/loop"
 )
 
 const (
-	// mostPerSecond leaves a small machine something for recovering with.
-	mostPerSecond = 400
+	maxPerSecond = 400
+	// On a slow machine the people alone can use all the CPU, so that the workers never catch up.
+	// They slow down to a trickle during a recovery that has passed every limit in recoveryLimits.
+	tricklePerSecond, trickleAfter = 3, 15 * time.Second
 	// seedLimit ends a run in which something never recovers.
 	seedLimit = 20 * time.Minute
 )
 
-func runSeed(ctx context.Context, on ground, seed uint64, o options) (outcome, error) {
+func runSeed(ctx context.Context, on stack, seed uint64, o options) (outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, seedLimit)
 	defer cancel()
-	c, err := deploy(ctx, on, fmt.Sprint("seed", seed), nil)
+	c, err := startCluster(ctx, on, fmt.Sprint("seed", seed), nil)
 	defer c.close()
 	if err != nil {
 		return outcome{}, err
@@ -36,7 +40,7 @@ func runSeed(ctx context.Context, on ground, seed uint64, o options) (outcome, e
 		return outcome{}, err
 	}
 	s := &schedule{cluster: c, world: w, random: rand.New(rand.NewPCG(seed, 0)), chores: map[string]*chore{}, outcome: outcome{faults: map[string]int{}, recoveries: map[string][]time.Duration{}}}
-	err = w.work(ctx, mostPerSecond, func() error {
+	err = w.work(ctx, maxPerSecond, func() error {
 		for s.outcome.faultCount() < o.faults || s.outcome.faults[restored] == 0 {
 			episode := s.episode
 			if s.outcome.faults[restored] == 0 && s.outcome.faultCount() >= o.faults/2 {
@@ -55,8 +59,8 @@ func runSeed(ctx context.Context, on ground, seed uint64, o options) (outcome, e
 		return s.finishChores()
 	})
 	for _, p := range c.processes() {
-		if crash := p.kill(); crash != nil {
-			w.findings = append(w.findings, crash.Error())
+		if crash := p.Kill(); crash != nil {
+			w.findings = append(w.findings, p.name+": "+crash.Error())
 		}
 	}
 	err = cmp.Or(err, s.outcome.judge(ctx, w))
@@ -110,12 +114,7 @@ func (o *outcome) add(other outcome) {
 	}
 }
 
-func (o outcome) faultCount() (count int) {
-	for _, times := range o.faults {
-		count += times
-	}
-	return count
-}
+func (o outcome) faultCount() int { return lo.Sum(lo.Values(o.faults)) }
 
 func (o outcome) line() string {
 	return fmt.Sprintf("%d violations in %d operations, %d deltas and %d faults (restores: %d), over %s; %d more requests were UNAVAILABLE and %d unanswered",

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// vouchedProvider sends markers. Another never does.
-	vouchedProvider = "acme"
+	// coveredProvider sends completeness markers. The other provider never does.
+	coveredProvider = "acme"
 	// transactionLimit is also how long an abandoned transaction can hold up a partition.
 	transactionLimit = 10 * time.Second
 )
@@ -34,35 +34,35 @@ type sender struct {
 	sending sync.Mutex
 }
 
-// sendHour commits an hour's bills and then its trades, each after a transaction of lies that it aborts.
+// sendHour commits an hour's bills and then its trades, each after a transaction of false records that it aborts.
 func (s *sender) sendHour(ctx context.Context) error {
 	s.sending.Lock()
 	defer s.sending.Unlock()
 	hour := firstHour.Add(time.Duration(s.hours) * time.Hour)
-	var bills, trades, lies []object
+	var bills, trades, falseRecords []object
 	for _, merchant := range s.merchants {
 		for n := range 2 + s.random.IntN(4) {
 			m := s.drawMovement(merchant, fmt.Sprint("h", s.hours, "n", n), hour)
 			if n > 0 && s.hours > 0 && s.random.IntN(6) == 0 { // a late pair, for an hour that may be closing just now
 				m = s.agreeing(merchant, m.ID, hour.Add(-time.Duration(1+s.random.IntN(min(s.hours, 4)))*time.Hour))
-				m.Passing = "MISSING_TRADE"
+				m.Transient = "MISSING_TRADE"
 			}
 			bills = append(bills, recordsOf(m, m.Bill)...)
-			if m.Passing == "STATUS_MISMATCH" {
+			if m.Transient == "STATUS_MISMATCH" {
 				trades = append(trades, recordsOf(m, history.Side{Kind: m.Trade.Kind, Status: "PENDING", Gross: m.Trade.Gross})...)
 			}
-			trades, lies = append(trades, recordsOf(m, m.Trade)...), append(lies, recordsOf(m, history.Side{Kind: "FEE", Status: "SUCCEEDED", Gross: "6.66"})...)
+			trades, falseRecords = append(trades, recordsOf(m, m.Trade)...), append(falseRecords, recordsOf(m, history.Side{Kind: "FEE", Status: "SUCCEEDED", Gross: "6.66"})...)
 			history.Add(s.world.history, &s.world.history.Movements, m)
 		}
-		trades = append(trades, object{"merchantId": merchant, "provider": vouchedProvider, "completeFrom": hour, "completeTo": hour.Add(time.Hour)})
+		trades = append(trades, object{"merchantId": merchant, "provider": coveredProvider, "completeFrom": hour, "completeTo": hour.Add(time.Hour)})
 	}
 	s.hours++
 	for _, step := range []struct {
 		topic   string
 		records []object
 	}{{"bill-ingest", bills}, {"trade-ingest", trades}} {
-		// Where a commit has no answer, all is sent again.
-		if err := await(ctx, func() error { return s.transact(ctx, step.topic, lies, step.records) }); err != nil {
+		// If a commit goes unanswered, everything is sent again.
+		if err := await(ctx, func() error { return s.transact(ctx, step.topic, falseRecords, step.records) }); err != nil {
 			return fmt.Errorf("send to %s: %w", step.topic, err)
 		}
 	}
@@ -71,7 +71,7 @@ func (s *sender) sendHour(ctx context.Context) error {
 
 func (s *sender) agreeing(merchant, id string, hour time.Time) history.Movement {
 	side := history.Side{Kind: "PAYMENT", Status: "SUCCEEDED", Gross: fmt.Sprint(10+s.random.IntN(90), ".00")}
-	return history.Movement{Merchant: merchant, Hour: hour.Format("2006-01-02T15:04:05.000Z"), ID: id, Bill: side, Trade: side, Vouched: true}
+	return history.Movement{Merchant: merchant, Hour: hour.Format("2006-01-02T15:04:05.000Z"), ID: id, Bill: side, Trade: side, Covered: true}
 }
 
 func (s *sender) drawMovement(merchant, id string, hour time.Time) history.Movement {
@@ -90,9 +90,9 @@ func (s *sender) drawMovement(merchant, id string, hour time.Time) history.Movem
 	case 5:
 		m.Bill.Status, m.Trade = "FAILED", history.Side{}
 	case 6:
-		m.Trade, m.Vouched = history.Side{}, false
+		m.Trade, m.Covered = history.Side{}, false
 	case 7, 8, 9, 10, 11, 12:
-		m.Passing = "STATUS_MISMATCH"
+		m.Transient = "STATUS_MISMATCH"
 	}
 	return m
 }
@@ -104,7 +104,7 @@ func recordsOf(m history.Movement, side history.Side) []object {
 	}
 	return []object{{
 		"merchantId": m.Merchant, "tradeId": m.ID, "revision": 1, "kind": side.Kind, "status": side.Status, "gross": side.Gross, "currency": "USD",
-		"tradeTime": m.Hour, "provider": map[bool]string{true: vouchedProvider, false: "other"}[m.Vouched],
+		"tradeTime": m.Hour, "provider": map[bool]string{true: coveredProvider, false: "other"}[m.Covered],
 	}}
 }
 
@@ -113,8 +113,8 @@ func (s *sender) transact(ctx context.Context, topic string, aborted, committed 
 	c := s.world.cluster
 	ctx, cancel := context.WithTimeout(ctx, transactionLimit)
 	defer cancel()
-	client, err := kgo.NewClient(kgo.WithContext(ctx), kgo.SeedBrokers(c.settings["REFRACT_KAFKA_BROKERS"]), kgo.DefaultProduceTopic(c.name+"."+topic),
-		kgo.TransactionalID(c.name+"."+topic), kgo.TransactionTimeout(transactionLimit), kgo.MetadataMinAge(100*time.Millisecond))
+	client, err := kgo.NewClient(kgo.WithContext(ctx), kgo.SeedBrokers(c.Variables["REFRACT_KAFKA_BROKERS"]), kgo.DefaultProduceTopic(c.Name+"."+topic),
+		kgo.TransactionalID(c.Name+"."+topic), kgo.TransactionTimeout(transactionLimit), kgo.MetadataMinAge(100*time.Millisecond))
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (s *sender) whileDrained(ctx context.Context, work func() error) error {
 	s.sending.Lock()
 	defer s.sending.Unlock()
 	if err := await(ctx, func() error {
-		output, err := s.world.cluster.command(ctx, "status", "--json")
+		output, err := s.world.cluster.Run(ctx, "status", "--json")
 		if lags := gjson.GetBytes(output, "consumerLags.[ingest_bills,ingest_trades]").Raw; lags != "[0,0]" {
 			return cmp.Or(err, fmt.Errorf("the ingest topics do not drain: %s", lags))
 		}

@@ -11,20 +11,22 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/refract/refract/internal/loop"
 )
 
 const (
 	soakPerSecond = 50
-	// A soak has six periods, and a seventh while vacuum is held back.
+	// A soak has six periods, a seventh while vacuum is held back, and an eighth under a burst.
 	periods, samplesPerPeriod = 6, 10
 	// tolerance is how far above the third period's mean the sixth's may lie. The first two warm up.
 	tolerance = 1.25
 )
 
-// soak keeps sent events for a fifteenth of its time, so that the outbox reaches the size that it would after a week.
-func soak(ctx context.Context, on ground, o options) error {
-	c, err := deploy(ctx, on, "soak", map[string]string{"OUTBOX_RETENTION": (o.soak / 15).String()})
+// soak keeps sent events for a fifteenth of its duration, so that the outbox reaches a steady size.
+func soak(ctx context.Context, on stack, o options) error {
+	c, err := startCluster(ctx, on, "soak", map[string]string{"REFRACT_OUTBOX_RETENTION": (o.soak / 15).String()})
 	defer c.close()
 	if err != nil {
 		return err
@@ -43,7 +45,7 @@ func soak(ctx context.Context, on ground, o options) error {
 			}
 		}
 		means = append(means, mean)
-		fmt.Printf("Period %d of %d is over.\n", len(means), periods+1)
+		fmt.Printf("Period %d of %d is over.\n", len(means), periods+2)
 		return nil
 	}
 	if err := w.work(ctx, soakPerSecond, func() error {
@@ -52,7 +54,10 @@ func soak(ctx context.Context, on ground, o options) error {
 				return err
 			}
 		}
-		return c.holdingVacuum(ctx, watch)
+		if err := c.holdingVacuum(ctx, watch); err != nil {
+			return err
+		}
+		return w.burst(ctx, watch)
 	}); err != nil {
 		return err
 	}
@@ -86,7 +91,7 @@ var gaugeLine = regexp.MustCompile(`(?m)^(\w+) (\S+)$`)
 // sample adds up the two processes of each role.
 func (c *cluster) sample(ctx context.Context, add func(name string, value float64)) error {
 	for _, p := range c.processes() {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.admin.Addr()+"/metrics", nil)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.Admin.Addr()+"/metrics", nil)
 		if err != nil {
 			return err
 		}
@@ -102,7 +107,7 @@ func (c *cluster) sample(ctx context.Context, add func(name string, value float6
 		}
 	}
 	var connections, rows, size, age float64
-	err := c.sql(ctx, "postgres", `SELECT (SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()), count(*), pg_total_relation_size('outbox') / 1e3,
+	err := c.SQL(ctx, "postgres", `SELECT (SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()), count(*), pg_total_relation_size('outbox') / 1e3,
 		coalesce(extract(epoch FROM clock_timestamp() - min(created_at) FILTER (WHERE sent_at IS NULL)) * 1000, 0) FROM outbox`, &connections, &rows, &size, &age)
 	for name, value := range map[string]float64{"PostgreSQL connections": connections, "outbox rows": rows, "outbox, KB": size, waiting: age} {
 		add(name, value)
@@ -112,7 +117,7 @@ func (c *cluster) sample(ctx context.Context, add func(name string, value float6
 
 // holdingVacuum keeps a snapshot open, so that no dead row can be removed.
 func (c *cluster) holdingVacuum(ctx context.Context, meanwhile func() error) error {
-	conn, err := c.connect(ctx, "postgres")
+	conn, err := pgx.Connect(ctx, c.Stores["postgres"].String())
 	if err != nil {
 		return err
 	}

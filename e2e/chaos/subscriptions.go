@@ -62,7 +62,7 @@ func (p *person) subscribe(ctx context.Context, bySocket bool) {
 
 func (c *caller) listenBySocket(ctx context.Context, variables object, receive func(gjson.Result) bool) {
 	//nolint:bodyclose // the library closes it
-	conn, _, err := websocket.Dial(ctx, "http://"+c.server().listen.Addr()+"/graphql", &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}})
+	conn, _, err := websocket.Dial(ctx, "http://"+c.server().Listen.Addr()+"/graphql", &websocket.DialOptions{Subprotocols: []string{"graphql-transport-ws"}})
 	if err != nil {
 		return
 	}

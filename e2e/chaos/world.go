@@ -31,11 +31,13 @@ type world struct {
 	start                  time.Time
 	operations, unanswered atomic.Int64
 	people                 []*person
-	// The prober tells the bystander things, to see whether events flow. Neither is ever blocked.
+	// The prober mentions the bystander, to see whether events flow. Neither is ever blocked.
 	prober, bystander     *person
 	merchants, unpromoted []string
 	communities           []community
 	sender                *sender
+	// pace is shared by all people.
+	pace *rate.Limiter
 	// settled is set once nothing changes any more.
 	settled atomic.Bool
 	// findings are violations that no client could see.
@@ -47,18 +49,23 @@ type world struct {
 
 func (w *world) now() time.Duration { return time.Since(w.start) }
 
+func (w *world) signUp(ctx context.Context, handle string, scopes ...auth.Scope) (*person, error) {
+	token, err := auth.NewTokens(w.cluster.Variables["REFRACT_TOKEN_SECRET"]).Sign(auth.Caller{Subject: handle, Scopes: scopes, ExpiresAt: w.start.Add(24 * time.Hour)})
+	p := &person{handle: handle, caller: caller{world: w, token: token}}
+	p.retry(ctx, `{ __typename }`, nil)
+	created := p.retry(ctx, `mutation($handle: String!) { createProfile(input: {handle: $handle, displayName: $handle}) { user { id } } }`, object{"handle": handle})
+	p.id = created.data.Get("user.id").Str
+	return p, cmp.Or(err, created.err)
+}
+
 // populate gives every list something that stays, so that an empty one is always wrong.
 func populate(ctx context.Context, c *cluster, seed uint64) (w *world, err error) {
 	w = &world{cluster: c, history: &history.History{Owners: map[string]string{}}, start: time.Now()}
 	w.sender = &sender{world: w, random: rand.New(rand.NewPCG(seed, math.MaxUint64))}
 	join := func(n int) *person {
-		p := &person{handle: fmt.Sprint("p", n), random: rand.New(rand.NewPCG(seed, uint64(n)+1))}
-		token, failure := auth.NewTokens(c.settings["REFRACT_TOKEN_SECRET"]).Sign(auth.Caller{Subject: p.handle, Scopes: []auth.Scope{auth.BillsWrite}, ExpiresAt: w.start.Add(24 * time.Hour)})
-		p.caller = caller{world: w, token: token}
-		p.insist(ctx, `{ __typename }`, nil)
-		created := p.insist(ctx, `mutation($handle: String!) { createProfile(input: {handle: $handle, displayName: $handle}) { user { id } } }`, object{"handle": p.handle})
-		p.id = created.data.Get("user.id").Str
-		err = cmp.Or(err, failure, created.err, p.create(ctx, draft{word: anchor, audience: "PUBLIC"}))
+		p, failure := w.signUp(ctx, fmt.Sprint("p", n), auth.BillsWrite)
+		p.random = rand.New(rand.NewPCG(seed, uint64(n)+1))
+		err = cmp.Or(err, failure, p.create(ctx, draft{word: anchor, audience: "PUBLIC"}))
 		return p
 	}
 	w.prober, w.bystander = join(population), join(population+1)
@@ -71,11 +78,11 @@ func populate(ctx context.Context, c *cluster, seed uint64) (w *world, err error
 		}
 	}
 	for n := 0; n < communityCount && err == nil; n++ {
-		err = w.people[n*population/communityCount].found(ctx, fmt.Sprint("club", n))
+		err = w.people[n*population/communityCount].createCommunity(ctx, fmt.Sprint("club", n))
 	}
 	for n := 0; n < merchantCount && err == nil; n++ {
 		open := func(name string) string {
-			created := w.prober.insist(ctx, `mutation($name: String!) { createMerchant(input: {name: $name}, idempotencyKey: $name) { merchant { id } } }`, object{"name": fmt.Sprint(name, n)})
+			created := w.prober.retry(ctx, `mutation($name: String!) { createMerchant(input: {name: $name}, idempotencyKey: $name) { merchant { id } } }`, object{"name": fmt.Sprint(name, n)})
 			err = cmp.Or(err, created.err)
 			return created.data.Get("merchant.id").Str
 		}
@@ -83,7 +90,7 @@ func populate(ctx context.Context, c *cluster, seed uint64) (w *world, err error
 		w.merchants, w.sender.merchants = append(w.merchants, merchant), append(w.sender.merchants, reconciled)
 		w.unpromoted = append(w.unpromoted, merchant, reconciled)
 		for _, p := range w.people {
-			err = cmp.Or(err, w.prober.insist(ctx, `mutation($m: ID!, $u: ID!) { setMerchantMember(merchantId: $m, userId: $u, role: VIEWER) { __typename } }`, object{"m": merchant, "u": p.id}).err)
+			err = cmp.Or(err, w.prober.retry(ctx, `mutation($m: ID!, $u: ID!) { setMerchantMember(merchantId: $m, userId: $u, role: VIEWER) { __typename } }`, object{"m": merchant, "u": p.id}).err)
 		}
 	}
 	if err != nil {
@@ -100,11 +107,11 @@ func (w *world) work(ctx context.Context, perSecond rate.Limit, meanwhile func()
 	defer cancel()
 	var people errgroup.Group
 	var over atomic.Bool
-	pace := rate.NewLimiter(perSecond, 1)
+	w.pace = rate.NewLimiter(perSecond, 1)
 	for n, p := range w.people {
 		subscribers.Go(func() { p.subscribe(ctx, n%2 == 0) })
 		people.Go(func() error {
-			for !over.Load() && pace.Wait(ctx) == nil {
+			for !over.Load() && w.pace.Wait(ctx) == nil {
 				if p.act(ctx) != nil {
 					loop.Pause(ctx, 50*time.Millisecond)
 				}
@@ -173,7 +180,7 @@ func (w *world) expect(ctx context.Context, p *person, count int64, path, query 
 	return func() error {
 		a := p.ask(ctx, query, variables)
 		if a.err == nil {
-			w.operations.Add(-1) // polling is no work
+			w.operations.Add(-1) // polling does not count as an operation
 		}
 		if a.err == nil && a.data.Get(path).Int() != count {
 			return fmt.Errorf("events do not flow: %s answers %s", query, a.data.Raw)
@@ -186,11 +193,11 @@ func (w *world) expect(ctx context.Context, p *person, count int64, path, query 
 func (w *world) settle(ctx context.Context) error {
 	calm := 0
 	return await(ctx, func() error {
-		output, err := w.cluster.command(ctx, "status", "--json")
+		output, err := w.cluster.Run(ctx, "status", "--json")
 		status := gjson.ParseBytes(output)
 		left := status.Get(`[outboxes.@values.#.pending,consumerLags.@values,held.#.count,generations.#.repairsQueued]|@flatten|#(>0)#`).Array()
 		var sweeps int
-		err = cmp.Or(err, w.cluster.sql(ctx, "postgres", "SELECT count(*) FROM sweeps", &sweeps))
+		err = cmp.Or(err, w.cluster.SQL(ctx, "postgres", "SELECT count(*) FROM sweeps", &sweeps))
 		if calm++; err != nil || len(left) > 0 || sweeps > 0 || status.Get("generations.#(inDoubt==true)").Exists() || status.Get("unknown.0").Exists() {
 			calm = 0
 		}
@@ -205,7 +212,7 @@ func (w *world) settle(ctx context.Context) error {
 }
 
 func (w *world) audit(ctx context.Context) {
-	if output, err := w.cluster.command(ctx, "audit"); err != nil {
+	if output, err := w.cluster.Run(ctx, "audit"); err != nil {
 		w.findings = append(w.findings, fmt.Sprintf("P6: %s: %s", err, strings.TrimSpace(string(output))))
 	}
 }

@@ -24,7 +24,7 @@ type person struct {
 	bills  []history.BillWrite
 	// cursor is that of the last delta received.
 	cursor atomic.Value
-	// lost is why a post's fate is unknown, which leaves the history unfit to judge.
+	// lost is why it is unknown whether a post was created. The history then cannot be judged.
 	lost error
 }
 
@@ -110,7 +110,7 @@ func (p *person) toggle(ctx context.Context, fact history.Fact, percent int, fie
 	return p.write(ctx, fact, history.YesIf(on), fmt.Sprintf(field, on), id, "")
 }
 
-// write tries twice, and then leaves its fate open, as a user who gives up would.
+// write tries twice, and then leaves the outcome unknown, as a user who gives up would.
 func (p *person) write(ctx context.Context, fact history.Fact, value, field, id, text string) (err error) {
 	var variables string
 	switch {

@@ -15,14 +15,14 @@ type cause struct {
 	// pending lasts until the next catch-up, and steady for as long as the cause holds.
 	pending, steady bool
 	may, must       bool
-	// spent means that it has surely notified, and doubtful that it may have been removed since it did.
+	// spent means that it has certainly notified, and doubtful that its notification may have been removed since.
 	spent, doubtful bool
-	// lapsed means that it has not always stood, so a worker may have marked its notification read.
+	// lapsed means that at some time it did not hold, so a worker may have marked its notification read.
 	lapsed bool
 }
 
-// stands is what keeps a notification unread.
-func (c *cause) stands() bool { return c.holds() && c.actor.active() }
+// keepsUnread is false once the act is undone or hidden, or its actor is inactive.
+func (c *cause) keepsUnread() bool { return c.holds() && c.actor.active() }
 
 // notify records an act that notifies once, however often it is repeated.
 func (w *world) notify(recipient, actor *person, about subject, holds func() bool) {
@@ -41,7 +41,7 @@ func (w *world) notifyAnew(recipient, actor *person, about subject, holds func()
 	}
 }
 
-// announce tells those whom a post replies to, quotes or mentions.
+// announce notifies those whom a post replies to, quotes or mentions.
 func (w *world) announce(x *post) {
 	kinds := map[*person]string{x.mentioned: "MENTION"}
 	if x.quoted != nil {
@@ -59,7 +59,7 @@ func (w *world) announce(x *post) {
 func (w *world) reviewCauses() {
 	for _, c := range w.causes {
 		withdrawn := blocked(c.recipient, c.actor) || c.recipient.mutes.has(c.actor) || c.actor.erased
-		c.lapsed = c.lapsed || !c.stands()
+		c.lapsed = c.lapsed || !c.keepsUnread()
 		if withdrawn {
 			c.doubtful = c.doubtful || c.may
 			c.may, c.must = false, false

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -55,14 +56,14 @@ func (g *game) checkInbox(p *person, inbox gjson.Result, badge int64) {
 			require.Equal(g.t, p.sees(g.posts[i]), n.Get("target.text").Exists(), message)
 		}
 		possible := where(g.causesOf(p, about), func(c *cause) bool { return c.may })
-		require.Subset(g.t, to(possible, func(c *cause) string { return c.actor.handle }), apptest.Strings("actors.#.handle", n), message)
+		require.Subset(g.t, xslices.Map(possible, func(c *cause) string { return c.actor.handle }), apptest.Strings("actors.#.handle", n), message)
 		actors[about] += max(1, int(n.Get("actorCount").Int()))
 		require.LessOrEqual(g.t, actors[about], len(possible), message)
 
 		s.read[id] = s.read[id] || s.sweptUnseen && isRead
 		s.settled[id] = s.settled[id] || g.caughtUp
 		switch {
-		case s.read[id] || !slices.ContainsFunc(possible, (*cause).stands):
+		case s.read[id] || !slices.ContainsFunc(possible, (*cause).keepsUnread):
 			require.True(g.t, isRead, message)
 			if !s.read[id] {
 				g.met["lapsed notification"]++

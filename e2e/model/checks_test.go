@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -15,13 +17,11 @@ import (
 // screen is a viewer's client, and what it remembers between checks.
 type screen struct {
 	*apptest.Client
-	// lapsed holds the posts that the pool may lack.
-	lapsed map[*post]bool
 	inboxScreen
 }
 
 func newScreen(client *apptest.Client) *screen {
-	return &screen{Client: client, lapsed: map[*post]bool{}}
+	return &screen{Client: client}
 }
 
 const (
@@ -31,7 +31,7 @@ const (
 )
 
 // check reads every surface as every viewer, in one query each. To save time, lists that
-// hold nobody else's posts are read by the last mover, and by the others after a catch-up.
+// hold nobody else's posts are read by whoever made the last move, and by the others after a catch-up.
 func (g *game) check() {
 	judged := g.postsByID(g.admin)
 	g.checkView(g.admin, judged, g.screens[g.admin].Do("{"+judged.query+"}"))
@@ -80,18 +80,15 @@ func (g *game) encode(value any) string {
 // shown collects a field from a list's nodes, and fails on a list that is null or repeats itself.
 func (g *game) shown(list gjson.Result, field string) []string {
 	require.True(g.t, list.IsObject(), "a list is null")
-	values, met := apptest.Strings("edges.#.node."+field, list), map[string]bool{}
-	for _, value := range values {
-		require.False(g.t, met[value], "%s is listed twice", value)
-		met[value] = true
-	}
+	values := apptest.Strings("edges.#.node."+field, list)
+	require.Empty(g.t, lo.FindDuplicates(values), "listed twice")
 	return values
 }
 
-func texts(posts []*post) []string { return to(posts, func(x *post) string { return x.text }) }
+func texts(posts []*post) []string { return xslices.Map(posts, func(x *post) string { return x.text }) }
 
 func handles(people []*person) []string {
-	return to(people, func(p *person) string { return p.handle })
+	return xslices.Map(people, func(p *person) string { return p.handle })
 }
 
 func (g *game) checkSearches(viewer *person, posts, people gjson.Result) {
@@ -107,43 +104,11 @@ func (g *game) checkSearches(viewer *person, posts, people gjson.Result) {
 }
 
 func (g *game) checkFeeds(viewer *person, following, ranked gjson.Result) {
-	feed, got, lapsed := g.feed(viewer), g.shown(following, "text"), g.screens[viewer].lapsed
-	require.Subset(g.t, texts(feed), got, "the feed of %s", viewer.handle)
-	g.noteLapses(viewer)
-	require.Subset(g.t, got, texts(where(feed, func(x *post) bool { return !lapsed[x] })), "the feed of %s", viewer.handle)
+	require.Equal(g.t, texts(g.feed(viewer)), g.shown(following, "text"), "the feed of %s", viewer.handle)
 	reposters := where(viewer.follows.newestFirst(), func(p *person) bool { return p.active() && !viewer.mutes.has(p) })
 	require.Subset(g.t, handles(reposters), apptest.Strings("edges.#.repostedBy.handle", following), "reposters in the feed of %s", viewer.handle)
 
 	rankable := where(g.posts, func(x *post) bool { return viewer.finds(x) && x.author != viewer })
 	require.Subset(g.t, texts(rankable), g.shown(ranked, "text"), "FOR_YOU of %s", viewer.handle)
 	g.met["ranked post"] += len(nodes(ranked))
-}
-
-// noteLapses excuses someone else's hidden post: when it comes back, it may wait for the next pool.
-func (g *game) noteLapses(viewer *person) {
-	for _, x := range where(g.posts, func(x *post) bool { return x.publishedAt > 0 && x.author != viewer && !viewer.finds(x) }) {
-		g.screens[viewer].lapsed[x] = true
-	}
-}
-
-// renewFeed is for a pool that is gone, or behind its reader's relations: the feed must be whole at once.
-func (g *game) renewFeed(viewer *person) {
-	clear(g.screens[viewer].lapsed)
-	g.noteLapses(viewer)
-}
-
-// checkWholeFeeds drops the pools, and compares each feed as the owner and then a new pool answer it.
-func (g *game) checkWholeFeeds() {
-	g.app.Exec(`DELETE FROM feed_pointers`)
-	waiting := g.living()
-	g.app.Eventually("every feed has a pool", func() bool {
-		waiting = where(waiting, func(p *person) bool {
-			feed := g.screens[p].Do(`{ feed(first: 100) { scan { source } ` + feedEdges + ` } }`)
-			source := feed.Get("scan.source").Str
-			require.Equal(g.t, texts(g.feed(p)), g.shown(feed, "text"), "the feed of %s, from the %s", p.handle, source)
-			g.renewFeed(p)
-			return source != "PROJECTION"
-		})
-		return len(waiting) == 0
-	})
 }

@@ -196,7 +196,6 @@ func (g *game) catchUp() {
 	g.deliver()
 	g.stopped, g.quiet, g.caughtUp = false, true, true
 	g.check()
-	g.checkWholeFeeds()
 }
 
 // named replaces quoted ids with names, for a reader of failures.

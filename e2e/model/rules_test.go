@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -29,12 +30,8 @@ func (s since[K]) set(key K, present bool, now int) {
 	}
 }
 
-func (s since[K]) newestFirst() (keys []K) {
-	for key := range s {
-		keys = append(keys, key)
-	}
-	slices.SortFunc(keys, func(a, b K) int { return cmp.Compare(s[b], s[a]) })
-	return keys
+func (s since[K]) newestFirst() []K {
+	return slices.SortedFunc(maps.Keys(s), func(a, b K) int { return cmp.Compare(s[b], s[a]) })
 }
 
 type person struct {
@@ -72,10 +69,10 @@ type post struct {
 	writtenAt                      int
 }
 
-// keptAudience is whom some words were written for. The zero value is everyone.
+// keptAudience is the audience that a text was written for. The zero value is everyone.
 type keptAudience struct {
 	few bool
-	// privateAt is when they were written, if nobody could then follow or join without approval.
+	// privateAt is when it was written, if following or joining then needed approval.
 	privateAt int
 }
 
@@ -152,7 +149,7 @@ func (x *post) wasWrittenFor(viewer *person) bool {
 		viewer.follows.has(host) && (kept.privateAt == 0 || viewer.approved.has(host) || viewer.follows[host] < kept.privateAt)
 }
 
-// write gives new words their audience: that of an earlier post, which is their parent or their own last version, and of the thread as it is.
+// write gives a new text its audience, from the thread as it is now and from an earlier post: its parent, or its own last version.
 func (x *post) write(after *post, now int) {
 	root, kept := x.root, after.writtenFor()
 	if above := root.writtenFor(); above.few && (!kept.few || above.privateAt < kept.privateAt) {
@@ -167,7 +164,7 @@ func (x *post) write(after *post, now int) {
 	case root.community != nil || x.author != root.author:
 	case after == x:
 		kept = x.kept
-	case private || root.visibility != "PUBLIC" && kept.privateAt == 0: // the host can widen this, and has not yet
+	case private || root.visibility != "PUBLIC" && kept.privateAt == 0: // the root's author can widen this, and has not yet
 		kept = keptAudience{}
 	}
 	x.kept, x.writtenAt = kept, now
@@ -267,12 +264,4 @@ func (w *world) erase() {
 
 func where[T any](all []T, matches func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !matches(one) })
-}
-
-func to[T, U any](all []T, convert func(T) U) []U {
-	converted := make([]U, len(all))
-	for i, one := range all {
-		converted[i] = convert(one)
-	}
-	return converted
 }

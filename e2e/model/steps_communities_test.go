@@ -70,7 +70,6 @@ func (g *game) join(p *person) *move {
 		case c.members.has(p):
 		case !c.private:
 			c.admit(p, "MEMBER", g.clock)
-			g.renewFeed(p)
 		case !c.asked.has(p):
 			c.asked[p] = g.clock
 			for _, other := range g.people {
@@ -82,10 +81,10 @@ func (g *game) join(p *person) *move {
 
 func (g *game) leave(p *person) *move {
 	c := pick(g, g.communities)
-	return p.tidies(`setJoined(communityId: %q, joined: false)`, c.id).onlyIf(!c.lastOwner(p)).then(func() { c.remove(p) })
+	return p.callsHarmless(`setJoined(communityId: %q, joined: false)`, c.id).onlyIf(!c.lastOwner(p)).then(func() { c.remove(p) })
 }
 
-// toManage picks a member or an applicant, mostly for someone who has a say.
+// toManage picks a member or an applicant, usually of a community that the person may manage.
 func (g *game) toManage(p *person, c *community) *person {
 	if !c.moderatedBy(p) && g.chance(90) {
 		return nil
@@ -107,7 +106,6 @@ func (g *game) appoint(p *person) *move {
 		c.admit(other, role, g.clock)
 		if asked {
 			c.approved[other] = g.clock
-			g.renewFeed(other)
 			g.notifyAnew(other, p, subject{kind: "JOIN_ACCEPTED"}, func() bool { return c.members.has(other) })
 		}
 	})

@@ -13,7 +13,7 @@ func (g *game) save(p *person) *move {
 	if folder != "" {
 		more = fmt.Sprintf(", folderId: %q", folder)
 	}
-	return p.tidies(`addFavorite(postId: %q%s)`, x.id, more).onlyIf(p.sees(x)).then(func() {
+	return p.callsHarmless(`addFavorite(postId: %q%s)`, x.id, more).onlyIf(p.sees(x)).then(func() {
 		p.favorites.set(x, true, g.clock)
 		p.filed[x] = folder
 	})
@@ -24,14 +24,14 @@ func (g *game) unsave(p *person) *move {
 	if x == nil {
 		return nil
 	}
-	return p.tidies(`removeFavorite(postId: %q)`, x.id).then(func() {
+	return p.callsHarmless(`removeFavorite(postId: %q)`, x.id).then(func() {
 		delete(p.favorites, x)
 		delete(p.filed, x)
 	})
 }
 
 func (g *game) newFolder(p *person) *move {
-	return p.tidies(`createFavoriteFolder(name: "f%d")`, g.clock).creates("folder", func(id string) { p.folders[id] = g.clock })
+	return p.callsHarmless(`createFavoriteFolder(name: "f%d")`, g.clock).creates("folder", func(id string) { p.folders[id] = g.clock })
 }
 
 func (g *game) renameFolder(p *person) *move {
@@ -39,7 +39,7 @@ func (g *game) renameFolder(p *person) *move {
 	if folder == "" {
 		return nil
 	}
-	return p.tidies(`renameFavoriteFolder(id: %q, name: "f%d")`, folder, g.clock).then(func() {})
+	return p.callsHarmless(`renameFavoriteFolder(id: %q, name: "f%d")`, folder, g.clock).then(func() {})
 }
 
 func (g *game) deleteFolder(p *person) *move {
@@ -47,7 +47,7 @@ func (g *game) deleteFolder(p *person) *move {
 	if folder == "" {
 		return nil
 	}
-	return p.tidies(`deleteFavoriteFolder(id: %q)`, folder).then(func() {
+	return p.callsHarmless(`deleteFavoriteFolder(id: %q)`, folder).then(func() {
 		delete(p.folders, folder)
 		maps.DeleteFunc(p.filed, func(_ *post, in string) bool { return in == folder })
 	})
@@ -58,8 +58,8 @@ func (g *game) view(p *person) *move {
 	if x == nil {
 		return nil
 	}
-	return p.tidies(`recordPostView(postId: %q)`, x.id).onlyIf(x.author == p || p.sees(x)).then(func() {
-		// An author may open a post that is not published, but that is no visit.
+	return p.callsHarmless(`recordPostView(postId: %q)`, x.id).onlyIf(x.author == p || p.sees(x)).then(func() {
+		// An author may open a post that is not published, but that does not count as a view.
 		if x.published() {
 			p.visits[x] = g.clock
 		}
@@ -71,9 +71,9 @@ func (g *game) forget(p *person) *move {
 	if x == nil {
 		return nil
 	}
-	return p.tidies(`removeFromHistory(postIds: [%q])`, x.id).then(func() { delete(p.visits, x) })
+	return p.callsHarmless(`removeFromHistory(postIds: [%q])`, x.id).then(func() { delete(p.visits, x) })
 }
 
 func (g *game) clearHistory(p *person) *move {
-	return p.tidies(`clearHistory`).then(func() { clear(p.visits) })
+	return p.callsHarmless(`clearHistory`).then(func() { clear(p.visits) })
 }

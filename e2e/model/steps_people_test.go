@@ -36,7 +36,7 @@ func (g *game) depart(p *person) *move {
 	if len(g.living()) < 5 || slices.ContainsFunc(g.communities, func(c *community) bool { return c.heirUnclear(p) }) {
 		return nil
 	}
-	return p.tidies(`deleteAccount`).then(func() {
+	return p.callsHarmless(`deleteAccount`).then(func() {
 		for _, c := range g.communities {
 			c.passOn(p)
 			c.remove(p)
@@ -71,7 +71,6 @@ func (g *game) follow(p *person) *move {
 		case !other.private:
 			delete(p.asked, other)
 			p.follows[other] = g.clock
-			g.renewFeed(p)
 			g.notify(other, p, subject{kind: "FOLLOW"}, func() bool { return p.follows.has(other) })
 		case !p.asked.has(other):
 			p.asked[other] = g.clock
@@ -91,7 +90,7 @@ func (g *game) unfollow(p *person) *move {
 	if other == nil {
 		return nil
 	}
-	return p.tidies(`setFollowing(userId: %q, following: false)`, other.id).then(func() { p.stopFollowing(other) })
+	return p.callsHarmless(`setFollowing(userId: %q, following: false)`, other.id).then(func() { p.stopFollowing(other) })
 }
 
 func (g *game) answer(p *person) *move {
@@ -103,7 +102,6 @@ func (g *game) answer(p *person) *move {
 		delete(other.asked, p)
 		if accept {
 			other.follows[p], other.approved[p] = g.clock, g.clock
-			g.renewFeed(other)
 			g.notifyAnew(other, p, subject{kind: "FOLLOW_ACCEPTED"}, func() bool { return other.follows.has(p) })
 		}
 	})
@@ -114,7 +112,7 @@ func (g *game) removeFollower(p *person) *move {
 	if !other.follows.has(p) {
 		return nil
 	}
-	return p.tidies(`removeFollower(userId: %q)`, other.id).then(func() { other.stopFollowing(p) })
+	return p.callsHarmless(`removeFollower(userId: %q)`, other.id).then(func() { other.stopFollowing(p) })
 }
 
 // toToggle prefers someone in the set, so that blocks and mutes do not pile up.
@@ -134,11 +132,10 @@ func (g *game) block(p *person) *move {
 		return nil
 	}
 	on := !p.blocks.has(other)
-	return p.tidies(`setBlocked(userId: %q, blocked: %t)`, other.id, on).then(func() {
+	return p.callsHarmless(`setBlocked(userId: %q, blocked: %t)`, other.id, on).then(func() {
 		p.blocks.set(other, on, g.clock)
 		p.stopFollowing(other)
 		other.stopFollowing(p)
-		g.renewFeed(p)
 	})
 }
 
@@ -148,8 +145,7 @@ func (g *game) mute(p *person) *move {
 		return nil
 	}
 	on := !p.mutes.has(other)
-	return p.tidies(`setMuted(userId: %q, muted: %t)`, other.id, on).then(func() {
+	return p.callsHarmless(`setMuted(userId: %q, muted: %t)`, other.id, on).then(func() {
 		p.mutes.set(other, on, g.clock)
-		g.renewFeed(p)
 	})
 }

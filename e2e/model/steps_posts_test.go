@@ -127,7 +127,7 @@ func (g *game) trash(p *person) *move {
 	if x == nil {
 		return nil
 	}
-	return p.tidies(`deletePost(id: %q)`, x.id).onlyIf(x.author == p).then(func() { x.trashed = true })
+	return p.callsHarmless(`deletePost(id: %q)`, x.id).onlyIf(x.author == p).then(func() { x.trashed = true })
 }
 
 func (g *game) restore(p *person) *move {

@@ -35,8 +35,8 @@ func (m *move) harmlessIf(harmless bool) *move {
 	return m
 }
 
-// tidies is calls for a mutation that only protects its caller, or takes something of theirs back, or that nobody else sees.
-func (p *person) tidies(format string, arguments ...any) *move {
+// callsHarmless is calls for a mutation that only protects its caller, or withdraws something of theirs, or that nobody else sees.
+func (p *person) callsHarmless(format string, arguments ...any) *move {
 	return p.calls(format, arguments...).harmlessIf(true)
 }
 

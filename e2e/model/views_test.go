@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/e2e/apptest"
 )
 
@@ -45,8 +47,8 @@ func (g *game) views(viewer *person) []view {
 
 func (g *game) postsByID(viewer *person) view {
 	return view{
-		query: fmt.Sprintf(`nodes(ids: %q) %s`, to(g.posts, func(x *post) string { return x.id }), postFields),
-		want:  to(g.posts, func(x *post) any { return g.opened(viewer, x) }),
+		query: fmt.Sprintf(`nodes(ids: %q) %s`, xslices.Map(g.posts, func(x *post) string { return x.id }), postFields),
+		want:  xslices.Map(g.posts, func(x *post) any { return g.opened(viewer, x) }),
 	}
 }
 
@@ -129,7 +131,7 @@ func (g *game) profileViews(viewer, p *person) []view {
 func (g *game) communityViews(viewer *person, c *community) []view {
 	field, open := fmt.Sprintf(`community(slug: %q)`, c.slug), !c.private || c.members.has(viewer)
 	meets := func(p *person) bool { return viewer.knows(p) || p.active() && viewer.active() && c.moderatedBy(viewer) }
-	members := to(where(c.members.newestFirst(), meets), func(p *person) V { return V{"node": handle(p), "role": c.roles[p]} })
+	members := xslices.Map(where(c.members.newestFirst(), meets), func(p *person) V { return V{"node": handle(p), "role": c.roles[p]} })
 	return []view{{
 		query: field + ` { memberCount viewerRole viewerHasRequested posts(first: 100) ` + postList + ` }`,
 		want: V{
@@ -153,7 +155,7 @@ func (g *game) ownViews(p *person) []view {
 	}
 	return []view{
 		{`favorites(first: 100) { edges { node { folder { id } post ` + ref + ` } } }`, connection(p.favorites.newestFirst(), favorite), false},
-		{`favoriteFolders { id favoriteCount }`, to(p.folders.newestFirst(), folder), true},
+		{`favoriteFolders { id favoriteCount }`, xslices.Map(p.folders.newestFirst(), folder), true},
 		{`history(first: 100) { edges { node { post ` + ref + ` } } }`, connection(p.visits.newestFirst(), func(x *post) V { return V{"post": g.ref(p, x)} }), false},
 		{
 			`myPosts(first: 100, filter: {statuses: [DRAFT, PUBLISHED, TRASHED, TAKEN_DOWN]}) ` + postList,
@@ -174,10 +176,10 @@ func text(x *post) V     { return V{"text": x.text} }
 func handle(p *person) V { return V{"handle": p.handle} }
 
 func connection[T any](all []T, node func(T) V) V {
-	return V{"edges": to(all, func(one T) V { return V{"node": node(one)} })}
+	return V{"edges": xslices.Map(all, func(one T) V { return V{"node": node(one)} })}
 }
 
-// only is null unless the condition holds.
+// only returns null unless the condition holds.
 func only(condition bool, value any) any {
 	if condition {
 		return value

@@ -9,7 +9,7 @@ import (
 	"github.com/refract/refract/internal/fault"
 )
 
-// Scope is a power that a token may hold beyond being someone.
+// Scope is a permission that a token may grant beyond its subject's own.
 type Scope string
 
 const (
@@ -18,12 +18,12 @@ const (
 	Diagnostics Scope = "diagnostics"
 )
 
-// Caller is whom a token speaks for. The zero Caller is anonymous.
+// Caller is the identity in a token. The zero Caller is anonymous.
 type Caller struct {
 	Subject   string
 	Scopes    []Scope
 	ExpiresAt time.Time
-	// Suspended says that admin and bills:write are withheld for that reason.
+	// Suspended says that the account is suspended, so admin and bills:write are withheld.
 	Suspended bool
 }
 

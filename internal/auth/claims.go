@@ -1,38 +1,57 @@
 package auth
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/samber/lo"
+
+	"github.com/refract/refract/internal/fault"
 )
 
 // oauthScopeClaims hold scopes separated by spaces. In any other claim a space is part of a name, as in the group "not admin".
 var oauthScopeClaims = []string{"scope", "scp"}
 
 type claims struct {
-	jwt.RegisteredClaims
-	all map[string]any
+	jwt.Claims
+	// NullableAudience hides the library's field, which refuses null.
+	NullableAudience *jwt.Audience `json:"aud"`
+	all              map[string]any
 }
 
-func (c *claims) UnmarshalJSON(encoded []byte) error {
-	if err := json.Unmarshal(encoded, &c.RegisteredClaims); err != nil {
-		return err
-	}
-	return json.Unmarshal(encoded, &c.all)
-}
-
-// GetAudience takes the client for the audience in Cognito's access tokens, which have no aud.
-// In other providers' tokens, client_id says nothing of whom they are for.
-func (c *claims) GetAudience() (jwt.ClaimStrings, error) {
+func (c *claims) parse(payload []byte) error {
+	err := cmp.Or(json.Unmarshal(payload, c), json.Unmarshal(payload, &c.all))
+	c.Audience = lo.FromPtr(c.NullableAudience)
+	// Cognito's access tokens have no aud, and name the client instead. In other providers' tokens, client_id is not the audience.
 	if client, ok := c.all["client_id"].(string); ok && len(c.Audience) == 0 && c.all["token_use"] == "access" {
-		return jwt.ClaimStrings{client}, nil
+		c.Audience = jwt.Audience{client}
 	}
-	return c.Audience, nil
+	c.IssuedAt = nil // or the library would refuse the tokens of a signer whose clock is ahead
+	return err
 }
 
-// isForAnotherUse knows the marks of Cognito and Keycloak, whose ID tokens can have the same key and audience as an access token.
+func (c *claims) validate(expected jwt.Expected, leeway time.Duration) error {
+	switch err := c.ValidateWithLeeway(expected, leeway); {
+	case c.Expiry == nil || expected.Issuer != "" && (c.Issuer == "" || len(c.Audience) == 0):
+		return fault.Unauthenticated("the token needs exp, and from a provider also iss and aud")
+	case errors.Is(err, jwt.ErrInvalidIssuer):
+		return fault.Unauthenticated("the token is from another issuer")
+	case errors.Is(err, jwt.ErrInvalidAudience):
+		return fault.Unauthenticated("the token is for another audience")
+	case errors.Is(err, jwt.ErrExpired):
+		return ErrExpired
+	case err != nil:
+		return fault.Unauthenticated("the token is not valid yet")
+	}
+	return nil
+}
+
+// isForAnotherUse recognises the ID and logout tokens of Cognito and Keycloak, which can have the same key and audience as an access token.
 func (c *claims) isForAnotherUse() bool {
 	return c.all["token_use"] == "id" || c.all["typ"] == "ID" || c.all["typ"] == "Logout"
 }
@@ -67,7 +86,7 @@ func (c *claims) texts(name string) (texts []string) {
 	return texts
 }
 
-// find follows a path in which a dot either leads into an object or is part of a name, such as a URL. The longest name wins.
+// find follows a path in which a dot either separates nested objects or is part of a name, such as a URL. The longest name wins.
 func find(object map[string]any, path string) any {
 	if value, ok := object[path]; ok {
 		return value

@@ -47,9 +47,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-func (s *keySource) close() { s.client.CloseIdleConnections() }
-
-// fetch returns the public keys for signatures. A key of some unknown kind does not spoil the others.
+// fetch returns the public signing keys. It skips a key of an unknown kind.
 func (s *keySource) fetch(ctx context.Context) (keys []jose.JSONWebKey, err error) {
 	if s.url == "" {
 		if s.url, err = s.discover(ctx); err != nil {

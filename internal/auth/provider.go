@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/samber/lo"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/loop"
 )
@@ -18,10 +17,10 @@ import (
 const (
 	// clockSkew is how far a provider's clock may be from ours.
 	clockSkew = 30 * time.Second
-	// betweenFetches is all that stands between made-up key ids and the provider.
+	// betweenFetches keeps tokens with made-up key ids from flooding the provider.
 	betweenFetches = time.Second
-	// keyPatience is how long a token waits for its key. The fetch goes on without it.
-	keyPatience = 1500 * time.Millisecond
+	// keyWait is how long a token waits for its key. The fetch continues after that.
+	keyWait = 1500 * time.Millisecond
 )
 
 var errUnknownKey = fault.Unauthenticated("the token's key is not one of the provider's")
@@ -29,7 +28,7 @@ var errUnknownKey = fault.Unauthenticated("the token's key is not one of the pro
 // ProviderConfig names an OpenID provider.
 type ProviderConfig struct {
 	Issuer string
-	// Audiences are our names there. A token must hold one of them.
+	// Audiences are the provider's names for this service. A token must hold one of them.
 	Audiences []string
 	// ScopeClaims are the only claims that grant scopes. There is no default, since some providers put into scope whatever a client asks for.
 	ScopeClaims []string
@@ -45,7 +44,6 @@ type ProviderConfig struct {
 // a provider that is down as an unknown key, on which clients sign their users out.
 type provider struct {
 	ProviderConfig
-	claims *jwt.Validator
 	known  atomic.Pointer[keyring]
 	wanted chan struct{}
 }
@@ -59,16 +57,15 @@ type keyring struct {
 }
 
 func newProvider(config ProviderConfig) *provider {
-	p := &provider{ProviderConfig: config, wanted: make(chan struct{}, 1), claims: jwt.NewValidator(
-		jwt.WithIssuer(config.Issuer), jwt.WithAudience(config.Audiences...), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew))}
+	p := &provider{ProviderConfig: config, wanted: make(chan struct{}, 1)}
 	p.known.Store(&keyring{replaced: make(chan struct{})})
 	return p
 }
 
-// follow fetches the keys now and then, and whenever a token wants one, until ctx ends.
+// follow fetches the keys periodically, and whenever a token names an unknown one, until ctx ends.
 func (p *provider) follow(ctx context.Context) {
 	source := newKeySource(p.Issuer, p.KeysURL)
-	defer source.close()
+	defer source.client.CloseIdleConnections()
 	for ctx.Err() == nil {
 		last, next := p.known.Load(), &keyring{askedAt: time.Now(), replaced: make(chan struct{})}
 		if next.keys, next.failure = source.fetch(ctx); next.failure != nil {
@@ -90,28 +87,12 @@ func (p *provider) follow(ctx context.Context) {
 	}
 }
 
-// keysFor returns the keys that may have signed a token. The claims are checked first,
-// so that a token which has outlived its key is told to be expired, and costs no fetch.
-func (p *provider) keysFor(ctx context.Context, token *jwt.Token) (fitting jwt.VerificationKeySet, err error) {
-	if err := p.claims.Validate(token.Claims); err != nil {
-		return fitting, err
-	}
-	id, _ := token.Header["kid"].(string)
-	keys, err := p.named(ctx, id)
-	for _, key := range keys {
-		if key.Algorithm == "" || key.Algorithm == token.Method.Alg() {
-			fitting.Keys = append(fitting.Keys, key.Key)
-		}
-	}
-	return fitting, err
-}
-
-// named returns the keys of an id, or all for none. Only a fetch that began
+// keysWithID returns all keys if the id is empty. Only a fetch that began
 // after the token came can show that its key does not exist: it may be brand new.
-func (p *provider) named(ctx context.Context, id string) ([]jose.JSONWebKey, error) {
+func (p *provider) keysWithID(ctx context.Context, id string) ([]jose.JSONWebKey, error) {
 	for came := time.Now(); ; {
 		ring := p.known.Load()
-		keys := each.Where(ring.keys, func(key jose.JSONWebKey) bool { return id == "" || key.KeyID == id })
+		keys := lo.Filter(ring.keys, func(key jose.JSONWebKey, _ int) bool { return id == "" || key.KeyID == id })
 		switch fresh := ring.askedAt.After(came); {
 		case len(keys) > 0:
 			return keys, nil
@@ -126,7 +107,7 @@ func (p *provider) named(ctx context.Context, id string) ([]jose.JSONWebKey, err
 		}
 		select {
 		case <-ring.replaced:
-		case <-time.After(keyPatience - time.Since(came)):
+		case <-time.After(keyWait - time.Since(came)):
 			return nil, unavailable(errors.New("its keys did not come in time"))
 		case <-ctx.Done():
 			return nil, unavailable(ctx.Err())

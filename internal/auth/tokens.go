@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 )
 
@@ -38,11 +39,15 @@ func (t *Tokens) FollowKeys(ctx context.Context) {
 
 // Sign makes a token for the caller.
 func (t *Tokens) Sign(caller Caller) (string, error) {
-	content := jwt.MapClaims{"sub": caller.Subject, "iat": time.Now().Unix(), "exp": caller.ExpiresAt.Unix()}
+	content := map[string]any{"sub": caller.Subject, "iat": time.Now().Unix(), "exp": caller.ExpiresAt.Unix()}
 	if len(caller.Scopes) > 0 {
-		content["scope"] = strings.Join(each.To(caller.Scopes, func(scope Scope) string { return string(scope) }), " ")
+		content["scope"] = strings.Join(xslices.Map(caller.Scopes, func(scope Scope) string { return string(scope) }), " ")
 	}
-	return jwt.NewWithClaims(jwt.SigningMethodHS256, content).SignedString(t.secret)
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.HS256, Key: t.secret}, new(jose.SignerOptions).WithType("JWT"))
+	if err != nil {
+		return "", err
+	}
+	return jwt.Signed(signer).Claims(content).Serialize()
 }
 
 // Check reads an Authorization value. An empty one is anonymous; a bad one is
@@ -56,65 +61,65 @@ func (t *Tokens) Check(ctx context.Context, authorization string) (Caller, error
 	if !strings.EqualFold(scheme, "Bearer") {
 		return Caller{}, fault.Unauthenticated(`Authorization must be "Bearer" and a token`)
 	}
-	var content claims
-	parsed, err := parser.ParseWithClaims(strings.TrimSpace(token), &content, func(token *jwt.Token) (any, error) { return t.keyFor(ctx, token) })
+	content, byProvider, err := t.verify(ctx, strings.TrimSpace(token))
 	switch {
 	case err != nil:
-		return Caller{}, refusal(err)
+		return Caller{}, err
 	case content.Subject == "" || len(content.Subject) > maxSubject || strings.ContainsRune(content.Subject, 0):
 		return Caller{}, fault.Unauthenticated("the token has no usable subject")
 	case content.isForAnotherUse():
 		return Caller{}, fault.Unauthenticated("the token is not an access token")
 	}
-	caller := Caller{Subject: content.Subject, ExpiresAt: content.ExpiresAt.Time}
-	if parsed.Method == jwt.SigningMethodHS256 {
-		caller.Scopes = content.scopes(oauthScopeClaims, "")
-	} else {
-		caller.Scopes = content.scopes(t.provider.ScopeClaims, t.provider.ScopePrefix)
-		caller.ExpiresAt = caller.ExpiresAt.Add(clockSkew) // or a socket would close on a token that is still accepted
+	if byProvider {
+		// Without the skew, a socket would close on a token that is still accepted.
+		scopes := content.scopes(t.provider.ScopeClaims, t.provider.ScopePrefix)
+		return Caller{Subject: content.Subject, Scopes: scopes, ExpiresAt: content.Expiry.Time().Add(clockSkew)}, nil
 	}
-	return caller, nil
+	return Caller{Subject: content.Subject, Scopes: content.scopes(oauthScopeClaims, ""), ExpiresAt: content.Expiry.Time()}, nil
+}
+
+var algorithms = []jose.SignatureAlgorithm{
+	jose.HS256, jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
+}
+
+// verify checks HS256 only with the secret, and other algorithms only with the provider's keys, so a public key never serves as a secret.
+// It checks the claims first, so a token that has outlived its key is reported as expired, and costs no fetch.
+func (t *Tokens) verify(ctx context.Context, token string) (content claims, byProvider bool, err error) {
+	signed, err := jose.ParseSignedCompact(token, algorithms)
+	if errors.As(err, new(*jose.ErrUnexpectedSignatureAlgorithm)) {
+		return content, false, errAlgorithm
+	}
+	if err != nil || content.parse(signed.UnsafePayloadWithoutVerification()) != nil {
+		return content, false, errInvalid
+	}
+	header, keys := signed.Signatures[0].Header, []jose.JSONWebKey{{Key: t.secret}}
+	switch byProvider = header.Algorithm != string(jose.HS256); {
+	case !byProvider && len(t.secret) > 0:
+		err = content.validate(jwt.Expected{}, 0)
+	case byProvider && t.provider != nil:
+		if err = content.validate(jwt.Expected{Issuer: t.provider.Issuer, AnyAudience: t.provider.Audiences}, clockSkew); err == nil {
+			keys, err = t.provider.keysWithID(ctx, header.KeyID)
+		}
+	default:
+		err = errAlgorithm
+	}
+	if err != nil {
+		return content, false, err
+	}
+	for _, key := range keys {
+		if key.Algorithm == "" || key.Algorithm == header.Algorithm {
+			if _, err := signed.Verify(key.Key); err == nil {
+				return content, byProvider, nil
+			}
+		}
+	}
+	return content, false, errInvalid
 }
 
 var (
-	// parser leaves the claims to keyFor, since each signer has its own rules for them.
-	parser    = jwt.NewParser(jwt.WithoutClaimsValidation())
-	ownClaims = jwt.NewValidator(jwt.WithExpirationRequired())
+	errInvalid   = fault.Unauthenticated("the token is not valid")
+	errAlgorithm = fault.Unauthenticated("the token's algorithm is not accepted")
 )
-
-// keyFor never lets a public key serve as a secret, whatever algorithm a token names.
-func (t *Tokens) keyFor(ctx context.Context, token *jwt.Token) (any, error) {
-	switch token.Method.(type) {
-	case *jwt.SigningMethodHMAC:
-		if token.Method == jwt.SigningMethodHS256 && len(t.secret) > 0 {
-			return t.secret, ownClaims.Validate(token.Claims)
-		}
-	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS, *jwt.SigningMethodECDSA, *jwt.SigningMethodEd25519:
-		if t.provider != nil {
-			return t.provider.keysFor(ctx, token)
-		}
-	}
-	return nil, fault.Unauthenticated("the token's algorithm is not accepted")
-}
-
-func refusal(err error) error {
-	if known, ok := errors.AsType[*fault.Error](err); ok {
-		return known
-	}
-	switch {
-	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
-		return fault.Unauthenticated("the token is from another issuer")
-	case errors.Is(err, jwt.ErrTokenInvalidAudience):
-		return fault.Unauthenticated("the token is for another audience")
-	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
-		return fault.Unauthenticated("the token needs exp, and from a provider also iss and aud")
-	case errors.Is(err, jwt.ErrTokenExpired):
-		return ErrExpired
-	case errors.Is(err, jwt.ErrTokenNotValidYet):
-		return fault.Unauthenticated("the token is not valid yet")
-	}
-	return fault.Unauthenticated("the token is not valid")
-}
 
 // ErrExpired tells a client to get a new token.
 var ErrExpired = fault.Unauthenticated("the token has expired")

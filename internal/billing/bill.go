@@ -10,9 +10,10 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/text"
 )
 
@@ -37,7 +38,7 @@ const (
 	maxDescription  = 1000
 )
 
-// Key identifies a bill. It names no shard, so it outlasts a move.
+// Key identifies a bill. It names no shard, so it stays valid across a move.
 type Key struct {
 	MerchantID MerchantID `json:"merchant"`
 	TradeID    string     `json:"tradeId"`
@@ -54,7 +55,7 @@ func ParseKey(id string) Key {
 	return Key{}
 }
 
-// encode makes part of an id of a trade id, which can hold any character.
+// encode turns a trade id, which can hold any character, into text that is safe inside an API id.
 func (k Key) encode() string {
 	return strconv.FormatInt(k.MerchantID, 10) + "_" + base64.RawURLEncoding.EncodeToString([]byte(k.TradeID))
 }
@@ -68,7 +69,7 @@ func decodeKey(encoded string) Key {
 	return Key{ident.Merchant.Parse(ident.Merchant.Join(merchant)), string(id)}
 }
 
-// Identity lets what embeds a Key hand it out, as in each.To(bills, Bill.Identity).
+// Identity returns the key of a type that embeds one, as in xslices.Map(bills, Bill.Identity).
 func (k Key) Identity() Key { return k }
 
 func (k Key) Compare(other Key) int {
@@ -128,8 +129,8 @@ type Input struct {
 func (in Input) Parse() (bill Bill, err error) {
 	bill = Bill{
 		Key: Key{ident.Merchant.Parse(in.MerchantID), in.TradeID}, Revision: in.Revision, Kind: in.Kind, Status: in.Status,
-		TradeMillis: in.TradeTime.UnixMilli(), OrderID: optional.Or(in.OrderID, ""),
-		Counterparty: optional.Or(in.CounterpartyName, ""), Description: optional.Or(in.Description, ""),
+		TradeMillis: in.TradeTime.UnixMilli(), OrderID: lo.FromPtrOr(in.OrderID, ""),
+		Counterparty: lo.FromPtrOr(in.CounterpartyName, ""), Description: lo.FromPtrOr(in.Description, ""),
 	}
 	switch {
 	case in.Revision < 0 || in.Revision > math.MaxInt32:
@@ -145,13 +146,13 @@ func (in Input) Parse() (bill Bill, err error) {
 	if bill.Gross, err = bill.Currency.ParseAmount("gross", in.Gross); err != nil {
 		return bill, err
 	}
-	if bill.Discount, err = bill.Currency.ParseAmount("discount", optional.Or(in.Discount, "0")); err != nil {
+	if bill.Discount, err = bill.Currency.ParseAmount("discount", lo.FromPtrOr(in.Discount, "0")); err != nil {
 		return bill, err
 	}
-	if bill.Fee, err = bill.Currency.ParseAmount("fee", optional.Or(in.Fee, "0")); err != nil {
+	if bill.Fee, err = bill.Currency.ParseAmount("fee", lo.FromPtrOr(in.Fee, "0")); err != nil {
 		return bill, err
 	}
-	if bill.Provider, err = ParseProvider("provider", optional.Or(in.Provider, "")); err != nil {
+	if bill.Provider, err = ParseProvider("provider", lo.FromPtrOr(in.Provider, "")); err != nil {
 		return bill, err
 	}
 	if bill.OrderID != "" {

@@ -10,8 +10,8 @@ import (
 // Currency is an ISO 4217 code.
 type Currency string
 
-// codesByDecimals is our own table because amounts are stored in minor units: were a library to change or drop
-// a currency, what is stored would be worth something else. Add codes, but never move or remove one, whatever ISO does.
+// codesByDecimals is our own table because amounts are stored in minor units: if a library changed a currency's decimals, stored amounts would
+// change their value. Add codes, but never move or remove one, whatever ISO does.
 var codesByDecimals = []struct{ current, withdrawn string }{
 	0: {
 		current:   `BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF`,

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/text"
 )
 
@@ -26,7 +26,7 @@ type FilterInput struct {
 	Counterparty, Text *string
 }
 
-// Filter means the same to the index, the shards and Matches. An empty string or list chooses everything.
+// Filter means the same to the index, the shards and Matches. An empty string or list does not filter.
 type Filter struct {
 	// FromMillis is inclusive and ToMillis exclusive.
 	FromMillis, ToMillis int64
@@ -47,7 +47,7 @@ type Filter struct {
 // EndOfTime is later than any trade, and still a time that every store can hold.
 var EndOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
 
-// During chooses every bill of a span of time.
+// During is the filter for every bill of a span of time.
 func During(fromMillis, toMillis int64) Filter {
 	return Filter{FromMillis: fromMillis, ToMillis: toMillis, MinGross: math.MinInt64, MaxGross: math.MaxInt64}
 }
@@ -70,18 +70,18 @@ func (in *FilterInput) Parse() (filter Filter, err error) {
 	if err := in.parseAmounts(&filter); err != nil {
 		return filter, err
 	}
-	if filter.Provider, err = ParseProvider("provider", optional.Or(in.Provider, "")); err != nil {
+	if filter.Provider, err = ParseProvider("provider", lo.FromPtrOr(in.Provider, "")); err != nil {
 		return filter, err
 	}
-	filter.Statuses, filter.Kinds = each.Distinct(in.Statuses), each.Distinct(in.Kinds)
-	filter.TradeID, filter.OrderID = optional.Or(in.TradeID, ""), optional.Or(in.OrderID, "")
+	filter.Statuses, filter.Kinds = slices.Compact(slices.Sorted(slices.Values(in.Statuses))), slices.Compact(slices.Sorted(slices.Values(in.Kinds)))
+	filter.TradeID, filter.OrderID = lo.FromPtrOr(in.TradeID, ""), lo.FromPtrOr(in.OrderID, "")
 	if err := cmp.Or(text.Check("tradeId", filter.TradeID, maxIDBytes), text.Check("orderId", filter.OrderID, maxIDBytes),
-		text.Check("counterparty", optional.Or(in.Counterparty, ""), maxFilterText), text.Check("text", optional.Or(in.Text, ""), maxFilterText),
+		text.Check("counterparty", lo.FromPtrOr(in.Counterparty, ""), maxFilterText), text.Check("text", lo.FromPtrOr(in.Text, ""), maxFilterText),
 	); err != nil {
 		return filter, err
 	}
-	filter.Counterparty = text.Trim(text.Fold(optional.Or(in.Counterparty, "")))
-	filter.Parts = strings.Fields(text.Trim(text.Fold(optional.Or(in.Text, ""))))
+	filter.Counterparty = text.Trim(text.Fold(lo.FromPtrOr(in.Counterparty, "")))
+	filter.Parts = strings.Fields(text.Trim(text.Fold(lo.FromPtrOr(in.Text, ""))))
 	return filter, nil
 }
 
@@ -119,10 +119,10 @@ func (f Filter) Matches(b Bill) bool {
 		holdsAll(b.Counterparty, f.Counterparty) && holdsAll(b.Description, f.Parts...)
 }
 
-// Spellings lists the stored ids that an id in a filter may mean: itself, and itself without what pasting adds.
-// None is empty, since that is the order id of every bill that has none.
+// Spellings lists the stored ids that an id in a filter may mean: the id as given, and without the spaces and marks that pasting adds.
+// None is empty, since that would match every bill without an order id.
 func Spellings(id string) []string {
-	return each.Where(each.Once([]string{id, text.Trim(id), text.Pasted(id)}), func(spelling string) bool { return spelling != "" })
+	return lo.Filter(lo.Uniq([]string{id, text.Trim(id), text.Pasted(id)}), func(spelling string, _ int) bool { return spelling != "" })
 }
 
 func holdsAll(value string, parts ...string) bool {

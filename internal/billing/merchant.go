@@ -23,7 +23,7 @@ func (r Role) KeepsBooks() bool { return r == Owner || r == Finance }
 
 const maxMerchantName = 100
 
-// Merchant is what is said of a merchant when it is created.
+// Merchant is the input for a new merchant.
 type Merchant struct {
 	Name     string
 	TimeZone string
@@ -37,7 +37,7 @@ func (m Merchant) Check() error {
 	return err
 }
 
-// Zone is where the merchant's days begin.
+// Zone is the time zone of the merchant's days.
 func (m Merchant) Zone() (*time.Location, error) {
 	zone, err := time.LoadLocation(m.TimeZone)
 	if err != nil || m.TimeZone == "" || strings.EqualFold(m.TimeZone, "Local") || m.TimeZone == "localtime" {

@@ -30,7 +30,7 @@ func DecodeBill(message []byte) (Bill, error) {
 }
 
 // DecodeTrade reads an upstream trade: the JSON of a BillInput, which may lack what is not compared.
-// With an error it still returns the merchant, if that can be told.
+// With an error it still returns the merchant, if that can be read.
 func DecodeTrade(message []byte) (Trade, error) {
 	var in Input
 	if err := decodeStrictly(message, &in); err != nil {

@@ -20,7 +20,7 @@ func DateOf(t time.Time, zone *time.Location) Date {
 // Span is from the start of the day to the start of the next.
 func (d Date) Span(zone *time.Location) Span { return Span{d.Start(zone), d.addDays(1).Start(zone)} }
 
-// Span is a stretch of time that includes From, and not To.
+// Span is a period that includes From and excludes To.
 type Span struct{ From, To time.Time }
 
 func (d Date) addDays(days int) Date { return Date{d.AddDate(0, 0, days)} }

@@ -22,7 +22,7 @@ func (o Order) ByGross() bool { return o == GrossDesc || o == GrossAsc }
 
 func (o Order) Descending() bool { return o == TradeTimeDesc || o == GrossDesc }
 
-// Position is a place in an order. It names no store, so paging can pass from one to another.
+// Position is a bill's place in a sort order. It names no store, so a cursor works on both the index and the shards.
 type Position struct {
 	Key     int64  `json:"k"`
 	TradeID string `json:"t"`

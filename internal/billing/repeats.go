@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Fingerprint stands for a key in 16 bytes, too many for two keys to share by chance.
+// Fingerprint is a 16-byte hash of a key, long enough that two keys never share one by chance.
 type Fingerprint [2]uint64
 
 var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}

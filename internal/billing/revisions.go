@@ -6,9 +6,8 @@ import (
 	"time"
 )
 
-// Over returns the bill that stands once this delivery has met the recorded one. The higher revision wins.
-// Within a revision, a delivery may add the provider and its discount, and a correction may change anything.
-// The error says why the two cannot both be true.
+// Over merges this delivery into the recorded bill. The higher revision wins. Within a revision, a delivery may add the provider and its
+// discount, and a correction may change anything. The error says why the two conflict.
 func (b Bill) Over(recorded Bill, isCorrection bool) (Bill, error) {
 	if b.TradeMillis != recorded.TradeMillis {
 		if !isCorrection {

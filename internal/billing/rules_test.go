@@ -42,13 +42,13 @@ func TestWhichDeliveryOfABillStands(t *testing.T) {
 	}
 }
 
-func TestWhoVouchesForABill(t *testing.T) {
+func TestWhichSourcesCoverABill(t *testing.T) {
 	payments := []Kind{"PAYMENT"}
 	alipay, silentWeChat := Source{payments, []Currency{"CNY"}}, Source{nil, []Currency{"CNY"}}
 	for name, c := range map[string]struct {
 		sources Sources
 		bill    Bill
-		vouched bool
+		covered bool
 	}{
 		"nobody":                      {Sources{}, Bill{Kind: "PAYMENT"}, false},
 		"its provider":                {Sources{"alipay": alipay, "wechat": silentWeChat}, Bill{Provider: "alipay", Kind: "PAYMENT"}, true},
@@ -62,6 +62,6 @@ func TestWhoVouchesForABill(t *testing.T) {
 		"both of two":                 {Sources{"alipay": alipay, "wechat": alipay}, Bill{Kind: "PAYMENT", Currency: "CNY"}, true},
 		"one without its currency":    {Sources{"alipay": alipay}, Bill{Kind: "PAYMENT", Currency: "USD"}, false},
 	} {
-		assert.Equal(t, c.vouched, c.sources.Vouch(Pair{Bill: &c.bill}), name)
+		assert.Equal(t, c.covered, c.sources.Cover(Pair{Bill: &c.bill}), name)
 	}
 }

@@ -7,9 +7,9 @@ import (
 
 // Source is what is known of one provider's trades in one hour.
 type Source struct {
-	// Complete are the kinds of which every trade of the hour is in.
+	// Complete lists the kinds whose trades of the hour have all arrived.
 	Complete []Kind
-	// Currencies are those that it is known to deal in, or AnyCurrency.
+	// Currencies are those that it is known to use, or AnyCurrency.
 	Currencies []Currency
 }
 
@@ -18,7 +18,7 @@ const AnyCurrency Currency = ""
 // Sources holds a merchant's providers by name, or under AllProviders. The name "" is that of the files that give none.
 type Sources map[string]Source
 
-// Learn notes that a provider deals in a currency, and reports whether that is news.
+// Learn notes that a provider uses a currency, and reports whether that is new.
 func (s Sources) Learn(provider string, currency Currency) bool {
 	source := s[provider]
 	if source.dealsIn(currency) {
@@ -44,8 +44,8 @@ func (p Pair) Scope() (provider string, kind Kind, currency Currency) {
 	return provider, kind, currency
 }
 
-// Vouch reports whether all trades like a pair's are in.
-func (s Sources) Vouch(pair Pair) bool {
+// Cover reports whether all trades of a pair's provider and kind have arrived.
+func (s Sources) Cover(pair Pair) bool {
 	provider, kind, currency := pair.Scope()
 	isComplete := func(name string) bool { return slices.Contains(s[name].Complete, kind) }
 	switch {
@@ -54,14 +54,14 @@ func (s Sources) Vouch(pair Pair) bool {
 	case provider != "":
 		return isComplete(provider)
 	}
-	// It could be any provider's that deals in its currency, so that takes the word of them all.
-	vouched := false
+	// It could belong to any provider that uses its currency, so all of those must be complete.
+	covered := false
 	for name, source := range s {
 		if source.dealsIn(currency) {
-			if vouched = isComplete(name); !vouched {
+			if covered = isComplete(name); !covered {
 				break
 			}
 		}
 	}
-	return vouched
+	return covered
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/refract/refract/internal/ident"
 )
 
-// Trade is what the upstream system says of one movement of money. Two equal trades compare equal with ==.
+// Trade is the upstream system's record of one movement of money. Two equal trades compare equal with ==.
 type Trade struct {
 	Key
 	Provider             string
@@ -134,7 +134,7 @@ func (p Pair) Differences() (kinds []DiscrepancyKind) {
 	return kinds
 }
 
-// Figures changes whenever anything does that bears on a kind of difference. It is stored, so its form cannot change.
+// Figures is a text that changes whenever a value behind one kind of difference does. It is stored, so its format cannot change.
 func (p Pair) Figures(kind DiscrepancyKind) (figures string) {
 	if b := p.Bill; b != nil {
 		figures += fmt.Sprintf("bill %s %s %d %d;", b.Status, b.Currency, b.Gross, b.Fee)

@@ -12,7 +12,7 @@ type Window int64
 // hourBits hold the hours from 1970 to 2999.
 const hourBits = 24
 
-// CloseAfter is how long a window stays open past its end, for what is still on its way.
+// CloseAfter is how long a window stays open past its end, for late bills and trades.
 const CloseAfter = 5 * time.Minute
 
 // WindowAt returns the window that an instant falls in.

@@ -1,6 +1,6 @@
 package event
 
-// Topic is a Kafka topic's name, less the namespace.
+// Topic is a Kafka topic's name, without the namespace.
 type Topic string
 
 const (
@@ -29,7 +29,7 @@ const (
 // AllTopics adds those two to Topics.
 var AllTopics = append([]Topic{BillIngest, TradeIngest}, Topics...)
 
-// IsIngest tells a topic that others write to from one that the outboxes fill.
+// IsIngest is true for a topic that another system writes to.
 func (t Topic) IsIngest() bool { return t == BillIngest || t == TradeIngest }
 
 // Name says what happened.

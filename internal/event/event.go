@@ -1,15 +1,15 @@
 // Package event defines the envelope that carries a change from the outbox to
 // its consumers. An event says that something changed, never what it now is:
-// its data holds ids only, and consumers reread the owner.
+// its data holds ids only, and consumers reread PostgreSQL.
 package event
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/telemetry"
@@ -47,15 +47,11 @@ func (t Topic) New(name Name, aggregateID string, version int64) Event {
 
 // With sets the event's data, which must be plain enough to encode.
 func (e Event) With(data any) Event {
-	encoded, err := json.Marshal(data)
-	if err != nil {
-		panic(fmt.Sprintf("data of %s: %v", e.Name, err))
-	}
-	e.Data = encoded
+	e.Data = lo.Must(json.Marshal(data))
 	return e
 }
 
-// Causes names the envelopes among some messages, for spans and log lines. One that is bad gives what it has.
+// Causes identifies the events among some messages, for spans and log lines. For a malformed one it returns what could be read.
 func Causes(messages ...Message) (causes []telemetry.Cause) {
 	for _, message := range messages {
 		if !slices.Contains(Topics, message.Topic) {
@@ -100,7 +96,7 @@ type withUser struct {
 	UserID string `json:"userId"`
 }
 
-// WithUser names the person who is party to the event beside its aggregate.
+// WithUser names the other person involved, such as who liked the post.
 func (e Event) WithUser(user int64) Event { return e.With(withUser{ident.User.Format(user)}) }
 
 // User returns the person that WithUser named.

@@ -13,16 +13,16 @@ type Message struct {
 	Place      Place
 }
 
-// Place is where a message stood on its topic. It is zero for one that comes straight from an outbox.
+// Place is a message's position in Kafka. It is zero for one that comes straight from an outbox.
 type Place struct {
-	// TopicID changes when a topic is made anew, and its offsets begin again.
+	// TopicID changes when a topic is recreated, which restarts its offsets.
 	TopicID   string
 	Partition int
 	Offset    int64
 	SentAt    time.Time
 }
 
-// ErrBad marks an event that no retry can help. Its consumer parks it and moves on.
+// ErrBad marks an event that no retry can help. Its consumer makes it a dead letter and moves on.
 var ErrBad = errors.New("bad event")
 
 // Bad makes an error that wraps ErrBad.
@@ -30,8 +30,8 @@ func Bad(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", ErrBad, fmt.Errorf(format, args...))
 }
 
-// Refusals is the error of a handler that dealt with a whole batch but for some messages. It gives the
-// reason for each, by its place in the batch. A message is held if its reason is a Later, and else parked.
+// Refusals is the error of a handler that finished a batch except for some messages. It maps their indexes
+// to the reasons. A Later makes a held message, and any other reason a dead letter.
 type Refusals map[int]error
 
 func (r Refusals) Error() string { return fmt.Sprintf("%d messages were refused", len(r)) }
@@ -44,9 +44,9 @@ func (r Refusals) OrNil() error {
 	return r
 }
 
-// Later is the reason for a message that cannot be handled yet, while those behind it can.
+// Later says that a message cannot be handled yet, though those behind it can.
 type Later struct {
-	// About is the id of what is incomplete until then, if anyone needs to know.
+	// About optionally names what is incomplete until then, such as a merchant.
 	About string
 	Cause error
 }

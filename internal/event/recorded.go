@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
 )
 
@@ -33,13 +35,13 @@ type Change struct {
 	Times []time.Time
 }
 
-// Record announces changes with one event for each merchant, not for each trade. So the events have no version.
+// Record makes one event for each merchant, not for each trade, so the events have no version.
 func (t Topic) Record(name Name, changes []Change) (events []Event) {
-	for merchant, changes := range each.Group(changes, func(c Change) billing.MerchantID { return c.MerchantID }) {
+	for merchant, changes := range lo.GroupBy(changes, func(c Change) billing.MerchantID { return c.MerchantID }) {
 		for chunk := range slices.Chunk(changes, tradesInEvent) {
 			var data Recorded
 			for _, c := range chunk {
-				data.Trades, data.Hours = append(data.Trades, Trade{c.TradeID, c.Revision}), append(data.Hours, each.To(c.Times, hourOf)...)
+				data.Trades, data.Hours = append(data.Trades, Trade{c.TradeID, c.Revision}), append(data.Hours, xslices.Map(c.Times, hourOf)...)
 			}
 			slices.SortFunc(data.Hours, time.Time.Compare)
 			data.Hours = slices.CompactFunc(data.Hours, time.Time.Equal)
@@ -51,7 +53,7 @@ func (t Topic) Record(name Name, changes []Change) (events []Event) {
 
 func hourOf(t time.Time) time.Time { return t.Truncate(time.Hour) }
 
-// Recorded undoes Record.
+// Recorded decodes an event that Record made.
 func (e Event) Recorded() (merchant billing.MerchantID, data Recorded, err error) {
 	if merchant, err = e.Aggregate(ident.Merchant); err != nil {
 		return 0, data, err
@@ -74,5 +76,5 @@ func (e Event) Recorded() (merchant billing.MerchantID, data Recorded, err error
 
 // Keys names the trades.
 func (r Recorded) Keys(merchant billing.MerchantID) []billing.Key {
-	return each.To(r.Trades, func(trade Trade) billing.Key { return billing.Key{MerchantID: merchant, TradeID: trade.ID} })
+	return xslices.Map(r.Trades, func(trade Trade) billing.Key { return billing.Key{MerchantID: merchant, TradeID: trade.ID} })
 }

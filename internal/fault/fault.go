@@ -31,7 +31,7 @@ type Error struct {
 	Code    Code
 	Message string
 	Field   string
-	// RetryAfter is how long a rate-limited client must wait.
+	// RetryAfter is how long a client must wait, after a rate limit or an overload.
 	RetryAfter time.Duration
 	outage     Outage
 	cause      error
@@ -63,7 +63,7 @@ func Forbidden(format string, args ...any) error {
 	return &Error{Code: CodeForbidden, Message: fmt.Sprintf(format, args...)}
 }
 
-// NotFound also stands for what is hidden from the viewer, so that the two look the same.
+// NotFound is also the error for what is hidden from the viewer, so that the two look the same.
 func NotFound(field, thing string) error {
 	return &Error{Code: CodeNotFound, Field: field, Message: "there is no such " + thing}
 }
@@ -84,11 +84,16 @@ func RateLimited(wait time.Duration, format string, args ...any) error {
 	return &Error{Code: CodeRateLimited, RetryAfter: wait, Message: fmt.Sprintf(format, args...)}
 }
 
+// Busy refuses an operation before any of it has run.
+func Busy(wait time.Duration) error {
+	return &Error{Code: CodeUnavailable, RetryAfter: wait, Message: "the server is overloaded, and nothing was done: try again later"}
+}
+
 func LimitExceeded(format string, args ...any) error {
 	return &Error{Code: CodeLimitExceeded, Message: fmt.Sprintf(format, args...)}
 }
 
-// Internal keeps its cause from the client.
+// Internal hides its cause from the client.
 func Internal(cause error) *Error {
 	return &Error{Code: CodeInternal, Message: "internal error", cause: cause}
 }

@@ -20,7 +20,7 @@ const (
 	Failing Outage = "failing"
 )
 
-// Of says that a store has this outage, so trying again may help.
+// Of makes the UNAVAILABLE error for this outage of a store.
 func (o Outage) Of(store string, cause error) error {
 	return &Error{Code: CodeUnavailable, Message: store + " is unavailable", outage: o, cause: cause}
 }

@@ -1,8 +1,10 @@
-// Package ident spells the ids of the API and of events: a kind and a key, as in post_42.
+// Package ident formats and parses the ids of the API and of events: a kind and a key, as in post_42.
 package ident
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/binary"
 	"strconv"
 	"strings"
 )
@@ -43,8 +45,8 @@ func (k Kind) Format(row int64) string { return k.Join(strconv.FormatInt(row, 10
 
 type chosenKey struct{}
 
-// Choose has the person, post, community or merchant that ctx creates take an id, if that is
-// free, and not a random one. It is for data that is written about, such as the demo's.
+// Choose makes the person, post, community or merchant created under ctx take this id, if it is free,
+// instead of a random one. The demo uses it, so that the docs can quote its ids.
 func Choose(ctx context.Context, row int64) context.Context {
 	return context.WithValue(ctx, chosenKey{}, &row)
 }
@@ -53,6 +55,13 @@ func Choose(ctx context.Context, row int64) context.Context {
 func Chosen(ctx context.Context) *int64 {
 	row, _ := ctx.Value(chosenKey{}).(*int64)
 	return row
+}
+
+// Random is a new row's number, as the SQL function random_id makes one.
+func Random() int64 {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // which never fails
+	return int64(binary.BigEndian.Uint64(random[:])>>1) | 1<<62
 }
 
 // Parse returns the row that an id names. For anything but an id of this kind
@@ -64,4 +73,12 @@ func (k Kind) Parse(id string) int64 {
 		return 0
 	}
 	return row
+}
+
+// ParseOptional is Parse for an argument that may be absent.
+func (k Kind) ParseOptional(id *string) *int64 {
+	if id == nil {
+		return nil
+	}
+	return new(k.Parse(*id))
 }

@@ -1,6 +1,5 @@
-// Package load batches the single reads that GraphQL fields make side by side.
-// Loaders live in a scope: one query, one mutation field or one subscription
-// event. Nothing that they have learnt about permissions outlasts it.
+// Package load batches the single reads that GraphQL fields make concurrently. Loaders live in a scope: one
+// query, one mutation field or one subscription event. No permission is cached for longer.
 package load
 
 import (
@@ -9,13 +8,22 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/graph-gophers/dataloader/v7"
 )
 
 // gatherFor is how long a batch waits for more keys. The library's default, 16 ms, would dwarf a page's own time.
 const gatherFor = time.Millisecond
 
-type scopeKey struct{}
+type (
+	scopeKey struct{}
+	waitKey  struct{}
+)
+
+// WithWait replaces how long a batch waits for more keys. Tests that count round trips lengthen it.
+func WithWait(ctx context.Context, wait time.Duration) context.Context {
+	return context.WithValue(ctx, waitKey{}, wait)
+}
 
 // NewScope starts with empty loaders.
 func NewScope(ctx context.Context) context.Context {
@@ -60,15 +68,12 @@ func (l *Loader[K, V]) LoadAll(ctx context.Context, keys []K) ([]V, error) {
 
 func (l *Loader[K, V]) in(ctx context.Context) *dataloader.Loader[K, V] {
 	return inScope(ctx, l, func() *dataloader.Loader[K, V] {
-		return dataloader.NewBatchedLoader(l.batch, dataloader.WithWait[K, V](gatherFor), dataloader.WithInputCapacity[K, V](64))
+		wait, _ := ctx.Value(waitKey{}).(time.Duration)
+		return dataloader.NewBatchedLoader(l.batch, dataloader.WithWait[K, V](cmp.Or(wait, gatherFor)), dataloader.WithInputCapacity[K, V](64))
 	})
 }
 
 func (l *Loader[K, V]) batch(ctx context.Context, keys []K) []*dataloader.Result[V] {
 	values, err := l.fetch(ctx, keys)
-	results := make([]*dataloader.Result[V], len(keys))
-	for i, key := range keys {
-		results[i] = &dataloader.Result[V]{Data: values[key], Error: err}
-	}
-	return results
+	return xslices.Map(keys, func(key K) *dataloader.Result[V] { return &dataloader.Result[V]{Data: values[key], Error: err} })
 }

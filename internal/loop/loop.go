@@ -12,10 +12,10 @@ import (
 	"github.com/refract/refract/internal/fault"
 )
 
-// ErrNotYet marks a failure that other work is about to end, such as a table that is being made.
+// ErrNotYet marks a failure that other work is about to fix, such as a table that is being created.
 var ErrNotYet = errors.New("not ready yet")
 
-// notYetPatience is how long ErrNotYet is nothing to warn of.
+// notYetPatience is how long ErrNotYet may last before it is logged.
 const notYetPatience = time.Minute
 
 // Retry calls step until it succeeds, and fails only when ctx ends. A panic counts as a failure. It logs
@@ -40,7 +40,7 @@ func Retry(ctx context.Context, what string, step func(context.Context) error) e
 }
 
 // Poll calls step until ctx ends. While step finds work it is called again at
-// once; after that the pauses double up to longest, since work comes in bursts.
+// once. The first pause after that is half as long as the rest, since work comes in bursts.
 func Poll(ctx context.Context, what string, longest time.Duration, step func(context.Context) (worked bool, err error)) {
 	pause := longest
 	for ctx.Err() == nil {
@@ -52,17 +52,17 @@ func Poll(ctx context.Context, what string, longest time.Duration, step func(con
 			return
 		}
 		if worked {
-			pause = longest / 16
+			pause = longest / 2
 			continue
 		}
 		if !Pause(ctx, pause) {
 			return
 		}
-		pause = min(2*pause, longest)
+		pause = longest
 	}
 }
 
-// Linger returns a context that ends a while after ctx does, for work in hand at a shutdown.
+// Linger returns a context that ends a while after ctx does, so that running work can finish at a shutdown.
 func Linger(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	forget := context.AfterFunc(ctx, func() {

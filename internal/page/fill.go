@@ -5,23 +5,22 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
 )
 
 // List describes one list. A candidate C is also a position: its JSON form goes
 // into cursors, so fields that do not order the list are tagged `json:"-"`.
 type List[C any, E AnyEdge] struct {
 	Scope Scope
-	// Carry optionally points at state that passes from page to page. It is read
-	// from the cursor before the scan, and written into each cursor after it.
+	// Carry optionally points at state that passes from page to page. It is read from the cursor before the scan, and written into each cursor after it.
 	Carry any
-	// Source optionally points at where Fetch found its candidates. Without it, that is the owner.
+	// Source optionally points at where Fetch found its candidates. The default is PostgreSQL.
 	Source *Source
-	// VagueBudget is for candidates that the viewer chooses by content. With an exact budget, they could
-	// pad the list to one short of it, and learn from hasNextPage whether a hidden post matches too.
-	VagueBudget bool
-	Fetch       Fetch[C]
-	Admit       Admission[C, E]
+	// RandomBudget is for searches. With a fixed budget, a viewer could add matching posts up to one
+	// short of it, and learn from hasNextPage whether a hidden post matches too.
+	RandomBudget bool
+	Fetch        Fetch[C]
+	Admit        Admission[C, E]
 }
 
 // Fetch returns the next candidates; after is nil at the start. Fewer than limit means the end.
@@ -47,7 +46,7 @@ func (l List[C, E]) Fill(ctx context.Context, request Request) (*Page[E], error)
 	if err != nil {
 		return nil, err
 	}
-	if l.VagueBudget {
+	if l.RandomBudget {
 		s.budget -= rand.IntN(maxCandidates / 2)
 	}
 	err = run(ctx, []*scan[C, E]{s}, l.Admit, func(ctx context.Context, _ []*scan[C, E], limit int) ([][]C, error) {
@@ -63,7 +62,7 @@ func (l List[C, E]) Fill(ctx context.Context, request Request) (*Page[E], error)
 	return s.page(), nil
 }
 
-// run takes any number of scans through their rounds in step, with one fetch and one admission for each round.
+// run advances several scans together, with one fetch and one admission for each round.
 func run[C any, E AnyEdge](
 	ctx context.Context, scans []*scan[C, E], admit Admission[C, E], fetch func(context.Context, []*scan[C, E], int) ([][]C, error),
 ) error {
@@ -71,7 +70,7 @@ func run[C any, E AnyEdge](
 		if scans = slices.DeleteFunc(slices.Clone(scans), func(s *scan[C, E]) bool { return s.wanted() == 0 }); len(scans) == 0 {
 			return nil
 		}
-		batches, err := fetch(ctx, scans, slices.Max(each.To(scans, (*scan[C, E]).wanted)))
+		batches, err := fetch(ctx, scans, slices.Max(xslices.Map(scans, (*scan[C, E]).wanted)))
 		if err != nil {
 			return err
 		}

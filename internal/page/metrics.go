@@ -3,7 +3,7 @@ package page
 import "github.com/refract/refract/internal/telemetry"
 
 var (
-	scanned  = telemetry.Counter("candidates_scanned_total", "Candidates that the pager judged.")
+	scanned  = telemetry.Counter("candidates_scanned_total", "Candidates that the pager checked.")
 	filtered = telemetry.Zeroed(telemetry.Counter("candidates_filtered_total", "Candidates left out of a page, by the reason.", "reason"),
 		telemetry.Values(Deleted, AuthorUnavailable, Blocked, Muted, Audience, Community, AlreadyShown, Stale))
 	refills = telemetry.Counter("page_refills_total", "Rounds after a page's first.")

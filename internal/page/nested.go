@@ -3,17 +3,17 @@ package page
 import (
 	"context"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/load"
 )
 
-// Nested is a list that each of many parents has, such as a post's replies. The
-// pages that one query asks for side by side are filled together, in a fixed number of round trips.
+// Nested is a list that each of many parents has, such as a post's replies. The pages that one query asks for concurrently share their round trips.
 type Nested[C any, E AnyEdge] struct {
 	scans *load.Loader[*scan[C, E], struct{}]
 }
 
-// Start is where one parent's list goes on. After is nil at the beginning.
+// Start is where one parent's list resumes. After is nil at the beginning.
 type Start[C any] struct {
 	Parent int64
 	After  *C
@@ -25,7 +25,7 @@ type Start[C any] struct {
 func NewNested[C any, E AnyEdge](fetch func(ctx context.Context, starts []Start[C], limit int) ([][]C, error), admit Admission[C, E]) *Nested[C, E] {
 	return &Nested[C, E]{load.New(func(ctx context.Context, scans []*scan[C, E]) (map[*scan[C, E]]struct{}, error) {
 		return nil, run(ctx, scans, admit, func(ctx context.Context, scans []*scan[C, E], limit int) ([][]C, error) {
-			return fetch(ctx, each.To(scans, func(s *scan[C, E]) Start[C] { return Start[C]{s.parent, s.position, s.skipped} }), limit)
+			return fetch(ctx, xslices.Map(scans, func(s *scan[C, E]) Start[C] { return Start[C]{s.parent, s.position, s.skipped} }), limit)
 		})
 	})}
 }

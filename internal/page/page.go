@@ -4,8 +4,7 @@
 package page
 
 import (
-	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/internal/optional"
+	"github.com/samber/lo"
 )
 
 const (
@@ -21,14 +20,7 @@ type Request struct {
 
 // NewRequest applies the defaults to the arguments.
 func NewRequest(first *int, after *string) Request {
-	return Request{optional.Or(first, DefaultSize), optional.Or(after, "")}
-}
-
-func (r Request) check() error {
-	if r.First < 1 || r.First > MaxSize {
-		return fault.BadInput("first", "first must be from 1 to %d", MaxSize)
-	}
-	return nil
+	return Request{lo.FromPtrOr(first, DefaultSize), lo.FromPtrOr(after, "")}
 }
 
 // Page is a Relay connection.
@@ -38,20 +30,20 @@ type Page[E any] struct {
 	Scan     Scan
 }
 
-// Most edges carry nothing but their node. These are the page, the list and the verdict for them.
+// Shorthands for lists whose edges hold only a node.
 type (
 	Of[N any]        = Page[*Edge[N]]
 	ListOf[C, N any] = List[C, *Edge[N]]
 	On[N any]        = Verdict[*Edge[N]]
 )
 
-// Edge is a node and its cursor. An edge type with more to say embeds it.
+// Edge is a node and its cursor. An edge type with more fields embeds it.
 type Edge[N any] struct {
 	Node N
 	seal func() string
 }
 
-// Cursor is sealed only if it is asked for, which it seldom is.
+// Cursor encrypts on demand, since few clients ask for each edge's cursor.
 func (e *Edge[N]) Cursor() string { return e.seal() }
 
 func (e *Edge[N]) setCursor(seal func() string) { e.seal = seal }
@@ -72,7 +64,7 @@ type Scan struct {
 	Source              Source
 	ItemsReturned       int
 	ScanBudgetExhausted bool
-	// Scanned and Filtered tell of hidden things, so they are not for every caller.
+	// Scanned and Filtered reveal that hidden items exist, so they need the diagnostics scope.
 	Scanned  int
 	Filtered map[Reason]int
 }
@@ -82,7 +74,7 @@ type Source string
 
 const (
 	Projection Source = "PROJECTION"
-	Owner      Source = "OWNER"
+	Postgres   Source = "OWNER"
 )
 
 // Reason is why a candidate was left out.
@@ -99,16 +91,16 @@ const (
 	Stale             Reason = "STALE_CANDIDATE"
 )
 
-// Verdict admits a candidate as an edge, or gives the reason not to.
+// Verdict is the decision on one candidate: an edge, or the reason to leave it out.
 type Verdict[E any] struct {
 	Edge   E
 	Reason Reason
-	// Group optionally names other candidates of the list that the same reason hides, such as
-	// all by one author. A nested list's later rounds pass over them, so they use none of its budget.
+	// Group optionally names other candidates that are hidden for the same reason, such as all by one
+	// author. A nested list's later rounds skip them, so they use none of its budget.
 	Group string
 }
 
-// Admit is the verdict for a plain edge, unless there is a reason against it.
+// Admit makes a plain edge of a node. A reason that is not empty leaves it out.
 func Admit[N any](node N, unless Reason) On[N] {
 	return On[N]{Edge: &Edge[N]{Node: node}, Reason: unless}
 }

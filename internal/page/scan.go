@@ -12,12 +12,11 @@ const (
 	maxCandidates = 500
 	// MaxBatch is the most candidates that one round asks for.
 	MaxBatch = 128
-	// spare candidates let the first round fill a page that loses a few.
-	spare = 5
+	// spare extra candidates let the first round fill the page even if a few are hidden.
+	spare = 3
 )
 
-// scan is one page being filled. It looks for one edge more than it needs, so
-// that hasNextPage promises something that the viewer can see.
+// scan is one page being filled. It looks for one edge more than it needs, so that hasNextPage is true only if the viewer can see more.
 type scan[C any, E AnyEdge] struct {
 	// parent tells a nested list's scans apart.
 	parent   int64
@@ -37,8 +36,8 @@ type scan[C any, E AnyEdge] struct {
 }
 
 func begin[C any, E AnyEdge](scope Scope, carry any, request Request) (*scan[C, E], error) {
-	if err := request.check(); err != nil {
-		return nil, err
+	if request.First < 1 || request.First > MaxSize {
+		return nil, fault.BadInput("first", "first must be from 1 to %d", MaxSize)
 	}
 	from := cursor[C]{Carry: carry}
 	if request.After != "" && !scope.Open(request.After, &from) {
@@ -46,12 +45,11 @@ func begin[C any, E AnyEdge](scope Scope, carry any, request Request) (*scan[C, 
 	}
 	return &scan[C, E]{
 		scope: scope, carry: carry, request: request, start: from.After, position: from.After, budget: maxCandidates,
-		edges: make([]E, 0, request.First), stats: Scan{Source: Owner, Filtered: map[Reason]int{}},
+		edges: make([]E, 0, request.First), stats: Scan{Source: Postgres, Filtered: map[Reason]int{}},
 	}, nil
 }
 
-// wanted is the size of the next round, 0 when the scan is over. Rounds double,
-// since a round that fell short suggests a long hidden stretch.
+// wanted is the size of the next round, 0 when the scan is over. Rounds double, since a short one suggests many hidden candidates in a row.
 func (s *scan[C, E]) wanted() int {
 	if s.ended || s.sawMore || s.rounds == maxRounds {
 		return 0
@@ -89,8 +87,8 @@ func (s *scan[C, E]) page() *Page[E] {
 	if len(s.admitted) > 0 {
 		first, last = s.admitted[0], s.admitted[len(s.admitted)-1]
 	}
-	// The cursor stands on a hidden candidate only when the budget leaves no other way
-	// on. Else it would tell that there is one, and so what a hidden post says.
+	// The end cursor points at a hidden candidate only if the budget ran out. Otherwise it would
+	// reveal that a hidden post exists, and in a search what it contains.
 	outOfBudget := !s.ended && !s.sawMore
 	if outOfBudget {
 		last = s.position

@@ -14,7 +14,7 @@ import (
 )
 
 // Sealer encrypts and signs cursors. A scan can stop on a hidden post, so a
-// cursor must not be readable. Every node that has the secret opens the same ones.
+// cursor must not be readable. Any server with the secret can open it.
 type Sealer struct {
 	// The first cipher seals, and any of them opens.
 	ciphers  []cipher.AEAD
@@ -56,7 +56,7 @@ func (s Scope) Seal(value any) string {
 // Open reads a cursor into value, and reports whether it was sealed for this scope.
 func (s Scope) Open(cursor string, value any) bool {
 	sealed, err := base64.RawURLEncoding.Strict().DecodeString(cursor)
-	// Even the strict decoder passes over line breaks.
+	// Even the strict decoder ignores line breaks.
 	if err != nil || len(sealed) < chacha20poly1305.NonceSize || strings.ContainsAny(cursor, "\r\n") {
 		return false
 	}

@@ -6,17 +6,17 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func FuzzOnlyTheVeryCursorOpens(f *testing.F) {
+func FuzzACursorOpensOnlyUnchangedAndInItsScope(f *testing.F) {
 	f.Add(int64(1767225600000000), int64(42), int64(7), uint8(0), uint8(0), "")
 	f.Add(int64(-1), int64(0), int64(0), uint8(20), uint8(1), "A")
 	f.Add(int64(1), int64(1), int64(1), uint8(0), uint8(255), "AAAAAAAAAAAAAAAA")
 	f.Add(int64(1), int64(1), int64(1), uint8(9), uint8(0), "\n")
 	old, rotated, other := NewSealer("old"), NewSealer("new", "old"), NewSealer("new")
 	f.Fuzz(func(t *testing.T, key, id, viewer int64, at, cut uint8, inserted string) {
-		var opened Mark
-		cursor := old.Scope("feed", viewer).Seal(Mark{key, id})
+		var opened Position
+		cursor := old.Scope("feed", viewer).Seal(Position{key, id})
 		require.True(t, rotated.Scope("feed", viewer).Open(cursor, &opened))
-		require.Equal(t, Mark{key, id}, opened)
+		require.Equal(t, Position{key, id}, opened)
 		require.False(t, other.Scope("feed", viewer).Open(cursor, &opened), "another secret")
 		require.False(t, old.Scope("feed", viewer+1).Open(cursor, &opened), "another viewer")
 		require.False(t, old.Scope("inbox", viewer).Open(cursor, &opened), "another list")

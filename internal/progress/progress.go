@@ -1,4 +1,4 @@
-// Package progress is how long work tells of itself.
+// Package progress reports the progress of long tasks.
 package progress
 
 // Func is called often, so it should be cheap. A total of 0 is unknown.

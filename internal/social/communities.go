@@ -29,12 +29,12 @@ const (
 
 var slugPattern = regexp.MustCompile(`^[\w-]{1,50}$`)
 
-// FoldSlug returns the form in which a typed or pasted slug is compared, or "" for what no community can go by.
+// FoldSlug returns the form in which a typed or pasted slug is compared, or "" for an invalid slug.
 func FoldSlug(typed string) string {
 	return strings.ToLower(slugPattern.FindString(text.Pasted(typed)))
 }
 
-// Community is what a community says of itself.
+// Community holds the fields that its owners set.
 type Community struct {
 	Slug        string
 	Name        string
@@ -42,7 +42,7 @@ type Community struct {
 	IsPrivate   bool
 }
 
-// Check names the first field that is not acceptable.
+// Check reports the first invalid field.
 func (c Community) Check() error {
 	if !slugPattern.MatchString(c.Slug) {
 		return fault.BadInput("slug", "a slug is 1 to 50 ASCII letters, digits, hyphens and underscores")
@@ -50,7 +50,7 @@ func (c Community) Check() error {
 	return cmp.Or(text.CheckName("name", c.Name, maxCommunityName), text.Check("description", c.Description, maxDescription))
 }
 
-// CheckEdit is Check for a change to a stored community. As in a profile, a name that stays as it is passes.
+// CheckEdit is Check for a change to a stored community. As in a profile, an unchanged name passes.
 func (c Community) CheckEdit(stored Community) error {
 	if c.Name == stored.Name {
 		c.Name = c.Slug

@@ -22,7 +22,7 @@ type Range struct {
 	End   int `json:"end"`
 }
 
-// Mention ties a stretch of text to whoever held the handle when it was written.
+// Mention links a range of text to whoever held the handle when it was written.
 type Mention struct {
 	Range  Range  `json:"range"`
 	Handle string `json:"handle"`
@@ -35,7 +35,7 @@ type MentionList = []Mention
 const (
 	mentionSigns = "@＠﹫"
 	hashtagSigns = "#＃﹟"
-	// maskingSigns stand for letters inside a word, as in h!@ck.
+	// maskingSigns replace letters inside a word, as in h!@ck.
 	maskingSigns = "!#$%&*@"
 )
 
@@ -45,8 +45,8 @@ var (
 	addressRest = regexp.MustCompile(`^(?:[.+-]+\w+)*[@＠]`)
 )
 
-// Mark is a mention or a hashtag, where it stands in a text. One of the two is empty.
-type Mark struct {
+// Entity is a mention or a hashtag, with its range in a text. Either Handle or Hashtag is empty.
+type Entity struct {
 	Range Range
 	// Handle is folded.
 	Handle  string
@@ -54,31 +54,31 @@ type Mark struct {
 }
 
 // Markup yields a text's mentions and hashtags, in order. Nothing inside a link is one.
-func Markup(source string) iter.Seq[Mark] {
-	return func(yield func(Mark) bool) {
+func Markup(source string) iter.Seq[Entity] {
+	return func(yield func(Entity) bool) {
 		links := text.LinksIn(source)
-		// The last mark ended at the byte lastEnd, which is units into the text.
+		// The last entity ended at the byte offset lastEnd, which is the UTF-16 offset units.
 		lastEnd, units := 0, 0
 		for start, sign := range source {
 			if start < lastEnd || !strings.ContainsRune(mentionSigns+hashtagSigns, sign) || text.EndsInWord(source[:start]) {
 				continue
 			}
-			var mark Mark
+			var entity Entity
 			var length int
 			body := start + utf8.RuneLen(sign)
 			if strings.ContainsRune(hashtagSigns, sign) {
-				mark.Hashtag, length = text.ReadTag(source[body:])
+				entity.Hashtag, length = text.ReadTag(source[body:])
 			} else {
-				mark.Handle = readHandle(source[lastEnd:start], source[body:])
-				length = len(mark.Handle)
+				entity.Handle = readHandle(source[lastEnd:start], source[body:])
+				length = len(entity.Handle)
 			}
 			end := body + length
-			if length == 0 || links.Cover(start) || mark.Handle != "" && beginsHost(source, end, links) {
+			if length == 0 || links.Cover(start) || entity.Handle != "" && beginsHost(source, end, links) {
 				continue
 			}
-			mark.Range.Start = units + text.UTF16Length(source[lastEnd:start])
-			mark.Range.End = mark.Range.Start + text.UTF16Length(source[start:end])
-			if lastEnd, units = end, mark.Range.End; !yield(mark) {
+			entity.Range.Start = units + text.UTF16Length(source[lastEnd:start])
+			entity.Range.End = entity.Range.Start + text.UTF16Length(source[start:end])
+			if lastEnd, units = end, entity.Range.End; !yield(entity) {
 				return
 			}
 		}
@@ -100,7 +100,7 @@ func beginsHost(source string, end int, links *text.Links) bool {
 	return end < len(source) && (source[end] == '.' || source[end] == '-') && links.Cover(end)
 }
 
-// ReadMarkup finds a text's mentions, as yet without their users, and its hashtags as they are shown.
+// ReadMarkup finds a text's mentions, without their user ids, and its hashtags as they are shown.
 func ReadMarkup(source string) (mentions []Mention, hashtags []string) {
 	mentions, hashtags, _ = readMarkup(source)
 	return mentions, hashtags
@@ -115,12 +115,12 @@ func FoldedHashtags(source string) []string {
 // readMarkup keeps the first spelling of each hashtag.
 func readMarkup(source string) (mentions []Mention, shown, folded []string) {
 	shown, folded = []string{}, []string{}
-	for mark := range Markup(source) {
+	for entity := range Markup(source) {
 		switch {
-		case mark.Handle != "":
-			mentions = append(mentions, Mention{Range: mark.Range, Handle: mark.Handle})
-		case len(folded) < maxHashtags && !slices.Contains(folded, mark.Hashtag.Folded):
-			shown, folded = append(shown, mark.Hashtag.Shown), append(folded, mark.Hashtag.Folded)
+		case entity.Handle != "":
+			mentions = append(mentions, Mention{Range: entity.Range, Handle: entity.Handle})
+		case len(folded) < maxHashtags && !slices.Contains(folded, entity.Hashtag.Folded):
+			shown, folded = append(shown, entity.Hashtag.Shown), append(folded, entity.Hashtag.Folded)
 		}
 	}
 	return mentions, shown, folded

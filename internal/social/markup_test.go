@@ -6,10 +6,10 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/text"
 )
 
@@ -46,14 +46,14 @@ func TestReadMarkup(t *testing.T) {
 		"#\u3164 #\u200c #ـــ #〜 #" + strings.Repeat("a", 101):                      {},
 	} {
 		mentions, hashtags := ReadMarkup(text)
-		assert.ElementsMatch(t, want.handles, each.To(mentions, func(m Mention) string { return m.Handle }), text)
+		assert.ElementsMatch(t, want.handles, xslices.Map(mentions, func(m Mention) string { return m.Handle }), text)
 		assert.ElementsMatch(t, want.hashtags, hashtags, text)
 	}
 }
 
 func TestMentionRangesCountUTF16(t *testing.T) {
 	mentions, _ := ReadMarkup("😀 @ana 你＠bo")
-	require.Equal(t, []Range{{3, 7}, {9, 12}}, each.To(mentions, func(m Mention) Range { return m.Range }))
+	require.Equal(t, []Range{{3, 7}, {9, 12}}, xslices.Map(mentions, func(m Mention) Range { return m.Range }))
 }
 
 func TestFoldedHashtags(t *testing.T) {
@@ -77,25 +77,25 @@ func BenchmarkTheLongestPosts(b *testing.B) {
 	}
 }
 
-func FuzzMarkupStandsWhereItsRangeSays(f *testing.F) {
+func FuzzRangesMatchTheirMarkup(f *testing.F) {
 	for _, text := range []string{"😀 @Ana 你＠bo_1", "a@b.com @ana@example.com", "#数据库，学习#Go ＃ＧＯ #️⃣a", "https://example.com/@ana#top #after", "#Straße #ǅ", "#a½", "#J\u030c", "#ラ～メン #C++ #aŀ"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		units, end := utf16.Encode([]rune(text)), 0
-		for mark := range Markup(text) {
-			require.True(t, end <= mark.Range.Start && mark.Range.Start < mark.Range.End && mark.Range.End <= len(units), mark)
-			end = mark.Range.End
-			written := utf16.Decode(units[mark.Range.Start:end])
-			if mark.Handle != "" {
+		for entity := range Markup(text) {
+			require.True(t, end <= entity.Range.Start && entity.Range.Start < entity.Range.End && entity.Range.End <= len(units), entity)
+			end = entity.Range.End
+			written := utf16.Decode(units[entity.Range.Start:end])
+			if entity.Handle != "" {
 				require.Contains(t, mentionSigns, string(written[0]))
-				require.Equal(t, strings.ToLower(string(written[1:])), mark.Handle)
+				require.Equal(t, strings.ToLower(string(written[1:])), entity.Handle)
 				continue
 			}
 			// A client links a hashtag by either form, and both must lead to it.
-			for _, link := range []string{string(written), "#" + mark.Hashtag.Shown} {
+			for _, link := range []string{string(written), "#" + entity.Hashtag.Shown} {
 				_, hashtags := ReadMarkup(link)
-				require.Equal(t, []string{mark.Hashtag.Shown}, hashtags, "%+q", link)
+				require.Equal(t, []string{entity.Hashtag.Shown}, hashtags, "%+q", link)
 			}
 		}
 		_, hashtags := ReadMarkup(text)

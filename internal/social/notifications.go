@@ -6,41 +6,38 @@ type NotificationID = int64
 
 type NotificationKind string
 
-const (
-	NotifyLike            NotificationKind = "LIKE"
-	NotifyReply           NotificationKind = "REPLY"
-	NotifyRepost          NotificationKind = "REPOST"
-	NotifyQuote           NotificationKind = "QUOTE"
-	NotifyMention         NotificationKind = "MENTION"
-	NotifyFollow          NotificationKind = "FOLLOW"
-	NotifyFollowRequest   NotificationKind = "FOLLOW_REQUEST"
-	NotifyFollowAccepted  NotificationKind = "FOLLOW_ACCEPTED"
-	NotifyJoinRequest     NotificationKind = "JOIN_REQUEST"
-	NotifyJoinAccepted    NotificationKind = "JOIN_ACCEPTED"
-	NotifyBillDiscrepancy NotificationKind = "BILL_DISCREPANCY"
+// Each kind names the type of its target, which a tap leads to. For a post, is_about_a_post must say so too.
+var (
+	NotifyLike            = notification("LIKE", ident.Post)
+	NotifyReply           = notification("REPLY", ident.Post)
+	NotifyRepost          = notification("REPOST", ident.Post)
+	NotifyQuote           = notification("QUOTE", ident.Post)
+	NotifyMention         = notification("MENTION", ident.Post)
+	NotifyFollow          = notification("FOLLOW", ident.User)
+	NotifyFollowRequest   = notification("FOLLOW_REQUEST", ident.User)
+	NotifyFollowAccepted  = notification("FOLLOW_ACCEPTED", ident.User)
+	NotifyJoinRequest     = notification("JOIN_REQUEST", ident.Community)
+	NotifyJoinAccepted    = notification("JOIN_ACCEPTED", ident.Community)
+	NotifyBillDiscrepancy = notification("BILL_DISCREPANCY", ident.Reconciliation)
 )
 
-// System is the actor of a notification that no person caused.
-const System UserID = 0
+var targets = map[NotificationKind]ident.Kind{}
+
+func notification(kind NotificationKind, target ident.Kind) NotificationKind {
+	targets[kind] = target
+	return kind
+}
+
+// Target is empty for a kind that a later release has added.
+func (k NotificationKind) Target() ident.Kind { return targets[k] }
 
 // Groups reports whether causes of this kind with one target share a notification until it is read.
 func (k NotificationKind) Groups() bool {
 	return k == NotifyLike || k == NotifyRepost || k == NotifyFollow
 }
 
-// Target is the kind of thing that a tap leads to.
-func (k NotificationKind) Target() ident.Kind {
-	switch k {
-	case NotifyFollow, NotifyFollowRequest, NotifyFollowAccepted:
-		return ident.User
-	case NotifyJoinRequest, NotifyJoinAccepted:
-		return ident.Community
-	case NotifyBillDiscrepancy:
-		return ident.Reconciliation
-	default:
-		return ident.Post
-	}
-}
+// System is the actor of a notification that no person caused.
+const System UserID = 0
 
 // InboxChangeKind is what one entry of an inbox's change log says.
 type InboxChangeKind string
@@ -50,6 +47,6 @@ const (
 	Read     InboxChangeKind = "READ"
 	Removed  InboxChangeKind = "REMOVED"
 	Sync     InboxChangeKind = "SYNC"
-	// Silent is a batch of a sweep, whose outcome readers were shown when it began. No subscriber is sent it.
+	// Silent records one batch of a sweep. Subscribers are not sent it, since they were told the outcome when the sweep began.
 	Silent InboxChangeKind = "SILENT"
 )

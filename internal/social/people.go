@@ -3,6 +3,7 @@
 package social
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -21,7 +22,7 @@ const (
 	Deleted   UserStatus = "DELETED"
 )
 
-// FollowState is where one person stands with another.
+// FollowState says whether one person follows another.
 type FollowState string
 
 const (
@@ -38,7 +39,7 @@ const (
 
 var handlePattern = regexp.MustCompile(`^\w+$`)
 
-// Profile is what a person says of themselves.
+// Profile holds the fields that a person sets.
 type Profile struct {
 	Handle      string
 	DisplayName string
@@ -47,25 +48,20 @@ type Profile struct {
 	IsPrivate   bool
 }
 
-// Check names the first field that is not acceptable.
+// Check reports the first invalid field.
 func (p Profile) Check() error {
 	if !isHandle(p.Handle) {
 		return fault.BadInput("handle", "a handle is 1 to %d ASCII letters, digits and underscores", maxHandle)
 	}
-	if err := text.CheckName("displayName", p.DisplayName, maxDisplayName); err != nil {
+	err := cmp.Or(text.CheckName("displayName", p.DisplayName, maxDisplayName), text.Check("bio", p.Bio, maxBio))
+	if err != nil || p.AvatarURL == nil {
 		return err
 	}
-	if err := text.Check("bio", p.Bio, maxBio); err != nil {
-		return err
-	}
-	if p.AvatarURL != nil {
-		return text.CheckURL("avatarUrl", *p.AvatarURL)
-	}
-	return nil
+	return text.CheckURL("avatarUrl", *p.AvatarURL)
 }
 
-// CheckEdit is Check for a change to a stored profile. A name that stays as it is passes,
-// whatever rules it was stored under, so that it never blocks another change.
+// CheckEdit is Check for a change to a stored profile. An unchanged name passes even if the
+// rules have tightened since, so that it never blocks another change.
 func (p Profile) CheckEdit(stored Profile) error {
 	if p.DisplayName == stored.DisplayName {
 		p.DisplayName = p.Handle
@@ -73,7 +69,7 @@ func (p Profile) CheckEdit(stored Profile) error {
 	return p.Check()
 }
 
-// ShownName makes a stored name safe to show. The handle or slug stands in for one that shows nothing.
+// ShownName makes a stored name safe to show. A blank one is replaced by the handle or slug.
 func ShownName(name, handle string) string {
 	if text.IsBlank(name) {
 		return handle
@@ -85,7 +81,7 @@ func isHandle(handle string) bool {
 	return len(handle) <= maxHandle && handlePattern.MatchString(handle)
 }
 
-// FoldHandle returns the form in which a typed or pasted handle is compared, or "" for what nobody can hold.
+// FoldHandle returns the form in which a typed or pasted handle is compared, or "" for an invalid handle.
 func FoldHandle(typed string) string {
 	handle := text.Trim(strings.TrimPrefix(text.Pasted(typed), "@"))
 	if !isHandle(handle) {

@@ -1,8 +1,11 @@
 package social
 
 import (
+	"cmp"
 	"math"
-	"reflect"
+
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/text"
@@ -17,6 +20,8 @@ const (
 	Published PostStatus = "PUBLISHED"
 	Trashed   PostStatus = "TRASHED"
 	TakenDown PostStatus = "TAKEN_DOWN"
+	// Erased is a post whose content is gone for good. No client sees it.
+	Erased PostStatus = "ERASED"
 )
 
 type Visibility string
@@ -29,7 +34,7 @@ const (
 )
 
 const (
-	// MaxAncestors is how far up its thread a reply remembers.
+	// MaxAncestors is the most ancestors whose ids a reply stores.
 	MaxAncestors = 50
 	maxPostText  = 5000
 	MaxMedia     = 9
@@ -50,13 +55,24 @@ type Media struct {
 // MediaList is a post's media, as its row holds them.
 type MediaList = []Media
 
-// Content is what an author writes.
+// Content is what an author writes. The API's inputs, the writers and the cards all share it.
+// Its JSON is hashed for idempotency keys, so a new field needs the tag `json:",omitzero"`.
 type Content struct {
 	Text  string
 	Media []Media
 }
 
-// Check names the first field that is not acceptable.
+// ContentEdit is a change to Content. A nil field stays as it is.
+type ContentEdit struct {
+	Text  *string
+	Media *[]Media
+}
+
+func (e ContentEdit) Apply(c Content) Content {
+	return Content{lo.FromPtrOr(e.Text, c.Text), lo.FromPtrOr(e.Media, c.Media)}
+}
+
+// Check reports the first invalid field.
 func (c Content) Check() error {
 	if err := text.Check("text", c.Text, maxPostText); err != nil {
 		return err
@@ -67,21 +83,7 @@ func (c Content) Check() error {
 	if len(c.Media) > MaxMedia {
 		return fault.BadInput("media", "a post has at most %d media", MaxMedia)
 	}
-	for _, media := range c.Media {
-		if err := media.check(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// CheckEdit is Check for a change to a stored post. Content that stays as it is passes,
-// whatever rules it was stored under, so that its audience can always be changed.
-func (c Content) CheckEdit(stored Content) error {
-	if reflect.DeepEqual(c, stored) {
-		return nil
-	}
-	return c.Check()
+	return cmp.Or(xslices.Map(c.Media, Media.check)...)
 }
 
 func (m Media) check() error {
@@ -90,10 +92,5 @@ func (m Media) check() error {
 			return fault.BadInput("media", "the width and height of media must be positive")
 		}
 	}
-	if m.AltText != nil {
-		if err := text.Check("altText", *m.AltText, maxAltText); err != nil {
-			return err
-		}
-	}
-	return text.CheckURL("media", m.URL)
+	return cmp.Or(text.Check("altText", lo.FromPtr(m.AltText), maxAltText), text.CheckURL("media", m.URL))
 }

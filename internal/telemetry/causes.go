@@ -18,14 +18,14 @@ type Cause struct {
 
 type causesKey struct{}
 
-// About says which events the spans and log lines under the returned context belong to.
-func About(ctx context.Context, causes []Cause) context.Context {
+// WithCauses attaches the events that the spans and log lines under the returned context belong to.
+func WithCauses(ctx context.Context, causes []Cause) context.Context {
 	return context.WithValue(ctx, causesKey{}, causes)
 }
 
-// Only narrows About to the events whose ids are marked.
-func Only(ctx context.Context, eventIDs map[string]bool) context.Context {
-	return About(ctx, slices.DeleteFunc(slices.Clone(causesIn(ctx)), func(c Cause) bool { return !eventIDs[c.EventID] }))
+// KeepCauses keeps those of the context's events whose ids are true in the map.
+func KeepCauses(ctx context.Context, eventIDs map[string]bool) context.Context {
+	return WithCauses(ctx, slices.DeleteFunc(slices.Clone(causesIn(ctx)), func(c Cause) bool { return !eventIDs[c.EventID] }))
 }
 
 func causesIn(ctx context.Context) []Cause {
@@ -42,12 +42,12 @@ func startForEach(ctx context.Context, name string, causes []Cause) (context.Con
 		if cause.TraceParent == "" {
 			continue
 		}
-		own, span := tracer(ctx).Start(under(About(ctx, nil), cause.TraceParent), name, trace.WithAttributes(
+		own, span := tracer(ctx).Start(withParent(WithCauses(ctx, nil), cause.TraceParent), name, trace.WithAttributes(
 			attribute.String("eventId", cause.EventID), attribute.String("aggregateId", cause.AggregateID),
 			attribute.Int64("aggregateVersion", cause.AggregateVersion), attribute.Int("events", len(causes))))
 		spans, causes[i].TraceParent = append(spans, span), OriginOf(own).TraceParent
 	}
-	return About(ctx, causes), spans
+	return WithCauses(ctx, causes), spans
 }
 
 func sharedOrigin(causes []Cause) Origin {

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgerrcode"
 )
 
-// NewLogger writes lines that name their trace and event, quote nobody, and do not repeat without end.
+// NewLogger adds the trace and event to each line, cuts quoted values from errors, and throttles repeated lines.
 func NewLogger(to io.Writer, asJSON bool, level slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level, ReplaceAttr: withoutQuotations}
 	var format slog.Handler = slog.NewTextHandler(to, options)
@@ -73,14 +73,14 @@ func LogEach(ctx context.Context, message string, args ...any) {
 		return
 	}
 	for _, cause := range causesIn(ctx) {
-		slog.DebugContext(About(ctx, []Cause{cause}), message, args...)
+		slog.DebugContext(WithCauses(ctx, []Cause{cause}), message, args...)
 	}
 }
 
-// quotation runs to the last quote, since what is quoted may hold quotes of its own.
+// quotation matches up to the last quote, since the quoted text may contain quotes.
 var quotation = regexp.MustCompile(`(?s)".*"`)
 
-// Unquoted cuts from an error what it quotes: parsers and stores quote the
+// Unquoted removes quoted text from an error: parsers and stores quote the
 // value that they refuse, and an HTTP client quotes the URL with any key in it.
 func Unquoted(err error) string { return quotation.ReplaceAllString(err.Error(), "[…]") }
 
@@ -94,7 +94,7 @@ func withoutQuotations(_ []string, attr slog.Attr) slog.Attr {
 	return attr
 }
 
-// ForOperators words an error as the log does.
+// ForOperators formats an error as the log does.
 func ForOperators(err error) string {
 	if quotesOnlyTheSchema(err) {
 		return err.Error()

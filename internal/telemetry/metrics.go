@@ -1,10 +1,11 @@
-// Package telemetry is what a process tells its operators: metrics, traces and logs.
+// Package telemetry holds metrics, traces and logs.
 // None of them may hold a token or users' text.
 package telemetry
 
 import (
 	"slices"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
@@ -16,18 +17,18 @@ func Counter(name, help string, labels ...string) *prometheus.CounterVec {
 	return Zeroed(promauto.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels), make([][]string, len(labels))...)
 }
 
-// Gauge is Counter for a level.
+// Gauge declares a gauge, under Counter's rules for labels.
 func Gauge(name, help string, labels ...string) *prometheus.GaugeVec {
 	return promauto.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, labels)
 }
 
-// Histogram is Counter for a duration in seconds.
+// Histogram declares a duration in seconds, under Counter's rules for labels.
 func Histogram(name, help string, labels ...string) *prometheus.HistogramVec {
 	buckets := []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
 	return promauto.NewHistogramVec(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets}, labels)
 }
 
-// Zeroed starts a series for every combination of the values, which are given label by label.
+// Zeroed creates a series at zero for every combination of the values, given as one list for each label.
 // Without it a series would first appear at 1, and increase() would miss that first time.
 func Zeroed[V interface{ WithLabelValues(...string) M }, M any](metric V, values ...[]string) V {
 	var start func(chosen []string)
@@ -45,9 +46,6 @@ func Zeroed[V interface{ WithLabelValues(...string) M }, M any](metric V, values
 }
 
 // Values lists a label's values for Zeroed.
-func Values[S ~string](values ...S) (plain []string) {
-	for _, value := range values {
-		plain = append(plain, string(value))
-	}
-	return plain
+func Values[S ~string](values ...S) []string {
+	return xslices.Map(values, func(value S) string { return string(value) })
 }

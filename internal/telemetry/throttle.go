@@ -14,8 +14,8 @@ const (
 	lineEvery = 10 * time.Second
 )
 
-// subjects are the attributes that make lines with one message differ. Each has few values.
-var subjects = []string{"work", "store", "consumer", "table", "command"}
+// keyAttributes are throttled separately within one message. Each has few values.
+var keyAttributes = []string{"work", "store", "consumer", "table", "command"}
 
 // throttle keeps an outage, which every request and stream meets, from flooding the log.
 type throttle struct {
@@ -28,14 +28,14 @@ type allowance struct {
 	suppressed int
 }
 
-// admit also returns how many such lines were dropped since the last. Whoever asks for debug lines gets them all.
+// admit also returns how many such lines were dropped since the last. Debug lines are never throttled.
 func (t *throttle) admit(line slog.Record) (admitted bool, suppressed int) {
 	if line.Level < slog.LevelInfo {
 		return true, 0
 	}
 	key := line.Message
 	for attr := range line.Attrs {
-		if slices.Contains(subjects, attr.Key) {
+		if slices.Contains(keyAttributes, attr.Key) {
 			key += " " + attr.Value.String()
 		}
 	}

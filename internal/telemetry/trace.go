@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// unexported records nothing, but still draws the ids that errors, events and logs carry.
-var unexported = sdk.NewTracerProvider(sdk.WithSampler(sdk.NeverSample())).Tracer(namespace)
+// idsOnly records nothing, but still generates the trace ids that errors, events and logs carry.
+var idsOnly = sdk.NewTracerProvider(sdk.WithSampler(sdk.NeverSample())).Tracer(namespace)
 
 // The tracer travels in the context, since one process may run several roles.
 type tracerKey struct{}
@@ -20,15 +20,15 @@ func tracer(ctx context.Context) trace.Tracer {
 	if exported, ok := ctx.Value(tracerKey{}).(trace.Tracer); ok {
 		return exported
 	}
-	return unexported
+	return idsOnly
 }
 
 // Span is one step of some work. A step for a batch of events has a span in each sampled event's trace.
 type Span []trace.Span
 
-// StartRequest begins a trace, or goes on with the caller's if traceparent is a valid W3C header.
+// StartRequest begins a trace, or continues the caller's if traceparent is a valid W3C header.
 func StartRequest(ctx context.Context, name, traceparent string) (context.Context, Span) {
-	ctx, span := tracer(ctx).Start(under(ctx, traceparent), name, trace.WithSpanKind(trace.SpanKindServer))
+	ctx, span := tracer(ctx).Start(withParent(ctx, traceparent), name, trace.WithSpanKind(trace.SpanKindServer))
 	return ctx, Span{span}
 }
 
@@ -44,7 +44,7 @@ func Start(ctx context.Context, name string) (context.Context, Span) {
 	return ctx, Span{span}
 }
 
-// Count notes a number on the span.
+// Count sets an integer attribute.
 func (s Span) Count(key string, number int) {
 	for _, span := range s {
 		span.SetAttributes(attribute.Int(key, number))
@@ -64,7 +64,7 @@ func (s Span) End() {
 	}
 }
 
-// Origin is where some work stands in its trace. TraceParent is empty unless the trace is sampled.
+// Origin identifies the trace and the span that some work belongs to. TraceParent is empty unless the trace is sampled.
 type Origin struct {
 	TraceID     string `json:"traceId"`
 	TraceParent string `json:"traceparent,omitempty"`
@@ -86,8 +86,8 @@ func OriginOf(ctx context.Context) Origin {
 	return Origin{span.TraceID().String(), header["traceparent"]}
 }
 
-// under makes the named span the parent of the next, or else leaves it without one.
-func under(ctx context.Context, traceparent string) context.Context {
+// withParent makes the span in traceparent the parent of the next. If that is not valid, the next has no parent.
+func withParent(ctx context.Context, traceparent string) context.Context {
 	ctx = trace.ContextWithSpanContext(ctx, trace.SpanContext{})
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceparent})
 }

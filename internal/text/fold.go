@@ -98,7 +98,7 @@ func plainForm(r rune) rune {
 		}
 		return '0' + (r-first)%10
 	case unicode.Is(unicode.Cherokee, r):
-		// cases.Fold swaps the two cases of Cherokee, so they would never meet.
+		// cases.Fold swaps the two cases of Cherokee, so they would never compare equal.
 		return unicode.ToUpper(r)
 	}
 	return r

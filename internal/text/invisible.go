@@ -45,7 +45,7 @@ func Pasted(value string) string {
 	}, norm.NFKC.String(value)))
 }
 
-// without returns a text less the characters that drop reports.
+// without returns a text without the characters that drop reports.
 func without(value string, drop func(rune) bool) string {
 	return strings.Map(func(r rune) rune {
 		if drop(r) {

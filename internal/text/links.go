@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -35,12 +36,7 @@ func (l *Links) Cover(offset int) bool {
 		l.end = len(l.text) - len(strings.TrimLeftFunc(l.text[offset:], isInRun))
 		l.links = findLinks(l.text[l.start:l.end])
 	}
-	for _, link := range l.links {
-		if l.start+link[0] <= offset && offset < l.start+link[1] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(l.links, func(link []int) bool { return l.start+link[0] <= offset && offset < l.start+link[1] })
 }
 
 func isInRun(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune(sentenceMarks, r) }
@@ -55,15 +51,15 @@ func findLinks(run string) [][]int {
 		links[maxLinksInRun-1][1] = len(run)
 	}
 	for _, link := range links {
-		if goesOn(run[link[0]:link[1]], run[link[1]:]) {
+		if continuesURL(run[link[0]:link[1]], run[link[1]:]) {
 			link[1] = len(run)
 		}
 	}
 	return links
 }
 
-// goesOn reports whether more of a URL follows where the pattern ended it, as it does at a quote or an unpaired bracket.
-func goesOn(link, rest string) bool {
+// continuesURL reports whether more of a URL follows where the pattern ended it, as it does at a quote or an unpaired bracket.
+func continuesURL(link, rest string) bool {
 	markup := strings.IndexAny(rest, "@＠#＃")
 	return markup >= 0 && strings.Contains(link, "/") && strings.ContainsAny(rest[:markup], "/&=")
 }

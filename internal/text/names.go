@@ -9,7 +9,7 @@ import (
 	"github.com/refract/refract/internal/fault"
 )
 
-// CheckName is Check for a single line that shows something, and leaves the text around it in order.
+// CheckName is Check for a single line that is not blank, and cannot change the direction of the text around it.
 func CheckName(field, value string, limit int) error {
 	switch {
 	case IsBlank(value):

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestWhatShowsNothingIsEmpty(t *testing.T) {
+func TestInvisibleTextIsBlank(t *testing.T) {
 	for _, blank := range []string{"", " \t\u3000", "\u200e", "\u3164", "\uffa0\u115f\u1160", "\u2800", "\u200b\u200d\ufeff", "\ufe0f", "\u00ad\u034f", "\U000e0041", "\U0001d159"} {
 		assert.True(t, IsBlank(blank), "%+q", blank)
 		assert.ErrorContains(t, CheckName("name", blank, 50), "name is empty", "%+q", blank)
@@ -20,7 +20,7 @@ func TestNamesInAnyScriptAreLegal(t *testing.T) {
 	}
 }
 
-func TestNoNameReordersItsSurroundings(t *testing.T) {
+func TestANameCannotChangeTheDirectionOfText(t *testing.T) {
 	for _, name := range []string{"\u202eBen", "Ben\u202b", "\u2067Ben", "Ben\u2069", "\u202aBen\u202c", "Ben\u200f", "\u061cBen", "B\u2029en"} {
 		assert.Error(t, CheckName("name", name, 50), "%+q", name)
 		assert.Equal(t, "Ben", ShownName(name), "%+q", name)

@@ -58,7 +58,7 @@ func TestFoldIgnoresHowATextIsEncoded(t *testing.T) {
 	})
 }
 
-func TestWordsAreFoundWhereverTheyStand(t *testing.T) {
+func TestWordsAreFoundInAnyContext(t *testing.T) {
 	forSamples(anything, func(sample string) {
 		words, end := Words(sample), 0
 		require.Len(t, strings.Fields(spaced(sample)), len(words), "%+q", sample)
@@ -95,7 +95,7 @@ func TestAWordOfAnyScriptIsOneWholeTag(t *testing.T) {
 	})
 }
 
-func TestALinkTakesInAnyScript(t *testing.T) {
+func TestALinkMayContainAnyScript(t *testing.T) {
 	forSamples(nil, func(sample string) {
 		word := "x" + without(sample, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) })
 		for _, link := range []string{"https://example.org/" + word, word + ".example.org"} {

@@ -12,7 +12,7 @@ const (
 	maxTag = 100
 	// tagSigns count as letters: the geresh, the ditto mark, and the spacing forms of kana voicing.
 	tagSigns = "\u05f3〃゛゜"
-	// innerSigns stand inside the words of some script, and are punctuation at a word's end.
+	// innerSigns occur inside the words of some script, and are punctuation at a word's end.
 	innerSigns = "\u00b7\u2027" + // middle dot, hyphenation point
 		"\u055a\u055b\u055c\u055e\u058a" + // Armenian apostrophe, emphasis, exclamation, question and hyphen
 		"\u05be\u05f4" + // Hebrew maqaf and gershayim
@@ -20,7 +20,7 @@ const (
 		"〜～・･゠" // Japanese wave dashes, middle dots and double hyphen
 )
 
-// Tag is a hashtag, less its #.
+// Tag is a hashtag, without its #.
 type Tag struct {
 	// Shown is in lower case, and keeps its accents. After a # it reads as the same Tag.
 	Shown string
@@ -38,7 +38,7 @@ func ReadTag(after string) (tag Tag, length int) {
 	if first, _ := utf8.DecodeRuneInString(shown); unicode.IsMark(first) || utf8.RuneCountInString(shown) > maxTag {
 		return Tag{}, 0
 	}
-	// ½ has unfolded into a slash, which would end the tag.
+	// ½ has been normalized into a slash, which would end the tag.
 	for end := tagLength(shown); end < len(shown); end = tagLength(shown) {
 		_, width := utf8.DecodeRuneInString(shown[end:])
 		shown = shown[:end] + "_" + shown[end+width:]
@@ -55,7 +55,7 @@ func ReadTag(after string) (tag Tag, length int) {
 // keptSigns respells the signs that normalizing would turn into a tilde or a space.
 var keptSigns = strings.NewReplacer("～", "〜", "゛", "\u3099", "゜", "\u309a")
 
-// tagLength takes the identifier characters of UAX #31, and the signs that stand between two of them.
+// tagLength takes the identifier characters of UAX #31, and the signs between two of them.
 func tagLength(value string) (length int) {
 	var last rune
 	for i, r := range value {

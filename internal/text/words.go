@@ -17,12 +17,12 @@ type Word struct {
 	Start, End int
 }
 
-// gap stands between two characters of an unspaced script that something
+// gap is inserted between two characters of an unspaced script that something
 // separates, so that 热。力学 is not found as 热力学. It has no position.
 var gap = Word{Folded: "|"}
 
 // Words splits a text for an index and for queries alike. Letters and digits form runs. In scripts
-// without spaces each character is a word, to be found by phrase. An emoji is a word. All else separates.
+// without spaces each character is a word, to be found by phrase. An emoji is a word. Anything else is a separator.
 func Words(value string) []Word {
 	var s splitter
 	for value != "" {
@@ -63,7 +63,7 @@ func (s *splitter) read(character string) {
 	at, folded := s.advance(character), Fold(character)
 	written, _ := utf8.DecodeRuneInString(character)
 	first, _ := utf8.DecodeRuneInString(folded)
-	// A ligature may unfold into several words, and the search engine splits at spaces.
+	// A ligature may fold into several words, and the search engine splits at spaces.
 	at.Folded = without(folded, unicode.IsSpace)
 	switch {
 	case folded == "":
@@ -139,7 +139,7 @@ func isUnspaced(r rune) bool {
 		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
-// EndsInWord reports whether a sign after this text would stand inside a word, as in a@b or C#7.
+// EndsInWord reports whether a sign after this text would be inside a word, as in a@b or C#7.
 // That is never so in a script without spaces, where markup follows a letter directly.
 func EndsInWord(before string) bool {
 	last, _ := utf8.DecodeLastRuneInString(strings.TrimRightFunc(before, func(r rune) bool {
@@ -148,7 +148,7 @@ func EndsInWord(before string) bool {
 	return last == '_' || isSpacedLetter(last)
 }
 
-// ContinuesWord reports whether this text would lengthen a Latin word that stands before it.
+// ContinuesWord reports whether this text would lengthen a Latin word just before it.
 func ContinuesWord(after string) bool {
 	next, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(after, isTransparent))
 	return next == '_' || isSpacedLetter(next) || unicode.IsMark(next)

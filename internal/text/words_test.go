@@ -4,13 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/assert"
-
-	"github.com/refract/refract/internal/each"
 )
 
 func spaced(value string) string {
-	return strings.Join(each.To(Words(value), func(w Word) string { return w.Folded }), " ")
+	return strings.Join(xslices.Map(Words(value), func(w Word) string { return w.Folded }), " ")
 }
 
 func TestWords(t *testing.T) {

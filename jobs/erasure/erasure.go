@@ -1,6 +1,5 @@
-// Package erasure removes data for good: what a deleted account leaves behind,
-// and what has been kept for its time. It works in small transactions and keeps
-// no state but the rows themselves, so any worker can take up where another died.
+// Package erasure permanently removes a deleted account's data, and rows that have expired.
+// It works in small transactions and keeps no other state, so any worker can continue after another has died.
 package erasure
 
 import (
@@ -24,15 +23,15 @@ type Eraser struct {
 	Inboxes notify.Inboxes
 }
 
-// step removes one batch of something of a person's, and returns how much that was.
+// step removes one batch of one kind of a person's rows, and returns their number.
 type step func(ctx context.Context, user social.UserID, most int) (int64, error)
 
-// EraseAccounts takes one deleted account a step further, and reports whether there was one.
-func (e Eraser) EraseAccounts(ctx context.Context) (worked bool, err error) {
+// EraseAccount removes one batch of a deleted account's data.
+func (e Eraser) EraseAccount(ctx context.Context, user social.UserID) (more bool, err error) {
 	err = txn.Run(ctx, e.DB, func(tx *txn.Tx) error {
 		queries := db.New(tx)
-		user, err := queries.ClaimErasure(ctx)
-		if worked = err == nil; pg.NoRows(err) {
+		_, err := queries.LockErasure(ctx, user)
+		if more = err == nil; pg.NoRows(err) {
 			return nil
 		}
 		if err != nil {
@@ -51,7 +50,7 @@ func (e Eraser) EraseAccounts(ctx context.Context) (worked bool, err error) {
 		tx.Emit(event.Users.New(event.UserErased, ident.User.Format(user), version))
 		return err
 	})
-	return worked, err
+	return more, err
 }
 
 // account holds the steps that take more than one statement.

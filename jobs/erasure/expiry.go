@@ -10,12 +10,12 @@ import (
 // expiryBatch is larger than batch, since nothing live waits for these rows.
 const expiryBatch = 2000
 
-// Expire removes one batch of each thing that has had its time, and reports whether there was any.
+// Expire removes one batch of each kind of expired row, and reports whether there were any.
 func (e Eraser) Expire(ctx context.Context) (worked bool, err error) {
 	queries := db.New(e.DB)
 	for _, expire := range []func(context.Context, int) (int64, error){
 		e.emptyTrash, queries.ExpireIdempotencyKeys, queries.ExpireInboxChanges, queries.ExpireEndedReposts, queries.ExpireErasedLists,
-		queries.ExpireRequestsToTheClosed,
+		queries.ExpireRequestsToClosedCommunities,
 	} {
 		removed, err := expire(ctx, expiryBatch)
 		if err != nil {

@@ -1,5 +1,5 @@
--- name: ClaimErasure :one
-SELECT user_id FROM erasures ORDER BY user_id LIMIT 1 FOR UPDATE SKIP LOCKED;
+-- name: LockErasure :one
+SELECT user_id FROM erasures WHERE user_id = @user_id FOR UPDATE;
 
 -- name: PostsOf :many
 SELECT id FROM posts WHERE author_id = @user_id AND status <> 'ERASED' ORDER BY created_at, id LIMIT @most FOR NO KEY UPDATE;
@@ -84,7 +84,6 @@ SELECT revision, (SELECT count(*) FROM gone) AS removed FROM list;
 -- name: EraseProfile :one
 WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = @user_id),
     keys AS (DELETE FROM idempotency_keys WHERE idempotency_keys.user_id = @user_id),
-    pointer AS (DELETE FROM feed_pointers WHERE feed_pointers.user_id = @user_id),
     openings AS (DELETE FROM community_openings WHERE community_openings.user_id = @user_id),
     requests AS (DELETE FROM community_members WHERE community_members.user_id = @user_id),
     done AS (DELETE FROM erasures WHERE erasures.user_id = @user_id)
@@ -107,7 +106,7 @@ DELETE FROM reposts WHERE id IN (
     SELECT r.id FROM reposts r WHERE r.ended_at < now() - interval '1 day' LIMIT @most FOR UPDATE SKIP LOCKED
 );
 
--- name: ExpireRequestsToTheClosed :execrows
+-- name: ExpireRequestsToClosedCommunities :execrows
 DELETE FROM community_members WHERE (user_id, community_id) IN (
     SELECT m.user_id, m.community_id FROM communities c JOIN community_members m ON m.community_id = c.id AND m.joined_at IS NULL
     WHERE c.is_closed LIMIT @most FOR UPDATE OF m SKIP LOCKED

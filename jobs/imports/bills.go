@@ -4,28 +4,33 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/writers/ledger"
+	"github.com/refract/refract/internal/loop"
+	billwriter "github.com/refract/refract/writers/bills"
 )
 
 const billsInBatch = 4000
 
 // Bills records the rows as bills. One that contradicts an earlier row is rejected alone.
 // So is one that contradicts a recorded bill, unless the import corrects those.
-func (i *Import) Bills(ctx context.Context, bills ledger.Bills, corrects bool) (Outcome, error) {
+func (i *Import) Bills(ctx context.Context, bills billwriter.Bills, corrects bool) (Outcome, error) {
 	outcome, _, err := i.check(ctx, bills.Main)
 	if err != nil {
 		return outcome, err
 	}
-	// awaited has the trades that stand more than once, and says whether their first row has yet to come.
+	// awaited holds the trades that appear more than once, and is true until their first row is seen.
 	var awaited map[billing.Fingerprint]bool
 	if i.DryRun || corrects {
 		if awaited, err = billing.Repeats(i.rows(ctx, lookingForRepeats, i.Paths...)); err != nil {
 			return outcome, err
 		}
 	}
-	write, stage := func(w ledger.Bills, batch []billing.Bill) ([]ledger.Result, error) { return w.Write(ctx, batch) }, "writing"
+	write, stage := func(w billwriter.Bills, batch []billing.Bill) ([]billwriter.Result, error) {
+		return w.Write(ctx, batch)
+	}, "writing"
 	if i.DryRun {
 		write, stage = preview(ctx, awaited), "comparing"
 	}
@@ -34,7 +39,7 @@ func (i *Import) Bills(ctx context.Context, bills ledger.Bills, corrects bool) (
 			return nil
 		}
 		bills.Correcting = correcting
-		results, err := write(bills, each.To(rows, func(r row) billing.Bill { return r.Bill }))
+		results, err := write(bills, xslices.Map(rows, func(r row) billing.Bill { return r.Bill }))
 		if err != nil {
 			return err
 		}
@@ -43,8 +48,8 @@ func (i *Import) Bills(ctx context.Context, bills ledger.Bills, corrects bool) (
 		}
 		return nil
 	}
-	err = each.Batch(i.rows(ctx, stage, i.Paths...), billsInBatch, func(rows []row) error {
-		mayCorrect := each.Group(rows, func(r row) bool {
+	err = loop.InBatches(i.rows(ctx, stage, i.Paths...), billsInBatch, func(rows []row) error {
+		mayCorrect := lo.GroupBy(rows, func(r row) bool {
 			isFirst, repeats := awaited[r.Fingerprint()]
 			if isFirst {
 				awaited[r.Fingerprint()] = false
@@ -59,10 +64,10 @@ func (i *Import) Bills(ctx context.Context, bills ledger.Bills, corrects bool) (
 	return outcome, unfinished(err)
 }
 
-// preview stands in for writing. Of what it would have written, it keeps only the trades that the files list again.
-func preview(ctx context.Context, repeated map[billing.Fingerprint]bool) func(ledger.Bills, []billing.Bill) ([]ledger.Result, error) {
+// preview replaces the write in a dry run. It remembers only the trades that the files list again.
+func preview(ctx context.Context, repeated map[billing.Fingerprint]bool) func(billwriter.Bills, []billing.Bill) ([]billwriter.Result, error) {
 	earlier := map[billing.Key]billing.Bill{}
-	return func(w ledger.Bills, batch []billing.Bill) ([]ledger.Result, error) {
+	return func(w billwriter.Bills, batch []billing.Bill) ([]billwriter.Result, error) {
 		results, err := w.Preview(ctx, batch, earlier)
 		for _, bill := range batch {
 			if _, repeats := repeated[bill.Fingerprint()]; !repeats {
@@ -73,11 +78,11 @@ func preview(ctx context.Context, repeated map[billing.Fingerprint]bool) func(le
 	}
 }
 
-func (o *Outcome) count(r row, result ledger.Result) {
+func (o *Outcome) count(r row, result billwriter.Result) {
 	switch result.Outcome {
-	case ledger.Applied:
+	case billwriter.Applied:
 		o.Written++
-	case ledger.StaleIgnored:
+	case billwriter.StaleIgnored:
 		o.Unchanged++
 	default:
 		if o.Rejected++; len(o.Remarks) < mostRejections {

@@ -7,20 +7,19 @@ import (
 	"time"
 
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 )
 
-// Complete is what the files hold all of, for one provider and one set of kinds.
+// Complete is a period for which the files hold every trade of one provider and one set of kinds.
 type Complete struct {
 	// Provider is empty if the files name none.
 	Provider   string             `json:"provider"`
 	Kinds      []billing.Kind     `json:"kinds"`
 	Currencies []billing.Currency `json:"currencies"`
-	// Days each come with their zone.
+	// Days are written with their time zone.
 	Days []string `json:"days"`
 }
 
-// cover returns what the files vouch for, and adds it to the report.
+// cover returns the files' coverage, and adds it to the report.
 func (o *Outcome) cover(files []file) (all []billing.Coverage, err error) {
 	var problems []error
 	for _, f := range files {
@@ -39,8 +38,8 @@ func (o *Outcome) cover(files []file) (all []billing.Coverage, err error) {
 	}
 	for n := range o.Complete {
 		entry := &o.Complete[n]
-		entry.Currencies, entry.Days = each.Distinct(entry.Currencies), each.Distinct(entry.Days)
-		o.CompleteDays = each.Distinct(append(o.CompleteDays, entry.Days...))
+		entry.Currencies, entry.Days = slices.Compact(slices.Sorted(slices.Values(entry.Currencies))), slices.Compact(slices.Sorted(slices.Values(entry.Days)))
+		o.CompleteDays = slices.Compact(slices.Sorted(slices.Values(append(o.CompleteDays, entry.Days...))))
 	}
 	return all, nothingWritten(errors.Join(problems...))
 }

@@ -15,9 +15,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/statement"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/pg"
@@ -49,12 +50,12 @@ type Outcome struct {
 	// Rejected counts bills, and Duplicates trades.
 	Rejected   int `json:"rejected"`
 	Duplicates int `json:"duplicates"`
-	// Remarks name the first of those.
+	// Remarks describes the first few of those rows.
 	Remarks []string `json:"remarks"`
 	// Notes say how a file was read, where that may surprise.
 	Notes          []string `json:"notes"`
 	IgnoredColumns []string `json:"ignoredColumns"`
-	// Complete is what an import of trades vouches for, and CompleteDays has the days of all its entries.
+	// Complete is the coverage that an import of trades records. CompleteDays joins the days of all its entries.
 	Complete     []Complete `json:"complete,omitempty"`
 	CompleteDays []string   `json:"completeDays,omitempty"`
 	// Totals add up the files' rows, whatever their status.
@@ -110,7 +111,7 @@ func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, files
 	}
 	outcome.Remarks, outcome.Notes, outcome.IgnoredColumns, outcome.Totals = []string{}, []string{}, []string{}, []Total{}
 	for _, f := range files {
-		outcome.IgnoredColumns = each.Once(append(outcome.IgnoredColumns, f.IgnoredColumns...))
+		outcome.IgnoredColumns = lo.Uniq(append(outcome.IgnoredColumns, f.IgnoredColumns...))
 		for _, note := range f.Notes {
 			outcome.Notes = append(outcome.Notes, f.path+": "+note)
 		}
@@ -152,7 +153,7 @@ func (i *Import) rows(ctx context.Context, stage string, paths ...string) iter.S
 	}
 }
 
-// read hands take a file's rows and faults, until it returns false. The summary is empty unless the file was read to its end.
+// read passes a file's rows and errors to take, until that returns false. The summary is empty unless the whole file was read.
 func (i *Import) read(ctx context.Context, stage, path string, take func(row, error) bool) statement.Summary {
 	source, size, err := openRegular(path)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // Trades stores the rows as upstream trades, each file as one delivery. Unless the files are
-// partial, it then records what they hold all of.
+// partial, it then records their coverage.
 func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, partial bool) (Outcome, error) {
 	outcome, files, err := i.check(ctx, reconciler.Main)
 	if err != nil {
@@ -56,8 +56,8 @@ func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, pa
 	return outcome, unfinished(reconciler.Cover(ctx, i.Options.Merchant, coverage...))
 }
 
-// lastFiles tells which file has the last word on each trade that is listed again. Writing the
-// earlier ones too would change it back and forth on every run.
+// lastFiles maps each repeated trade to the last file that lists it.
+// Writing the earlier rows too would change the trade back and forth on every run.
 func (i *Import) lastFiles(ctx context.Context) (map[billing.Fingerprint]int, error) {
 	last := map[billing.Fingerprint]int{}
 	if len(i.Paths) == 1 {

@@ -6,21 +6,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/jobs/reconcile/db"
 	"github.com/refract/refract/writers/txn"
 )
 
-// Topics tell of the bills and trades that arrive.
+// Topics carry the events about new and changed bills and trades.
 var Topics = []event.Topic{event.Bills, event.Trades}
 
 // gatherFor is how long late data waits for more before its window is checked again.
 const gatherFor = 2 * time.Second
 
-// arrivals are the windows that have new data, and when their bills last changed, if those did.
+// arrivals maps each window that has new data to the time of its last changed bill, if any.
 type arrivals map[billing.Window]time.Time
 
 func (a arrivals) add(window billing.Window, billsChanged time.Time) {
@@ -73,7 +74,7 @@ func (r Reconciler) follow(ctx context.Context, events []recorded) error {
 		}
 	}
 	for slice := range slices.Chunk(slices.SortedFunc(maps.Keys(keys), billing.Key.Compare), sliceSize) {
-		// A bill alone has nothing to be compared with until its window closes.
+		// A bill without a trade is not compared until its window closes.
 		pairs, err := r.fromTrades(ctx, slice)
 		if err != nil {
 			return err
@@ -98,14 +99,14 @@ func (r Reconciler) reopen(ctx context.Context, windows arrivals) error {
 // reopen stores some of the windows, which lie in the transaction's database.
 func (a arrivals) reopen(ctx context.Context, tx *txn.Tx, some []billing.Window) error {
 	return db.New(tx).Reopen(ctx, db.ReopenParams{
-		Shards:    each.To(some, func(w billing.Window) int { return shard.Home(w.MerchantID()) }),
-		Merchants: each.To(some, billing.Window.MerchantID), Starts: each.To(some, billing.Window.Start),
-		Dues:         each.To(some, func(w billing.Window) time.Time { return dueAt(w, gatherFor) }),
-		BillsChanged: each.To(some, func(w billing.Window) time.Time { return a[w] }),
+		Shards:    xslices.Map(some, func(w billing.Window) int { return shard.Home(w.MerchantID()) }),
+		Merchants: xslices.Map(some, billing.Window.MerchantID), Starts: xslices.Map(some, billing.Window.Start),
+		Dues:         xslices.Map(some, func(w billing.Window) time.Time { return dueAt(w, gatherFor) }),
+		BillsChanged: xslices.Map(some, func(w billing.Window) time.Time { return a[w] }),
 	})
 }
 
-// dueAt is after a pause, and never before five past the window's end.
+// dueAt is after a pause, and at least five minutes after the window's end.
 func dueAt(window billing.Window, pause time.Duration) time.Time {
 	return latest(window.End().Add(billing.CloseAfter), time.Now().Add(pause))
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
@@ -16,7 +17,7 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-// retryAfter is when an hour is tried again, after a side could not be read. An endpoint that refuses old hours is asked for them seldom.
+// retryAfter is the pause before an hour that could not be read is tried again. It is long for an old hour that the endpoint refuses.
 func retryAfter(hour time.Time, failure error) time.Duration {
 	if failure == nil || fault.Is(failure, fault.CodeUnavailable) {
 		return time.Minute
@@ -37,14 +38,13 @@ type Outcome struct {
 	Window                      billing.Window
 	Status                      billing.WindowStatus
 	BillCount, TradeCount, Open int
-	// Unread says why a side could not be read in full, where an error was the cause.
+	// Unread is the error, if any, that kept the bills or the trades from being read in full.
 	Unread error
-	// Unvouched names the sorts of trade that are not known to be all in, such as "stripe PAYOUT USD".
-	Unvouched []string
+	// Uncovered names the sorts of trade that no statement or marker covers, such as "stripe PAYOUT USD".
+	Uncovered []string
 }
 
-// fetcher sees to it that the endpoint's trades for a window have been read since its bills last changed,
-// and returns when that read began.
+// fetcher ensures that a window's trades have been fetched since its bills last changed, and returns when that fetch began.
 type fetcher func(ctx context.Context, window billing.Window, billsChanged time.Time) (time.Time, error)
 
 // round is what the checks of some windows share.
@@ -67,25 +67,25 @@ func (r Reconciler) check(ctx context.Context, window billing.Window, in round) 
 		return Outcome{}, err
 	}
 	outcome, fetchedAt := Outcome{Window: window}, before.FetchedAt
-	// A fetch vouches only for an hour that had ended, and for the bills that were there.
-	vouches := func() bool { return fetchedAt.After(latest(before.BillsChangedAt, window.End())) }
-	if r.Endpoint != nil && !vouches() && len(each.Distinct(sources[billing.AllProviders].Complete)) < len(billing.Kinds) {
+	// A fetch covers an hour only if it began after the hour's end, and after the last change to its bills.
+	fetchCovers := func() bool { return fetchedAt.After(latest(before.BillsChangedAt, window.End())) }
+	if r.Endpoint != nil && !fetchCovers() && len(lo.Uniq(sources[billing.AllProviders].Complete)) < len(billing.Kinds) {
 		fetchedAt, outcome.Unread = in.fetch(ctx, window, before.BillsChangedAt)
 	}
-	if vouches() {
+	if fetchCovers() {
 		sources[billing.AllProviders] = billing.Source{Complete: billing.Kinds}
 	}
-	sides, err := r.compare(ctx, closing{window, sources, r.Endpoint == nil || vouches()}, in.ingestedAt)
+	sides, err := r.compare(ctx, closing{window, sources, r.Endpoint == nil || fetchCovers()}, in.ingestedAt)
 	if fault.Is(err, fault.CodeUnavailable) {
 		outcome.Unread = err
 	} else if err != nil {
 		return outcome, err
 	}
-	outcome.Unvouched = slices.Sorted(maps.Keys(sides.unvouched))
+	outcome.Uncovered = slices.Sorted(maps.Keys(sides.uncovered))
 	hasSource := slices.ContainsFunc(slices.Collect(maps.Values(sources)), func(s billing.Source) bool { return len(s.Complete) > 0 })
 	conclusion := db.ConcludeParams{
 		MerchantID: window.MerchantID(), StartsAt: window.Start(), Arrivals: before.Arrivals, FetchedAt: fetchedAt,
-		Complete: err == nil && hasSource && len(sides.unvouched) == 0 && !sides.awaitsBills,
+		Complete: err == nil && hasSource && len(sides.uncovered) == 0 && !sides.awaitsBills,
 		Compared: err == nil, BillCount: sides.billCount, TradeCount: sides.tradeCount, Totals: sides.totals(),
 	}
 	switch {

@@ -9,17 +9,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/reconcile/db"
 )
 
-// compare settles every pair of a window: those of its bills, and then its trades that have no bill.
+// compare updates the discrepancies of a window: first for its bills, and then for its trades that have no bill.
 func (r Reconciler) compare(ctx context.Context, c closing, ingestedAt time.Time) (*tally, error) {
-	sides := &tally{bills: billing.Sums{}, trades: billing.Sums{}, unvouched: map[string]bool{}}
+	sides := &tally{bills: billing.Sums{}, trades: billing.Sums{}, uncovered: map[string]bool{}}
 	// This comes after the coverage was read, since a marker can overtake trades that are held.
 	if err := r.requireNothingHeld(ctx, c.window.MerchantID()); err != nil {
 		return sides, err
@@ -64,15 +66,15 @@ func (r Reconciler) compareLoneTrades(ctx context.Context, c closing, sides *tal
 		if err != nil || len(trades) == 0 {
 			return err
 		}
-		pairs, err := r.fromTrades(ctx, each.To(trades, func(t db.TradesAfterRow) billing.Key {
+		pairs, err := r.fromTrades(ctx, xslices.Map(trades, func(t db.TradesAfterRow) billing.Key {
 			return billing.Key{MerchantID: c.window.MerchantID(), TradeID: t.TradeID}
 		}))
 		if err != nil {
 			return err
 		}
-		lone, byID := each.Where(pairs, func(pair billing.Pair) bool { return pair.Bill == nil }), each.By(trades, func(t db.TradesAfterRow) string { return t.TradeID })
-		// The bill of a trade that came after the wait for the topics may still be on its own.
-		overdue := each.Where(lone, func(pair billing.Pair) bool { return !byID[pair.Trade.TradeID].IsRecent })
+		lone, byID := lo.Filter(pairs, func(pair billing.Pair, _ int) bool { return pair.Bill == nil }), lo.KeyBy(trades, func(t db.TradesAfterRow) string { return t.TradeID })
+		// If a trade arrived after the wait for the topics, its bill may still be queued.
+		overdue := lo.Filter(lone, func(pair billing.Pair, _ int) bool { return !byID[pair.Trade.TradeID].IsRecent })
 		sides.add(lone, c.sources)
 		sides.awaitsBills = sides.awaitsBills || len(overdue) < len(lone)
 		if err := cmp.Or(r.learnProviders(ctx, c, lone), r.settle(ctx, overdue, c)); err != nil {
@@ -102,7 +104,7 @@ func (r Reconciler) tradesAfter(ctx context.Context, window billing.Window, afte
 type tally struct {
 	billCount, tradeCount int
 	bills, trades         billing.Sums
-	unvouched             map[string]bool
+	uncovered             map[string]bool
 	// awaitsBills says that some trades were too recent to call their bills missing.
 	awaitsBills bool
 }
@@ -113,9 +115,9 @@ func (t *tally) add(pairs []billing.Pair, sources billing.Sources) {
 			if t.billCount++; bill.Status == billing.Succeeded {
 				t.bills.Add(bill.Currency, bill.Gross)
 			}
-			if !bill.Status.IsVoid() && !sources.Vouch(pair) {
+			if !bill.Status.IsVoid() && !sources.Cover(pair) {
 				provider, kind, currency := pair.Scope()
-				t.unvouched[strings.Join([]string{cmp.Or(provider, "no provider"), string(kind), string(currency)}, " ")] = true
+				t.uncovered[strings.Join([]string{cmp.Or(provider, "no provider"), string(kind), string(currency)}, " ")] = true
 			}
 		}
 		if trade := pair.Trade; trade != nil {
@@ -127,8 +129,8 @@ func (t *tally) add(pairs []billing.Pair, sources billing.Sources) {
 }
 
 func (t *tally) totals() []byte {
-	currencies := each.Distinct(slices.AppendSeq(slices.Collect(maps.Keys(t.bills)), maps.Keys(t.trades)))
-	encoded, _ := json.Marshal(each.To(currencies, func(c billing.Currency) billing.WindowTotal { // strings always encode
+	currencies := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(t.bills)), maps.Keys(t.trades)))))
+	encoded, _ := json.Marshal(xslices.Map(currencies, func(c billing.Currency) billing.WindowTotal { // strings always encode
 		return billing.WindowTotal{Bills: t.bills.In(c), Trades: t.trades.In(c)}
 	}))
 	return encoded

@@ -7,25 +7,27 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/jobs/reconcile/db"
 	"github.com/refract/refract/writers/txn"
 )
 
-// Cover records that some of a merchant's trades are all in, and has the windows that waited for that checked again.
+// Cover records that a merchant's trades are complete for a provider and a period, and reopens the windows that waited for that.
 func (r Reconciler) Cover(ctx context.Context, merchant billing.MerchantID, coverages ...billing.Coverage) error {
-	scopes := each.Group(coverages, func(c billing.Coverage) string { return fmt.Sprintf("%q", []any{c.Provider, c.Kinds, c.Currencies}) })
+	scopes := lo.GroupBy(coverages, func(c billing.Coverage) string { return fmt.Sprintf("%q", []any{c.Provider, c.Kinds, c.Currencies}) })
 	return r.atHome(ctx, merchant, func(tx *txn.Tx, home int) error {
 		for _, scope := range slices.Sorted(maps.Keys(scopes)) {
 			alike := scopes[scope]
-			if err := introduce(ctx, tx, merchant, alike[0].Provider, alike[0].Currencies...); err != nil {
+			if err := recordProvider(ctx, tx, merchant, alike[0].Provider, alike[0].Currencies...); err != nil {
 				return err
 			}
 			if err := db.New(tx).Cover(ctx, db.CoverParams{
-				Shard: home, MerchantID: merchant, Provider: alike[0].Provider, Kinds: each.Distinct(asStrings(alike[0].Kinds)),
-				Starts: each.To(alike, func(c billing.Coverage) time.Time { return c.From }), Ends: each.To(alike, func(c billing.Coverage) time.Time { return c.To }),
+				Shard: home, MerchantID: merchant, Provider: alike[0].Provider, Kinds: slices.Compact(slices.Sorted(slices.Values(asStrings(alike[0].Kinds)))),
+				Starts: xslices.Map(alike, func(c billing.Coverage) time.Time { return c.From }), Ends: xslices.Map(alike, func(c billing.Coverage) time.Time { return c.To }),
 			}); err != nil {
 				return err
 			}
@@ -35,11 +37,11 @@ func (r Reconciler) Cover(ctx context.Context, merchant billing.MerchantID, cove
 }
 
 func asStrings[T ~string](values []T) []string {
-	return each.To(values, func(value T) string { return string(value) })
+	return xslices.Map(values, func(value T) string { return string(value) })
 }
 
-// introduce records that a merchant uses a provider. Without a name or currencies, it may deal in any.
-func introduce(ctx context.Context, tx *txn.Tx, merchant billing.MerchantID, provider string, currencies ...billing.Currency) error {
+// recordProvider records that a merchant uses a provider. An empty name or no currencies means any.
+func recordProvider(ctx context.Context, tx *txn.Tx, merchant billing.MerchantID, provider string, currencies ...billing.Currency) error {
 	if provider == billing.AllProviders {
 		return nil
 	}
@@ -72,12 +74,12 @@ func sourcesOf(ctx context.Context, tx *txn.Tx, window billing.Window) (billing.
 	return sources, err
 }
 
-// learnProviders records those that some pairs name, which may never have given a statement.
+// learnProviders records the providers that some pairs name, which may never have had a statement imported.
 func (r Reconciler) learnProviders(ctx context.Context, c closing, pairs []billing.Pair) error {
 	for _, pair := range pairs {
 		if provider, _, currency := pair.Scope(); provider != "" && c.sources.Learn(provider, currency) {
 			merchant := c.window.MerchantID()
-			if err := r.atHome(ctx, merchant, func(tx *txn.Tx, _ int) error { return introduce(ctx, tx, merchant, provider, currency) }); err != nil {
+			if err := r.atHome(ctx, merchant, func(tx *txn.Tx, _ int) error { return recordProvider(ctx, tx, merchant, provider, currency) }); err != nil {
 				return err
 			}
 		}

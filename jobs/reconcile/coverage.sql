@@ -3,7 +3,7 @@ WITH added AS (
     SELECT range_agg(tstzrange(span.start, span.finish)) AS spans
     FROM (SELECT unnest(@starts::timestamptz[]) AS start, unnest(@ends::timestamptz[]) AS finish) span
 ), narrowed AS (
-    -- A row without a kind does not say what its source held. A statement for the same time does.
+    -- A row without a kind does not say which kinds it covered. A statement for the same period replaces it.
     UPDATE trade_coverage c SET covered = c.covered - added.spans FROM added
     WHERE c.shard = @shard::integer AND c.merchant_id = @merchant_id::bigint AND c.kind = '' AND c.provider <> @provider::text AND c.covered && added.spans
 ), grown AS (
@@ -19,7 +19,7 @@ WHERE EXISTS (SELECT FROM grown) AND w.shard = @shard::integer AND w.merchant_id
     AND added.spans && tstzrange(w.starts_at, w.starts_at + interval '1 hour');
 
 -- name: Introduce :exec
--- A provider that is new casts doubt on the trades that were called missing.
+-- A new provider may have the trades that were reported missing.
 WITH new AS (
     INSERT INTO known_providers (shard, merchant_id, provider, currency)
     SELECT @shard::integer, @merchant_id::bigint, @provider::text, unnest(@currencies::text[]) ON CONFLICT DO NOTHING RETURNING 1
@@ -36,7 +36,7 @@ SELECT provider, kind FROM trade_coverage
 WHERE shard = @shard AND merchant_id = @merchant_id AND covered @> tstzrange(@start::timestamptz, @finish::timestamptz);
 
 -- name: CoveredSeconds :one
--- How much of a span some source speaks of.
+-- How much of a span has any coverage.
 SELECT coalesce(extract(epoch FROM sum(upper(part) - lower(part))), 0)::float8 FROM (
     SELECT unnest(range_agg(covered) * tstzmultirange(tstzrange(@start::timestamptz, @finish::timestamptz))) AS part
     FROM trade_coverage WHERE shard = @shard AND merchant_id = @merchant_id

@@ -2,18 +2,18 @@
 -- Whoever changes a merchant's discrepancies holds this lock.
 SELECT pg_advisory_xact_lock(merchant) FROM unnest(@merchants::bigint[]) AS merchant;
 
--- name: Standing :many
+-- name: Uncleared :many
 SELECT d.merchant_id, d.trade_id, d.kind, d.status, d.starts_at, d.figures FROM (
     SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id
 ) wanted, LATERAL (
-    -- The offset keeps this a probe for each key, however few rows the statistics promise.
+    -- OFFSET 0 forces one index look-up for each key, even if the statistics say that the table is small.
     SELECT * FROM discrepancies d
     WHERE d.shard = wanted.shard AND d.merchant_id = wanted.merchant_id AND d.trade_id = wanted.trade_id OFFSET 0
 ) d
 WHERE d.status <> 'CLEARED';
 
 -- name: Amend :exec
--- A member's note outlasts whatever happens next.
+-- A member's note is kept through later changes.
 INSERT INTO discrepancies AS d (shard, merchant_id, trade_id, kind, status, starts_at, figures)
 SELECT unnest(@shards::integer[]), unnest(@merchants::bigint[]), unnest(@trades::text[]), unnest(@kinds::text[]),
     unnest(@statuses::text[]), unnest(@starts::timestamptz[]), unnest(@figures::text[])

@@ -14,10 +14,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/upstream"
-	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/writers/ledger"
+	"github.com/refract/refract/internal/loop"
+	billwriter "github.com/refract/refract/writers/bills"
 )
 
 // fetch stores an hour's trades from the endpoint, of one merchant or with 0 of all, and returns when it began.
@@ -34,8 +37,8 @@ func (r Reconciler) fetch(ctx context.Context, merchant billing.MerchantID, hour
 	// The margin catches a trade that the upstream clock put just outside its bill's hour.
 	span := billing.Span{From: hour.Add(-billing.CloseAfter), To: hour.Add(time.Hour + billing.CloseAfter)}
 	start, encoder := time.Now(), gob.NewEncoder(spool)
-	spoiled := map[billing.MerchantID]bool{}
-	if err := each.Batch(sparingOthers(r.Endpoint.Trades(ctx, merchant, span), merchant, spoiled), sliceSize, func(trades []billing.Trade) error {
+	hadInvalid := map[billing.MerchantID]bool{}
+	if err := loop.InBatches(skipInvalid(r.Endpoint.Trades(ctx, merchant, span), merchant, hadInvalid), sliceSize, func(trades []billing.Trade) error {
 		trades, err := r.ofHour(ctx, hour, trades)
 		if err != nil {
 			return err
@@ -47,8 +50,8 @@ func (r Reconciler) fetch(ctx context.Context, merchant billing.MerchantID, hour
 	if _, err := r.deliverAsOf(ctx, replay(spool), start); err != nil {
 		return began, err
 	}
-	// To these merchants' windows the fetch now looks outdated, so each asks for itself, and fails alone.
-	exists, err := ledger.Existing(ctx, r.Main, slices.Collect(maps.Keys(spoiled)))
+	// This makes the fetch look outdated to these merchants' windows, so each fetches for itself, and fails without the others.
+	exists, err := billwriter.Existing(ctx, r.Main, slices.Collect(maps.Keys(hadInvalid)))
 	windows := arrivals{}
 	for merchant := range exists {
 		windows.add(billing.WindowAt(merchant, hour), time.Now())
@@ -59,12 +62,12 @@ func (r Reconciler) fetch(ctx context.Context, merchant billing.MerchantID, hour
 	return start, nil
 }
 
-// sparingOthers passes over the invalid trades of all but one merchant, and notes whose they are.
-func sparingOthers(trades iter.Seq2[billing.Trade, error], wanted billing.MerchantID, spoiled map[billing.MerchantID]bool) iter.Seq2[billing.Trade, error] {
+// skipInvalid skips invalid trades, except the wanted merchant's, and notes whose they were.
+func skipInvalid(trades iter.Seq2[billing.Trade, error], wanted billing.MerchantID, hadInvalid map[billing.MerchantID]bool) iter.Seq2[billing.Trade, error] {
 	return func(yield func(billing.Trade, error) bool) {
 		for trade, err := range trades {
 			if invalid, ok := errors.AsType[*upstream.InvalidTrade](err); ok && invalid.MerchantID != 0 && invalid.MerchantID != wanted {
-				spoiled[invalid.MerchantID] = true
+				hadInvalid[invalid.MerchantID] = true
 			} else if !yield(trade, err) {
 				return
 			}
@@ -75,15 +78,15 @@ func sparingOthers(trades iter.Seq2[billing.Trade, error], wanted billing.Mercha
 // ofHour keeps the trades of known merchants that belong to an hour, by their own time or by their bill's.
 // A trade from the margin would otherwise open the next hour's window, and that one the next.
 func (r Reconciler) ofHour(ctx context.Context, hour time.Time, trades []billing.Trade) ([]billing.Trade, error) {
-	exists, err := ledger.Existing(ctx, r.Main, each.To(trades, func(t billing.Trade) billing.MerchantID { return t.MerchantID }))
+	exists, err := billwriter.Existing(ctx, r.Main, xslices.Map(trades, func(t billing.Trade) billing.MerchantID { return t.MerchantID }))
 	if err != nil {
 		return nil, err
 	}
 	inHour := func(t time.Time) bool { return t.Truncate(time.Hour).Equal(hour) }
-	outside := each.Where(trades, func(t billing.Trade) bool { return !inHour(t.TradeTime()) })
-	found, err := r.Shards.Bills(ctx, each.To(outside, billing.Trade.Identity))
-	bills := each.By(found.Rows, billing.Bill.Identity)
-	return each.Where(trades, func(t billing.Trade) bool {
+	outside := lo.Filter(trades, func(t billing.Trade, _ int) bool { return !inHour(t.TradeTime()) })
+	found, err := r.Shards.Bills(ctx, xslices.Map(outside, billing.Trade.Identity))
+	bills := lo.KeyBy(found.Rows, billing.Bill.Identity)
+	return lo.Filter(trades, func(t billing.Trade, _ int) bool {
 		bill, billed := bills[t.Key]
 		return exists[t.MerchantID] && (inHour(t.TradeTime()) || billed && inHour(bill.TradeTime()))
 	}), err

@@ -3,12 +3,14 @@ package reconcile
 import (
 	"context"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/writers/ledger"
+	billwriter "github.com/refract/refract/writers/bills"
 )
 
 // sent is a message of the topic: a marker, or else a trade.
@@ -42,18 +44,18 @@ func (r Reconciler) Ingest(ctx context.Context, messages []event.Message) (err e
 			valid = append(valid, s)
 		}
 	}
-	exists, err := ledger.Existing(ctx, r.Main, each.To(valid, sent.merchant))
+	exists, err := billwriter.Existing(ctx, r.Main, xslices.Map(valid, sent.merchant))
 	if err != nil {
 		return err
 	}
-	outages, err := shard.Apart(ctx, r.Shards, each.Where(valid, func(s sent) bool { return exists[s.merchant()] }), sent.merchant,
+	outages, err := shard.Apart(ctx, r.Shards, lo.Filter(valid, func(s sent, _ int) bool { return exists[s.merchant()] }), sent.merchant,
 		func(some []sent) error { return r.take(ctx, some) })
 	if err != nil {
 		return err
 	}
 	for _, s := range valid {
 		if merchant := s.merchant(); !exists[merchant] {
-			refusals[s.index] = ledger.ErrNoMerchant
+			refusals[s.index] = billwriter.ErrNoMerchant
 		} else if outage := outages[merchant]; outage != nil {
 			refusals[s.index] = event.Later{About: ident.Merchant.Format(merchant), Cause: outage}
 		}
@@ -61,14 +63,14 @@ func (r Reconciler) Ingest(ctx context.Context, messages []event.Message) (err e
 	return refusals.OrNil()
 }
 
-// take stores the markers last, since they vouch for what came before them.
+// take stores the markers last, since each declares the trades before it complete.
 func (r Reconciler) take(ctx context.Context, messages []sent) error {
-	isMarker := each.Group(messages, func(s sent) bool { return s.marker != nil })
+	isMarker := lo.GroupBy(messages, func(s sent) bool { return s.marker != nil })
 	from := origin{places: map[billing.Key]event.Place{}}
 	for _, s := range isMarker[false] {
 		from.places[s.Key] = s.place
 	}
-	if _, err := r.write(ctx, each.To(isMarker[false], func(s sent) billing.Trade { return s.Trade }), from); err != nil {
+	if _, err := r.write(ctx, xslices.Map(isMarker[false], func(s sent) billing.Trade { return s.Trade }), from); err != nil {
 		return err
 	}
 	for _, s := range isMarker[true] {

@@ -8,14 +8,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/billing/upstream"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/reconcile/db"
-	"github.com/refract/refract/writers/ledger"
+	billwriter "github.com/refract/refract/writers/bills"
 )
 
 // Request chooses the windows to check now.
@@ -34,7 +35,7 @@ type Verdict struct {
 	Outcomes []Outcome
 	// Unread is why the endpoint or a merchant's messages could not be read, if so.
 	Unread error
-	// These add up, over the merchants, the hours that some source speaks of and those that none does.
+	// These total, over all merchants, the hours that a statement, a marker or the endpoint covers, and the hours that none does.
 	CoveredHours, UncoveredHours float64
 }
 
@@ -79,7 +80,7 @@ func (r Reconciler) CheckNow(ctx context.Context, request Request) (verdict Verd
 func (r Reconciler) spansOf(ctx context.Context, request Request) (spans map[billing.MerchantID]billing.Span, whole billing.Span, err error) {
 	merchants, err := db.New(r.Main).Merchants(ctx, request.Merchant)
 	if err == nil && request.Merchant != 0 && len(merchants) == 0 {
-		err = ledger.ErrNoMerchant
+		err = billwriter.ErrNoMerchant
 	}
 	if err != nil {
 		return nil, whole, err
@@ -102,7 +103,7 @@ func wholeHours(span billing.Span) billing.Span {
 	return billing.Span{From: span.From.Truncate(time.Hour), To: span.To.Add(time.Hour - time.Nanosecond).Truncate(time.Hour)}
 }
 
-// covered returns how much of a span a statement, a marker or the endpoint speaks of.
+// covered returns how much of a span a statement, a marker or the endpoint covers.
 func (r Reconciler) covered(ctx context.Context, merchant billing.MerchantID, span billing.Span) (time.Duration, error) {
 	if r.Endpoint != nil {
 		return max(0, min(span.To.Sub(span.From), time.Since(span.From))), nil
@@ -140,7 +141,7 @@ func (r Reconciler) windowsOf(ctx context.Context, merchant billing.MerchantID, 
 	found, err := shard.Across(ctx, r.Shards, func(routes *shard.Routes) []int { return append(routes.Of(merchant).All(), shard.Home(merchant)) },
 		func(conn pg.Conn, shards []int) ([]billing.Window, error) {
 			hours, err := db.New(conn).HoursWithData(ctx, db.HoursWithDataParams{Shards: shards, MerchantID: merchant, Start: span.From, Finish: span.To})
-			return each.To(hours, func(hour time.Time) billing.Window { return billing.WindowAt(merchant, hour) }), err
+			return xslices.Map(hours, func(hour time.Time) billing.Window { return billing.WindowAt(merchant, hour) }), err
 		})
-	return each.Distinct(found.Rows), err
+	return slices.Compact(slices.Sorted(slices.Values(found.Rows))), err
 }

@@ -3,8 +3,9 @@ package reconcile
 import (
 	"context"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 )
 
 // fromTrades reads the pairs of those keys that have a trade.
@@ -13,13 +14,13 @@ func (r Reconciler) fromTrades(ctx context.Context, keys []billing.Key) ([]billi
 	if err != nil {
 		return nil, err
 	}
-	bills, err := r.Shards.Bills(ctx, each.To(trades, billing.Trade.Identity))
+	bills, err := r.Shards.Bills(ctx, xslices.Map(trades, billing.Trade.Identity))
 	return pairUp(bills.Rows, trades), err
 }
 
 // fromBills adds their trades to some bills.
 func (r Reconciler) fromBills(ctx context.Context, bills []billing.Bill) ([]billing.Pair, error) {
-	trades, err := r.Shards.Trades(ctx, each.To(bills, billing.Bill.Identity))
+	trades, err := r.Shards.Trades(ctx, xslices.Map(bills, billing.Bill.Identity))
 	return pairUp(bills, trades), err
 }
 

@@ -1,6 +1,5 @@
-// Package reconcile stores upstream trades and holds them against the bills. Events compare single
-// pairs within seconds; a window's check compares its whole hour, and only that can call a side missing.
-// Both reread the two sides, so they may repeat and overtake each other.
+// Package reconcile stores upstream trades and compares them with the bills. An event compares one pair within seconds. A window's check
+// compares a whole hour, and only that can report a bill or a trade as missing. Both reread the rows, so they may repeat and run in any order.
 package reconcile
 
 import (
@@ -24,7 +23,7 @@ type Reconciler struct {
 	Endpoint *upstream.Endpoint
 }
 
-// atHomes writes to the general shards of some things' merchants. Work must bear being run again.
+// atHomes runs work in the home shards of some items' merchants. Work may be run again, after a shard has moved.
 func atHomes[T any](ctx context.Context, r Reconciler, things []T, merchant func(T) billing.MerchantID, work func(*txn.Tx, shard.Part[T]) error) error {
 	return r.Shards.Follow(ctx, func(routes *shard.Routes) error {
 		return txn.InShards(ctx, routes, things, func(thing T) int { return shard.Home(merchant(thing)) }, work)

@@ -3,14 +3,15 @@ package reconcile
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/jobs/reconcile/db"
-	"github.com/refract/refract/writers/ledger"
+	billwriter "github.com/refract/refract/writers/bills"
 	"github.com/refract/refract/writers/txn"
 )
 
@@ -39,7 +40,7 @@ func (r Reconciler) Resolve(ctx context.Context, key billing.DiscrepancyKey, not
 			return fault.NotFound("id", "discrepancy")
 		case err != nil:
 			return err
-		case status == billing.Resolved && optional.Or(now.ResolvedBy, 0) == viewer && optional.Or(now.Note, "") == note:
+		case status == billing.Resolved && lo.FromPtrOr(now.ResolvedBy, 0) == viewer && lo.FromPtrOr(now.Note, "") == note:
 			return nil
 		case status != billing.Open:
 			return fault.Conflict("id", "the discrepancy is already %s", status)
@@ -52,7 +53,7 @@ func (r Reconciler) Resolve(ctx context.Context, key billing.DiscrepancyKey, not
 
 func (r Reconciler) bookkeeper(ctx context.Context, merchant billing.MerchantID) (viewer social.UserID, err error) {
 	err = txn.AsViewer(ctx, r.Main, func(tx *txn.Tx) error {
-		role, err := ledger.RoleOf(ctx, tx, merchant, "id", "discrepancy")
+		role, err := billwriter.RoleOf(ctx, tx, merchant, "id", "discrepancy")
 		if viewer = tx.Viewer; err == nil && !role.KeepsBooks() {
 			return fault.Forbidden("only owners and finance members can resolve a discrepancy")
 		}

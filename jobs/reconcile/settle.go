@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/jobs/reconcile/db"
 	"github.com/refract/refract/writers/txn"
@@ -24,21 +26,21 @@ type closing struct {
 	knowsAllSources bool
 }
 
-// counts tells a side that is missing from one that may still come.
+// counts reports whether a missing bill or trade is a discrepancy by now, or may still arrive.
 func (c closing) counts(pair billing.Pair, kind billing.DiscrepancyKind) bool {
 	switch kind {
 	case billing.MissingBill:
 		return pair.Window() == c.window
 	case billing.MissingTrade:
-		return pair.Window() == c.window && c.sources.Vouch(pair)
+		return pair.Window() == c.window && c.sources.Cover(pair)
 	default:
 		return true
 	}
 }
 
-// withdraws reports whether a trade was called missing on the word of a source that turns out not to speak for its bill.
+// withdraws reports whether a trade was reported missing because of a source that turns out not to cover its bill.
 func (c closing) withdraws(pair billing.Pair, kind billing.DiscrepancyKind) bool {
-	return kind == billing.MissingTrade && pair.Window() == c.window && c.knowsAllSources && !c.sources.Vouch(pair)
+	return kind == billing.MissingTrade && pair.Window() == c.window && c.knowsAllSources && !c.sources.Cover(pair)
 }
 
 // amendment is a discrepancy's new state.
@@ -50,8 +52,8 @@ type amendment struct {
 	opens   bool
 }
 
-// standing holds the discrepancies that have not cleared.
-type standing map[billing.DiscrepancyKey]db.StandingRow
+// uncleared holds the discrepancies that have not cleared.
+type uncleared map[billing.DiscrepancyKey]db.UnclearedRow
 
 // settle brings the discrepancies of some pairs up to date. The pairs that call for a change
 // are read again under their merchants' locks, so an older view never overwrites a newer one.
@@ -59,25 +61,25 @@ func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing)
 	merchantOf := func(pair billing.Pair) billing.MerchantID { return pair.Key().MerchantID }
 	return atHomes(ctx, r, pairs, merchantOf, func(tx *txn.Tx, part shard.Part[billing.Pair]) error {
 		queries := db.New(tx)
-		merchants, trades := shard.Columns(each.To(part.Things, billing.Pair.Key))
-		if err := queries.LockMerchants(ctx, each.Distinct(merchants)); err != nil {
+		merchants, trades := shard.Columns(xslices.Map(part.Things, billing.Pair.Key))
+		if err := queries.LockMerchants(ctx, slices.Compact(slices.Sorted(slices.Values(merchants)))); err != nil {
 			return err
 		}
-		rows, err := queries.Standing(ctx, part.Shards, merchants, trades)
+		rows, err := queries.Uncleared(ctx, part.Shards, merchants, trades)
 		if err != nil {
 			return err
 		}
-		stands := standing(each.By(rows, func(row db.StandingRow) billing.DiscrepancyKey {
+		stands := uncleared(lo.KeyBy(rows, func(row db.UnclearedRow) billing.DiscrepancyKey {
 			return billing.DiscrepancyKey{Key: billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, Kind: billing.DiscrepancyKind(row.Kind)}
 		}))
-		suspects := each.Where(part.Things, func(pair billing.Pair) bool { return len(stands.amend(pair, c)) > 0 })
-		current, err := r.fromKeys(ctx, each.To(suspects, billing.Pair.Key))
+		suspects := lo.Filter(part.Things, func(pair billing.Pair, _ int) bool { return len(stands.amend(pair, c)) > 0 })
+		current, err := r.fromKeys(ctx, xslices.Map(suspects, billing.Pair.Key))
 		if err != nil || len(current) == 0 {
 			return err
 		}
-		amendments := slices.Concat(each.To(current, func(pair billing.Pair) []amendment { return stands.amend(pair, c) })...)
+		amendments := slices.Concat(xslices.Map(current, func(pair billing.Pair) []amendment { return stands.amend(pair, c) })...)
 		tx.AfterCommit(func() {
-			for _, a := range each.Where(amendments, func(a amendment) bool { return a.opens }) {
+			for _, a := range lo.Filter(amendments, func(a amendment, _ int) bool { return a.opens }) {
 				raised.WithLabelValues(string(a.Kind)).Inc()
 			}
 		})
@@ -90,12 +92,12 @@ func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing)
 		if err := queries.Amend(ctx, amendmentColumns(amendments)); err != nil || len(left) == 0 {
 			return err
 		}
-		return left.reopen(ctx, tx, slices.Sorted(maps.Keys(left))) // which may have been counting a discrepancy that has moved
+		return left.reopen(ctx, tx, slices.Sorted(maps.Keys(left))) // their counts may include a discrepancy that has moved to another window
 	})
 }
 
 // amend returns the changes that a pair calls for.
-func (s standing) amend(pair billing.Pair, c closing) (amendments []amendment) {
+func (s uncleared) amend(pair billing.Pair, c closing) (amendments []amendment) {
 	differences := pair.Differences()
 	for _, kind := range billing.DiscrepancyKinds {
 		key := billing.DiscrepancyKey{Key: pair.Key(), Kind: kind}

@@ -10,17 +10,20 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/jobs/reconcile/db"
 	"github.com/refract/refract/writers/txn"
 )
 
 const mostNamed = 100
 
-// Delivery is what became of one file or fetch.
+// Delivery is the outcome of storing one file or fetch.
 type Delivery struct {
 	Written, Unchanged int
 	// Duplicates counts the rows whose trade id an earlier row had.
@@ -44,8 +47,8 @@ func (r Reconciler) deliverAsOf(ctx context.Context, trades iter.Seq2[billing.Tr
 // Preview tells what Deliver would do.
 func (r Reconciler) Preview(ctx context.Context, trades iter.Seq2[billing.Trade, error]) (Delivery, error) {
 	return deliver(ctx, trades, func(ctx context.Context, trades []billing.Trade) (int, error) {
-		stored, err := r.Shards.Trades(ctx, each.To(trades, billing.Trade.Identity))
-		return len(changed(trades, each.By(stored, billing.Trade.Identity))), err
+		stored, err := r.Shards.Trades(ctx, xslices.Map(trades, billing.Trade.Identity))
+		return len(changed(trades, lo.KeyBy(stored, billing.Trade.Identity))), err
 	})
 }
 
@@ -54,7 +57,7 @@ func deliver(ctx context.Context, trades iter.Seq2[billing.Trade, error], write 
 	if err != nil {
 		return done, err
 	}
-	err = each.Batch(trades, sliceSize, func(batch []billing.Trade) error {
+	err = loop.InBatches(trades, sliceSize, func(batch []billing.Trade) error {
 		var kept []billing.Trade
 		for _, trade := range batch {
 			isFirst, repeats := awaited[trade.Fingerprint()]
@@ -75,7 +78,7 @@ func deliver(ctx context.Context, trades iter.Seq2[billing.Trade, error], write 
 	return done, err
 }
 
-// origin orders the deliveries of a trade, so that a worker which was paused cannot put an earlier one back.
+// origin orders the deliveries of a trade, so that a paused worker cannot overwrite a later one.
 type origin struct {
 	// places are those of the topic's messages. They are nil for a file or a fetch.
 	places map[billing.Key]event.Place
@@ -85,21 +88,21 @@ type origin struct {
 
 // write lets the last delivery of each trade replace what is stored, and counts those that it wrote.
 func (r Reconciler) write(ctx context.Context, trades []billing.Trade, from origin) (int, error) {
-	last := each.By(trades, billing.Trade.Identity)
+	last := lo.KeyBy(trades, billing.Trade.Identity)
 	inOrder := slices.SortedFunc(maps.Keys(last), billing.Key.Compare) // so that overlapping batches cannot deadlock
 	var count atomic.Int64
 	err := r.Shards.Follow(ctx, func(routes *shard.Routes) error {
 		return txn.InShards(ctx, routes, inOrder, routes.OfTrade, func(tx *txn.Tx, part shard.Part[billing.Key]) error {
 			stored, err := shard.ReadTrades(ctx, tx.Conn, part.Shards, part.Things)
-			before, wanted := each.By(stored, billing.Trade.Identity), each.To(part.Things, func(key billing.Key) billing.Trade { return last[key] })
-			if from.places == nil { // a message is stored even if it changes nothing, for its place
+			before, wanted := lo.KeyBy(stored, billing.Trade.Identity), xslices.Map(part.Things, func(key billing.Key) billing.Trade { return last[key] })
+			if from.places == nil { // a message is stored even if it changes nothing, to record its offset
 				wanted = changed(wanted, before)
 			}
 			if err != nil || len(wanted) == 0 {
 				return err
 			}
 			written, err := db.New(tx).WriteTrades(ctx, tradeColumns(routes, wanted, from))
-			tx.Emit(event.Trades.Record(event.TradesRecorded, each.To(written, func(row db.WriteTradesRow) event.Change {
+			tx.Emit(event.Trades.Record(event.TradesRecorded, xslices.Map(written, func(row db.WriteTradesRow) event.Change {
 				key := billing.Key(row) // one that changes its time also changes the hour that it leaves
 				return event.Change{Key: key, Times: []time.Time{last[key].TradeTime(), cmp.Or(before[key], last[key]).TradeTime()}}
 			}))...)
@@ -111,7 +114,7 @@ func (r Reconciler) write(ctx context.Context, trades []billing.Trade, from orig
 }
 
 func changed(trades []billing.Trade, stored map[billing.Key]billing.Trade) []billing.Trade {
-	return each.Where(trades, func(trade billing.Trade) bool { return stored[trade.Key] != trade })
+	return lo.Filter(trades, func(trade billing.Trade, _ int) bool { return stored[trade.Key] != trade })
 }
 
 func tradeColumns(routes *shard.Routes, trades []billing.Trade, from origin) (c db.WriteTradesParams) {

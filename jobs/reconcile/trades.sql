@@ -1,5 +1,5 @@
 -- name: WriteTrades :many
--- Returns the keys that it wrote, which leaves out the deliveries that have been overtaken.
+-- Returns the keys that it wrote. A delivery older than the stored one is skipped.
 INSERT INTO trades AS t (shard, merchant_id, trade_id, provider, kind, status, currency, gross, discount, fee, trade_time, duplicate,
     known_at, sent_log, sent_offset, sent_at)
 SELECT shard, merchant_id, trade_id, provider, nullif(kind, ''), status, currency, gross,
@@ -23,7 +23,7 @@ SET provider = excluded.provider, kind = excluded.kind, status = excluded.status
 WHERE CASE
     WHEN excluded.sent_at IS NULL THEN excluded.known_at >= t.known_at
     WHEN t.sent_at IS NULL THEN true
-    -- A log that is cut uses its offsets again, so a time that is later by more than clocks differ counts too.
+    -- A truncated log reuses its offsets, so a send time that is later by more than clock skew also counts as newer.
     WHEN excluded.sent_log = t.sent_log THEN excluded.sent_offset > t.sent_offset OR excluded.sent_at > t.sent_at + interval '1 minute'
     ELSE excluded.sent_at >= t.sent_at END
 RETURNING merchant_id, trade_id;
@@ -34,7 +34,7 @@ WHERE shard = ANY (@shards::integer[]) AND merchant_id = @merchant_id
     AND (trade_time, trade_id) > (@at::timestamptz, @trade_id::text) AND trade_time < @finish
 ORDER BY trade_time, trade_id LIMIT @most;
 
--- name: DueSweeps :many
+-- name: DueFetches :many
 -- Adds every hour since the latest that is known, so that downtime skips none.
 WITH added AS (
     INSERT INTO trade_sweeps (starts_at, due_at)
@@ -45,8 +45,8 @@ WITH added AS (
 SELECT starts_at FROM added UNION SELECT s.starts_at FROM trade_sweeps s WHERE s.swept_at IS NULL AND s.due_at <= now()
 ORDER BY 1 LIMIT 24;
 
--- name: EndSweep :exec
+-- name: EndFetch :exec
 UPDATE trade_sweeps SET swept_at = @swept_at, due_at = @due_at WHERE starts_at = @starts_at;
 
--- name: SweptAt :one
+-- name: FetchedAt :one
 SELECT coalesce(max(swept_at), '0001-01-01Z')::timestamptz FROM trade_sweeps WHERE starts_at = @starts_at;

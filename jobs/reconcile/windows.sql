@@ -1,5 +1,5 @@
 -- name: Reopen :exec
--- No arrival puts a check off, or a steady trickle would keep a window open for good.
+-- New data never postpones a check, or a steady trickle would keep a window open for ever.
 INSERT INTO reconciliations AS w (shard, merchant_id, starts_at, due_at, bills_changed_at)
 SELECT unnest(@shards::integer[]), unnest(@merchants::bigint[]), unnest(@starts::timestamptz[]), unnest(@dues::timestamptz[]),
     greatest(unnest(@bills_changed::timestamptz[]), 'epoch')
@@ -23,7 +23,7 @@ WHERE EXISTS (SELECT FROM reconciliations w WHERE w.shard = ANY (@shards::intege
         AND b.trade_time >= hour AND b.trade_time < hour + interval '1 hour');
 
 -- name: BeginCheck :one
--- A window that this stores is due, in case the check dies.
+-- A new window is stored as due, so that it is checked again if this check dies.
 INSERT INTO reconciliations AS w (shard, merchant_id, starts_at, due_at)
 VALUES (@shard, @merchant_id, @starts_at::timestamptz, greatest(now() + interval '1 minute', sqlc.arg(starts_at)::timestamptz + interval '65 minutes'))
 ON CONFLICT (shard, merchant_id, starts_at) DO UPDATE SET arrivals = w.arrivals
@@ -32,14 +32,14 @@ RETURNING arrivals, bills_changed_at, fetched_at;
 -- name: Conclude :one
 -- If something arrived during the check, the window stays due.
 WITH found AS (
-    SELECT count(*) FILTER (WHERE d.status = 'OPEN') AS open, count(*) FILTER (WHERE d.status <> 'CLEARED') AS standing FROM discrepancies d
+    SELECT count(*) FILTER (WHERE d.status = 'OPEN') AS open, count(*) FILTER (WHERE d.status <> 'CLEARED') AS uncleared FROM discrepancies d
     WHERE d.shard = @shard::integer AND d.merchant_id = @merchant_id::bigint AND d.starts_at = @starts_at::timestamptz
 )
 UPDATE reconciliations w
 SET checked_at = now(), fetched_at = greatest(w.fetched_at, @fetched_at::timestamptz),
     due_at = CASE WHEN w.arrivals = @arrivals::bigint THEN sqlc.narg(due_at)::timestamptz
         ELSE greatest(w.due_at, now() + rest_after_check(@bill_count::integer)) END,
-    status = CASE WHEN found.standing > 0 THEN 'MISMATCHED' WHEN @complete::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
+    status = CASE WHEN found.uncleared > 0 THEN 'MISMATCHED' WHEN @complete::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
     bill_count = CASE WHEN @compared::boolean THEN @bill_count::integer ELSE w.bill_count END,
     trade_count = CASE WHEN @compared::boolean THEN @trade_count::integer ELSE w.trade_count END,
     totals = CASE WHEN @compared::boolean THEN @totals::jsonb ELSE w.totals END

@@ -33,7 +33,7 @@ type DatabaseLoad struct {
 	Load
 }
 
-// Census is where the bills are.
+// Census counts the bills by shard and by database.
 type Census struct {
 	Databases []DatabaseLoad `json:"databases"`
 	Shards    []ShardLoad    `json:"shards"`
@@ -71,7 +71,7 @@ func (m Mover) Census(ctx context.Context) (Census, error) {
 	return c, err
 }
 
-// count covers the shards from one on. It leaves out what a promotion has yet to switch to, or to delete.
+// count starts at a shard. It leaves out the copies that a promotion has not yet switched to, and the originals that it has not yet deleted.
 func (m Mover) count(ctx context.Context, routes *shard.Routes, first int) (Census, error) {
 	c := Census{byMerchant: map[billing.MerchantID]int64{}}
 	for number := first; number < shard.Count; number++ {

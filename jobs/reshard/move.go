@@ -17,7 +17,7 @@ import (
 const (
 	copySlice = 2000
 	walkSlice = 20_000
-	// fencePatience is how long the mover tries to find a gap between writers.
+	// fencePatience is how long the mover keeps trying to lock the writers out.
 	fencePatience = time.Minute
 )
 
@@ -31,7 +31,7 @@ type move struct {
 	source *pg.DB
 }
 
-// takeOver makes the stored move this run's. It also finds out whether the last run raised the fence, and died before it could say so.
+// takeOver claims the stored move for this process. It also detects whether the last one raised the fence and died before recording that.
 func (m Mover) takeOver(ctx context.Context, routes *shard.Routes) (*move, error) {
 	stored, err := db.New(m.Main).TakeOverMove(ctx)
 	if err != nil {
@@ -59,10 +59,11 @@ func (m Mover) takeOver(ctx context.Context, routes *shard.Routes) (*move, error
 
 func (mv *move) run(ctx context.Context) error {
 	if !mv.Switched {
-		for _, step := range []func(context.Context) error{mv.watch, mv.copy, mv.catchUp, mv.verify, mv.catchUp, mv.raiseFence} {
-			if err := step(ctx); errors.Is(err, errDiffers) {
+		for _, step := range []func(context.Context) error{mv.watch, mv.copy, mv.catchUp, mv.verify, mv.requireKnown, mv.catchUp, mv.raiseFence} {
+			switch err := step(ctx); {
+			case errors.Is(err, errDiffers):
 				return errors.Join(fmt.Errorf("%w; nothing was switched, and the copy is discarded", err), mv.abandon(ctx))
-			} else if err != nil {
+			case err != nil:
 				return err
 			}
 		}
@@ -112,8 +113,7 @@ func (mv *move) fenced(ctx context.Context, work func(pg.Conn) error) error {
 	return err
 }
 
-// abandon leaves everything as it was before the move. A destination that is down
-// keeps its copy, which no route leads to: that may be why the move is given up.
+// abandon undoes a move. A destination that is down keeps its unused copy, since that outage may be why the move is canceled.
 func (mv *move) abandon(ctx context.Context) error {
 	if err := mv.fenced(ctx, func(tx pg.Conn) error { return db.New(tx).SetFence(ctx, mv.Epoch, nil, mv.Shard) }); err != nil {
 		return err

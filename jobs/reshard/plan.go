@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
 )
 
@@ -32,7 +33,7 @@ type plan struct {
 
 // wholeShard copies each table as it is.
 func wholeShard(number int, target *pg.DB) plan {
-	return plan{destinations: map[int]*pg.DB{number: target}, streams: each.To(tables, func(t table) stream {
+	return plan{destinations: map[int]*pg.DB{number: target}, streams: xslices.Map(tables, func(t table) stream {
 		return stream{rows{t, number, 0}, t, func(routed) int { return number }}
 	})}
 }

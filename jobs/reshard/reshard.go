@@ -1,6 +1,6 @@
-// Package reshard takes a shard to another database, or a merchant into a group's month shards, while
-// reads and writes go on. Either copies, catches up, verifies, raises the fence and deletes what it
-// left behind. Each step can be done again, so running the same command resumes one that was killed.
+// Package reshard moves a shard to another database, or a merchant into a group's month shards, while reads and writes continue.
+// A move copies the rows, catches up, verifies, raises the fence and deletes the originals.
+// Each step can be repeated, so the same command resumes a move that was killed.
 package reshard
 
 import (
@@ -10,13 +10,17 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/processes"
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/reshard/db"
-	"github.com/refract/refract/writers/ledger"
+	billwriter "github.com/refract/refract/writers/bills"
 )
 
 // Mover makes one move at a time, across all processes.
@@ -37,7 +41,7 @@ func (m Mover) Move(ctx context.Context, number int, target *pg.DB) (moved bool,
 			if err != nil || source == target {
 				return nil, err
 			}
-			return &db.BeginMoveParams{Shard: number, Target: target.Name()}, distinct(ctx, source, target)
+			return &db.BeginMoveParams{Shard: number, Target: target.Name()}, cmp.Or(distinct(ctx, source, target), m.requireKnown(ctx, []string{target.Name()}))
 		})
 }
 
@@ -48,7 +52,7 @@ func (m Mover) Promote(ctx context.Context, merchant billing.MerchantID, group *
 			return move.MerchantID == merchant && (group == nil || *group == move.ShardGroup)
 		},
 		func(routes *shard.Routes) (*db.BeginMoveParams, error) {
-			if exists, err := ledger.Existing(ctx, m.Main, []int64{merchant}); err != nil || !exists[merchant] {
+			if exists, err := billwriter.Existing(ctx, m.Main, []int64{merchant}); err != nil || !exists[merchant] {
 				return nil, cmp.Or(err, fmt.Errorf("there is no %s", ident.Merchant.Format(merchant)))
 			}
 			if routes.Of(merchant).Big() {
@@ -62,7 +66,8 @@ func (m Mover) Promote(ctx context.Context, merchant billing.MerchantID, group *
 				group = new(lightest(census.groupLoads()))
 			}
 			home := shard.Home(merchant)
-			return &db.BeginMoveParams{Shard: home, Target: routes.Placements[home].Database, MerchantID: merchant, ShardGroup: *group}, nil
+			targets := xslices.Map(shard.InGroup(*group).All(), func(number int) string { return routes.Placements[number].Database })
+			return &db.BeginMoveParams{Shard: home, Target: routes.Placements[home].Database, MerchantID: merchant, ShardGroup: *group}, m.requireKnown(ctx, targets)
 		})
 }
 
@@ -85,7 +90,7 @@ func (m Mover) Cancel(ctx context.Context) (canceled bool, err error) {
 	return canceled, err
 }
 
-// Command spells out what resumes a move.
+// Command returns the command that resumes a move.
 func Command(move db.ShardMove) string {
 	if move.MerchantID != 0 {
 		return "refract shards promote " + ident.Merchant.Format(move.MerchantID)
@@ -117,7 +122,7 @@ func (m Mover) resumeOrBegin(ctx context.Context, isMine func(db.ShardMove) bool
 }
 
 func (m Mover) alone(ctx context.Context, work func(routes *shard.Routes, pending *db.ShardMove) error) error {
-	ran, err := m.Main.Alone(ctx, "move shards", func() error {
+	ran, err := m.Main.Exclusively(ctx, "move shards", func() error {
 		routes, err := m.Shards.Reload(ctx)
 		if err != nil {
 			return err
@@ -142,11 +147,23 @@ func (m Mover) pending(ctx context.Context) (*db.ShardMove, error) {
 	return &move, err
 }
 
-// distinct refuses two names for one database, where the move would end by deleting its own copy. Only there is a lock shared.
+// requireKnown fails if a running server or worker could not reach rows in one of some databases.
+func (m Mover) requireKnown(ctx context.Context, databases []string) error {
+	running, err := processes.Running(ctx, m.Main)
+	for _, process := range running {
+		if unknown := lo.Without(databases, process.Databases...); len(unknown) > 0 {
+			return fmt.Errorf("not every process knows the database %s: restart %q with it in REFRACT_BILL_DATABASES, and try again; a killed process counts for %s",
+				unknown[0], process.Name, processes.GoneAfter)
+		}
+	}
+	return err
+}
+
+// distinct refuses two names for one database, where a move would end by deleting its own copy. It tests whether they share a lock.
 func distinct(ctx context.Context, source, target *pg.DB) error {
 	probe := rand.Text()
-	_, err := source.Alone(ctx, probe, func() error {
-		free, err := target.Alone(ctx, probe, func() error { return nil })
+	_, err := source.Exclusively(ctx, probe, func() error {
+		free, err := target.Exclusively(ctx, probe, func() error { return nil })
 		if err == nil && !free {
 			return fmt.Errorf("%s and %s are the same database", source.Name(), target.Name())
 		}

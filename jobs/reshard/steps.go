@@ -5,13 +5,20 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/reshard/db"
 )
 
-// watch has every write from now on logged. Earlier ones have committed by then, so the copy sees them.
+// requireKnown repeats the check that began the move, since a process may have started meanwhile.
+func (mv *move) requireKnown(ctx context.Context) error {
+	return mv.tools.requireKnown(ctx, xslices.Map(lo.Values(mv.destinations), (*pg.DB).Name))
+}
+
+// watch starts logging the shard's writes. Earlier writes have committed by then, so the copy sees them.
 func (mv *move) watch(ctx context.Context) error {
 	if mv.MerchantID == 0 {
 		if err := shard.Open(ctx, mv.destinations[mv.Shard].Conn, []int{mv.Shard}, mv.Epoch+1); err != nil {
@@ -74,16 +81,16 @@ func (mv *move) replay(ctx context.Context, conn pg.Conn, consume bool, advance 
 		if err != nil || len(changes) == 0 {
 			return err
 		}
-		byTable := each.Group(changes, func(change db.ChangesRow) string { return change.TableName })
+		byTable := lo.GroupBy(changes, func(change db.ChangesRow) string { return change.TableName })
 		for _, s := range mv.streams {
-			if err := mv.send(ctx, mv.Mover, s, each.To(byTable[s.from.name], func(change db.ChangesRow) json.RawMessage { return change.Content })); err != nil {
+			if err := mv.send(ctx, mv.Mover, s, xslices.Map(byTable[s.from.name], func(change db.ChangesRow) json.RawMessage { return change.Content })); err != nil {
 				return err
 			}
 		}
-		// Outside a snapshot, a change can commit below an id that was already read. So the log is eaten, not followed.
+		// Outside a snapshot, a change can commit with an id below one already read. So rows are deleted once sent, and no position is kept.
 		if !consume {
 			after = changes[len(changes)-1].ID
-		} else if err := db.New(conn).ForgetChanges(ctx, each.To(changes, func(change db.ChangesRow) int64 { return change.ID }), mv.Shard, mv.Mover); err != nil {
+		} else if err := db.New(conn).ForgetChanges(ctx, xslices.Map(changes, func(change db.ChangesRow) int64 { return change.ID }), mv.Shard, mv.Mover); err != nil {
 			return err
 		}
 		if advance(len(changes)); len(changes) < copySlice {

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/reshard/db"
 )
@@ -72,7 +73,7 @@ func slice[T any](ctx context.Context, conn pg.Conn, r rows, after position, siz
 	}
 	order, values := strings.Join(key, ", "), []any{}
 	if after != nil {
-		bounds := each.To(key, func(column string) string {
+		bounds := xslices.Map(key, func(column string) string {
 			return fmt.Sprintf("(SELECT %s FROM jsonb_populate_record(NULL::%s, $1))", column, r.name)
 		})
 		conditions, values = append(conditions, fmt.Sprintf("(%s) > (%s)", order, strings.Join(bounds, ", "))), append(values, after)

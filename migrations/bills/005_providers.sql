@@ -7,15 +7,15 @@ ALTER TABLE bills ADD provider text NOT NULL DEFAULT '', ADD discount bigint NOT
 ALTER TABLE trades ADD provider text NOT NULL DEFAULT '', ADD kind text, ADD discount bigint,
     -- When it was stored from the topic, or when the read of its file or endpoint began.
     ADD known_at timestamptz NOT NULL DEFAULT '1970-01-01Z',
-    -- The place of its latest message on the topic, if it has had one. The log is the topic's id and a partition.
+    -- The position of its latest message on the topic, if any. sent_log is the topic's id and the partition.
     ADD sent_log text, ADD sent_offset bigint, ADD sent_at timestamptz;
 
--- A row is now for one kind, and for one provider, for 'ALL', or with '' for a file that names none. The rows that exist get
--- the kind '': they stand for everything, until a statement for the same days says what was really covered.
+-- A row is for one kind and one provider. The provider is 'ALL' for all, or '' for a file that names none.
+-- Existing rows get the kind '', which covers every kind until a statement for the same days replaces them.
 ALTER TABLE trade_coverage ADD provider text COLLATE "C" NOT NULL DEFAULT 'ALL', ADD kind text COLLATE "C" NOT NULL DEFAULT '',
     DROP CONSTRAINT trade_coverage_pkey, ADD PRIMARY KEY (shard, merchant_id, provider, kind);
 
--- Who may have moved the money of a bill that does not say. The currency '' stands for any.
+-- The providers that a bill without a provider may belong to. The currency '' means any.
 CREATE TABLE known_providers (
     shard       integer NOT NULL,
     merchant_id bigint NOT NULL,
@@ -25,7 +25,7 @@ CREATE TABLE known_providers (
 );
 CREATE TRIGGER log_insert AFTER INSERT ON known_providers REFERENCING NEW TABLE AS written EXECUTE FUNCTION log_shard_changes();
 
--- Nothing is missing any more for a side that moved no money.
+-- A bill or a trade that moved no money no longer counts as missing.
 UPDATE reconciliations w SET due_at = now() WHERE due_at IS NULL AND EXISTS (
     SELECT FROM discrepancies d WHERE d.merchant_id = w.merchant_id AND d.starts_at = w.starts_at
         AND d.status = 'OPEN' AND d.kind LIKE 'MISSING%' AND d.figures ~ 'FAILED|CANCELED');

@@ -1,7 +1,7 @@
 -- +goose Up
 
--- After a restore, a version can be reached a second time, with other content. The stamp is drawn
--- anew for each version, so a copy of a row is current only if both match.
+-- After a restore, a version number can be reused for other content.
+-- The stamp is a new random number for each version, so a copy of a row is current only if both match.
 ALTER TABLE posts ADD stamp bigint NOT NULL DEFAULT 0;
 ALTER TABLE posts ALTER stamp SET DEFAULT random_id();
 ALTER TABLE users ADD stamp bigint NOT NULL DEFAULT 0;

@@ -1,17 +1,18 @@
 -- +goose Up
 
--- Words keep the audience that they were written for, when someone else widens their thread or community.
+-- A post keeps the audience that it was written for, even if someone else later widens its thread or community.
 ALTER TABLE posts
-    -- For a reply outside any community: the audience that its thread or its parent had. The root's author's simply follow the root.
+    -- For a reply outside any community: the audience that its thread or its parent had when it was written.
+    -- Replies by the root's author always follow the root.
     ADD written_for visibility NOT NULL DEFAULT 'PUBLIC',
-    -- When the words, or the first that they answer, were written while their community, or the account of the root's author, was private.
-    -- Once that is public anyone can join or follow, so those who do so later, unapproved, are not of the audience.
+    -- When the post, or the earliest post that it answers, was written, if its community or the root author's account was private then.
+    -- After that turns public anyone can join or follow, and those who do so without approval cannot see the post.
     ADD private_at timestamptz;
 
 -- Set once an account has turned from private to public.
 ALTER TABLE users ADD was_opened boolean NOT NULL DEFAULT false;
 
--- When an owner last made a community public, which opened what they had written there themselves.
+-- When a community's owner last made it public. That also opens the posts which the owner had written there.
 CREATE TABLE community_openings (
     community_id bigint NOT NULL REFERENCES communities,
     user_id      bigint NOT NULL REFERENCES users,
@@ -20,14 +21,14 @@ CREATE TABLE community_openings (
 );
 CREATE INDEX community_openings_by_user ON community_openings (user_id);
 
--- What is there already keeps the audience that it has now.
+-- Existing posts keep their current audience.
 UPDATE posts p SET private_at = now() FROM communities c WHERE c.id = p.community_id AND c.is_private AND p.published_at IS NOT NULL;
 UPDATE posts p
 SET written_for = greatest(root.visibility, 'FOLLOWERS'), private_at = CASE WHEN host.is_private THEN now() END
 FROM posts root JOIN users host ON host.id = root.author_id
 WHERE root.id = p.root_id AND p.community_id IS NULL AND p.author_id <> root.author_id AND (root.visibility <> 'PUBLIC' OR host.is_private);
 
--- A suspension outlasts the account. The subject is kept as a digest, since all else of the person is erased.
+-- A suspension survives the account's deletion. Only a digest of the subject is kept, since the person's data is erased.
 CREATE TABLE suspended_subjects (
     digest  bytea PRIMARY KEY,
     user_id bigint NOT NULL UNIQUE REFERENCES users

@@ -1,13 +1,13 @@
 -- +goose Up
 
--- The gate: the one definition of who may see what. Every read, and every write that needs sight of a post,
--- asks these functions. Viewer 0 is anonymous. A status or an audience that they do not name admits nobody.
+-- The gate: the one definition of who may see what. Every read, and every write that needs to see a post,
+-- calls these functions. Viewer 0 is anonymous. A status or an audience that they do not name admits nobody.
 --
 -- Each takes a whole batch and scans each table once. Planning costs more than
 -- running them, so their plans are generic and kept; sequential scans are
 -- discouraged so that a plan made while the tables were small stays good.
 --
--- A generic plan assumes an average person, and would gladly walk all of someone's followers, likes or favorites.
+-- A generic plan assumes an average person, and would scan all of someone's followers, likes or favorites.
 -- So the indexes that list those are partial, and the queries here never state their conditions in a WHERE:
 -- the planner must use the primary keys.
 
@@ -52,7 +52,7 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- When a follow began. One that was approved counts as having always been there.
+-- When a follow began. An approved follow counts as older than every post.
 -- +goose StatementBegin
 CREATE FUNCTION follower_since(follower bigint, followee bigint) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -60,7 +60,7 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- Whom a visibility comes to, given whether its community or account is private, or was when the words were written.
+-- The audience that a visibility means, given whether its community or account is private, or was when the post was written.
 CREATE FUNCTION audience_now(chosen visibility, is_private boolean) RETURNS visibility LANGUAGE sql IMMUTABLE
 RETURN CASE
     WHEN chosen IN ('PUBLIC', 'COMMUNITY') AND NOT is_private THEN 'PUBLIC'::visibility
@@ -68,7 +68,7 @@ RETURN CASE
     WHEN chosen = 'COMMUNITY' THEN 'COMMUNITY'
     ELSE 'PRIVATE' END;
 
--- Why an audience leaves the viewer out, or null if it does not. `since` is when the viewer joined, or began to follow the root's author.
+-- Why an audience excludes the viewer, or null if it does not. `since` is when the viewer joined, or began to follow the root's author.
 CREATE FUNCTION audience_obstacle(audience visibility, private_at timestamptz, is_root_author boolean, since timestamptz) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE
     WHEN audience = 'PUBLIC' OR audience <> 'COMMUNITY' AND is_root_author THEN NULL
@@ -84,11 +84,11 @@ RETURNS TABLE (
     -- Empty, or the first rule that hides the post.
     hidden_as text,
     in_open_thread boolean,
-    -- Whether the viewer may answer it, react to it and be notified of it, whenever it is published. To have written it, or to moderate it, is not enough.
+    -- Whether the viewer may reply to it, react to it and be notified of it, if it is published. Being its author or a moderator is not enough.
     may_take_part boolean,
-    -- Whether an admin may open it by its id though it is hidden, and so the viewer if they moderate it.
+    -- Whether an admin may open it by id although it is hidden, and whether the viewer may do so as a moderator.
     may_be_judged boolean, moderates boolean,
-    -- Whom it is for, whoever asks: COMMUNITY means members, and FOLLOWERS and PRIVATE go by the root's author.
+    -- Its audience, whoever the viewer is. COMMUNITY means members. FOLLOWERS and PRIVATE refer to the root's author.
     audience visibility, root_author_id bigint, private_at timestamptz, is_private_now boolean,
     version bigint, stamp bigint, status post_status, visibility visibility,
     like_count integer, reply_count integer, repost_count integer, liked boolean, reposted boolean, favorited boolean, member boolean,
@@ -100,7 +100,7 @@ LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqs
 #variable_conflict use_column
 BEGIN RETURN QUERY
     WITH post AS MATERIALIZED (
-        -- A post that is no reply is its own root.
+        -- A post that is not a reply is its own root.
         SELECT p.id, p.author_id, p.version, p.stamp, p.status, p.community_id, p.root_id IS NOT NULL AS is_reply,
             coalesce(r.author_id, p.author_id) AS root_author_id, coalesce(r.status, p.status) AS root_status,
             coalesce(r.visibility, p.visibility) AS root_visibility,
@@ -150,7 +150,7 @@ BEGIN RETURN QUERY
         SELECT post_id, sum(likes)::integer AS likes, sum(replies)::integer AS replies, sum(reposts)::integer AS reposts
         FROM post_counts WHERE post_id = ANY (ids) GROUP BY post_id
     ) counts ON counts.post_id = post.id
-    -- OFFSET 0 has each of these worked out once, and not once for each use.
+    -- OFFSET 0 makes the planner compute each of these once, and not at each use.
     CROSS JOIN LATERAL (
         SELECT coalesce(community.moderates, false) AS moderates,
             CASE WHEN community.approved OR community.moderates THEN '-infinity'

@@ -1,7 +1,7 @@
 -- +goose Up
 
--- A reply that is not published shows only as a placeholder above one that is. So the index of a thread
--- leaves out the others, and any number of them costs a page nothing. The flag may be set needlessly, but is never missing.
+-- An unpublished reply appears only as a placeholder above a published one. So a thread's index leaves out the unpublished replies without
+-- one, and they cost a page nothing. The flag may be set needlessly, but is never missing.
 ALTER TABLE posts ADD is_answered boolean NOT NULL DEFAULT false;
 
 WITH RECURSIVE above AS (
@@ -12,7 +12,7 @@ WITH RECURSIVE above AS (
 UPDATE posts SET is_answered = true WHERE id IN (SELECT id FROM above);
 
 -- +goose StatementBegin
--- Sets the flag above a reply that is published, up to where the thread is in the index already.
+-- Sets the flag on a published reply's ancestors, up to the first that is already in the index.
 CREATE FUNCTION mark_answered() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     above bigint := NEW.parent_id;
@@ -24,7 +24,8 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- Clears it above one that no longer is. It waits for nobody and stops after 50, so that a deletion takes a bounded time.
+-- Clears it on the ancestors of a reply that is no longer published.
+-- It skips locked rows and stops after 50, so that a deletion takes bounded time.
 CREATE FUNCTION unmark_answered() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     above bigint := NEW.parent_id;
@@ -46,7 +47,7 @@ WHEN (NEW.parent_id <> NEW.root_id AND NEW.status = 'PUBLISHED') EXECUTE FUNCTIO
 CREATE TRIGGER unmark_answered AFTER UPDATE OF status ON posts FOR EACH ROW
 WHEN (NEW.parent_id <> NEW.root_id AND OLD.status = 'PUBLISHED' AND NEW.status <> 'PUBLISHED') EXECUTE FUNCTION unmark_answered();
 
--- With the author in these two, a page can pass over everything of someone who is hidden.
+-- These two include the author, so that a page can skip all posts of a hidden author.
 DROP INDEX replies_by_parent, roots_by_community;
 CREATE INDEX replies_by_parent ON posts (parent_id, published_at, id) INCLUDE (author_id, is_answered)
     WHERE parent_id IS NOT NULL AND (status = 'PUBLISHED' OR is_answered);
@@ -65,6 +66,6 @@ CREATE OR REPLACE FUNCTION has_live_replies(post bigint) RETURNS boolean LANGUAG
 $$;
 -- +goose StatementEnd
 
--- Of pairs of a list's slot and a group, the groups that one list passes over.
+-- Given parallel arrays of list numbers and groups, returns the groups that one list skips.
 CREATE FUNCTION groups_skipped(slots bigint[], groups text[], list bigint) RETURNS text[] LANGUAGE sql IMMUTABLE
 RETURN ARRAY(SELECT skipped.name FROM unnest(slots, groups) skipped (slot, name) WHERE skipped.slot = list);

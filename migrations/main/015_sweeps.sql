@@ -1,12 +1,12 @@
 -- +goose Up
 
--- Work that a change leaves behind, because there may be any amount of it. Workers take it in batches.
--- Rows are only added, so no mutation waits for a worker, and the latest of several alike stands for the others.
+-- Follow-up work for a change that affects any number of rows. A job does it in batches. Mutations only add rows, so none waits for a worker.
+-- A later sweep of the same subject replaces an earlier one.
 CREATE TABLE sweeps (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     -- What is brought up to date.
     target     text NOT NULL CHECK (target IN ('SEARCH', 'INBOXES')),
-    -- Which posts or notifications are visited. See writers/sweeps.
+    -- Which posts or notifications are visited. See jobs/sweeps.
     scope      text NOT NULL,
     subject_id bigint NOT NULL,
     -- For a change to one inbox: whose notifications, and those that had arrived by which revision.
@@ -19,10 +19,6 @@ CREATE TABLE sweeps (
 );
 CREATE INDEX sweeps_due ON sweeps (target, due_at);
 CREATE INDEX sweeps_by_subject ON sweeps (subject_id, scope);
-
--- When a sweep that joins the queue now has its turn. What a person has asked for goes before the rest.
-CREATE FUNCTION sweep_turn(scope text) RETURNS timestamptz LANGUAGE sql STABLE
-RETURN now() - CASE WHEN scope IN ('WITHDRAWAL', 'READ') THEN interval '1 year' ELSE interval '0' END;
 
 CREATE INDEX replies_by_root ON posts (root_id, id) WHERE root_id IS NOT NULL;
 CREATE INDEX posts_by_community ON posts (community_id, id) WHERE community_id IS NOT NULL;

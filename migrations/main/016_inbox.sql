@@ -1,10 +1,10 @@
 -- +goose Up
 
--- A change that readers were shown before it was written, and that subscribers so need not hear of.
+-- A change that readers already saw through inbox_of, so subscribers need not be told.
 ALTER TYPE inbox_change_kind ADD VALUE 'SILENT';
 
--- After a restore, a revision can be reached a second time. Each change draws a stamp and names
--- the one before it, so a delta cursor is followed only along the history that it came from.
+-- After a restore, a revision number can be reused.
+-- Each change has a random stamp and names the one before it, so a delta cursor works only on the history that it came from.
 ALTER TABLE inboxes ADD stamp bigint NOT NULL DEFAULT 0;
 ALTER TABLE inbox_changes ADD stamp bigint NOT NULL DEFAULT 0, ADD previous_stamp bigint NOT NULL DEFAULT 0;
 
@@ -20,8 +20,8 @@ CREATE FUNCTION is_about_a_post(kind notification_kind) RETURNS boolean LANGUAGE
 RETURN kind IN ('LIKE', 'REPLY', 'REPOST', 'QUOTE', 'MENTION');
 
 -- +goose StatementBegin
--- The occasion of a cause that still stands, or null. A kind that it does not name is an error.
--- Conditions stand in the select list so that, as in the gate, the planner must use the primary keys.
+-- The occasion of a cause that still holds, or null. A kind that it does not name is an error.
+-- The conditions are in the select list so that, as in the gate, the planner must use the primary keys.
 CREATE FUNCTION cause_occasion(of_kind notification_kind, recipient bigint, actor bigint, target bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 BEGIN
     CASE of_kind
@@ -87,5 +87,5 @@ CREATE FUNCTION inbox_of(recipient bigint) RETURNS SETOF notifications LANGUAGE 
 $$;
 -- +goose StatementEnd
 
--- What lapsed before now is found once.
+-- Finds the notifications that lapsed before this migration.
 INSERT INTO sweeps (target, scope, subject_id) SELECT 'INBOXES', 'RECIPIENT', user_id FROM inboxes WHERE unread > 0;

@@ -1,6 +1,6 @@
 -- +goose Up
 
--- A pool's version is now drawn at random, and its pointer counts only in the era that it was set in: see current_era.
+-- A pool's version is random, and its pointer is valid only in the era that it was set in: see current_era.
 DROP SEQUENCE feed_pool_versions;
 ALTER TABLE feed_pointers ADD era text NOT NULL DEFAULT '';
 

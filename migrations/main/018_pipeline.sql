@@ -1,6 +1,6 @@
 -- +goose Up
 
--- Messages that a consumer has committed, and has yet to handle: their database is down, or only a later release knows them.
+-- Messages whose offsets are committed, but that are not handled yet: their database is down, or only a later release knows them.
 CREATE TABLE held_messages (
     id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     consumer    text NOT NULL,
@@ -27,7 +27,7 @@ CREATE TABLE stalls (
     seen_at timestamptz NOT NULL
 );
 
--- What a topic's log was like when it last held all that a database's outbox had sent.
+-- The state of a topic's log when it was last known to hold all that a database's outbox had sent.
 CREATE TABLE log_checks (
     database text NOT NULL,
     topic    text NOT NULL,
@@ -37,7 +37,7 @@ CREATE TABLE log_checks (
     ends     bigint[] NOT NULL,
     -- Every consumer has had the events that were written up to this time.
     through  timestamptz NOT NULL,
-    -- Counts the losses that consumers have met, and that no replay has answered yet.
+    -- Counts the losses that consumers have detected, and that have not been replayed yet.
     losses   integer NOT NULL DEFAULT 0,
     PRIMARY KEY (database, topic)
 );

@@ -1,10 +1,10 @@
 -- +goose Up
 
--- One row for each thing that was derived from this database, such as an index. A restore takes
--- the row back along with everything else, so it says how much of that thing is in doubt.
+-- One row for each index, collection or consumer that is derived from this database.
+-- A restore rolls the row back too, so it shows from when that derived data is in doubt.
 CREATE TABLE restore_checks (
     name     text PRIMARY KEY,
-    -- It held nothing that the database lacked, in this era and up to this time.
+    -- The derived data held nothing that the database lacked, in this era and up to this time.
     era      text NOT NULL,
     through  timestamptz NOT NULL,
     -- When its latest check began.
@@ -14,8 +14,8 @@ CREATE TABLE restore_checks (
 -- It constrains nothing. A dump makes foreign keys after all rows, indexes and triggers, so this shows that those are in.
 ALTER TABLE restore_checks ADD CONSTRAINT dump_is_loaded FOREIGN KEY (name) REFERENCES restore_checks;
 
--- An era is a stretch in which the database cannot have lost a commit. The system id and the timeline do not tell, since a copy keeps them.
--- But a copy or a standby is another run of the server, a dump is loaded into other files, and recovery from a crash resets the statistics.
+-- An era is a period in which the database cannot have lost a commit. The system id and the timeline cannot identify one, since a copy keeps
+-- them. These values can: a copy or a standby has another start time, a loaded dump has other files, and crash recovery resets the statistics.
 CREATE FUNCTION current_era() RETURNS text LANGUAGE sql STABLE
 RETURN concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), extract(epoch FROM pg_stat_get_bgwriter_stat_reset_time()),
     pg_relation_filepath('restore_checks'));

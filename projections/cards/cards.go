@@ -1,20 +1,21 @@
-// Package cards projects what is shown of a post or a person, whoever looks.
-// A card holds only its own aggregate's fields, so its version covers all of
-// it, and a copy at the right version can be served from anywhere.
+// Package cards projects the content of a post or a person, which is the same for every viewer. A card holds
+// only its own row's fields, so a copy at the right version can be served from any cache.
 package cards
 
 import (
 	"context"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/projections"
 )
 
-// Key names a card at one version. The stamp tells it from a card that had the same version before PostgreSQL was restored.
+// Key names a card at one version. The stamp tells two cards apart if a restore reuses a version.
 type Key struct {
 	ID      int64
 	Version int64
@@ -27,13 +28,13 @@ func (k Key) CardKey() Key { return k }
 // Card is a post's or a person's.
 type Card interface {
 	CardKey() Key
-	// projected is false for what only its owner may open. It gets a tombstone.
+	// projected is false for a deleted person and an unpublished post, which get a tombstone.
 	projected() bool
 	// Bytes estimates the memory that the card holds.
 	Bytes() int
 }
 
-// Source is the owner of one kind of card.
+// Source builds one kind of card from PostgreSQL.
 type Source[C Card] struct {
 	Kind  ident.Kind
 	Topic event.Topic
@@ -42,12 +43,14 @@ type Source[C Card] struct {
 	scan  func(ctx context.Context, conn pg.Conn, after int64, limit int) ([]int64, error)
 	// Build is the one build function: for events, backfill and the read path's fallback.
 	Build func(ctx context.Context, conn pg.Conn, ids []int64) ([]C, error)
+	// WithFacts gives the same cards as Build. Its ROW has the card's fields, in their order.
+	WithFacts facts.Bundle
 }
 
-// Into projects each card into a table, in a shape of the caller's choice. A nil shape is a tombstone.
+// Into projects each card into a table, as the document that shape returns. nil makes a tombstone.
 func (s Source[C]) Into(table docstore.Table, main *pg.DB, shape func(C) any) projections.Projection[int64] {
 	return projections.Projection[int64]{
-		Table: table, Topics: []event.Topic{s.Topic}, Affected: projections.ByAggregate(s.Kind), Owners: projections.ByID(s.Kind.Parse),
+		Table: table, Topics: []event.Topic{s.Topic}, Affected: projections.ByAggregate(s.Kind), KeysOf: projections.ByID(s.Kind.Parse),
 		Scan: func(ctx context.Context, after int64, limit int) ([]int64, error) {
 			return s.scan(ctx, main.Conn, after, limit)
 		},
@@ -56,7 +59,7 @@ func (s Source[C]) Into(table docstore.Table, main *pg.DB, shape func(C) any) pr
 			if err != nil {
 				return err
 			}
-			return put(each.To(cards, func(card C) docstore.Doc { return s.Doc(card, shape) }))
+			return put(xslices.Map(cards, func(card C) docstore.Doc { return s.Doc(card, shape) }))
 		},
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
@@ -18,20 +20,19 @@ type Post struct {
 	AuthorID social.UserID
 	Status   social.PostStatus
 	// Visibility is the post's own. A reply's audience is its root's, which the gate knows.
-	Visibility  social.Visibility
-	CommunityID *social.CommunityID
-	ParentID    *social.PostID
-	RootID      *social.PostID
-	QuotedID    *social.PostID
-	AncestorIDs []social.PostID
-	Text        string
-	Media       []social.Media
-	Mentions    []social.Mention
-	Hashtags    []string
-	CreatedAt   time.Time
-	PublishedAt *time.Time
-	EditedAt    *time.Time
-	TrashedAt   *time.Time
+	Visibility     social.Visibility
+	CommunityID    *social.CommunityID
+	ParentID       *social.PostID
+	RootID         *social.PostID
+	QuotedID       *social.PostID
+	AncestorIDs    []social.PostID
+	social.Content `bson:",inline"`
+	Mentions       []social.Mention
+	Hashtags       []string
+	CreatedAt      time.Time
+	PublishedAt    *time.Time
+	EditedAt       *time.Time
+	TrashedAt      *time.Time
 }
 
 func (p *Post) projected() bool { return p.Status == social.Published }
@@ -54,13 +55,15 @@ var Posts = Source[*Post]{
 	},
 	Build: func(ctx context.Context, conn pg.Conn, ids []int64) ([]*Post, error) {
 		rows, err := db.New(conn).PostsByID(ctx, ids)
-		return each.To(rows, func(row db.Post) *Post {
+		return xslices.Map(rows, func(row db.Post) *Post {
 			return &Post{
 				Key: Key{row.ID, row.Version, row.Stamp}, AuthorID: row.AuthorID, Status: row.Status, Visibility: row.Visibility,
 				CommunityID: row.CommunityID, ParentID: row.ParentID, RootID: row.RootID, QuotedID: row.QuotedID, AncestorIDs: row.AncestorIDs,
-				Text: row.Text, Media: row.Media, Mentions: row.Mentions, Hashtags: row.Hashtags,
+				Content: social.Content{Text: row.Text, Media: row.Media}, Mentions: row.Mentions, Hashtags: row.Hashtags,
 				CreatedAt: row.CreatedAt, PublishedAt: row.PublishedAt, EditedAt: row.EditedAt, TrashedAt: row.TrashedAt,
 			}
 		}), err
 	},
+	WithFacts: facts.PostsWith[Post](`ROW(ROW(id, version, stamp), author_id, status, visibility,
+		community_id, parent_id, root_id, quoted_id, ancestor_ids, ROW(text, media), mentions, hashtags, created_at, published_at, edited_at, trashed_at)`),
 }

@@ -1,5 +1,6 @@
 -- name: PostsByID :many
-SELECT * FROM posts WHERE id = ANY (@ids::bigint[]);
+-- The inner SELECT hides the list from the planner, which would otherwise plan anew for each short one.
+SELECT * FROM posts WHERE id = ANY ((SELECT @ids::bigint[])::bigint[]);
 
 -- name: PostIDs :many
 SELECT id FROM posts WHERE id > @after ORDER BY id LIMIT @most;

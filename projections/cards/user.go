@@ -4,8 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
@@ -32,7 +34,7 @@ var Users = Source[*User]{
 	},
 	Build: func(ctx context.Context, conn pg.Conn, ids []int64) ([]*User, error) {
 		rows, err := db.New(conn).UsersByID(ctx, ids)
-		return each.To(rows, func(row db.UsersByIDRow) *User {
+		return xslices.Map(rows, func(row db.UsersByIDRow) *User {
 			return &User{
 				Key: Key{row.ID, row.Version, row.Stamp}, Deleted: row.Status == social.Deleted, CreatedAt: row.CreatedAt,
 				Profile: social.Profile{
@@ -41,4 +43,5 @@ var Users = Source[*User]{
 			}
 		}), err
 	},
+	WithFacts: facts.PeopleWith[User](`ROW(ROW(id, version, stamp), ROW(handle, display_name, bio, avatar_url, is_private), status = 'DELETED', created_at)`),
 }

@@ -117,33 +117,6 @@ func (q *Queries) CountRepairs(ctx context.Context) ([]CountRepairsRow, error) {
 	return items, nil
 }
 
-const dueAudits = `-- name: DueAudits :many
-WITH first AS (
-    INSERT INTO audits (projection, due_at) SELECT unnest($1::text[]), now() + make_interval(secs => $2) ON CONFLICT DO NOTHING
-)
-SELECT a.projection FROM audits a WHERE a.projection = ANY ($1::text[]) AND a.due_at <= now() ORDER BY a.due_at
-`
-
-func (q *Queries) DueAudits(ctx context.Context, projections []string, firstSeconds float64) ([]string, error) {
-	rows, err := q.db.Query(ctx, dueAudits, projections, firstSeconds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []string
-	for rows.Next() {
-		var projection string
-		if err := rows.Scan(&projection); err != nil {
-			return nil, err
-		}
-		items = append(items, projection)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const endRepairs = `-- name: EndRepairs :exec
 DELETE FROM repairs WHERE id = ANY ($1::bigint[])
 `
@@ -212,15 +185,6 @@ func (q *Queries) NextGeneration(ctx context.Context, projection string) (int, e
 	var column_1 int
 	err := row.Scan(&column_1)
 	return column_1, err
-}
-
-const putOffAudit = `-- name: PutOffAudit :exec
-UPDATE audits SET due_at = now() + make_interval(secs => $1) WHERE projection = $2
-`
-
-func (q *Queries) PutOffAudit(ctx context.Context, seconds float64, projection string) error {
-	_, err := q.db.Exec(ctx, putOffAudit, seconds, projection)
-	return err
 }
 
 const recordFirst = `-- name: RecordFirst :exec

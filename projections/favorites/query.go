@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/docstore"
@@ -31,10 +31,10 @@ type Query struct {
 }
 
 func (q Query) position(after *Item) docstore.Keyset {
-	from := optional.Or(after, Item{SavedAt: page.Top.Key, PublishedAt: page.Top.Key})
+	from := lo.FromPtrOr(after, Item{SavedAt: page.Top.Key, PublishedAt: page.Top.Key})
 	switch q.Order {
 	case SavedAtAsc:
-		from = optional.Or(after, Item{})
+		from = lo.FromPtrOr(after, Item{})
 		return docstore.Keyset{KeyField: "doc.savedAt", Key: from.SavedAt, IDField: "doc.post", ID: from.PostID}
 	case PublishedAtDesc:
 		return docstore.Keyset{KeyField: "doc.publishedAt", Key: from.PublishedAt, IDField: "doc.post", ID: from.PostID, Descending: true}
@@ -44,29 +44,27 @@ func (q Query) position(after *Item) docstore.Keyset {
 }
 
 // Candidates reads a query's next items.
-func (l *Lists) Candidates(q Query) projections.Candidates[Item] {
-	return projections.Candidates[Item]{
-		Owner: l.Owner,
-		Projected: func(ctx context.Context, after *Item, limit int) ([]Item, error) {
+func (l *Lists) Candidates(q Query, source *page.Source) page.Fetch[Item] {
+	return projections.Candidates(l.Fallback, source,
+		func(ctx context.Context, after *Item, limit int) ([]Item, error) {
 			filter := bson.M{docstore.RouteField: projections.ListRoute(q.UserID)}
 			if q.FolderID != 0 {
 				filter["doc.folder"] = q.FolderID
 			}
 			return projections.FindInList[Item](ctx, l.Personal, filter, q.position(after), limit)
 		},
-		Owned: func(ctx context.Context, after *Item, limit int) (_ []Item, err error) {
+		func(ctx context.Context, after *Item, limit int) (_ []Item, err error) {
 			from := q.position(after)
 			params := db.NewestSavedParams{UserID: q.UserID, FolderID: q.FolderID, At: time.UnixMicro(from.Key), PostID: from.ID, Most: limit}
 			var rows []db.Favorite
 			switch q.Order {
 			case SavedAtAsc:
-				rows, err = l.owner.OldestSaved(ctx, db.OldestSavedParams(params))
+				rows, err = l.queries.OldestSaved(ctx, db.OldestSavedParams(params))
 			case PublishedAtDesc:
-				rows, err = l.owner.NewestPublished(ctx, db.NewestPublishedParams(params))
+				rows, err = l.queries.NewestPublished(ctx, db.NewestPublishedParams(params))
 			default:
-				rows, err = l.owner.NewestSaved(ctx, params)
+				rows, err = l.queries.NewestSaved(ctx, params)
 			}
-			return each.To(rows, build), err
-		},
-	}
+			return xslices.Map(rows, build), err
+		})
 }

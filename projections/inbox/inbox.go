@@ -6,12 +6,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/docstore"
@@ -19,15 +19,15 @@ import (
 	"github.com/refract/refract/projections/inbox/db"
 )
 
-// Card is one notification. Its mark, the time of its latest activity and its id, is its position.
+// Card is one notification. Its position is the time of its latest activity, and its id.
 type Card struct {
-	page.Mark   `bson:",inline"`
-	RecipientID social.UserID           `bson:"recipient" json:"-"`
-	Kind        social.NotificationKind `bson:"kind" json:"-"`
-	TargetID    int64                   `bson:"target" json:"-"`
-	ActorIDs    []social.UserID         `bson:"actors" json:"-"`
-	ActorCount  int                     `bson:"actorCount" json:"-"`
-	IsRead      bool                    `bson:"read" json:"-"`
+	page.Position `bson:",inline"`
+	RecipientID   social.UserID           `bson:"recipient" json:"-"`
+	Kind          social.NotificationKind `bson:"kind" json:"-"`
+	TargetID      int64                   `bson:"target" json:"-"`
+	ActorIDs      []social.UserID         `bson:"actors" json:"-"`
+	ActorCount    int                     `bson:"actorCount" json:"-"`
+	IsRead        bool                    `bson:"read" json:"-"`
 }
 
 func build(row db.Notification) Card {
@@ -35,32 +35,32 @@ func build(row db.Notification) Card {
 		row.LatestActorIDs, row.ActorCount = nil, 0
 	}
 	return Card{
-		Mark: page.At(row.OccurredAt, row.ID), RecipientID: row.RecipientID, Kind: row.Kind, TargetID: row.TargetID,
+		Position: page.At(row.OccurredAt, row.ID), RecipientID: row.RecipientID, Kind: row.Kind, TargetID: row.TargetID,
 		ActorIDs: row.LatestActorIDs, ActorCount: row.ActorCount, IsRead: row.IsRead,
 	}
 }
 
-// Lists reads inboxes, from the projection or the owner.
+// Lists reads inboxes, from the projection or PostgreSQL.
 type Lists struct {
 	projections.Personal
-	owner *db.Queries
+	queries *db.Queries
 }
 
 func New(stores projections.Stores) *Lists {
 	const route = docstore.RouteField
-	owner := db.New(stores.Main)
-	return &Lists{owner: owner, Personal: projections.Personal{
+	queries := db.New(stores.Main)
+	return &Lists{queries: queries, Personal: projections.Personal{
 		Collection: stores.Mongo.Routed(docstore.Layout{Name: "inbox", Shape: 1}, docstore.Ascending(route, "doc.key", "doc.id"),
 			docstore.Ascending(route, "doc.read", "doc.key", "doc.id"), docstore.Ascending(route, "doc.kind", "doc.key", "doc.id")),
-		Topic: event.Inboxes, Owner: stores.Owner(), Item: ident.Notification, Holders: owner.Recipients,
-		Scan: owner.InboxOwners,
+		Topic: event.Inboxes, Fallback: stores.MongoFallback(), Item: ident.Notification, Holders: queries.Recipients,
+		Scan: queries.InboxOwners,
 		Revisions: func(ctx context.Context, users []int64) ([]projections.Head, error) {
-			rows, err := owner.Revisions(ctx, users)
-			return each.To(rows, func(row db.RevisionsRow) projections.Head { return projections.Head(row) }), err
+			rows, err := queries.Revisions(ctx, users)
+			return xslices.Map(rows, func(row db.RevisionsRow) projections.Head { return projections.Head(row) }), err
 		},
 		Changed: func(ctx context.Context, spans projections.Spans) ([]docstore.Doc, error) {
-			rows, err := owner.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
-			return each.To(rows, func(row db.Notification) docstore.Doc {
+			rows, err := queries.ChangedWithin(ctx, spans.Users, spans.After, spans.UpTo)
+			return xslices.Map(rows, func(row db.Notification) docstore.Doc {
 				return projections.ItemDoc(ident.Notification.Format(row.ID), row.RecipientID, row.Revision, row.RemovedAt, build(row))
 			}), err
 		},
@@ -76,12 +76,11 @@ type Query struct {
 }
 
 // Candidates reads a query's next cards.
-func (l *Lists) Candidates(q Query) projections.Candidates[Card] {
-	top := Card{Mark: page.Top}
-	return projections.Candidates[Card]{
-		Owner: l.Owner,
-		Projected: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
-			from := optional.Or(after, top)
+func (l *Lists) Candidates(q Query, source *page.Source) page.Fetch[Card] {
+	top := Card{Position: page.Top}
+	return projections.Candidates(l.Fallback, source,
+		func(ctx context.Context, after *Card, limit int) ([]Card, error) {
+			from := lo.FromPtrOr(after, top)
 			filter := bson.M{docstore.RouteField: projections.ListRoute(q.RecipientID)}
 			if len(q.Kinds) > 0 {
 				filter["doc.kind"] = bson.M{"$in": q.Kinds}
@@ -92,19 +91,18 @@ func (l *Lists) Candidates(q Query) projections.Candidates[Card] {
 			return projections.FindInList[Card](ctx, l.Personal, filter,
 				docstore.Keyset{KeyField: "doc.key", IDField: "doc.id", Key: from.Key, ID: from.ID, Descending: true}, limit)
 		},
-		Owned: func(ctx context.Context, after *Card, limit int) ([]Card, error) {
-			from := optional.Or(after, top)
-			rows, err := l.owner.Newest(ctx, db.NewestParams{
+		func(ctx context.Context, after *Card, limit int) ([]Card, error) {
+			from := lo.FromPtrOr(after, top)
+			rows, err := l.queries.Newest(ctx, db.NewestParams{
 				RecipientID: q.RecipientID, At: from.Time(), ID: from.ID, Most: limit, UnreadOnly: q.UnreadOnly,
-				Kinds: each.To(q.Kinds, func(kind social.NotificationKind) string { return string(kind) }),
+				Kinds: xslices.Map(q.Kinds, func(kind social.NotificationKind) string { return string(kind) }),
 			})
-			return each.To(rows, build), err
-		},
-	}
+			return xslices.Map(rows, build), err
+		})
 }
 
-// ByID reads some of a person's notifications from the owner.
+// ByID reads some of a person's notifications from PostgreSQL.
 func (l *Lists) ByID(ctx context.Context, recipient social.UserID, ids []social.NotificationID) ([]Card, error) {
-	rows, err := l.owner.ByID(ctx, recipient, ids)
-	return each.To(rows, build), err
+	rows, err := l.queries.ByID(ctx, recipient, ids)
+	return xslices.Map(rows, build), err
 }

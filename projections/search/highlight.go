@@ -21,9 +21,9 @@ func (q PostQuery) Highlights(source string) []social.Range {
 		}
 	}
 	if len(q.wanted.hashtags) > 0 {
-		for mark := range social.Markup(source) {
-			if slices.Contains(q.wanted.hashtags, mark.Hashtag.Folded) {
-				found = append(found, mark.Range)
+		for entity := range social.Markup(source) {
+			if slices.Contains(q.wanted.hashtags, entity.Hashtag.Folded) {
+				found = append(found, entity.Range)
 			}
 		}
 	}

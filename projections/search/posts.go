@@ -4,12 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/social/rule"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/projections"
@@ -17,12 +19,12 @@ import (
 	"github.com/refract/refract/projections/search/db"
 )
 
-// steadyScore is BM25 without the statistics of the whole index. With them, every
-// new post would shift all scores, and a cursor would repeat or skip hits.
-const steadyScore = `double tf = doc.freq; return query.boost * tf / (tf + 0.3 + 0.03 * doc.length);`
+// stableScore is BM25 without the statistics of the whole index. With them, every new post
+// would shift all scores, and a cursor would repeat or skip hits.
+const stableScore = `double tf = doc.freq; return query.boost * tf / (tf + 0.3 + 0.03 * doc.length);`
 
 var postIndex = object{
-	"settings": object{"similarity": object{"default": object{"type": "scripted", "script": object{"source": steadyScore}}}},
+	"settings": object{"similarity": object{"default": object{"type": "scripted", "script": object{"source": stableScore}}}},
 	"mappings": object{"dynamic": false, "properties": object{
 		"id":          object{"type": "long"},
 		"author":      object{"type": "keyword"},
@@ -38,19 +40,20 @@ var postIndex = object{
 	}},
 }
 
-func postDocument(post *cards.Post, audience db.PostAudiencesRow) (body any, revision int64) {
+func postDocument(post *cards.Post, judged facts.Judged) (body any, revision int64) {
 	return object{
-		"id": post.ID, "stamp": post.Stamp, "author": post.AuthorID, "rootAuthor": audience.RootAuthorID, "community": optional.Or(post.CommunityID, 0),
-		"audience": circleOf(post, audience), "privateAt": audience.PrivateAt,
+		"id": post.ID, "stamp": post.Stamp, "author": post.AuthorID, "rootAuthor": judged.Root.AuthorID, "community": lo.FromPtrOr(post.CommunityID, 0),
+		"audience": audienceKeyOf(judged), "privateAt": lo.Ternary(judged.Audience.PrivateAt == rule.Never, 0, int64(judged.Audience.PrivateAt)),
 		"publishedAt": post.PublishedAt.UnixMicro(), "text": spaced(post.Text), "hasMedia": len(post.Media) > 0,
-		// The stored hashtags are for showing, and were read by the rules of the day that the post was written.
+		// Parsed again, since the stored hashtags are not folded, and may follow an earlier release's rules.
 		"hashtags": social.FoldedHashtags(post.Text),
-	}, audience.Revision
+	}, audienceRevision(judged)
 }
 
-func postAudiences(ctx context.Context, queries *db.Queries, ids []social.PostID) (map[social.PostID]db.PostAudiencesRow, error) {
-	rows, err := queries.PostAudiences(ctx, ids)
-	return each.By(rows, func(row db.PostAudiencesRow) social.PostID { return row.ID }), err
+func postAudiences(ctx context.Context, conn pg.Conn, ids []social.PostID) (map[social.PostID]facts.Judged, error) {
+	return facts.Load(ctx, conn, func(v *facts.View) map[social.PostID]facts.Judged {
+		return lo.SliceToMap(ids, func(id social.PostID) (social.PostID, facts.Judged) { return id, v.Judge(0, id) })
+	})
 }
 
 // Posts is the index of published posts.
@@ -86,7 +89,7 @@ const (
 
 // Find returns the posts that meet every part of a query. Authors holds the people behind its handles.
 func (p *Posts) Find(ctx context.Context, viewer social.UserID, query PostQuery, authors map[string]social.UserID, order Order) (page.Fetch[Hit], error) {
-	reach, err := withinReach(ctx, db.New(p.main), viewer)
+	visible, err := visibleTo(ctx, db.New(p.main), viewer)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +97,7 @@ func (p *Posts) Find(ctx context.Context, viewer social.UserID, query PostQuery,
 	if query.wanted.empty() {
 		filters = []object{{"match_none": object{}}}
 	}
-	match := object{"filter": append(filters, reach)}
+	match := object{"filter": append(filters, visible)}
 	if len(scoring) > 0 {
 		match["must"] = scoring
 	}

@@ -1,21 +1,10 @@
--- name: PostAudiences :many
--- The revision rises whenever a change to another row alters any of the rest.
-SELECT g.id::bigint AS id, g.audience::visibility AS audience, g.root_author_id::bigint AS root_author_id,
-    (g.hidden_as IN ('', 'AUDIENCE', 'COMMUNITY'))::boolean AS is_shown_to_anyone,
-    coalesce((extract(epoch FROM g.private_at) * 1000000)::bigint, 0)::bigint AS private_at,
-    ((SELECT sum(u.audience_revision) FROM users u WHERE u.id IN (g.author_id, g.root_author_id)) + (
-        SELECT coalesce((SELECT root.audience_revision FROM posts root WHERE root.id = p.root_id), 0)
-            + coalesce((SELECT c.audience_revision FROM communities c WHERE c.id = p.community_id), 0)
-        FROM posts p WHERE p.id = g.id))::bigint AS revision
-FROM gate_posts(0, @ids::bigint[]) g;
-
 -- name: UserAudiences :many
 SELECT id, (status = 'ACTIVE')::boolean AS is_shown_to_anyone, audience_revision FROM users WHERE id = ANY (@ids::bigint[]);
 
 -- name: IsBeingSwept :one
 SELECT EXISTS (SELECT FROM sweeps WHERE target = 'SEARCH' AND created_at <= @up_to);
 
--- name: Circles :many
+-- name: ViewerAudiences :many
 -- The audiences that the viewer is in. `since` is 0 unless they entered one without approval, and it was once private.
 (SELECT 'FOLLOWERS'::visibility AS audience, f.followee_id AS id, false AS moderates,
     (CASE WHEN f.accepted_at <= f.created_at AND (SELECT u.was_opened FROM users u WHERE u.id = f.followee_id)
@@ -27,7 +16,7 @@ UNION ALL
         THEN extract(epoch FROM m.joined_at) * 1000000 ELSE 0 END)::bigint
 FROM community_members m WHERE m.user_id = @viewer AND m.joined_at IS NOT NULL LIMIT @most);
 
--- name: Shunned :one
+-- name: BlockedAndMuted :one
 SELECT ARRAY((SELECT blocked_id FROM blocks WHERE blocker_id = @viewer::bigint LIMIT @most::integer)
         UNION ALL (SELECT blocker_id FROM blocks WHERE blocked_id = @viewer::bigint LIMIT @most::integer))::bigint[] AS blocked,
     ARRAY(SELECT muted_id FROM mutes WHERE muter_id = @viewer::bigint LIMIT @most::integer)::bigint[] AS muted;

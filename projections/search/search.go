@@ -8,7 +8,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
@@ -17,14 +18,13 @@ import (
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/cards"
-	"github.com/refract/refract/projections/search/db"
 )
 
 const maxQuery = 200
 
 type object = docstore.Object
 
-// Hit is a candidate, and by its sort values a position.
+// Hit is a candidate. Its sort values are its position.
 type Hit struct {
 	ID int64 `json:"-"`
 	// Stamp is that of the version which was indexed.
@@ -48,19 +48,19 @@ func hits(index *docstore.Index, kind ident.Kind, query object, sort ...any) pag
 		}
 		type stamped struct{ Stamp int64 }
 		found, err := docstore.Search[stamped](ctx, index, request)
-		return each.To(found.Hits, func(hit docstore.Hit[stamped]) Hit {
+		return xslices.Map(found.Hits, func(hit docstore.Hit[stamped]) Hit {
 			return Hit{kind.Parse(hit.ID), hit.Source.Stamp, hit.Sort}
 		}), err
 	}
 }
 
-// revisionBits is the room below a card's version for its audience's revision. Both only rise, so the version gate holds for both.
+// revisionBits is the room below a card's version for its audience's revision. Both only rise, so the version check works for both.
 const revisionBits = 24
 
 // indexed projects each card into an index, together with what is read of its audience in the same snapshot.
 func indexed[C cards.Card, A any](
 	source cards.Source[C], index *docstore.Index, main *pg.DB,
-	audiences func(context.Context, *db.Queries, []int64) (map[int64]A, error), shape func(C, A) (body any, revision int64),
+	audiences func(context.Context, pg.Conn, []int64) (map[int64]A, error), shape func(C, A) (body any, revision int64),
 ) projections.Projection[int64] {
 	projection := source.Into(index, main, nil)
 	projection.Build = func(ctx context.Context, ids []int64, put projections.Put) error {
@@ -68,13 +68,13 @@ func indexed[C cards.Card, A any](
 		var audienceOf map[int64]A
 		if err := main.Snapshot(ctx, func(conn pg.Conn) (err error) {
 			if found, err = source.Build(ctx, conn, ids); err == nil {
-				audienceOf, err = audiences(ctx, db.New(conn), ids)
+				audienceOf, err = audiences(ctx, conn, ids)
 			}
 			return err
 		}); err != nil {
 			return err
 		}
-		return put(each.To(found, func(card C) docstore.Doc {
+		return put(xslices.Map(found, func(card C) docstore.Doc {
 			var revision int64
 			doc := source.Doc(card, func(card C) (body any) {
 				body, revision = shape(card, audienceOf[card.CardKey().ID])
@@ -92,7 +92,7 @@ func indexed[C cards.Card, A any](
 func spaced(source string) string { return joined(text.Words(source)) }
 
 func joined(phrase []text.Word) string {
-	return strings.Join(each.To(phrase, func(w text.Word) string { return w.Folded }), " ")
+	return strings.Join(xslices.Map(phrase, func(w text.Word) string { return w.Folded }), " ")
 }
 
 func term(field string, value any) object { return object{"term": object{field: value}} }

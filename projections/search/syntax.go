@@ -5,22 +5,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/text"
 )
 
-// PostQuery is a search for posts, taken apart. Nothing of it reaches a query parser of the engine's.
+// PostQuery is a parsed search for posts. None of its text reaches the engine's own query parser.
 type PostQuery struct {
 	wanted, unwanted criteria
 }
 
-// criteria are the parts of a query with the same sign.
+// criteria are a query's wanted parts, or its excluded ones.
 type criteria struct {
 	phrases  [][]text.Word
 	hashtags []string
-	// handles are folded. One that nobody can hold is empty.
+	// handles are folded. An invalid one is empty.
 	handles []string
 	media   bool
 }
@@ -70,7 +71,7 @@ func (c criteria) empty() bool { return len(c.phrases)+len(c.hashtags)+len(c.han
 // Handles lists the authors that the query names, for the caller to look up.
 func (q PostQuery) Handles() []string { return slices.Concat(q.wanted.handles, q.unwanted.handles) }
 
-// clauses must each match, or each not match. Several authors mean any one of them.
+// clauses are either all required or all excluded. Several authors mean any one of them.
 func (c criteria) clauses(authors map[string]social.UserID) (scoring, filters []object) {
 	for _, phrase := range c.phrases {
 		scoring = append(scoring, object{"match_phrase": object{"text": joined(phrase)}})
@@ -79,7 +80,7 @@ func (c criteria) clauses(authors map[string]social.UserID) (scoring, filters []
 		filters = append(filters, term("hashtags", hashtag))
 	}
 	if len(c.handles) > 0 {
-		filters = append(filters, object{"terms": object{"author": each.To(c.handles, func(handle string) int64 { return authors[handle] })}})
+		filters = append(filters, object{"terms": object{"author": xslices.Map(c.handles, func(handle string) int64 { return authors[handle] })}})
 	}
 	if c.media {
 		filters = append(filters, term("hasMedia", true))

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
@@ -37,9 +38,9 @@ func userDocument(user *cards.User, audience db.UserAudiencesRow) (body any, rev
 	return body, int64(audience.AudienceRevision)
 }
 
-func userAudiences(ctx context.Context, queries *db.Queries, ids []social.UserID) (map[social.UserID]db.UserAudiencesRow, error) {
-	rows, err := queries.UserAudiences(ctx, ids)
-	return each.By(rows, func(row db.UserAudiencesRow) social.UserID { return row.ID }), err
+func userAudiences(ctx context.Context, conn pg.Conn, ids []social.UserID) (map[social.UserID]db.UserAudiencesRow, error) {
+	rows, err := db.New(conn).UserAudiences(ctx, ids)
+	return lo.KeyBy(rows, func(row db.UserAudiencesRow) social.UserID { return row.ID }), err
 }
 
 // Users is the index of people.
@@ -56,12 +57,12 @@ func (u *Users) Projection() projections.Runner {
 	return indexed(cards.Users, u.index, u.main, userAudiences, userDocument)
 }
 
-// Find returns an exact handle first, then handles that start so, then matching names.
+// Find returns an exact handle first, then handles with that prefix, then matching names.
 func (u *Users) Find(ctx context.Context, viewer social.UserID, query string) (page.Fetch[Hit], error) {
 	if err := checkQuery(query); err != nil {
 		return nil, err
 	}
-	shunned, err := db.New(u.main).Shunned(ctx, viewer, mostNamed)
+	hidden, err := db.New(u.main).BlockedAndMuted(ctx, viewer, maxIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ func (u *Users) Find(ctx context.Context, viewer social.UserID, query string) (p
 		rank(1, object{"bool": object{"filter": parts}})
 	}
 	return hits(u.index, ident.User, object{"bool": object{
-		"must": object{"dis_max": object{"queries": ways}}, "must_not": terms("id", slices.Concat(shunned.Blocked, shunned.Muted)),
+		"must": object{"dis_max": object{"queries": ways}}, "must_not": terms("id", slices.Concat(hidden.Blocked, hidden.Muted)),
 	}},
 		object{"_score": "desc"}, object{"handle": "asc"}, object{"id": "asc"}), nil
 }

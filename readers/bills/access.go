@@ -3,8 +3,10 @@ package bills
 import (
 	"context"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/load"
 	"github.com/refract/refract/internal/page"
@@ -18,26 +20,18 @@ type memberships = map[billing.MerchantID]*Merchant
 // reader reads things that belong to merchants, for a member of each.
 type reader[K comparable, V any] func(context.Context, []K, memberships) (map[K]*V, error)
 
-// ofMembers makes a loader that no key of another's merchant gets past. Whatever has an id is loaded through one.
+// ofMembers makes a loader that drops the keys of merchants that the viewer is no member of. Everything with an id is loaded through one.
 func ofMembers[K comparable, V any](m *Merchants, merchantOf func(K) billing.MerchantID, read reader[K, V]) *load.Loader[K, *V] {
 	return load.New(func(ctx context.Context, keys []K) (map[K]*V, error) {
-		merchants, err := m.memberships(ctx, each.To(keys, merchantOf))
+		merchants, err := m.memberships(ctx, xslices.Map(keys, merchantOf))
 		if err != nil {
 			return nil, err
 		}
-		return read(ctx, each.Where(keys, func(key K) bool { return merchants[merchantOf(key)] != nil }), merchants)
+		return read(ctx, lo.Filter(keys, func(key K, _ int) bool { return merchants[merchantOf(key)] != nil }), merchants)
 	})
 }
 
 func merchantOfKey(key billing.Key) billing.MerchantID { return key.MerchantID }
-
-// admitOf fills a list of one merchant's keys.
-func admitOf[K comparable, V any](merchant *Merchant, read reader[K, V]) page.Admission[K, *page.Edge[*V]] {
-	return func(ctx context.Context, keys []K) ([]page.On[*V], error) {
-		found, err := read(ctx, keys, memberships{merchant.ID: merchant})
-		return each.To(keys, func(key K) page.On[*V] { return present(found[key]) }), err
-	}
-}
 
 func present[V any](node *V) page.On[*V] {
 	if node == nil {
@@ -63,8 +57,8 @@ func (m *Merchants) membershipsOf(ctx context.Context, viewer social.UserID, ids
 	return merchants, err
 }
 
-// forBookkeeper returns a merchant whose bills a person may export.
-func (m *Merchants) forBookkeeper(ctx context.Context, user social.UserID, id billing.MerchantID) (*Merchant, error) {
+// forExport returns a merchant whose bills a person may export.
+func (m *Merchants) forExport(ctx context.Context, user social.UserID, id billing.MerchantID) (*Merchant, error) {
 	merchants, err := m.membershipsOf(ctx, user, []billing.MerchantID{id})
 	switch merchant := merchants[id]; {
 	case err != nil:

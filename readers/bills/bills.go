@@ -3,15 +3,15 @@ package bills
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/load"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/internal/store/guard"
 	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/projections"
-	"github.com/refract/refract/projections/billindex"
+	billindex "github.com/refract/refract/projections/bills"
 )
 
 // Bill is a bill as a member of its merchant sees it.
@@ -20,16 +20,16 @@ type Bill struct {
 	Merchant *Merchant
 }
 
-// shown makes the counterparty's name safe to show. A payer chose it, and no bill is refused for it.
+// shown sanitises the counterparty's name on the way out, since no bill is refused for its name.
 func shown(bill billing.Bill, merchant *Merchant) *Bill {
 	bill.Counterparty = text.ShownName(bill.Counterparty)
 	return &Bill{bill, merchant}
 }
 
-func (b *Bill) Order() *string               { return optional.UnlessZero(b.OrderID) }
+func (b *Bill) Order() *string               { return lo.EmptyableToPtr(b.OrderID) }
 func (b *Bill) GrossMoney() billing.Money    { return b.Currency.Money(b.Gross) }
 func (b *Bill) FeeMoney() billing.Money      { return b.Currency.Money(b.Fee) }
-func (b *Bill) ProviderName() *string        { return optional.UnlessZero(b.Provider) }
+func (b *Bill) ProviderName() *string        { return lo.EmptyableToPtr(b.Provider) }
 func (b *Bill) DiscountMoney() billing.Money { return b.Currency.Money(b.Discount) }
 func (b *Bill) NetMoney() billing.Money      { return b.Currency.Money(b.Net()) }
 
@@ -37,7 +37,7 @@ func (b *Bill) NetMoney() billing.Money      { return b.Currency.Money(b.Net()) 
 type Bills struct {
 	index    *billindex.Index
 	shards   *shard.Router
-	fallback *guard.Cap
+	fallback projections.Fallback
 	cursors  *page.Sealer
 	recent   recent
 	// ByKey loads nil for a bill that does not exist, or is another merchant's.
@@ -45,16 +45,12 @@ type Bills struct {
 }
 
 func NewBills(merchants *Merchants, stores projections.Stores) *Bills {
-	b := &Bills{index: billindex.New(stores), shards: stores.Shards, fallback: stores.Fallbacks.Search, cursors: merchants.cursors, recent: newRecent(stores.Cache)}
+	b := &Bills{index: billindex.New(stores), shards: stores.Shards, fallback: stores.SearchFallback(), cursors: merchants.cursors, recent: newRecent(stores.Cache)}
 	b.ByKey = ofMembers(merchants, merchantOfKey, b.read)
 	return b
 }
 
 func (b *Bills) read(ctx context.Context, keys []billing.Key, merchants memberships) (map[billing.Key]*Bill, error) {
 	found, err := b.shards.Bills(ctx, keys)
-	bills := make(map[billing.Key]*Bill, len(found.Rows))
-	for _, bill := range found.Rows {
-		bills[bill.Key] = shown(bill, merchants[bill.MerchantID])
-	}
-	return bills, err
+	return lo.SliceToMap(found.Rows, func(b billing.Bill) (billing.Key, *Bill) { return b.Key, shown(b, merchants[b.MerchantID]) }), err
 }

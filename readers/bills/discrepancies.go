@@ -4,11 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/load"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
@@ -26,7 +27,7 @@ type Discrepancy struct {
 	Note       *string
 }
 
-// UpstreamTrade is the other side of a bill, as it stands now.
+// UpstreamTrade is the provider's current record of a bill.
 type UpstreamTrade struct {
 	Provider      *string
 	Kind          *billing.Kind
@@ -44,7 +45,7 @@ func upstreamOf(t billing.Trade) *UpstreamTrade {
 		return new(t.Currency.Money(minor))
 	}
 	return &UpstreamTrade{
-		Provider: optional.UnlessZero(t.Provider), Kind: optional.UnlessZero(t.Kind), Status: t.Status, TradeTime: t.TradeTime(),
+		Provider: lo.EmptyableToPtr(t.Provider), Kind: lo.EmptyableToPtr(t.Kind), Status: t.Status, TradeTime: t.TradeTime(),
 		Gross: t.Currency.Money(t.Gross), Discount: amount(t.Stated.Discount, t.Discount), Fee: amount(t.Stated.Fee, t.Fee),
 	}
 }
@@ -68,28 +69,28 @@ func NewDiscrepancies(merchants *Merchants, shards *shard.Router) *Discrepancies
 func (d *Discrepancies) List(
 	ctx context.Context, merchant *Merchant, window *billing.Window, status *billing.DiscrepancyStatus, request page.Request,
 ) (*page.Of[*Discrepancy], error) {
-	return page.ListOf[listed, *Discrepancy]{
+	return page.ListOf[discrepancyCandidate, *Discrepancy]{
 		Scope: d.merchants.cursors.Scope("discrepancies", merchant.viewer, merchant.ID, window, status),
-		Fetch: func(ctx context.Context, after *listed, limit int) ([]listed, error) {
-			home, from := shard.Home(merchant.ID), optional.Or(after, listed{Micros: page.Top.Key})
+		Fetch: func(ctx context.Context, after *discrepancyCandidate, limit int) ([]discrepancyCandidate, error) {
+			home, from := shard.Home(merchant.ID), lo.FromPtrOr(after, discrepancyCandidate{Micros: page.Top.Key})
 			rows, err := shard.From(ctx, d.shards, home, func(conn pg.Conn) ([]db.Discrepancy, error) {
 				return db.New(conn).DiscrepanciesBefore(ctx, db.DiscrepanciesBeforeParams{
-					Shard: home, MerchantID: merchant.ID, StartsAt: optional.To(window, billing.Window.Start), Status: (*string)(status),
+					Shard: home, MerchantID: merchant.ID, StartsAt: startOf(window), Status: (*string)(status),
 					DetectedAt: time.UnixMicro(from.Micros), TradeID: from.TradeID, Kind: from.Kind, Most: limit,
 				})
 			})
-			return each.To(rows, func(row db.Discrepancy) listed {
-				return listed{row.DetectedAt.UnixMicro(), row.TradeID, row.Kind, discrepancyOf(row)}
+			return xslices.Map(rows, func(row db.Discrepancy) discrepancyCandidate {
+				return discrepancyCandidate{row.DetectedAt.UnixMicro(), row.TradeID, row.Kind, discrepancyOf(row)}
 			}), err
 		},
-		Admit: func(_ context.Context, candidates []listed) ([]page.On[*Discrepancy], error) {
-			return each.To(candidates, func(c listed) page.On[*Discrepancy] { return page.Admit(c.node, "") }), nil
+		Admit: func(_ context.Context, candidates []discrepancyCandidate) ([]page.On[*Discrepancy], error) {
+			return xslices.Map(candidates, func(c discrepancyCandidate) page.On[*Discrepancy] { return page.Admit(c.node, "") }), nil
 		},
 	}.Fill(ctx, request)
 }
 
-// listed is a discrepancy at its place in the list.
-type listed struct {
+// discrepancyCandidate's exported fields are its position.
+type discrepancyCandidate struct {
 	Micros        int64
 	TradeID, Kind string
 	node          *Discrepancy
@@ -99,7 +100,7 @@ func discrepancyOf(row db.Discrepancy) *Discrepancy {
 	return &Discrepancy{
 		DiscrepancyKey: billing.DiscrepancyKey{Key: billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, Kind: billing.DiscrepancyKind(row.Kind)},
 		Status:         billing.DiscrepancyStatus(row.Status), Window: billing.WindowAt(row.MerchantID, row.StartsAt),
-		DetectedAt: row.DetectedAt, ResolvedAt: row.ResolvedAt, ResolverID: optional.Or(row.ResolvedBy, 0), Note: row.Note,
+		DetectedAt: row.DetectedAt, ResolvedAt: row.ResolvedAt, ResolverID: lo.FromPtrOr(row.ResolvedBy, 0), Note: row.Note,
 	}
 }
 
@@ -109,14 +110,10 @@ func (d *Discrepancies) read(ctx context.Context, keys []billing.DiscrepancyKey,
 			merchants, trades := shard.Columns(part.Things)
 			return db.New(conn).DiscrepanciesOfTrades(ctx, part.Shards, merchants, trades)
 		})
-	return each.By(each.To(rows.Rows, discrepancyOf), func(found *Discrepancy) billing.DiscrepancyKey { return found.DiscrepancyKey }), err
+	return lo.KeyBy(xslices.Map(rows.Rows, discrepancyOf), func(found *Discrepancy) billing.DiscrepancyKey { return found.DiscrepancyKey }), err
 }
 
 func (d *Discrepancies) upstream(ctx context.Context, keys []billing.Key, _ memberships) (map[billing.Key]*UpstreamTrade, error) {
 	trades, err := d.shards.Trades(ctx, keys)
-	found := make(map[billing.Key]*UpstreamTrade, len(trades))
-	for _, t := range trades {
-		found[t.Key] = upstreamOf(t)
-	}
-	return found, err
+	return lo.SliceToMap(trades, func(t billing.Trade) (billing.Key, *UpstreamTrade) { return t.Key, upstreamOf(t) }), err
 }

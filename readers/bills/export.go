@@ -5,10 +5,11 @@ import (
 	"io"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/billing/statement"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
@@ -23,7 +24,7 @@ type Exports struct {
 	Lifetime time.Duration
 }
 
-// grant is what a link holds, sealed. It names its maker, whose role is checked anew on every use.
+// grant is the encrypted content of a link. It names who made the link, whose role is checked on every use.
 type grant struct {
 	Viewer    social.UserID
 	Merchant  billing.MerchantID
@@ -39,7 +40,7 @@ func (e Exports) Link(ctx context.Context, id billing.MerchantID, filter *billin
 	if err != nil {
 		return "", expiresAt, err
 	}
-	if _, err := e.Merchants.forBookkeeper(ctx, viewer, id); err != nil {
+	if _, err := e.Merchants.forExport(ctx, viewer, id); err != nil {
 		return "", expiresAt, err
 	}
 	if _, err := filter.Parse(); err != nil {
@@ -64,7 +65,7 @@ func (e Exports) Write(ctx context.Context, token string, begin func(*Merchant) 
 		return err
 	}
 	var file *statement.Writer
-	// The filter is applied here, so that no statement has to scan further than one slice.
+	// Filtering here, not in SQL, keeps each statement to one batch of rows.
 	for bills, err := range e.Shards.Walk(ctx, g.Merchant, filter.FromMillis, filter.ToMillis) {
 		if err != nil {
 			return err
@@ -78,7 +79,7 @@ func (e Exports) Write(ctx context.Context, token string, begin func(*Merchant) 
 		} else if _, err := e.allowed(ctx, g); err != nil {
 			return err
 		}
-		for _, bill := range each.Where(bills, filter.Matches) {
+		for _, bill := range lo.Filter(bills, func(b billing.Bill, _ int) bool { return filter.Matches(b) }) {
 			if err := file.Write(bill); err != nil {
 				return err
 			}
@@ -91,7 +92,7 @@ func (e Exports) Write(ctx context.Context, token string, begin func(*Merchant) 
 }
 
 func (e Exports) allowed(ctx context.Context, g grant) (*Merchant, error) {
-	merchant, err := e.Merchants.forBookkeeper(ctx, g.Viewer, g.Merchant)
+	merchant, err := e.Merchants.forExport(ctx, g.Viewer, g.Merchant)
 	if fault.Is(err, fault.CodeNotFound) || fault.Is(err, fault.CodeForbidden) {
 		return nil, errDeadLink
 	}

@@ -3,15 +3,16 @@ package bills
 import (
 	"context"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
-	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/projections"
 )
 
-// BillSource says who found the bills of a page.
+// BillSource says where the bills of a page came from.
 type BillSource string
 
 const (
@@ -22,10 +23,21 @@ const (
 
 type BillConnection struct {
 	*page.Of[*Bill]
-	Source BillSource
 	// Partial says that a shard was down for this page or an earlier one.
-	Partial bool
-	query   billing.Query
+	Partial   bool
+	query     billing.Query
+	source    page.Source
+	usedCache bool
+}
+
+func (c *BillConnection) Source() BillSource {
+	switch {
+	case c.source == page.Projection:
+		return SearchIndex
+	case c.usedCache:
+		return Cache
+	}
+	return Database
 }
 
 // candidate is a bill as its source has it, at its place in the order.
@@ -34,12 +46,12 @@ type candidate struct {
 	copy billing.Bill
 }
 
-// listing is one page being made. It only ever steps down from one source to the next.
+// listing is one page being made. Once it has fallen back from a source, it does not return to it.
 type listing struct {
 	*Bills
 	*BillConnection
 	merchant *Merchant
-	// outage is that of a shard, during this page.
+	// outage is the error of a shard that was down during this page.
 	outage error
 }
 
@@ -49,13 +61,13 @@ func (b *Bills) List(ctx context.Context, merchant *Merchant, filter *billing.Fi
 	if err != nil {
 		return nil, err
 	}
-	l := &listing{Bills: b, BillConnection: &BillConnection{Source: SearchIndex, query: query}, merchant: merchant}
+	l := &listing{Bills: b, BillConnection: &BillConnection{source: page.Projection, query: query}, merchant: merchant}
 	eras, checked, err := b.index.Eras(ctx, merchant.ID)
 	if err != nil {
 		return nil, err
 	}
 	if !checked {
-		l.Source = Database
+		l.source = page.Postgres
 	}
 	l.Of, err = page.ListOf[candidate, *Bill]{
 		Scope: b.cursors.Scope("bills", merchant.viewer, query), Carry: &l.Partial, Fetch: l.fetch, Admit: l.admit,
@@ -64,7 +76,7 @@ func (b *Bills) List(ctx context.Context, merchant *Merchant, filter *billing.Fi
 	case err != nil:
 		return nil, err
 	case l.outage == nil:
-		b.recent.remember(ctx, merchant.ID, eras, each.To(l.Edges, func(edge *page.Edge[*Bill]) billing.Bill { return edge.Node.Bill }))
+		b.recent.remember(ctx, merchant.ID, eras, xslices.Map(l.Edges, func(edge *page.Edge[*Bill]) billing.Bill { return edge.Node.Bill }))
 	case len(l.Edges) == 0:
 		return nil, l.outage
 	}
@@ -73,51 +85,44 @@ func (b *Bills) List(ctx context.Context, merchant *Merchant, filter *billing.Fi
 
 func (l *listing) fetch(ctx context.Context, after *candidate, limit int) ([]candidate, error) {
 	order := l.query.Order
-	found, err := l.find(ctx, optional.Or(after, candidate{Position: order.Start()}).Position, limit)
-	return each.To(found, func(bill billing.Bill) candidate { return candidate{order.PositionOf(bill), bill} }), err
+	from := lo.FromPtrOr(after, candidate{Position: order.Start()}).Position
+	found, err := projections.Read(ctx, l.fallback, &l.source,
+		func() ([]billing.Bill, error) { return l.index.Find(ctx, l.query, from, limit) },
+		func() ([]billing.Bill, error) { return l.fromShards(ctx, from, limit) })
+	return xslices.Map(found, func(bill billing.Bill) candidate { return candidate{order.PositionOf(bill), bill} }), err
 }
 
-func (l *listing) find(ctx context.Context, after billing.Position, limit int) ([]billing.Bill, error) {
+// fromShards takes cached bills in place of those of a shard that is down.
+func (l *listing) fromShards(ctx context.Context, after billing.Position, limit int) ([]billing.Bill, error) {
 	q := l.query
-	if l.Source == SearchIndex {
-		if found, err := l.index.Find(ctx, q, after, limit); !fault.Is(err, fault.CodeUnavailable) {
-			return found, err
-		}
-		l.Source = Database
-	}
-	leave, err := l.fallback.Enter(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer leave()
 	found, err := l.shards.Find(ctx, q, after, limit)
 	if !found.Partial() {
 		return found.Rows, err
 	}
-	l.Source, l.Partial, l.outage = Cache, true, err
-	standIns := each.Where(l.recent.recall(ctx, q.MerchantID).Bills, func(bill billing.Bill) bool {
+	l.usedCache, l.Partial, l.outage = true, true, err
+	cached := lo.Filter(l.recent.load(ctx, q.MerchantID).Bills, func(bill billing.Bill, _ int) bool {
 		return found.Lacks(bill) && q.Filter.Matches(bill) && q.Order.Compare(after, q.Order.PositionOf(bill)) < 0
 	})
-	return q.Order.First(append(found.Rows, standIns...), limit), nil
+	return q.Order.First(append(found.Rows, cached...), limit), nil
 }
 
-// admit has the shards confirm what the index found. Where a shard is down, the index's copy stands.
+// admit checks the index's hits against the shards. If a shard is down, the index's copy is used.
 func (l *listing) admit(ctx context.Context, candidates []candidate) ([]page.On[*Bill], error) {
-	if l.Source != SearchIndex {
-		return each.To(candidates, func(c candidate) page.On[*Bill] { return page.Admit(shown(c.copy, l.merchant), "") }), nil
+	if l.source != page.Projection {
+		return xslices.Map(candidates, func(c candidate) page.On[*Bill] { return page.Admit(shown(c.copy, l.merchant), "") }), nil
 	}
-	owned, err := l.shards.BillsAt(ctx, each.To(candidates, func(c candidate) shard.Claim {
+	stored, err := l.shards.BillsAt(ctx, xslices.Map(candidates, func(c candidate) shard.Claim {
 		return shard.Claim{Key: billing.Key{MerchantID: l.merchant.ID, TradeID: c.TradeID}, TradeMillis: c.copy.TradeMillis}
 	}))
-	if owned.Partial() {
+	if stored.Partial() {
 		l.Partial, l.outage = true, err
 	} else if err != nil {
 		return nil, err
 	}
-	current := each.By(owned.Rows, billing.Bill.Identity)
-	return each.To(candidates, func(c candidate) page.On[*Bill] {
+	current := lo.KeyBy(stored.Rows, billing.Bill.Identity)
+	return xslices.Map(candidates, func(c candidate) page.On[*Bill] {
 		bill, exists := current[c.copy.Key]
-		if owned.Lacks(c.copy) {
+		if stored.Lacks(c.copy) {
 			bill, exists = c.copy, true
 		}
 		// The index chose the bill by its content, which a later revision may have changed.
@@ -133,24 +138,16 @@ func (b *Bills) TotalCount(ctx context.Context, connection *BillConnection) (*in
 	if connection.Partial {
 		return nil, nil
 	}
-	if connection.Source == SearchIndex {
-		if count, err := b.index.Count(ctx, connection.query); !fault.Is(err, fault.CodeUnavailable) {
-			return &count, err
-		}
-	}
-	leave, err := b.fallback.Enter(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer leave()
-	count, err := b.shards.Count(ctx, connection.query)
+	count, err := projections.Read(ctx, b.fallback, new(connection.source),
+		func() (int, error) { return b.index.Count(ctx, connection.query) },
+		func() (int, error) { return b.shards.Count(ctx, connection.query) })
 	return &count, err
 }
 
-// IndexDelayed is false for a page that the index had no part in. While a shard is down there is no telling, which counts as delayed.
+// IndexDelayed is false for a page that did not use the index. While a shard is down the lag is unknown, which counts as delayed.
 func (b *Bills) IndexDelayed(ctx context.Context, connection *BillConnection) (bool, error) {
-	if connection.Source != SearchIndex || connection.Partial {
-		return connection.Source == SearchIndex, nil
+	if connection.source != page.Projection || connection.Partial {
+		return connection.source == page.Projection, nil
 	}
 	return b.index.Delayed(ctx, connection.query.MerchantID)
 }

@@ -7,9 +7,11 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/readers/bills/db"
 )
@@ -49,26 +51,26 @@ func (b *Bills) Summary(ctx context.Context, merchant *Merchant, from, to billin
 	if err != nil && len(totals.Rows) == 0 {
 		return nil, err
 	}
-	groups := each.Group(totals.Rows, func(total db.SummarizeRow) line {
-		return line{total.Period - 1, billing.Currency(total.Currency), slices.Index(billing.Kinds, billing.Kind(total.Kind))}
+	groups := lo.GroupBy(totals.Rows, func(total db.SummarizeRow) rowKey {
+		return rowKey{total.Period - 1, billing.Currency(total.Currency), slices.Index(billing.Kinds, billing.Kind(total.Kind))}
 	})
-	return &BillSummary{Partial: totals.Partial(), Rows: each.To(slices.SortedFunc(maps.Keys(groups), line.compare), func(l line) BillSummaryRow {
+	return &BillSummary{Partial: totals.Partial(), Rows: xslices.Map(slices.SortedFunc(maps.Keys(groups), rowKey.compare), func(l rowKey) BillSummaryRow {
 		return l.merge(dates[l.period], groups[l])
 	})}, nil
 }
 
-// line is one row of a summary. Several databases can have a share in it, since a merchant's day can straddle two UTC months.
-type line struct {
+// rowKey identifies one row of a summary. Several databases can contribute to it, since a merchant's day can straddle two UTC months.
+type rowKey struct {
 	period   int
 	currency billing.Currency
 	kind     int
 }
 
-func (l line) compare(other line) int {
+func (l rowKey) compare(other rowKey) int {
 	return cmp.Or(cmp.Compare(l.period, other.period), cmp.Compare(l.currency, other.currency), cmp.Compare(l.kind, other.kind))
 }
 
-func (l line) merge(date billing.Date, shares []db.SummarizeRow) BillSummaryRow {
+func (l rowKey) merge(date billing.Date, shares []db.SummarizeRow) BillSummaryRow {
 	count, gross, discount, fee := 0, new(big.Int), new(big.Int), new(big.Int)
 	add := func(sum *big.Int, digits string) {
 		share, _ := new(big.Int).SetString(digits, 10)

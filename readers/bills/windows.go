@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/load"
-	"github.com/refract/refract/internal/optional"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/readers/bills/db"
@@ -44,20 +45,23 @@ func (w *Windows) List(ctx context.Context, merchant *Merchant, request page.Req
 	return page.ListOf[billing.Window, *Reconciliation]{
 		Scope: w.merchants.cursors.Scope("reconciliations", merchant.viewer, merchant.ID),
 		Fetch: func(ctx context.Context, after *billing.Window, limit int) ([]billing.Window, error) {
-			home, before := shard.Home(merchant.ID), optional.Or(optional.To(after, billing.Window.Start), page.Top.Time())
+			home, before := shard.Home(merchant.ID), lo.FromPtrOr(startOf(after), page.Top.Time())
 			starts, err := shard.From(ctx, w.shards, home, func(conn pg.Conn) ([]time.Time, error) {
 				return db.New(conn).WindowsBefore(ctx, db.WindowsBeforeParams{Shard: home, MerchantID: merchant.ID, Before: before, Most: limit})
 			})
-			return each.To(starts, func(start time.Time) billing.Window { return billing.WindowAt(merchant.ID, start) }), err
+			return xslices.Map(starts, func(start time.Time) billing.Window { return billing.WindowAt(merchant.ID, start) }), err
 		},
-		Admit: admitOf(merchant, w.read),
+		Admit: func(ctx context.Context, windows []billing.Window) ([]page.On[*Reconciliation], error) {
+			found, err := w.read(ctx, windows, memberships{merchant.ID: merchant})
+			return xslices.Map(windows, func(window billing.Window) page.On[*Reconciliation] { return present(found[window]) }), err
+		},
 	}.Fill(ctx, request)
 }
 
 func (w *Windows) read(ctx context.Context, windows []billing.Window, merchants memberships) (map[billing.Window]*Reconciliation, error) {
 	rows, err := shard.Gather(ctx, w.shards, windows, func(_ *shard.Routes, window billing.Window) int { return shard.Home(window.MerchantID()) },
 		func(conn pg.Conn, part shard.Part[billing.Window]) ([]db.WindowsRow, error) {
-			return db.New(conn).Windows(ctx, part.Shards, each.To(part.Things, billing.Window.MerchantID), each.To(part.Things, billing.Window.Start))
+			return db.New(conn).Windows(ctx, part.Shards, xslices.Map(part.Things, billing.Window.MerchantID), xslices.Map(part.Things, billing.Window.Start))
 		})
 	found := make(map[billing.Window]*Reconciliation, len(rows.Rows))
 	for _, row := range rows.Rows {
@@ -74,4 +78,11 @@ func (w *Windows) read(ctx context.Context, windows []billing.Window, merchants 
 		found[r.Window] = r
 	}
 	return found, err
+}
+
+func startOf(window *billing.Window) *time.Time {
+	if window == nil {
+		return nil
+	}
+	return new(window.Start())
 }

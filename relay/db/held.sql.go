@@ -10,48 +10,6 @@ import (
 	"time"
 )
 
-const claimHeld = `-- name: ClaimHeld :many
-UPDATE held_messages SET due_at = now() + make_interval(secs => $1)
-WHERE id = ANY (ARRAY(
-    SELECT h.id FROM held_messages h WHERE h.consumer = $2 AND h.due_at <= now() ORDER BY h.due_at, h.id LIMIT $3 FOR UPDATE SKIP LOCKED
-))
-RETURNING id, consumer, topic, key, message, topic_id, partition, position, sent_at, about, reason, held_at, due_at
-`
-
-func (q *Queries) ClaimHeld(ctx context.Context, leaseSeconds float64, consumer string, most int) ([]HeldMessage, error) {
-	rows, err := q.db.Query(ctx, claimHeld, leaseSeconds, consumer, most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []HeldMessage
-	for rows.Next() {
-		var i HeldMessage
-		if err := rows.Scan(
-			&i.ID,
-			&i.Consumer,
-			&i.Topic,
-			&i.Key,
-			&i.Message,
-			&i.TopicID,
-			&i.Partition,
-			&i.Position,
-			&i.SentAt,
-			&i.About,
-			&i.Reason,
-			&i.HeldAt,
-			&i.DueAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const forgetHeld = `-- name: ForgetHeld :exec
 DELETE FROM held_messages WHERE consumer = $1
 `
@@ -168,4 +126,46 @@ DELETE FROM held_messages WHERE id = ANY ($1::bigint[])
 func (q *Queries) Release(ctx context.Context, ids []int64) error {
 	_, err := q.db.Exec(ctx, release, ids)
 	return err
+}
+
+const takeHeld = `-- name: TakeHeld :many
+UPDATE held_messages SET due_at = now() + make_interval(secs => $1)
+WHERE id = ANY (ARRAY(
+    SELECT h.id FROM held_messages h WHERE h.consumer = $2 AND h.due_at <= now() ORDER BY h.due_at, h.id LIMIT $3
+))
+RETURNING id, consumer, topic, key, message, topic_id, partition, position, sent_at, about, reason, held_at, due_at
+`
+
+func (q *Queries) TakeHeld(ctx context.Context, pauseSeconds float64, consumer string, most int) ([]HeldMessage, error) {
+	rows, err := q.db.Query(ctx, takeHeld, pauseSeconds, consumer, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []HeldMessage
+	for rows.Next() {
+		var i HeldMessage
+		if err := rows.Scan(
+			&i.ID,
+			&i.Consumer,
+			&i.Topic,
+			&i.Key,
+			&i.Message,
+			&i.TopicID,
+			&i.Partition,
+			&i.Position,
+			&i.SentAt,
+			&i.About,
+			&i.Reason,
+			&i.HeldAt,
+			&i.DueAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

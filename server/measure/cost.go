@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"github.com/samber/lo"
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/refract/refract/internal/billing"
@@ -19,7 +20,7 @@ const (
 	writeCost = 2000
 	// ceiling keeps a product of sizes from overflowing.
 	ceiling = 1 << 40
-	// An argument is converted anew each time that its field runs.
+	// An argument is converted again each time that its field runs.
 	valuesPerPoint, bytesPerValue = 4, 64
 )
 
@@ -35,19 +36,16 @@ var sizes = map[string]int{
 	"__Type.interfaces": 1, "__Type.possibleTypes": 1, "__Field.args": 1, "__Directive.args": 1,
 }
 
-// usualSizes stand in while a list's items are cheap, or an ordinary card would cost five times its worth.
-// A cheap item has no room for a page, so no further post is counted short.
+// usualSizes replace sizes for a list of cheap items, or an ordinary post would be charged five times
+// too much. A cheap item cannot contain a page, so no nested post is undercharged.
 var usualSizes = map[string]int{"Post.media": 4, "Post.mentions": 5}
 
 const cheap = 25
 
 // Cost is the points that a validated operation would take if its lists were full.
 func Cost(operation *ast.OperationDefinition, variables map[string]any) int {
-	p := pricing{variables, make(map[string]int, len(variables))}
-	for name, value := range variables {
-		p.variableSizes[name] = variableSize(reflect.ValueOf(value))
-	}
-	return p.selections(operation.SelectionSet, 0)
+	variableSizes := lo.MapValues(variables, func(value any, _ string) int { return variableSize(reflect.ValueOf(value)) })
+	return pricing{variables, variableSizes}.selections(operation.SelectionSet, 0)
 }
 
 type pricing struct {
@@ -55,9 +53,9 @@ type pricing struct {
 	variableSizes map[string]int
 }
 
-// selections takes the dearest of the types that an object may have. asked is the length that the parent's arguments ask for, or zero.
+// selections takes the costliest of the types that an object may have. asked is the length that the parent's arguments ask for, or zero.
 func (p pricing) selections(set ast.SelectionSet, asked int) int {
-	byType, common, dearest := map[*ast.Definition]int{}, 0, 0
+	byType, common, costliest := map[*ast.Definition]int{}, 0, 0
 	for selection := range Selections(set) {
 		switch field, ok := selection.(*ast.Field); {
 		case !ok || field.Name == "__typename" && field.Alias == field.Name:
@@ -65,10 +63,10 @@ func (p pricing) selections(set ast.SelectionSet, asked int) int {
 			common += p.field(field, asked)
 		default:
 			byType[field.ObjectDefinition] += p.field(field, asked)
-			dearest = max(dearest, byType[field.ObjectDefinition])
+			costliest = max(costliest, byType[field.ObjectDefinition])
 		}
 	}
-	return min(max(common+dearest, min(len(set), 1)), ceiling)
+	return min(max(common+costliest, min(len(set), 1)), ceiling)
 }
 
 func (p pricing) field(field *ast.Field, askedByParent int) int {
@@ -100,11 +98,7 @@ func (p pricing) valueSize(value *ast.Value) int {
 	if value.Kind == ast.Variable {
 		return p.variableSizes[value.Raw]
 	}
-	size := 1 + len(value.Raw)/bytesPerValue
-	for _, child := range value.Children {
-		size += p.valueSize(child.Value)
-	}
-	return size
+	return 1 + len(value.Raw)/bytesPerValue + lo.SumBy(value.Children, func(child *ast.ChildValue) int { return p.valueSize(child.Value) })
 }
 
 func variableSize(value reflect.Value) int {
@@ -122,7 +116,7 @@ func variableSize(value reflect.Value) int {
 	return size
 }
 
-// askedLength reads `first`, or the length of the list that a field needs. A `first` out of range is the resolver's to refuse.
+// askedLength reads `first`, or the length of the list that a field needs. The resolver refuses a `first` out of range.
 func askedLength(field *ast.Field, variables map[string]any) int {
 	for _, argument := range field.Definition.Arguments {
 		switch {

@@ -1,8 +1,9 @@
-// Package measure sizes up a GraphQL operation before it runs: its shape before it is validated,
+// Package measure checks the size of a GraphQL operation before it runs: its shape before it is validated,
 // since validation takes quadratic time, and its cost afterwards. It asks no store.
 package measure
 
 import (
+	"github.com/samber/lo"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/lexer"
 	"github.com/vektah/gqlparser/v2/parser"
@@ -17,21 +18,25 @@ const (
 	longestName = 256
 )
 
-// Shape is what a query's text may be like.
+// Shape holds the limits on a query's text.
 type Shape struct {
 	Tokens, Depth, Aliases int
 	Introspection          bool
 }
 
-// Check refuses a query that is past the shape. Any other fault is left for the parser or the validator to name.
-func (s Shape) Check(query string) error {
+// Parse parses a query, unless it exceeds a limit. A syntax error is the parser's own.
+func (s Shape) Parse(query string) (*ast.QueryDocument, error) {
 	if err := s.checkTokens(query); err != nil {
-		return err
+		return nil, err
 	}
 	document, err := parser.ParseQuery(&ast.Source{Input: query})
 	if err != nil {
-		return nil //nolint:nilerr // the executor parses it again
+		return nil, err
 	}
+	return document, s.check(document)
+}
+
+func (s Shape) check(document *ast.QueryDocument) error {
 	w := walk{Shape: s, fragments: map[string]*ast.FragmentDefinition{}, open: map[*ast.FragmentDefinition]bool{}, slots: map[slotKey]*slot{}}
 	for _, fragment := range document.Fragments {
 		if w.fragments[fragment.Name] == nil {
@@ -177,18 +182,12 @@ func (w *walk) count(name string, size int, at place) (*slot, error) {
 	return own, nil
 }
 
-func directivesSize(directives ast.DirectiveList) (size int) {
-	for _, directive := range directives {
-		size += 1 + argumentsSize(directive.Arguments)
-	}
-	return size
+func directivesSize(directives ast.DirectiveList) int {
+	return lo.SumBy(directives, func(directive *ast.Directive) int { return 1 + argumentsSize(directive.Arguments) })
 }
 
-func argumentsSize(arguments ast.ArgumentList) (size int) {
-	for _, argument := range arguments {
-		size += valueSize(argument.Value, 1)
-	}
-	return size
+func argumentsSize(arguments ast.ArgumentList) int {
+	return lo.SumBy(arguments, func(argument *ast.Argument) int { return valueSize(argument.Value, 1) })
 }
 
 // valueSize counts a value once for each list or object around it, and long text by its length.
@@ -196,9 +195,5 @@ func valueSize(value *ast.Value, level int) int {
 	if value == nil {
 		return 0
 	}
-	size := level + len(value.Raw)>>8
-	for _, child := range value.Children {
-		size += valueSize(child.Value, level+1)
-	}
-	return size
+	return level + len(value.Raw)>>8 + lo.SumBy(value.Children, func(child *ast.ChildValue) int { return valueSize(child.Value, level+1) })
 }

@@ -8,8 +8,9 @@ import (
 	"io/fs"
 	"net/http"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/auth"
-	"github.com/refract/refract/internal/each"
 )
 
 //go:embed index.html dist examples
@@ -41,7 +42,7 @@ func New(sign func(auth.Caller) (string, error), accounts []Account) http.Handle
 // Examples returns the operation of each tab, in order.
 func Examples() []string {
 	names, _ := fs.Glob(files, "examples/*.graphql") // only a malformed pattern fails
-	return each.To(names, func(name string) string { return string(embedded(name)) })
+	return xslices.Map(names, func(name string) string { return string(embedded(name)) })
 }
 
 // setup tells the page its tabs, and whom this visitor may sign in as.

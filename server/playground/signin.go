@@ -19,7 +19,7 @@ type Account struct {
 	Description string `json:"description"`
 }
 
-// signIn hands an account's token to the playground's own page, on this machine.
+// signIn gives an account's token to the playground's own page, on this machine.
 // It must stay a POST: CrossOriginProtection lets every GET pass.
 func signIn(sign func(auth.Caller) (string, error), accounts []Account) http.Handler {
 	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -65,26 +65,6 @@ func (q *Queries) DeleteMember(ctx context.Context, communityID int64, userID in
 	return err
 }
 
-const heir = `-- name: Heir :one
-SELECT heir.user_id FROM (
-    (SELECT m.user_id, 1 AS rank FROM community_members m
-    WHERE m.community_id = $1 AND m.role <> 'MEMBER' AND (SELECT status FROM users WHERE id = m.user_id) = 'ACTIVE' ORDER BY m.joined_at LIMIT 1)
-    UNION ALL
-    (SELECT m.user_id, 2 FROM community_members m
-    WHERE m.community_id = $1 AND m.joined_at IS NOT NULL AND (SELECT status FROM users WHERE id = m.user_id) = 'ACTIVE' ORDER BY m.joined_at LIMIT 1)
-    UNION ALL
-    (SELECT m.user_id, 3 FROM community_members m WHERE m.community_id = $1 AND m.joined_at IS NOT NULL ORDER BY m.joined_at LIMIT 1)
-) heir ORDER BY heir.rank LIMIT 1
-`
-
-// The longest-serving moderator, or else member. One who is suspended comes last. Each branch stops at its first row, however many members there are.
-func (q *Queries) Heir(ctx context.Context, communityID int64) (int64, error) {
-	row := q.db.QueryRow(ctx, heir, communityID)
-	var user_id int64
-	err := row.Scan(&user_id)
-	return user_id, err
-}
-
 const insertCommunity = `-- name: InsertCommunity :one
 INSERT INTO communities (id, slug, name, description, is_private)
 VALUES (coalesce((SELECT $1::bigint EXCEPT SELECT taken.id FROM communities taken WHERE taken.id = $1), random_id()),
@@ -213,6 +193,26 @@ func (q *Queries) SetMember(ctx context.Context, arg SetMemberParams) error {
 		arg.By,
 	)
 	return err
+}
+
+const successor = `-- name: Successor :one
+SELECT successor.user_id FROM (
+    (SELECT m.user_id, 1 AS rank FROM community_members m
+    WHERE m.community_id = $1 AND m.role <> 'MEMBER' AND (SELECT status FROM users WHERE id = m.user_id) = 'ACTIVE' ORDER BY m.joined_at LIMIT 1)
+    UNION ALL
+    (SELECT m.user_id, 2 FROM community_members m
+    WHERE m.community_id = $1 AND m.joined_at IS NOT NULL AND (SELECT status FROM users WHERE id = m.user_id) = 'ACTIVE' ORDER BY m.joined_at LIMIT 1)
+    UNION ALL
+    (SELECT m.user_id, 3 FROM community_members m WHERE m.community_id = $1 AND m.joined_at IS NOT NULL ORDER BY m.joined_at LIMIT 1)
+) successor ORDER BY successor.rank LIMIT 1
+`
+
+// The longest-serving moderator, or else member. One who is suspended comes last. Each branch stops at its first row, however many members there are.
+func (q *Queries) Successor(ctx context.Context, communityID int64) (int64, error) {
+	row := q.db.QueryRow(ctx, successor, communityID)
+	var user_id int64
+	err := row.Scan(&user_id)
+	return user_id, err
 }
 
 const updateCommunity = `-- name: UpdateCommunity :exec

@@ -100,12 +100,13 @@ func (q *Queries) LockProfile(ctx context.Context, id int64) (LockProfileRow, er
 	return i, err
 }
 
-const outdateFeed = `-- name: OutdateFeed :one
+const raiseFeedRevision = `-- name: RaiseFeedRevision :one
 UPDATE users SET feed_revision = feed_revision + 1 WHERE id = $1 RETURNING feed_revision
 `
 
-func (q *Queries) OutdateFeed(ctx context.Context, id int64) (int64, error) {
-	row := q.db.QueryRow(ctx, outdateFeed, id)
+// It numbers the events of a person's relations, and outdates their cached FOR_YOU ranking.
+func (q *Queries) RaiseFeedRevision(ctx context.Context, id int64) (int64, error) {
+	row := q.db.QueryRow(ctx, raiseFeedRevision, id)
 	var feed_revision int64
 	err := row.Scan(&feed_revision)
 	return feed_revision, err
@@ -175,33 +176,4 @@ func (q *Queries) UpdateProfile(ctx context.Context, arg UpdateProfileParams) (i
 	var version int64
 	err := row.Scan(&version)
 	return version, err
-}
-
-const usersByHandle = `-- name: UsersByHandle :many
-SELECT id, lower(handle)::text AS handle FROM users WHERE lower(handle) = ANY ($1::text[]) AND status <> 'DELETED'
-`
-
-type UsersByHandleRow struct {
-	ID     int64
-	Handle string
-}
-
-func (q *Queries) UsersByHandle(ctx context.Context, handles []string) ([]UsersByHandleRow, error) {
-	rows, err := q.db.Query(ctx, usersByHandle, handles)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []UsersByHandleRow
-	for rows.Next() {
-		var i UsersByHandleRow
-		if err := rows.Scan(&i.ID, &i.Handle); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

@@ -14,8 +14,9 @@ import (
 
 const editPost = `-- name: EditPost :one
 UPDATE posts
-SET text = $1, media = $2, mentions = $3, hashtags = $4, visibility = $5,
-    edited_at = CASE WHEN status = 'PUBLISHED' AND (text, media) <> ($1, $2) THEN clock_timestamp() ELSE edited_at END,
+SET text = $1::jsonb ->> 'Text', media = $1::jsonb -> 'Media',
+    mentions = $2, hashtags = $3, visibility = $4,
+    edited_at = CASE WHEN status = 'PUBLISHED' AND $5::boolean THEN clock_timestamp() ELSE edited_at END,
     written_for = $6, private_at = CASE WHEN status = 'PUBLISHED' THEN $7::timestamptz END,
     version = version + 1
 WHERE id = $8
@@ -23,23 +24,23 @@ RETURNING version
 `
 
 type EditPostParams struct {
-	Text       string
-	Media      social.MediaList
-	Mentions   social.MentionList
-	Hashtags   []string
-	Visibility social.Visibility
-	WrittenFor social.Visibility
-	PrivateAt  *time.Time
-	ID         int64
+	Content        []byte
+	Mentions       social.MentionList
+	Hashtags       []string
+	Visibility     social.Visibility
+	ContentChanged bool
+	WrittenFor     social.Visibility
+	PrivateAt      *time.Time
+	ID             int64
 }
 
 func (q *Queries) EditPost(ctx context.Context, arg EditPostParams) (int64, error) {
 	row := q.db.QueryRow(ctx, editPost,
-		arg.Text,
-		arg.Media,
+		arg.Content,
 		arg.Mentions,
 		arg.Hashtags,
 		arg.Visibility,
+		arg.ContentChanged,
 		arg.WrittenFor,
 		arg.PrivateAt,
 		arg.ID,
@@ -49,100 +50,23 @@ func (q *Queries) EditPost(ctx context.Context, arg EditPostParams) (int64, erro
 	return version, err
 }
 
-const gatePost = `-- name: GatePost :one
-SELECT hidden_as::text, status::post_status, may_take_part::boolean, root_author_id::bigint, is_private_now::boolean,
-    audience::visibility AS written_for, coalesce(private_at, CASE WHEN is_private_now THEN statement_timestamp() END, 'epoch')::timestamptz AS private_at
-FROM gate_posts($1::bigint, ARRAY[$2::bigint])
-`
-
-type GatePostRow struct {
-	HiddenAs     string
-	Status       social.PostStatus
-	MayTakePart  bool
-	RootAuthorID int64
-	IsPrivateNow bool
-	WrittenFor   social.Visibility
-	PrivateAt    time.Time
-}
-
-// written_for and private_at are what new words in the post, or in a reply to it, are written for. An earlier private_at
-// admits fewer, so it is kept.
-func (q *Queries) GatePost(ctx context.Context, viewer int64, postID int64) (GatePostRow, error) {
-	row := q.db.QueryRow(ctx, gatePost, viewer, postID)
-	var i GatePostRow
-	err := row.Scan(
-		&i.HiddenAs,
-		&i.Status,
-		&i.MayTakePart,
-		&i.RootAuthorID,
-		&i.IsPrivateNow,
-		&i.WrittenFor,
-		&i.PrivateAt,
-	)
-	return i, err
-}
-
-const insertPost = `-- name: InsertPost :one
+const insertPosts = `-- name: InsertPosts :exec
 INSERT INTO posts (id, author_id, status, visibility, community_id, quoted_id, parent_id, root_id, ancestor_ids,
     text, media, mentions, hashtags, published_at, written_for, private_at)
-VALUES (coalesce((SELECT $1::bigint EXCEPT SELECT taken.id FROM posts taken WHERE taken.id = $1), random_id()),
-    $2, $3, $4, $5, $6, $7, $8, coalesce($9::bigint[], '{}'),
-    $10, $11, $12, $13,
-    CASE WHEN $3::post_status = 'PUBLISHED' THEN clock_timestamp() END, $14,
-    coalesce($15::timestamptz,
-        (SELECT clock_timestamp() FROM communities c WHERE c.id = $5 AND c.is_private AND $3::post_status = 'PUBLISHED')))
-RETURNING id, version
+SELECT p.id, p.author_id, p.status, p.visibility, p.community_id, p.quoted_id, p.parent_id, p.root_id, coalesce(p.ancestor_ids, '{}'),
+    p.text, coalesce(p.media, '[]'), p.mentions, coalesce(p.hashtags, '{}'), CASE WHEN p.status = 'PUBLISHED' THEN clock_timestamp() END, p.written_for,
+    coalesce(p.private_at, (SELECT clock_timestamp() FROM communities c WHERE c.id = p.community_id AND c.is_private AND p.status = 'PUBLISHED'))
+FROM jsonb_populate_recordset(NULL::posts, $1::jsonb) p
 `
 
-type InsertPostParams struct {
-	ChosenID    *int64
-	AuthorID    int64
-	Status      social.PostStatus
-	Visibility  social.Visibility
-	CommunityID *int64
-	QuotedID    *int64
-	ParentID    *int64
-	RootID      *int64
-	AncestorIDs []int64
-	Text        string
-	Media       social.MediaList
-	Mentions    social.MentionList
-	Hashtags    []string
-	WrittenFor  social.Visibility
-	PrivateAt   *time.Time
-}
-
-type InsertPostRow struct {
-	ID      int64
-	Version int64
-}
-
-// Feed watermarks rely on published_at being no earlier than the transaction's first lock.
-func (q *Queries) InsertPost(ctx context.Context, arg InsertPostParams) (InsertPostRow, error) {
-	row := q.db.QueryRow(ctx, insertPost,
-		arg.ChosenID,
-		arg.AuthorID,
-		arg.Status,
-		arg.Visibility,
-		arg.CommunityID,
-		arg.QuotedID,
-		arg.ParentID,
-		arg.RootID,
-		arg.AncestorIDs,
-		arg.Text,
-		arg.Media,
-		arg.Mentions,
-		arg.Hashtags,
-		arg.WrittenFor,
-		arg.PrivateAt,
-	)
-	var i InsertPostRow
-	err := row.Scan(&i.ID, &i.Version)
-	return i, err
+// It takes the JSON of a list of postRow.
+func (q *Queries) InsertPosts(ctx context.Context, posts []byte) error {
+	_, err := q.db.Exec(ctx, insertPosts, posts)
+	return err
 }
 
 const lockOncePublished = `-- name: LockOncePublished :one
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision FROM posts WHERE id = $1 AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in FROM posts WHERE id = $1 AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockOncePublished(ctx context.Context, id int64) (Post, error) {
@@ -173,12 +97,13 @@ func (q *Queries) LockOncePublished(ctx context.Context, id int64) (Post, error)
 		&i.PrivateAt,
 		&i.IsAnswered,
 		&i.AudienceRevision,
+		&i.PublishedIn,
 	)
 	return i, err
 }
 
 const lockOwnPost = `-- name: LockOwnPost :one
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision FROM posts WHERE id = $1 AND author_id = $2 AND status <> 'ERASED' FOR NO KEY UPDATE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in FROM posts WHERE id = $1 AND author_id = $2 AND status <> 'ERASED' FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Post, error) {
@@ -209,6 +134,7 @@ func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Po
 		&i.PrivateAt,
 		&i.IsAnswered,
 		&i.AudienceRevision,
+		&i.PublishedIn,
 	)
 	return i, err
 }
@@ -235,6 +161,34 @@ func (q *Queries) PlaceInThread(ctx context.Context, id int64) (PlaceInThreadRow
 		&i.RootVisibility,
 	)
 	return i, err
+}
+
+const postContent = `-- name: PostContent :one
+SELECT text, media FROM posts WHERE id = $1
+`
+
+type PostContentRow struct {
+	Text  string
+	Media social.MediaList
+}
+
+// The columns are the fields of social.Content, in order.
+func (q *Queries) PostContent(ctx context.Context, id int64) (PostContentRow, error) {
+	row := q.db.QueryRow(ctx, postContent, id)
+	var i PostContentRow
+	err := row.Scan(&i.Text, &i.Media)
+	return i, err
+}
+
+const postExists = `-- name: PostExists :one
+SELECT EXISTS (SELECT FROM posts WHERE id = $1)
+`
+
+func (q *Queries) PostExists(ctx context.Context, id int64) (bool, error) {
+	row := q.db.QueryRow(ctx, postExists, id)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const setPostStatus = `-- name: SetPostStatus :one

@@ -7,8 +7,6 @@ package db
 
 import (
 	"context"
-
-	"github.com/refract/refract/internal/social"
 )
 
 const acceptFollow = `-- name: AcceptFollow :execrows
@@ -118,50 +116,12 @@ func (q *Queries) InsertMute(ctx context.Context, muterID int64, mutedID int64) 
 	return result.RowsAffected(), nil
 }
 
-const lockPair = `-- name: LockPair :many
-SELECT id, status, is_private FROM users WHERE id IN ($1::bigint, $2::bigint) ORDER BY id FOR NO KEY UPDATE
+const lockPair = `-- name: LockPair :exec
+SELECT FROM users WHERE id IN ($1::bigint, $2::bigint) ORDER BY id FOR NO KEY UPDATE
 `
-
-type LockPairRow struct {
-	ID        int64
-	Status    social.UserStatus
-	IsPrivate bool
-}
 
 // In id order, so that two people acting on each other cannot deadlock.
-func (q *Queries) LockPair(ctx context.Context, one int64, other int64) ([]LockPairRow, error) {
-	rows, err := q.db.Query(ctx, lockPair, one, other)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []LockPairRow
-	for rows.Next() {
-		var i LockPairRow
-		if err := rows.Scan(&i.ID, &i.Status, &i.IsPrivate); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const standing = `-- name: Standing :one
-SELECT hidden_as::text, follow_state::text, blocked::boolean FROM gate_users($1::bigint, ARRAY[$2::bigint])
-`
-
-type StandingRow struct {
-	HiddenAs    string
-	FollowState string
-	Blocked     bool
-}
-
-func (q *Queries) Standing(ctx context.Context, viewer int64, other int64) (StandingRow, error) {
-	row := q.db.QueryRow(ctx, standing, viewer, other)
-	var i StandingRow
-	err := row.Scan(&i.HiddenAs, &i.FollowState, &i.Blocked)
-	return i, err
+func (q *Queries) LockPair(ctx context.Context, one int64, other int64) error {
+	_, err := q.db.Exec(ctx, lockPair, one, other)
+	return err
 }

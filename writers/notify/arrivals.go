@@ -4,28 +4,30 @@ import (
 	"context"
 	"slices"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/writers/notify/db"
 )
 
-// arrival is one notification, and the causes that join it in one transaction.
+// arrival is one notification, and the causes that are added to it in one transaction.
 type arrival struct {
-	// subject is their cause, less the actor.
-	subject cause
-	causes  []*record
-	// joins is the unread group that was there before, if any.
+	// key is the grouping key: the cause without its actor.
+	key    cause
+	causes []*record
+	// joins is the existing unread notification that the causes are added to, if any.
 	joins social.NotificationID
 }
 
 type arrivals []*arrival
 
-// add takes the id of an unread notification with the same subject, or 0.
+// add takes the id of an unread notification with the same key, or 0.
 func (all *arrivals) add(r *record, unread social.NotificationID) {
-	own := &arrival{subject: cause{Kind: r.Kind, Recipient: r.Recipient, Target: r.Target}, causes: []*record{r}}
+	own := &arrival{key: cause{Kind: r.Kind, Recipient: r.Recipient, Target: r.Target}, causes: []*record{r}}
 	if r.Kind.Groups() {
-		if i := slices.IndexFunc(*all, func(a *arrival) bool { return a.subject == own.subject }); i >= 0 {
-			// A group stands where its latest cause does.
+		if i := slices.IndexFunc(*all, func(a *arrival) bool { return a.key == own.key }); i >= 0 {
+			// A group takes the position of its latest cause.
 			own.causes = slices.Concat((*all)[i].causes, own.causes)
 			*all = slices.Delete(*all, i, i+1)
 		}
@@ -36,16 +38,16 @@ func (all *arrivals) add(r *record, unread social.NotificationID) {
 
 func (a *arrival) isNew() bool { return a.joins == 0 }
 
-// open makes the notifications that are new, and ties each cause to its own.
-func (all arrivals) open(ctx context.Context, queries *db.Queries) error {
-	opened, err := insert(ctx, queries, each.Where(all, (*arrival).isNew))
+// create inserts the new notifications, and links each cause to its notification.
+func (all arrivals) create(ctx context.Context, queries *db.Queries) error {
+	created, err := insert(ctx, queries, lo.Filter(all, func(a *arrival, _ int) bool { return a.isNew() }))
 	if err != nil {
 		return err
 	}
 	for _, a := range all {
 		id := a.joins
 		if a.isNew() {
-			id, opened[a.subject] = opened[a.subject][0].ID, opened[a.subject][1:]
+			id, created[a.key] = created[a.key][0].ID, created[a.key][1:]
 		}
 		for _, r := range a.causes {
 			r.NotificationID = id
@@ -54,16 +56,16 @@ func (all arrivals) open(ctx context.Context, queries *db.Queries) error {
 	return nil
 }
 
-// insert returns the new rows by subject.
-func insert(ctx context.Context, queries *db.Queries, unopened arrivals) (map[cause][]db.InsertNotificationsRow, error) {
-	if len(unopened) == 0 {
+// insert returns the new rows by key.
+func insert(ctx context.Context, queries *db.Queries, added arrivals) (map[cause][]db.InsertNotificationsRow, error) {
+	if len(added) == 0 {
 		return nil, nil
 	}
 	rows, err := queries.InsertNotifications(ctx,
-		each.To(unopened, func(a *arrival) int64 { return a.subject.Recipient }),
-		each.To(unopened, func(a *arrival) string { return string(a.subject.Kind) }),
-		each.To(unopened, func(a *arrival) int64 { return a.subject.Target }))
-	return each.Group(rows, func(row db.InsertNotificationsRow) cause {
+		xslices.Map(added, func(a *arrival) int64 { return a.key.Recipient }),
+		xslices.Map(added, func(a *arrival) string { return string(a.key.Kind) }),
+		xslices.Map(added, func(a *arrival) int64 { return a.key.Target }))
+	return lo.GroupBy(rows, func(row db.InsertNotificationsRow) cause {
 		return cause{Kind: row.Kind, Recipient: row.RecipientID, Target: row.TargetID}
 	}), err
 }
@@ -76,7 +78,7 @@ func (all arrivals) count(ctx context.Context, queries *db.Queries, locked inbox
 	var ids, revisions []int64
 	var actors []int
 	for _, a := range all {
-		in, id := locked[a.subject.Recipient], a.causes[0].NotificationID
+		in, id := locked[a.key.Recipient], a.causes[0].NotificationID
 		if a.isNew() {
 			in.unread++
 		}

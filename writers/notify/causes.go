@@ -1,11 +1,14 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
@@ -18,7 +21,7 @@ var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations, event.
 // causesAtOnce bounds one transaction, and so the time that it keeps its inboxes locked.
 const causesAtOnce = 100
 
-// cause is a reason to notify someone, as an event reports it. It may no longer stand.
+// cause is a reason to notify someone, as an event reports it. It may have been undone since.
 type cause struct {
 	Kind      social.NotificationKind `json:"kind"`
 	Recipient social.UserID           `json:"recipient_id"`
@@ -26,120 +29,156 @@ type cause struct {
 	Target    int64                   `json:"target_id"`
 }
 
-// postParties holds whom each post of a batch concerns.
-type postParties = map[social.PostID]db.PostPartiesRow
-
-// HandleEvents notifies whomever the events concern.
+// HandleEvents notifies whomever the events concern, and marks what they have made lapse.
 func (w Inboxes) HandleEvents(ctx context.Context, events []event.Event) error {
-	rows, err := db.New(w.DB).PostParties(ctx, each.To(events, func(e event.Event) int64 { return ident.Post.Parse(e.AggregateID) }))
+	rows, err := db.New(w.DB).PostParties(ctx, xslices.Map(events, func(e event.Event) int64 { return ident.Post.Parse(e.AggregateID) }))
 	if err != nil {
 		return err
 	}
-	posts, seen := each.By(rows, func(row db.PostPartiesRow) social.PostID { return row.ID }), map[cause]bool{}
-	var reported []record
-	for _, e := range events {
-		causes, err := w.causesOf(ctx, e, posts)
-		if err != nil {
-			return err
-		}
-		for _, c := range causes {
-			if !seen[c] && c.Actor != c.Recipient {
-				seen[c], reported = true, append(reported, record{cause: c, OccurredAt: e.OccurredAt})
-			}
+	b := batch{queries: db.New(w.DB), parties: lo.KeyBy(rows, func(row db.PostPartiesRow) social.PostID { return row.ID })}
+	for _, b.event = range events {
+		if b.read(ctx); b.err != nil {
+			return b.err
 		}
 	}
-	for some := range slices.Chunk(reported, causesAtOnce) {
+	for some := range slices.Chunk(lo.UniqBy(b.reported, func(r record) cause { return r.cause }), causesAtOnce) {
 		if err := w.notify(ctx, some); err != nil {
 			return err
 		}
 	}
-	return w.findLapses(ctx, events)
+	return w.findLapses(ctx, b.rechecks)
 }
 
-func (w Inboxes) causesOf(ctx context.Context, e event.Event, posts postParties) ([]cause, error) {
-	switch e.Name {
-	case event.FollowStarted, event.FollowRequested, event.FollowAccepted:
-		return followCauses(e)
-	case event.JoinRequested, event.JoinAccepted:
-		return w.joinCauses(ctx, e)
-	case event.PostLiked, event.PostReposted, event.PostPublished, event.PostUpdated, event.PostRestored, event.PostReinstated:
-		return postCauses(e, posts)
-	case event.DiscrepanciesFound:
-		return w.windowCauses(ctx, e)
-	default:
-		return nil, nil
-	}
+// batch collects what some events mean for inboxes. Its methods read the current event, and keep their first error in err.
+type batch struct {
+	queries  *db.Queries
+	parties  map[social.PostID]db.PostPartiesRow
+	event    event.Event
+	err      error
+	reported []record
+	rechecks rechecks
 }
 
-func followCauses(e event.Event) ([]cause, error) {
-	follower, err := e.Aggregate(ident.User)
-	if err != nil {
-		return nil, err
-	}
-	followee, err := e.User()
-	switch e.Name {
-	case event.FollowStarted:
-		return []cause{{Kind: social.NotifyFollow, Recipient: followee, Actor: follower, Target: followee}}, err
+// read says, for every event, whom it notifies and which notifications it may make lapse.
+func (b *batch) read(ctx context.Context) {
+	switch b.event.Name {
+	case event.PostLiked:
+		b.notifyAuthor(social.NotifyLike)
+	case event.PostReposted:
+		b.notifyAuthor(social.NotifyRepost)
+	case event.PostPublished, event.PostRestored, event.PostReinstated:
+		b.notifyAddressees()
+	case event.PostUpdated:
+		b.notifyAddressees()
+		b.recheckPost()
+	case event.PostDeleted, event.PostTakenDown, event.PostErased, event.PostUnliked, event.PostUnreposted:
+		b.recheckPost()
+
 	case event.FollowRequested:
-		return []cause{{Kind: social.NotifyFollowRequest, Recipient: followee, Actor: follower, Target: follower}}, err
-	default:
-		return []cause{{Kind: social.NotifyFollowAccepted, Recipient: follower, Actor: followee, Target: followee}}, err
+		follower, followee := b.aggregate(ident.User), b.user()
+		b.notify(social.NotifyFollowRequest, follower, follower, followee)
+	case event.FollowStarted:
+		follower, followee := b.aggregate(ident.User), b.user()
+		b.notify(social.NotifyFollow, follower, followee, followee)
+		b.recheck(social.NotifyFollowRequest, follower, followee)
+	case event.FollowAccepted:
+		follower, followee := b.aggregate(ident.User), b.user()
+		b.notify(social.NotifyFollowAccepted, followee, followee, follower)
+		b.recheck(social.NotifyFollowRequest, follower, followee)
+	case event.FollowEnded:
+		follower, followee := b.aggregate(ident.User), b.user()
+		b.recheck(social.NotifyFollowRequest, follower, followee)
+		b.recheck(social.NotifyFollow, follower, followee)
+		b.recheckInboxes(follower)
+	case event.BlockStarted:
+		blocker, blocked := b.aggregate(ident.User), b.user()
+		b.recheck(social.NotifyFollowRequest, blocker, blocked)
+		b.recheckInboxes(blocker, blocked)
+
+	case event.JoinRequested:
+		b.notify(social.NotifyJoinRequest, b.user(), b.aggregate(ident.Community), b.moderators(ctx)...)
+	case event.JoinAccepted:
+		community, member := b.aggregate(ident.Community), b.user()
+		admitters, err := b.queries.AdmittedBy(ctx, community, member)
+		b.fail(err)
+		for _, admitter := range admitters {
+			b.notify(social.NotifyJoinAccepted, admitter, community, member)
+		}
+		b.recheck(social.NotifyJoinRequest, member, b.moderators(ctx)...)
+	case event.MemberJoined:
+		b.recheck(social.NotifyJoinRequest, b.user(), b.moderators(ctx)...)
+	case event.MemberLeft:
+		b.recheck(social.NotifyJoinRequest, b.user(), b.moderators(ctx)...)
+		b.recheckInboxes(b.user())
+	case event.MemberRoleChanged, event.MerchantMembersChanged:
+		b.recheckInboxes(b.user())
+
+	case event.DiscrepanciesFound:
+		window := b.aggregate(ident.Reconciliation)
+		members, err := b.queries.Members(ctx, billing.Window(window).MerchantID())
+		b.fail(err)
+		for _, member := range members {
+			if member.Role.KeepsBooks() {
+				b.notify(social.NotifyBillDiscrepancy, social.System, window, member.UserID)
+			}
+		}
 	}
 }
 
-func postCauses(e event.Event, posts postParties) (causes []cause, err error) {
-	id, err := e.Aggregate(ident.Post)
-	post, exists := posts[id]
-	if err != nil || !exists {
-		return nil, err
+func (b *batch) notify(kind social.NotificationKind, actor social.UserID, target int64, recipients ...social.UserID) {
+	for _, recipient := range lo.Without(recipients, actor) {
+		b.reported = append(b.reported, record{cause: cause{kind, recipient, actor, target}, OccurredAt: b.event.OccurredAt})
 	}
-	if kind, isReaction := reactionKinds[e.Name]; isReaction {
-		actor, err := e.User()
-		return []cause{{Kind: kind, Recipient: post.AuthorID, Actor: actor, Target: id}}, err
+}
+
+func (b *batch) notifyAuthor(kind social.NotificationKind) {
+	if post, exists := b.parties[b.aggregate(ident.Post)]; exists {
+		b.notify(kind, b.user(), post.ID, post.AuthorID)
 	}
-	// Someone who is answered or quoted is not also told that the post mentions them.
-	recipients := map[social.UserID]social.NotificationKind{}
+}
+
+// notifyAddressees tells each person once: a reply outranks a quote, and a quote a mention.
+func (b *batch) notifyAddressees() {
+	post := b.parties[b.aggregate(ident.Post)]
+	kinds := map[social.UserID]social.NotificationKind{}
 	for _, mention := range post.Mentions {
-		recipients[mention.UserID] = social.NotifyMention
+		kinds[mention.UserID] = social.NotifyMention
 	}
-	recipients[post.Quoted], recipients[post.RepliedTo] = social.NotifyQuote, social.NotifyReply
-	delete(recipients, 0)
-	for recipient, kind := range recipients {
-		causes = append(causes, cause{Kind: kind, Recipient: recipient, Actor: post.AuthorID, Target: id})
+	kinds[post.Quoted], kinds[post.RepliedTo] = social.NotifyQuote, social.NotifyReply
+	delete(kinds, 0)
+	for recipient, kind := range kinds {
+		b.notify(kind, post.AuthorID, post.ID, recipient)
 	}
-	return causes, nil
 }
 
-var reactionKinds = map[event.Name]social.NotificationKind{event.PostLiked: social.NotifyLike, event.PostReposted: social.NotifyRepost}
-
-func (w Inboxes) joinCauses(ctx context.Context, e event.Event) ([]cause, error) {
-	community, err := e.Aggregate(ident.Community)
-	if err != nil {
-		return nil, err
+func (b *batch) recheck(kind social.NotificationKind, actor social.UserID, recipients ...social.UserID) {
+	for _, recipient := range recipients {
+		b.rechecks.causes = append(b.rechecks.causes, cause{Kind: kind, Recipient: recipient, Actor: actor})
 	}
-	joiner, err := e.User()
-	if err != nil {
-		return nil, err
-	}
-	if e.Name == event.JoinAccepted {
-		admitters, err := db.New(w.DB).AdmittedBy(ctx, community, joiner)
-		return each.To(admitters, func(admitter social.UserID) cause {
-			return cause{Kind: social.NotifyJoinAccepted, Recipient: joiner, Actor: admitter, Target: community}
-		}), err
-	}
-	moderators, err := db.New(w.DB).Moderators(ctx, community)
-	return each.To(moderators, func(moderator social.UserID) cause {
-		return cause{Kind: social.NotifyJoinRequest, Recipient: moderator, Actor: joiner, Target: community}
-	}), err
 }
 
-func (w Inboxes) windowCauses(ctx context.Context, e event.Event) ([]cause, error) {
-	window, err := e.Aggregate(ident.Reconciliation)
-	if err != nil {
-		return nil, err
-	}
-	members, err := db.New(w.DB).Members(ctx, billing.Window(window).MerchantID())
-	return each.To(each.Where(members, func(m db.MembersRow) bool { return m.Role.KeepsBooks() }), func(m db.MembersRow) cause {
-		return cause{Kind: social.NotifyBillDiscrepancy, Recipient: m.UserID, Actor: social.System, Target: window}
-	}), err
+func (b *batch) recheckPost() { b.rechecks.posts = append(b.rechecks.posts, b.aggregate(ident.Post)) }
+
+func (b *batch) recheckInboxes(recipients ...social.UserID) {
+	b.rechecks.recipients = append(b.rechecks.recipients, recipients...)
 }
+
+func (b *batch) moderators(ctx context.Context) []social.UserID {
+	moderators, err := b.queries.Moderators(ctx, b.aggregate(ident.Community))
+	b.fail(err)
+	return moderators
+}
+
+func (b *batch) aggregate(kind ident.Kind) int64 {
+	id, err := b.event.Aggregate(kind)
+	b.fail(err)
+	return id
+}
+
+func (b *batch) user() social.UserID {
+	id, err := b.event.User()
+	b.fail(err)
+	return id
+}
+
+func (b *batch) fail(err error) { b.err = cmp.Or(b.err, err) }

@@ -7,20 +7,22 @@ import (
 	"context"
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/cache"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/notify/db"
-	"github.com/refract/refract/writers/sweeps"
 	"github.com/refract/refract/writers/txn"
 )
 
 const (
-	// maxListed is the most notifications that one change names. Past it, clients are told to load afresh.
+	// maxListed is the most notifications that one change names. Past it, clients are told to reload.
 	maxListed = 100
 	// changedAtOnce is the most notifications that a mutation changes itself, and sweptAtOnce the most that a batch of its sweep does.
 	changedAtOnce = 200
@@ -57,32 +59,31 @@ type logEntry struct {
 
 type inboxSet = map[social.UserID]*inbox
 
-// lock waits for an inbox only if it wants no other. Of several it takes those that
-// are free, so that one which is held for long keeps nobody else out of theirs.
+// lock waits for a single inbox. Of several, it takes only the free ones, so that one busy inbox does not hold up the others.
 func lock(ctx context.Context, queries *db.Queries, owners []social.UserID) ([]db.Inbox, error) {
-	if owners = each.Distinct(owners); len(owners) != 1 {
+	if owners = slices.Compact(slices.Sorted(slices.Values(owners))); len(owners) != 1 {
 		return queries.LockFreeInboxes(ctx, owners)
 	}
 	row, err := queries.LockInbox(ctx, owners[0])
 	return []db.Inbox{row}, err
 }
 
-// changeAll runs work on the inboxes that it could lock, then saves and announces whatever work logged.
+// changeAll runs work on the inboxes that it could lock, then saves and publishes the changes that work logged.
 func (w Inboxes) changeAll(ctx context.Context, tx *txn.Tx, owners []social.UserID, work func(inboxSet) error) error {
 	queries := db.New(tx)
 	rows, err := lock(ctx, queries, owners)
 	if err != nil {
 		return err
 	}
-	locked := each.To(rows, func(row db.Inbox) *inbox {
+	locked := xslices.Map(rows, func(row db.Inbox) *inbox {
 		return &inbox{conn: tx.Conn, queries: queries, owner: row.UserID, revision: row.Revision, stamp: row.Stamp, unread: row.Unread}
 	})
-	if err := work(each.By(locked, func(in *inbox) social.UserID { return in.owner })); err != nil {
+	if err := work(lo.KeyBy(locked, func(in *inbox) social.UserID { return in.owner })); err != nil {
 		return err
 	}
 	var entries []logEntry
 	var changed []string
-	for _, in := range each.Where(locked, func(in *inbox) bool { return len(in.logged) > 0 }) {
+	for _, in := range lo.Filter(locked, func(in *inbox, _ int) bool { return len(in.logged) > 0 }) {
 		entries, changed = append(entries, in.logged...), append(changed, ident.User.Format(in.owner))
 		tx.Emit(event.Inboxes.New(event.InboxChanged, ident.User.Format(in.owner), in.revision))
 	}
@@ -106,7 +107,7 @@ func (w Inboxes) changeEach(ctx context.Context, owners []social.UserID, work fu
 	var busy []social.UserID
 	err := txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
 		return w.changeAll(ctx, tx, owners, func(locked inboxSet) error {
-			busy = each.Where(owners, func(owner social.UserID) bool { return locked[owner] == nil })
+			busy = lo.Filter(owners, func(owner social.UserID, _ int) bool { return locked[owner] == nil })
 			for _, in := range locked {
 				if err := work(in); err != nil {
 					return err
@@ -123,10 +124,10 @@ func (w Inboxes) changeEach(ctx context.Context, owners []social.UserID, work fu
 	return err
 }
 
-// next is the revision to stamp on rows that are about to be logged.
+// next is the revision to record in rows that are about to be logged.
 func (in *inbox) next() int64 { return in.revision + 1 }
 
-// log records a change to some notifications, with the unread count as it now stands.
+// log records a change to some notifications, with the current unread count.
 func (in *inbox) log(kind social.InboxChangeKind, ids ...social.NotificationID) {
 	if len(ids) == 0 {
 		return
@@ -144,7 +145,7 @@ func (in *inbox) append(kind social.InboxChangeKind, ids []social.NotificationID
 }
 
 // leaveToSweep has a worker finish a change, and tells clients to load the inbox as it will then be.
-func (in *inbox) leaveToSweep(ctx context.Context, scope sweeps.Scope, actor social.UserID, upTo int64) error {
+func (in *inbox) leaveToSweep(ctx context.Context, scope string, actor social.UserID, upTo int64) error {
 	in.append(social.Sync, nil)
-	return sweeps.Add(ctx, in.conn, sweeps.Sweep{Target: sweeps.Inboxes, Scope: scope, Subject: in.owner, Actor: actor, Revision: upTo})
+	return in.queries.AddSweep(ctx, db.AddSweepParams{Scope: scope, SubjectID: in.owner, ActorID: actor, Revision: upTo})
 }

@@ -2,12 +2,14 @@ package notify
 
 import (
 	"context"
+	"slices"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/writers/notify/db"
-	"github.com/refract/refract/writers/sweeps"
 	"github.com/refract/refract/writers/txn"
 )
 
@@ -16,7 +18,7 @@ func (w Inboxes) MarkRead(ctx context.Context, ids []social.NotificationID) erro
 	if len(ids) > maxListed {
 		return fault.BadInput("ids", "at most %d notifications can be marked at once", maxListed)
 	}
-	ids = each.Distinct(ids)
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	return w.changeOwn(ctx, func(in *inbox) error {
 		if err := in.requireOwn(ctx, "ids", ids...); err != nil {
 			return err
@@ -38,7 +40,7 @@ func (w Inboxes) MarkAllRead(ctx context.Context, upTo int64) error {
 		upTo := min(upTo, in.revision)
 		marked, err := in.markUpTo(ctx, upTo, changedAtOnce)
 		if err == nil && len(marked) == changedAtOnce {
-			return in.leaveToSweep(ctx, sweeps.Read, 0, upTo)
+			return in.leaveToSweep(ctx, SweepRead, 0, upTo)
 		}
 		in.log(social.Read, marked...)
 		return err
@@ -71,10 +73,10 @@ func (in *inbox) requireOwn(ctx context.Context, field string, ids ...social.Not
 	return err
 }
 
-// uncount takes some notifications that were removed out of the unread count, and returns their ids.
+// uncount subtracts removed notifications from the unread count, and returns their ids.
 func (in *inbox) uncount(removed []db.RemoveRow) []social.NotificationID {
-	in.unread -= len(each.Where(removed, func(row db.RemoveRow) bool { return !row.IsRead }))
-	return each.To(removed, func(row db.RemoveRow) int64 { return row.ID })
+	in.unread -= lo.CountBy(removed, func(row db.RemoveRow) bool { return !row.IsRead })
+	return xslices.Map(removed, func(row db.RemoveRow) int64 { return row.ID })
 }
 
 func (w Inboxes) changeOwn(ctx context.Context, work func(*inbox) error) error {

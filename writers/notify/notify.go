@@ -7,8 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
+	"github.com/refract/refract/internal/facts"
+	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/notify/db"
 	"github.com/refract/refract/writers/txn"
 )
@@ -33,16 +38,16 @@ func (w Inboxes) notify(ctx context.Context, reported []record) error {
 	var busy []record
 	err := txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
 		queries := db.New(tx)
-		present, err := amongTheUndeleted(ctx, queries, reported)
+		present, err := withoutDeleted(ctx, queries, reported)
 		if err != nil {
 			return err
 		}
-		return w.changeAll(ctx, tx, each.To(present, record.recipient), func(locked inboxSet) error {
-			busy = each.Where(present, func(r record) bool { return locked[r.Recipient] == nil })
-			return deliver(ctx, queries, locked, each.Where(present, func(r record) bool { return locked[r.Recipient] != nil }))
+		return w.changeAll(ctx, tx, xslices.Map(present, record.recipient), func(locked inboxSet) error {
+			busy = lo.Filter(present, func(r record, _ int) bool { return locked[r.Recipient] == nil })
+			return deliver(ctx, tx.Conn, locked, lo.Filter(present, func(r record, _ int) bool { return locked[r.Recipient] != nil }))
 		})
 	})
-	for _, ofOne := range each.Group(busy, record.recipient) {
+	for _, ofOne := range lo.GroupBy(busy, record.recipient) {
 		if err == nil {
 			err = w.notify(ctx, ofOne)
 		}
@@ -50,12 +55,13 @@ func (w Inboxes) notify(ctx context.Context, reported []record) error {
 	return err
 }
 
-func deliver(ctx context.Context, queries *db.Queries, locked inboxSet, reported []record) error {
-	fresh, made, err := judge(ctx, queries, reported)
+func deliver(ctx context.Context, tx pg.Conn, locked inboxSet, reported []record) error {
+	queries := db.New(tx)
+	fresh, made, err := freshCauses(ctx, tx, reported)
 	if err != nil || len(fresh) == 0 {
 		return err
 	}
-	if err := made.open(ctx, queries); err != nil {
+	if err := made.create(ctx, queries); err != nil {
 		return err
 	}
 	for _, r := range fresh {
@@ -71,31 +77,46 @@ func deliver(ctx context.Context, queries *db.Queries, locked inboxSet, reported
 	return made.count(ctx, queries, locked)
 }
 
-// amongTheUndeleted drops the causes that involve a deleted person, and holds off the
-// deletion of the others, so that an erasure leaves nothing behind.
-func amongTheUndeleted(ctx context.Context, queries *db.Queries, records []record) ([]record, error) {
+// withoutDeleted drops the causes that involve a deleted person. It locks the other people against deletion, so that an erasure misses nothing.
+func withoutDeleted(ctx context.Context, queries *db.Queries, records []record) ([]record, error) {
 	parties := func(r record) []social.UserID { return []social.UserID{cmp.Or(r.Actor, r.Recipient), r.Recipient} }
-	present, err := queries.LockParties(ctx, slices.Concat(each.To(records, parties)...))
-	return each.Where(records, func(r record) bool {
+	present, err := queries.LockParties(ctx, slices.Concat(xslices.Map(records, parties)...))
+	return lo.Filter(records, func(r record, _ int) bool {
 		return !slices.ContainsFunc(parties(r), func(party social.UserID) bool { return !slices.Contains(present, party) })
 	}), err
 }
 
-// judge returns the causes that are to be recorded, and the notifications that some of them make.
-func judge(ctx context.Context, queries *db.Queries, reported []record) (fresh []*record, made arrivals, err error) {
+// freshCauses returns the causes that are to be recorded, and the notifications that some of them make.
+func freshCauses(ctx context.Context, tx pg.Conn, reported []record) (fresh []*record, made arrivals, err error) {
 	var asked db.FreshCausesParams
 	for _, r := range reported {
 		asked.Kinds, asked.Targets = append(asked.Kinds, string(r.Kind)), append(asked.Targets, r.Target)
 		asked.Recipients, asked.Actors = append(asked.Recipients, r.Recipient), append(asked.Actors, r.Actor)
 	}
-	rows, err := queries.FreshCauses(ctx, asked)
-	for _, now := range rows {
+	rows, err := db.New(tx).FreshCauses(ctx, asked)
+	if err != nil {
+		return nil, nil, err
+	}
+	posts, err := facts.Load(ctx, tx, func(v *facts.View) []facts.Judged {
+		return xslices.Map(rows, func(now db.FreshCausesRow) (post facts.Judged) {
+			if r := reported[now.Place-1]; r.Kind.Target() == ident.Post {
+				post = v.Judge(r.Recipient, r.Target)
+			}
+			return post
+		})
+	})
+	for i, post := range posts {
+		now := rows[i]
+		// A cause whose post was hidden from the recipient is judged again only after an edit.
+		if now.HiddenAtVersion != 0 && (post.Post == nil || post.Post.Version <= now.HiddenAtVersion) {
+			continue
+		}
 		r := new(reported[now.Place-1]) // a copy, since the transaction may run again
 		r.Occasion, fresh = now.Occasion, append(fresh, r)
 		switch {
 		case now.Silenced:
-		case now.HiddenAtVersion != 0:
-			r.HiddenAtVersion = now.HiddenAtVersion
+		case post.Post != nil && !post.IsOpen():
+			r.HiddenAtVersion = post.Post.Version
 		default:
 			made.add(r, now.UnreadID)
 		}

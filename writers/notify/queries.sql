@@ -5,7 +5,7 @@ SELECT user_id, revision, unread, stamp FROM inboxes WHERE user_id = @user_id FO
 SELECT user_id, revision, unread, stamp FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]) FOR UPDATE SKIP LOCKED;
 
 -- name: LogChanges :exec
--- Each inbox is left as its last change has it.
+-- Each inbox takes the revision, count and stamp of its last change.
 WITH logged AS (
     INSERT INTO inbox_changes (user_id, revision, kind, notification_ids, unread, stamp, previous_stamp)
     SELECT c.user_id, c.revision, c.kind, c.notification_ids, c.unread, c.stamp, c.previous_stamp
@@ -17,9 +17,10 @@ SET (revision, unread, stamp) = (SELECT l.revision, l.unread, l.stamp FROM logge
 WHERE i.user_id = ANY (ARRAY(SELECT user_id FROM logged));
 
 -- name: PostParties :many
+-- Here and below, an inner SELECT hides a list from the planner, which would otherwise plan anew for each short one.
 SELECT p.id, p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
 FROM posts p LEFT JOIN posts parent ON parent.id = p.parent_id LEFT JOIN posts quoted ON quoted.id = p.quoted_id
-WHERE p.id = ANY (@ids::bigint[]);
+WHERE p.id = ANY ((SELECT @ids::bigint[])::bigint[]);
 
 -- name: Moderators :many
 SELECT user_id FROM community_members WHERE community_id = @community_id AND role <> 'MEMBER' AND role IN ('OWNER', 'MODERATOR');
@@ -32,12 +33,12 @@ SELECT admitted_by::bigint FROM community_members WHERE community_id = @communit
 
 -- name: LockParties :many
 -- In id order, as every lock on several people is taken.
-SELECT id FROM users WHERE id = ANY (@ids::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE;
+SELECT id FROM users WHERE id = ANY ((SELECT @ids::bigint[])::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE;
 
 -- name: FreshCauses :many
--- Of some causes, by their place from 1, those that still stand and have yet to be judged.
--- One whose post was hidden is judged again only after an edit.
-WITH standing AS MATERIALIZED (
+-- Returns the causes that still hold and are not yet recorded, each with its index from 1.
+-- It also returns those that were recorded while their post was hidden, with its version then.
+WITH reported AS MATERIALIZED (
     SELECT c.*, cause_occasion(c.kind, c.recipient, c.actor, c.target) AS occasion
     FROM (
         SELECT generate_subscripts(@kinds::text[], 1) AS place, unnest(@kinds::text[])::notification_kind AS kind,
@@ -49,20 +50,17 @@ SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
         OR (SELECT true FROM blocks WHERE blocker_id = c.recipient AND blocked_id = c.actor)
         OR (SELECT true FROM blocks WHERE blocker_id = c.actor AND blocked_id = c.recipient)
         OR (SELECT u.status <> 'ACTIVE' FROM users u WHERE u.id = c.actor)) IS TRUE AS silenced,
-    (CASE WHEN NOT gated.is_open THEN gated.version ELSE 0 END)::bigint AS hidden_at_version,
+    coalesce(known.hidden_at_version, 0)::bigint AS hidden_at_version,
     coalesce((SELECT n.id FROM notifications n
         WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL
-            AND n.arrived_revision - read_through(c.recipient) > 0 -- in a form that keeps the planner to the index by target
+            AND n.arrived_revision - read_through(c.recipient) > 0 -- written so that the planner uses the index by target
         LIMIT 1), 0)::bigint AS unread_id
-FROM standing c
--- The limit keeps the planner from expecting a thousand rows for each cause.
+FROM reported c
 LEFT JOIN LATERAL (
-    SELECT status = 'PUBLISHED' AND may_take_part AS is_open, version::bigint FROM gate_posts(c.recipient, ARRAY[c.target]) WHERE is_about_a_post(c.kind) LIMIT 1
-) gated ON true
-WHERE c.occasion IS NOT NULL AND coalesce((
-    SELECT (known.hidden_at_version < gated.version) IS TRUE FROM notification_causes known
-    WHERE (known.recipient_id, known.actor_id, known.kind, known.target_id, known.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion)
-), true)
+    SELECT true AS is_recorded, k.hidden_at_version FROM notification_causes k
+    WHERE (k.recipient_id, k.actor_id, k.kind, k.target_id, k.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion) OFFSET 0
+) known ON true
+WHERE c.occasion IS NOT NULL AND (known.is_recorded IS NULL OR known.hidden_at_version IS NOT NULL)
 ORDER BY c.place;
 
 -- name: InsertNotifications :many
@@ -91,8 +89,7 @@ WITH attached AS MATERIALIZED (
 SELECT notification_id::bigint FROM attached;
 
 -- name: Recount :many
--- Follows actors' arrival or withdrawal. More actors are kept than the three
--- that are shown, since some may be hidden by the time they are read.
+-- Applies added or withdrawn actors. More actors are stored than the three that are shown, since some may be hidden by the time they are read.
 UPDATE notifications n
 SET actor_count = actor_count + change.actors,
     revision = change.revision,
@@ -102,7 +99,7 @@ SET actor_count = actor_count + change.actors,
     latest_actor_ids = ARRAY(
         SELECT c.actor_id FROM notification_causes c WHERE c.notification_id = n.id
         ORDER BY c.occurred_at DESC, c.actor_id DESC LIMIT 12)
-FROM (SELECT unnest(@ids::bigint[]) AS id, unnest(@actors::integer[]) AS actors, unnest(@revisions::bigint[]) AS revision) change
+FROM (SELECT unnest((SELECT @ids::bigint[])) AS id, unnest((SELECT @actors::integer[])) AS actors, unnest((SELECT @revisions::bigint[])) AS revision) change
 WHERE n.id = change.id AND n.removed_at IS NULL
 RETURNING n.id, n.is_read, n.actor_count;
 
@@ -143,14 +140,10 @@ SELECT recipient_id AS key, notification_id::bigint AS id FROM notification_caus
 WHERE actor_id = @actor_id AND notification_id IS NOT NULL AND (recipient_id, notification_id) > (@after_key::bigint, @after_id::bigint)
 ORDER BY recipient_id, notification_id LIMIT @most;
 
--- name: Lapsed :many
--- Of some notifications, the unread ones that have lapsed, less those that a sweep is about to remove or mark.
-SELECT unnest(lapsed_notifications(unread.recipient_id, unread.ids))::bigint AS id, unread.recipient_id::bigint AS recipient_id
-FROM (
-    SELECT n.recipient_id, array_agg(n.id) AS ids FROM notifications n
-    WHERE n.id = ANY (@ids::bigint[]) AND (SELECT NOT shown.is_read FROM inbox_of(n.recipient_id) shown WHERE shown.id = n.id)
-    GROUP BY n.recipient_id
-) unread;
+-- name: UnreadAmong :many
+-- Of some notifications, the unread ones, except those that a sweep is about to remove or mark.
+SELECT n.id, n.recipient_id, n.kind, n.target_id, has_live_cause(n.id)::boolean AS has_live_cause FROM notifications n
+WHERE n.id = ANY (@ids::bigint[]) AND (SELECT NOT shown.is_read FROM inbox_of(n.recipient_id) shown WHERE shown.id = n.id);
 
 -- name: WithUnread :many
 SELECT user_id FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]) AND unread > 0;
@@ -180,3 +173,6 @@ DELETE FROM notification_causes WHERE (recipient_id, actor_id, kind, target_id, 
 DELETE FROM notification_causes WHERE (recipient_id, actor_id, kind, target_id, occasion) IN (
     SELECT s.recipient_id, s.actor_id, s.kind, s.target_id, s.occasion FROM notification_causes s WHERE s.recipient_id = @recipient_id LIMIT @most
 );
+
+-- name: AddSweep :exec
+INSERT INTO sweeps (target, scope, subject_id, actor_id, revision) VALUES ('INBOXES', @scope, @subject_id, @actor_id, @revision);

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/writers/notify/db"
-	"github.com/refract/refract/writers/sweeps"
 	"github.com/refract/refract/writers/txn"
 )
 
@@ -16,14 +16,14 @@ func (w Inboxes) Withdraw(ctx context.Context, tx *txn.Tx, recipient, actor soci
 	return w.change(ctx, tx, recipient, func(in *inbox) error {
 		done, err := in.withdraw(ctx, actor, in.revision, changedAtOnce)
 		if err == nil && done.causes == changedAtOnce {
-			return in.leaveToSweep(ctx, sweeps.Withdrawal, actor, in.revision)
+			return in.leaveToSweep(ctx, SweepWithdrawal, actor, in.revision)
 		}
 		in.logWithdrawal(done)
 		return err
 	})
 }
 
-// withdrawal is one batch of an actor's causes, and what became of their notifications.
+// withdrawal is one batch of an actor's causes, and the notifications that were removed or lost an actor.
 type withdrawal struct {
 	causes          int
 	removed, shrunk []social.NotificationID
@@ -91,7 +91,7 @@ func (w Inboxes) Forget(ctx context.Context, tx *txn.Tx, user social.UserID, mos
 	err = w.change(ctx, tx, user, func(in *inbox) error {
 		removed, err := queries.RemoveSome(ctx, in.next(), user, most)
 		forgotten = int64(len(removed))
-		in.log(social.Removed, in.uncount(each.To(removed, func(row db.RemoveSomeRow) db.RemoveRow { return db.RemoveRow(row) }))...)
+		in.log(social.Removed, in.uncount(xslices.Map(removed, func(row db.RemoveSomeRow) db.RemoveRow { return db.RemoveRow(row) }))...)
 		return err
 	})
 	return forgotten, err

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -13,7 +14,7 @@ import (
 
 const maxKeyBytes = 200
 
-// Attempt is one call of a mutation that creates something.
+// Attempt is one call of a mutation that creates something. Its JSON is hashed and stored, so it must not change between releases.
 type Attempt struct {
 	// Key is nil when the client sent none.
 	Key       *string `json:"-"`
@@ -21,10 +22,10 @@ type Attempt struct {
 	Input     any
 }
 
-// CreateOnce is AsViewer for work that creates something. If the viewer used the key in the last
+// CreateOnce runs work that creates something, as the viewer. If they used the key in the last
 // 24 hours, it returns the id that the first call made instead. Concurrent retries wait for each other.
-func CreateOnce(ctx context.Context, database *pg.DB, attempt Attempt, create func(*Tx) (int64, error)) (id int64, err error) {
-	err = AsViewer(ctx, database, func(tx *Tx) error {
+func CreateOnce(ctx context.Context, as Runner, database *pg.DB, attempt Attempt, create func(*Tx) (int64, error)) (id int64, err error) {
+	err = as(ctx, database, func(tx *Tx) error {
 		id, err = tx.once(ctx, attempt, create)
 		return err
 	})
@@ -43,7 +44,11 @@ func (tx *Tx) once(ctx context.Context, attempt Attempt, create func(*Tx) (int64
 	if err != nil {
 		return 0, err
 	}
-	fingerprint, queries := sha256.Sum256(encoded), db.New(tx)
+	fingerprint, queries, later := sha256.Sum256(encoded), db.New(tx), db.New(tx.Deferred())
+	if tx.isShared { // a key that is taken fails the shared transaction, and this write is then done again alone
+		id, err := create(tx)
+		return id, cmp.Or(err, later.InsertKey(ctx, db.InsertKeyParams{UserID: tx.Viewer, Key: key, Fingerprint: fingerprint[:], ObjectID: id}))
+	}
 	claimed, err := queries.ClaimKey(ctx, tx.Viewer, key, fingerprint[:])
 	if err != nil {
 		return 0, err
@@ -59,5 +64,5 @@ func (tx *Tx) once(ctx context.Context, attempt Attempt, create func(*Tx) (int64
 	if err != nil {
 		return 0, err
 	}
-	return id, queries.BindKey(ctx, id, tx.Viewer, key)
+	return id, later.BindKey(ctx, id, tx.Viewer, key)
 }

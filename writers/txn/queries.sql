@@ -2,9 +2,15 @@
 INSERT INTO outbox (topic, aggregate_id, envelope, level)
 SELECT unnest(@topics::text[]), unnest(@aggregate_ids::text[]), unnest(@envelopes::text[])::json, admitted_level(@level::integer);
 
--- name: LockViewer :one
--- The weakest lock: it holds up nothing but the account's deletion.
-SELECT id, status FROM users WHERE subject = @subject::text FOR KEY SHARE;
+-- name: LockViewers :many
+-- The weakest lock: it blocks only an account's deletion. The inner SELECT spares a new plan for each short list.
+SELECT id, subject::text, status FROM users WHERE subject = ANY ((SELECT @subjects::text[])::text[]) FOR KEY SHARE;
+
+-- name: GiveWayToLocks :exec
+SELECT set_config('lock_timeout', '50ms', true);
+
+-- name: InsertKey :exec
+INSERT INTO idempotency_keys (user_id, key, fingerprint, object_id, expires_at) VALUES (@user_id, @key, @fingerprint, @object_id, now() + interval '24 hours');
 
 -- name: ClaimKey :execrows
 -- Waits for any other transaction that is using the key.

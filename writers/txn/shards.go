@@ -6,7 +6,7 @@ import (
 	"github.com/refract/refract/internal/billing/shard"
 )
 
-// InShards runs work in one transaction for each database that holds some of the things, under
+// InShards runs work in one transaction for each database that holds some of the items, under
 // their shards' fences. Within Router.Follow it may be called again, also for parts that committed.
 func InShards[T any](ctx context.Context, routes *shard.Routes, things []T, shardOf func(T) int, work func(*Tx, shard.Part[T]) error) error {
 	_, err := shard.Scatter(routes, things, shardOf, func(part shard.Part[T]) error {

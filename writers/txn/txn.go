@@ -6,6 +6,9 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
@@ -20,27 +23,62 @@ import (
 type Tx struct {
 	pg.Conn
 	// Viewer is who acts, in a transaction begun by AsViewer.
-	Viewer      social.UserID
-	suspended   bool
-	events      []event.Event
+	Viewer    social.UserID
+	suspended bool
+	// isShared says that other requests write in this transaction too.
+	isShared    bool
+	origin      telemetry.Origin
+	atCommit    []collected
 	afterCommit []func()
 }
 
 // Emit adds events to the outbox when the transaction commits.
-func (tx *Tx) Emit(events ...event.Event) { tx.events = append(tx.events, events...) }
+func (tx *Tx) Emit(events ...event.Event) {
+	for _, e := range events {
+		e.Origin = tx.origin
+		AtCommit(tx, e, writeOutbox)
+	}
+}
 
-// AfterCommit runs a hint, such as a wake-up, once the rows can be read. A crash may lose it.
+// AtCommit collects the rows of one type, and has one statement write them all. That is sent with the commit, so the transaction cannot read them.
+func AtCommit[R any](tx *Tx, row R, write func(context.Context, pg.Conn, []R) error) {
+	for _, some := range tx.atCommit {
+		if same, ok := some.(*rowsOf[R]); ok {
+			same.rows = append(same.rows, row)
+			return
+		}
+	}
+	tx.atCommit = append(tx.atCommit, &rowsOf[R]{[]R{row}, write})
+}
+
+type collected interface {
+	flush(context.Context, pg.Conn) error
+}
+
+type rowsOf[R any] struct {
+	rows  []R
+	write func(context.Context, pg.Conn, []R) error
+}
+
+func (r *rowsOf[R]) flush(ctx context.Context, conn pg.Conn) error { return r.write(ctx, conn, r.rows) }
+
+// AfterCommit runs best-effort work, such as a wake-up, once the rows can be read. A crash may lose it.
 func (tx *Tx) AfterCommit(hint func()) { tx.afterCommit = append(tx.afterCommit, hint) }
 
 // Run commits work's rows and events together, or neither. After a deadlock work runs again.
 func Run(ctx context.Context, database *pg.DB, work func(*Tx) error) error {
 	var tx *Tx
 	err := database.Transact(ctx, func(conn pg.Conn) error {
-		tx = &Tx{Conn: conn}
+		tx = &Tx{Conn: conn, origin: telemetry.OriginOf(ctx)}
 		if err := work(tx); err != nil {
 			return err
 		}
-		return tx.writeOutbox(ctx)
+		for _, rows := range tx.atCommit {
+			if err := rows.flush(ctx, conn.Deferred()); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -56,34 +94,60 @@ type Runner = func(context.Context, *pg.DB, func(*Tx) error) error
 
 // AsViewer is Run for the caller, who must have a profile and not be suspended.
 func AsViewer(ctx context.Context, database *pg.DB, work func(*Tx) error) error {
-	return EvenIfSuspended(ctx, database, func(tx *Tx) error {
+	return EvenIfSuspended(ctx, database, unlessSuspended(work))
+}
+
+func unlessSuspended(work func(*Tx) error) func(*Tx) error {
+	return func(tx *Tx) error {
 		if err := tx.RefuseSuspended(); err != nil {
 			return err
 		}
 		return work(tx)
-	})
+	}
 }
 
 // EvenIfSuspended is AsViewer for work that only protects the caller, takes something of theirs back, or shows to nobody else.
 func EvenIfSuspended(ctx context.Context, database *pg.DB, work func(*Tx) error) error {
-	caller := auth.From(ctx)
-	if !caller.SignedIn() {
+	if !auth.From(ctx).SignedIn() {
 		return fault.ErrSignInRequired
 	}
-	return Run(ctx, database, func(tx *Tx) error {
-		viewer, err := db.New(tx).LockViewer(ctx, caller.Subject)
-		if pg.NoRows(err) {
-			return fault.ErrProfileRequired
-		}
-		if err != nil {
-			return err
-		}
-		tx.Viewer, tx.suspended = viewer.ID, viewer.Status != social.Active
-		return work(tx)
-	})
+	return Run(ctx, database, func(tx *Tx) error { return tx.doAll(ctx, []*write{newWrite(ctx, work)}) })
 }
 
-// Undoing picks the runner for a mutation that has two directions, of which a suspended person may take one.
+// write is what one caller wants done.
+type write struct {
+	subject string
+	origin  telemetry.Origin
+	work    func(*Tx) error
+	// ended and done are used by Shared.
+	ended func() error
+	done  chan error
+}
+
+func newWrite(ctx context.Context, work func(*Tx) error) *write {
+	return &write{subject: auth.From(ctx).Subject, origin: telemetry.OriginOf(ctx), work: work}
+}
+
+// doAll does each write as its caller, one after another, up to the first that fails.
+func (tx *Tx) doAll(ctx context.Context, writes []*write) error {
+	viewers, err := db.New(tx).LockViewers(ctx, xslices.Map(writes, func(w *write) string { return w.subject }))
+	if err != nil {
+		return err
+	}
+	for _, w := range writes {
+		viewer, hasProfile := lo.Find(viewers, func(viewer db.LockViewersRow) bool { return viewer.Subject == w.subject })
+		if !hasProfile {
+			return fault.ErrProfileRequired
+		}
+		tx.Viewer, tx.suspended, tx.origin = viewer.ID, viewer.Status != social.Active, w.origin
+		if err := w.work(tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Undoing picks the runner for a toggle, such as a like: a suspended person may undo it, but not do it.
 func Undoing(undoes bool) Runner {
 	if undoes {
 		return EvenIfSuspended
@@ -99,19 +163,14 @@ func (tx *Tx) RefuseSuspended() error {
 	return nil
 }
 
-func (tx *Tx) writeOutbox(ctx context.Context) error {
-	if len(tx.events) == 0 {
-		return nil
-	}
+func writeOutbox(ctx context.Context, conn pg.Conn, events []event.Event) error {
 	var topics, aggregates, envelopes []string
-	origin := telemetry.OriginOf(ctx)
-	for _, e := range tx.events {
-		e.Origin = origin
+	for _, e := range events {
 		envelope, err := json.Marshal(e)
 		if err != nil {
 			return err
 		}
 		topics, aggregates, envelopes = append(topics, string(e.Topic)), append(aggregates, e.AggregateID), append(envelopes, string(envelope))
 	}
-	return db.New(tx).AddToOutbox(ctx, db.AddToOutboxParams{Topics: topics, AggregateIds: aggregates, Envelopes: envelopes, Level: migrations.Level})
+	return db.New(conn).AddToOutbox(ctx, db.AddToOutboxParams{Topics: topics, AggregateIds: aggregates, Envelopes: envelopes, Level: migrations.Level})
 }

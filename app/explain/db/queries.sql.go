@@ -37,17 +37,6 @@ func (q *Queries) Announcement(ctx context.Context, post string, since time.Time
 	return i, err
 }
 
-const newestCandidate = `-- name: NewestCandidate :one
-SELECT post_id::bigint FROM feed_candidates($1::bigint, now(), now(), '-infinity', 'infinity', 0, 1)
-`
-
-func (q *Queries) NewestCandidate(ctx context.Context, viewer int64) (int64, error) {
-	row := q.db.QueryRow(ctx, newestCandidate, viewer)
-	var post_id int64
-	err := row.Scan(&post_id)
-	return post_id, err
-}
-
 const parked = `-- name: Parked :many
 SELECT id FROM dead_letters
 WHERE topic = 'posts' AND key = convert_to($1::text, 'UTF8') AND $2::text = ANY (consumers) AND position(convert_to($3::text, 'UTF8') IN message) > 0
@@ -74,84 +63,24 @@ func (q *Queries) Parked(ctx context.Context, post string, consumer string, even
 }
 
 const post = `-- name: Post :one
-SELECT p.id, p.status, p.version, p.created_at, p.author_id, u.handle AS author, (p.root_id IS NOT NULL)::boolean AS is_reply,
-    g.hidden_as::text AS hidden_as, g.author_muted::boolean AS muted, g.author_follow_state::text AS follow_state, g.member::boolean AS member,
-    (repost.at IS NOT NULL)::boolean AS reposted, coalesce(repost.at, p.published_at, p.created_at)::timestamptz AS active_at
-FROM posts p JOIN users u ON u.id = p.author_id, LATERAL gate_posts($1::bigint, ARRAY[p.id]) g, LATERAL (
-    SELECT min(r.at) AS at FROM feed_reposts($1::bigint, now(), now()) r
-    WHERE r.post_id = p.id AND r.user_id IN (SELECT a.id FROM feed_authors($1::bigint, now()) a)
-) repost
-WHERE p.id = $2::bigint
+SELECT p.status, p.version, p.created_at, u.handle AS author FROM posts p JOIN users u ON u.id = p.author_id WHERE p.id = $1
 `
 
 type PostRow struct {
-	ID          int64
-	Status      social.PostStatus
-	Version     int64
-	CreatedAt   time.Time
-	AuthorID    int64
-	Author      string
-	IsReply     bool
-	HiddenAs    string
-	Muted       bool
-	FollowState string
-	Member      bool
-	Reposted    bool
-	ActiveAt    time.Time
+	Status    social.PostStatus
+	Version   int64
+	CreatedAt time.Time
+	Author    string
 }
 
-func (q *Queries) Post(ctx context.Context, viewer int64, postID int64) (PostRow, error) {
-	row := q.db.QueryRow(ctx, post, viewer, postID)
+func (q *Queries) Post(ctx context.Context, id int64) (PostRow, error) {
+	row := q.db.QueryRow(ctx, post, id)
 	var i PostRow
 	err := row.Scan(
-		&i.ID,
 		&i.Status,
 		&i.Version,
 		&i.CreatedAt,
-		&i.AuthorID,
 		&i.Author,
-		&i.IsReply,
-		&i.HiddenAs,
-		&i.Muted,
-		&i.FollowState,
-		&i.Member,
-		&i.Reposted,
-		&i.ActiveAt,
-	)
-	return i, err
-}
-
-const reader = `-- name: Reader :one
-SELECT u.id, u.following_count AS following,
-    (SELECT count(*) FROM follows WHERE follower_id = u.id AND accepted_at IS NULL)::integer AS requested,
-    (SELECT count(*) FROM mutes WHERE muter_id = u.id)::integer AS muted,
-    (SELECT count(*) FROM feed_communities(u.id, now()))::integer AS communities,
-    coalesce(p.version, 0)::bigint AS pool_version, coalesce(p.watermark, now())::timestamptz AS watermark
-FROM users u LEFT JOIN current_pools p ON p.user_id = u.id AND p.feed_revision = u.feed_revision
-WHERE lower(u.handle) = $1::text AND u.status <> 'DELETED'
-`
-
-type ReaderRow struct {
-	ID          int64
-	Following   int
-	Requested   int
-	Muted       int
-	Communities int
-	PoolVersion int64
-	Watermark   time.Time
-}
-
-func (q *Queries) Reader(ctx context.Context, handle string) (ReaderRow, error) {
-	row := q.db.QueryRow(ctx, reader, handle)
-	var i ReaderRow
-	err := row.Scan(
-		&i.ID,
-		&i.Following,
-		&i.Requested,
-		&i.Muted,
-		&i.Communities,
-		&i.PoolVersion,
-		&i.Watermark,
 	)
 	return i, err
 }

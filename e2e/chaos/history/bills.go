@@ -92,7 +92,7 @@ func (j *judge) summary(summary Summary, trades ledger) {
 			least.add(low.Currency, 1, low.Amount)
 		}
 	}
-	if summary.Listed != nil { // which leaves no bill in doubt
+	if summary.Listed != nil { // the full list says exactly which bills exist
 		least, most = sums{}, sums{}
 		for _, bill := range summary.Listed {
 			least.add(bill.Currency, 1, bill.Amount)

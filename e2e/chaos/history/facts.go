@@ -40,7 +40,7 @@ func newFacts(h *History) facts {
 			}
 		}
 	}
-	// A request is granted at once by what is public, and otherwise changes nothing until it is approved.
+	// A request to a public account or community is granted at once. Any other changes nothing until it is approved.
 	for _, request := range requests {
 		if f.isPrivate(surely, request.B, request.Span) {
 			continue
@@ -60,9 +60,9 @@ func newFacts(h *History) facts {
 
 func (f facts) add(write Write) { f.writes[write.Fact] = append(f.writes[write.Fact], write) }
 
-// standing returns the writes that a read may find, and whether it may find none. Those are the writes that began before the
+// findable returns the writes that a read may find, and whether it may find none. Those are the writes that began before the
 // read ended and that no restore has undone, unless one that replaces them was acknowledged wholly between the two.
-func (f facts) standing(fact Fact, read Span, replaces func(Write) bool) (writes []Write, orNone bool) {
+func (f facts) findable(fact Fact, read Span, replaces func(Write) bool) (writes []Write, orNone bool) {
 	replaced := time.Duration(-1)
 	for _, write := range f.writes[fact] {
 		if write.Acknowledged && write.End < read.Begin && replaces(write) && !f.mayUndo(write.Span, read) {
@@ -79,7 +79,7 @@ func (f facts) standing(fact Fact, read Span, replaces func(Write) bool) (writes
 
 // values are those that a read may find.
 func (f facts) values(fact Fact, read Span) (values []string) {
-	writes, orNone := f.standing(fact, read, func(Write) bool { return true })
+	writes, orNone := f.findable(fact, read, func(Write) bool { return true })
 	if orNone {
 		values = []string{No}
 	}

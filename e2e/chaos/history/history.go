@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Span is from before a request was sent until after its answer came, by the clients' one clock.
+// Span is from before a request was sent until after its answer came. All clients share one clock.
 type Span struct{ Begin, End time.Duration }
 
 // Kind is a kind of fact. Each fact is a register with one value at a time.
@@ -15,7 +15,7 @@ type Kind string
 
 const (
 	Text     Kind = "text"     // of the post A
-	Audience Kind = "audience" // of the post A, which is no reply
+	Audience Kind = "audience" // of the post A, which is not a reply
 	Trashed  Kind = "trashed"  // the post A
 	Likes    Kind = "likes"    // the person A, the post B
 	Reposts  Kind = "reposts"  // the person A, the post B
@@ -51,7 +51,7 @@ type Creation struct {
 	Span
 	// Post is empty if a retry was refused after an attempt went unanswered.
 	Post, Author, Text string
-	// Only a post that is no reply names its community.
+	// A reply does not name its community.
 	Mentioned, Parent, Community string
 }
 
@@ -181,7 +181,7 @@ type History struct {
 	Restores   []Restore
 	// Owners holds the one moderator of each community, who never changes.
 	Owners map[string]string
-	// Calms are the moments, in order, by which every earlier request had run or never would.
+	// Calms are the moments, in order, by which every earlier request had either run or never would.
 	Calms []time.Duration
 }
 

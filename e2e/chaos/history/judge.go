@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Violation is one broken promise, from P1 to P7.
+// Violation is one broken promise, from P1 to P7 of docs/guarantees.md.
 type Violation struct {
 	Promise string
 	At      time.Duration
@@ -48,7 +48,7 @@ func (j *judge) broke(promise string, at Span, format string, args ...any) {
 	j.violations = append(j.violations, Violation{promise, at.End, fmt.Sprintf(format, args...)})
 }
 
-// failures allows the refusals that the clients' own races earn, and the time limit that a frozen server meets.
+// failures allows the refusals that the clients' own races cause, and the time-out of a frozen server.
 func (j *judge) failures() {
 	for _, failure := range j.history.Failures {
 		tooSlow := failure.Code == "LIMIT_EXCEEDED" && strings.Contains(failure.Message, "time limit")

@@ -14,8 +14,8 @@ func wrote(second time.Duration, kind Kind, a, b, value string) Write {
 	return Write{at(second), Fact{kind, a, b}, value, true}
 }
 
-// sound is a history without a violation: Ben likes, saves and reads Ana's edited post, and Ana is told.
-func sound() *History {
+// valid is a history without a violation: Ben likes, saves and reads Ana's edited post, and Ana is notified.
+func valid() *History {
 	shown := Post{Span: at(10), ID: "p", Text: "new", Audience: "PUBLIC", Version: 2, Likes: 1, Liked: true, Saved: true}
 	like, bill := Notification{ID: "n", Kind: "LIKE", Target: "p", Actors: 1}, Bill{"t", "USD", "90071992547409.93", 2}
 	h := &History{
@@ -56,16 +56,16 @@ func all(plants ...func(*History)) func(*History) {
 	}
 }
 
-// plantings are changes to a sound history, each with the promise that it breaks first, if any.
+// plantings are changes to a valid history, each with the promise that it breaks first, if any.
 type plantings map[string]struct {
 	promise string
 	plant   func(*History)
 }
 
-func (p plantings) check(t *testing.T, sound func() *History) {
+func (p plantings) check(t *testing.T, valid func() *History) {
 	t.Helper()
 	for name, test := range p {
-		h, found := sound(), ""
+		h, found := valid(), ""
 		test.plant(h)
 		violations := Judge(h)
 		if len(violations) > 0 {
@@ -116,7 +116,7 @@ func TestTheJudgeNamesEachPlantedFault(t *testing.T) {
 		"a hole in the index":   {"P6", func(h *History) { read(h, Search).Posts = nil }},
 		"a sum through a float": {"P7", func(h *History) { h.Summaries[0].Totals[0].Amount = "90071992547409.92" }},
 		"a trade listed twice":  {"P7", func(h *History) { h.BillReads[0].Bills = slices.Repeat(h.BillReads[0].Bills, 2) }},
-	}.check(t, sound)
+	}.check(t, valid)
 }
 
 // opened has someone open a post by its id. Without an id, they find nothing.

@@ -47,7 +47,7 @@ func (j *judge) missingPosts(read Read) {
 	}
 }
 
-// reach returns the time after which a list owes its posts. One that was not walked to its end owes those that are newer than its last.
+// reach returns the time after which a list must show every post. If it was not read to its end, that is the time of its last post.
 func (j *judge) reach(read Read) time.Duration {
 	if read.Whole {
 		return -1
@@ -65,7 +65,7 @@ func (j *judge) reach(read Read) time.Duration {
 	return forever
 }
 
-// isDue allows for the lists that take a post in later.
+// isDue allows for the lists in which a post appears only after a delay.
 func (j *judge) isDue(read Read, post Creation) bool {
 	switch read.Surface {
 	case Search: // whose index learns of a wider audience in the background, and of a restore while it says that it is delayed
@@ -74,23 +74,8 @@ func (j *judge) isDue(read Read, post Creation) bool {
 		})
 		return read.Final && !j.is(maybe, Fact{Kind: Audience, A: j.root(post).Post}, "PRIVATE", read.Span) || read.Indexed && !wasPrivate
 	case Feed: // in which a repost's place can move during a walk
-		return post.Author == read.Viewer || !j.mayAwaitPool(read, post) && (read.Final || j.isFollowed(surely, read.Viewer, post, read.Span))
+		return post.Author == read.Viewer || read.Final || j.isFollowed(surely, read.Viewer, post, read.Span)
 	default:
 		return true
-	}
-}
-
-// mayAwaitPool reports whether someone else may have hidden a post from a viewer, and shown it again. It then rejoins
-// their feed with the next pool. What the viewer regains by following or joining is there at once.
-func (j *judge) mayAwaitPool(read Read, post Creation) bool {
-	ever := func(kind Kind, a, b, value string) bool { return j.ever(Fact{kind, a, b}, value, read.Span) }
-	switch {
-	case ever(Trashed, post.Post, "", Yes), ever(Audience, post.Post, "", "PRIVATE"):
-		return true
-	case post.Community == "" && j.isSet(surely, circle(read.Viewer, post), read.Span),
-		post.Community != "" && !ever(Private, post.Community, "", Yes):
-		return false
-	default:
-		return !j.takesPart(surely, read.Viewer, post, Span{post.Begin, read.End})
 	}
 }

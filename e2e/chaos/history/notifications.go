@@ -7,7 +7,7 @@ type cause struct{ kind, target string }
 // reactionKinds are the notifications that group the actors of a fact.
 var reactionKinds = map[string]Kind{"LIKE": Likes, "REPOST": Reposts}
 
-// readMarker allows a notification to be read if it was marked, or if its every cause may have been gone at some time.
+// readMarker allows a notification to be read if it was marked, or if all its causes may have been undone at some time.
 func (j *judge) readMarker(inbox Inbox, n Notification) {
 	marker := Fact{Kind: HasRead, A: n.ID}
 	switch {
@@ -55,7 +55,7 @@ func (j *judge) alwaysTookPart(inbox Inbox, post Creation) bool {
 func (j *judge) notifications(inbox Inbox) {
 	told, unread := map[cause]int{}, 0
 	for _, n := range inbox.Notifications {
-		// A target that nobody was told the id of counts under none, as its creation does.
+		// A target whose id no client learnt is counted under the empty id, as its creation is.
 		if told[cause{n.Kind, j.posts[n.Target].Post}] += n.Actors; !n.IsRead {
 			unread++
 		}
@@ -81,9 +81,9 @@ func (j *judge) notifications(inbox Inbox) {
 func (j *judge) causes(inbox Inbox) (least, most map[cause]int) {
 	least, most = map[cause]int{}, map[cause]int{}
 	viewer, at := inbox.Viewer, inbox.Span
-	count := func(c cause, actor string, happened, stood bool) {
+	count := func(c cause, actor string, happened, held bool) {
 		if happened && actor != viewer {
-			if most[c]++; stood && !j.ever(Fact{Blocks, viewer, actor}, Yes, at) && !j.ever(Fact{Blocks, actor, viewer}, Yes, at) {
+			if most[c]++; held && !j.ever(Fact{Blocks, viewer, actor}, Yes, at) && !j.ever(Fact{Blocks, actor, viewer}, Yes, at) {
 				least[c]++
 			}
 		}
@@ -110,7 +110,7 @@ func (j *judge) causes(inbox Inbox) (least, most map[cause]int) {
 	return least, most
 }
 
-// requests adds what may have come of asking to follow or join. None of it is owed, since an answer can overtake the request's event.
+// requests adds the notifications that asking to follow or join may cause. None is required, since an answer can overtake the request's event.
 func (j *judge) requests(inbox Inbox, most map[cause]int) {
 	for _, write := range j.history.Writes {
 		name, asked := "FOLLOW", write.B

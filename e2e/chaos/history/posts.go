@@ -88,7 +88,7 @@ func (j *judge) mayShowAudience(post Creation, shown Post) bool {
 
 func hasWord(text, word string) bool { return slices.Contains(strings.Fields(text), word) }
 
-// belongs reports whether a post is of a list, whoever may see it.
+// belongs reports whether a post belongs in a list, regardless of who may see it.
 func (j *judge) belongs(how mode, read Read, post Creation, at Span) bool {
 	switch read.Surface {
 	case ByID:
@@ -117,7 +117,7 @@ func (j *judge) isFollowed(how mode, viewer string, post Creation, at Span) bool
 	return post.Author == viewer || j.isSet(how, Fact{Follows, viewer, post.Author}, at) || j.isSet(how, circle(viewer, post), at)
 }
 
-// versions compares all sightings of a post, whoever had them and on whichever server. Only a restore takes a version back.
+// versions compares all reads of a post, by any viewer on any server. Only a restore may lower its version.
 func (j *judge) versions() {
 	sightings := map[string][]Post{}
 	for _, read := range j.history.Reads {

@@ -9,10 +9,10 @@ type Side struct{ Kind, Status, Gross string }
 type Movement struct {
 	Merchant, Hour, ID string
 	Bill, Trade        Side
-	// Vouched says that a marker speaks for its provider.
-	Vouched bool
-	// Passing is a kind of discrepancy that was true for a while, if any.
-	Passing string
+	// Covered says that its provider sends completeness markers.
+	Covered bool
+	// Transient is a kind of discrepancy that was true for a while, if any.
+	Transient string
 }
 
 // Books is what a merchant's owner read of the reconciliation, once nothing was left to do.
@@ -27,7 +27,7 @@ func (m Movement) differences() (kinds []string) {
 	hasBill, hasTrade := m.Bill != Side{}, m.Trade != Side{}
 	for kind, differs := range map[string]bool{
 		"MISSING_BILL":    !hasBill,
-		"MISSING_TRADE":   !hasTrade && m.Vouched && m.Bill.Status != "FAILED",
+		"MISSING_TRADE":   !hasTrade && m.Covered && m.Bill.Status != "FAILED",
 		"AMOUNT_MISMATCH": hasBill && hasTrade && m.Bill.Gross != m.Trade.Gross,
 		"KIND_MISMATCH":   hasBill && hasTrade && m.Bill.Kind != m.Trade.Kind,
 		"STATUS_MISMATCH": hasBill && hasTrade && m.Bill.Status != m.Trade.Status,
@@ -39,18 +39,18 @@ func (m Movement) differences() (kinds []string) {
 	return kinds
 }
 
-// worseWindows lists the statuses so that one movement's overrides those before it.
+// worseWindows lists window statuses from best to worst. The worst among a window's movements wins.
 var worseWindows = []string{"", "MATCHED", "INCOMPLETE", "MISMATCHED"}
 
 // books finds a false alarm also after it has cleared, since no discrepancy is ever deleted.
 func (j *judge) books(read Books) {
-	open, passing, windows := map[string]bool{}, map[string]bool{}, map[string]string{}
+	open, transient, windows := map[string]bool{}, map[string]bool{}, map[string]string{}
 	for _, m := range j.history.Movements {
 		if m.Merchant != read.Merchant {
 			continue
 		}
 		status := "MATCHED"
-		if passing[m.ID+" "+m.Passing] = true; !m.Vouched {
+		if transient[m.ID+" "+m.Transient] = true; !m.Covered {
 			status = "INCOMPLETE"
 		}
 		for _, kind := range m.differences() {
@@ -61,7 +61,7 @@ func (j *judge) books(read Books) {
 		}
 	}
 	for discrepancy, status := range read.Discrepancies {
-		if !open[discrepancy] && (status == "OPEN" || !passing[discrepancy]) {
+		if !open[discrepancy] && (status == "OPEN" || !transient[discrepancy]) {
 			j.broke("P7", read.Span, "%s has the false discrepancy %s, which is %s", read.Merchant, discrepancy, status)
 		}
 	}

@@ -10,7 +10,7 @@ func TestTheJudgeOfReconciliation(t *testing.T) {
 		"one that cleared by itself": func(b Books) { b.Discrepancies["lone MISSING_TRADE"] = "CLEARED" },
 		"a false one":                func(b Books) { b.Discrepancies["other MISSING_TRADE"] = "OPEN" },
 		"a false one that cleared":   func(b Books) { b.Discrepancies["slow MISSING_BILL"] = "CLEARED" },
-		"a passing one that stays":   func(b Books) { b.Discrepancies["slow STATUS_MISMATCH"] = "OPEN" },
+		"a transient one that stays": func(b Books) { b.Discrepancies["slow STATUS_MISMATCH"] = "OPEN" },
 		"a window that nobody knows": func(b Books) { b.Windows["2"] = "MATCHED" },
 		"an aborted window":          func(b Books) { b.Windows["4"] = "INCOMPLETE" },
 	} {

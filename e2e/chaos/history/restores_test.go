@@ -23,11 +23,11 @@ func TestTheJudgeKnowsWhatARestoreLoses(t *testing.T) {
 		return all(write(wrote(5, Private, "ana", "", Yes)), func(h *History) { read(h, Search).Posts, read(h, Search).Delayed = nil, delayed })
 	}
 	plantings{
-		"an index in doubt says so":        {"", unfound(true)},
-		"an index keeps a lost audience":   {"P6", unfound(false)},
-		"a lost edit, seen while it stood": {"", all(lostEdit, opened(6, "ana", "p", p("new but lost", 3)))},
-		"a lost edit, seen meanwhile":      {"", all(lostEdit, opened(7, "ana", "p", p("new but lost", 3)))},
-		"a lost text":                      {"P2", all(lostEdit, opened(11, "ana", "p", p("new but lost", 3)))},
+		"an index in doubt says so":            {"", unfound(true)},
+		"an index keeps a lost audience":       {"P6", unfound(false)},
+		"a lost edit, seen before the restore": {"", all(lostEdit, opened(6, "ana", "p", p("new but lost", 3)))},
+		"a lost edit, seen meanwhile":          {"", all(lostEdit, opened(7, "ana", "p", p("new but lost", 3)))},
+		"a lost text":                          {"P2", all(lostEdit, opened(11, "ana", "p", p("new but lost", 3)))},
 		"a version is reached again": {"", all(lostEdit, opened(6, "ana", "p", p("new but lost", 3)),
 			write(wrote(11, Text, "p", "", "again")), opened(12, "ana", "p", p("again", 3)))},
 		"a version goes back past the copy": {"P2", all(opened(3, "eve", "p", p("new", 2)), func(h *History) { read(h, ByID).Posts[0].Version = 1 })},
@@ -44,12 +44,12 @@ func TestTheJudgeKnowsWhatARestoreLoses(t *testing.T) {
 		})},
 		"a lost profile": {"P2", all(write(wrote(3, Follows, "ben", "ana", Approved), wrote(5, Private, "ana", "", Yes)),
 			func(h *History) { read(h, ByID).Posts[0].AuthorIsPrivate = true })},
-		"a first attempt, while it stood": {"", all(retried, listed(6, "eve", Elsewhere, "", x))},
-		"a first attempt, afterwards":     {"P4", all(retried, listed(11, "eve", Elsewhere, "", x))},
-		"one SYNC":                        {"", syncAt(9)},
-		"a second SYNC":                   {"P4", all(syncAt(9), syncAt(12))},
+		"a first attempt, before the restore": {"", all(retried, listed(6, "eve", Elsewhere, "", x))},
+		"a first attempt, afterwards":         {"P4", all(retried, listed(11, "eve", Elsewhere, "", x))},
+		"one SYNC":                            {"", syncAt(9)},
+		"a second SYNC":                       {"P4", all(syncAt(9), syncAt(12))},
 	}.check(t, func() *History {
-		h := sound()
+		h := valid()
 		h.Restores = []Restore{{Copy: at(4), Back: at(7)}}
 		return h
 	})

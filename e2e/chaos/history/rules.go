@@ -42,7 +42,7 @@ func (f facts) unblockedIn(how mode, viewer string, post Creation, read Span) bo
 	return f.unblocked(how, viewer, post.Author, read) && f.unblocked(how, viewer, f.root(post).Author, read)
 }
 
-// sees is the rule for lists. Authors are shown their own trash where they hold a reference to it, which is not listing it.
+// sees is the rule for lists. Authors can open their own trashed posts, but lists do not show them.
 func (f facts) sees(how mode, viewer string, post Creation, listed bool, read Span) bool {
 	if viewer == post.Author && !listed {
 		return f.exists(how, post.Post, read)
@@ -57,7 +57,7 @@ func (f facts) opens(how mode, viewer string, post Creation, read Span) bool {
 }
 
 // takesPart is the rule for a reply, a reaction and a notification, for which neither authorship nor moderation is enough.
-// It takes the post to exist, so that it can be asked about the time of its creation too.
+// It assumes that the post exists, so that it can be asked about the time of its creation too.
 func (f facts) takesPart(how mode, viewer string, post Creation, read Span) bool {
 	return f.is(how, Fact{Kind: Trashed, A: post.Post}, No, read) && f.admits(how, viewer, post, read) && f.unblockedIn(how, viewer, post, read)
 }
@@ -82,18 +82,18 @@ func (f facts) audiences(root Creation, read Span) []string {
 	return slices.DeleteFunc(f.values(Fact{Kind: Audience, A: root.Post}, read), func(audience string) bool { return audience == No })
 }
 
-// kept is whom some words were written for. The zero value is everyone.
+// kept is the audience that a text was written for. The zero value is everyone.
 type kept struct {
 	few bool
-	// private says that nobody could then join or follow unapproved. It was so no later than until.
+	// private says that joining or following then needed approval. That was so no later than until.
 	private bool
 	until   time.Duration
 }
 
-// keptBy returns what a post may have kept, or must have. An edit can narrow it, and a reply inherits its parent's.
+// keptBy returns the audience that a post may have kept, or must have. An edit can narrow it, and a reply inherits its parent's.
 func (f facts) keptBy(how mode, post Creation, read Span) (k kept) {
 	root := f.root(post)
-	// Whoever widens a thread or a community opens their own words, though those that answer someone else's may stay closed.
+	// Whoever widens a thread or a community opens their own posts, though their replies to others may stay closed.
 	canWiden := root.Community == "" && post.Author == root.Author
 	if how == surely && (canWiden || f.moderates(post.Author, post)) {
 		return k
@@ -120,7 +120,7 @@ func (f facts) keptBy(how mode, post Creation, read Span) (k kept) {
 	return k
 }
 
-// wasWrittenFor leaves out whoever came unapproved after the words were written in private.
+// wasWrittenFor excludes whoever joined or followed without approval after the text was written in private.
 func (f facts) wasWrittenFor(how mode, inside Fact, post Creation, read Span) bool {
 	k := f.keptBy(!how, post, read)
 	if !k.few {
@@ -130,7 +130,7 @@ func (f facts) wasWrittenFor(how mode, inside Fact, post Creation, read Span) bo
 		return isInside
 	}
 	// To ask again changes nothing, so any entry since the last exit may be the one that counts.
-	entries, _ := f.standing(inside, read, func(write Write) bool { return write.Value == No })
+	entries, _ := f.findable(inside, read, func(write Write) bool { return write.Value == No })
 	entries = slices.DeleteFunc(entries, func(write Write) bool { return write.Value == No })
 	if how == maybe {
 		return holds(maybe, entries, func(entry Write) bool { return entry.Value == Approved || entry.Begin <= k.until })

@@ -79,12 +79,12 @@ func TestTheJudgeKnowsWhomAReplyWasWrittenFor(t *testing.T) {
 func TestTheJudgeKnowsReposts(t *testing.T) {
 	p, r := Post{ID: "p", Text: "p", Audience: "PUBLIC", Replies: 1, Reposts: 1}, write(wrote(6, Reposts, "ben", "p", No))
 	plantings{
-		"a repost is in a feed":           {"", listed(20, "eve", Feed, "", p)},
-		"a lost repost":                   {"P5", listed(20, "eve", Feed, "")},
-		"an unblocked post awaits a pool": {"", all(write(wrote(6, Blocks, "ana", "eve", Yes), wrote(7, Blocks, "ana", "eve", No)), listed(20, "eve", Feed, ""))},
-		"a repost outlives its end":       {"P2", all(r, listed(20, "eve", Feed, "", p))},
-		"an ended repost is counted":      {"P4", all(r, opened(10, "eve", "p", p))},
-		"one's own repost is missing":     {"P3", opened(10, "ben", "p", p)},
+		"a repost is in a feed":        {"", listed(20, "eve", Feed, "", p)},
+		"a lost repost":                {"P5", listed(20, "eve", Feed, "")},
+		"an unblocked post is missing": {"P5", all(write(wrote(6, Blocks, "ana", "eve", Yes), wrote(7, Blocks, "ana", "eve", No)), listed(20, "eve", Feed, ""))},
+		"a repost outlives its end":    {"P2", all(r, listed(20, "eve", Feed, "", p))},
+		"an ended repost is counted":   {"P4", all(r, opened(10, "eve", "p", p))},
+		"one's own repost is missing":  {"P3", opened(10, "ben", "p", p)},
 	}.check(t, func() *History {
 		h := thread("PUBLIC", false)()
 		write(wrote(4, Follows, "eve", "ben", Asked), wrote(5, Reposts, "ben", "p", Yes))(h)
@@ -112,9 +112,9 @@ func TestTheJudgeKnowsWhenANotificationLapses(t *testing.T) {
 		"an ended follow is unread":            {"P2", write(wrote(5, Follows, "ben", "ana", No))},
 		"an ended repost is unread":            {"P2", write(wrote(5, Reposts, "ben", "p", No))},
 		"an answered request is unread":        {"P2", func(h *History) { h.Inboxes[0].Asking = []string{"ben"} }},
-		"a standing reply is read":             {"P3", isRead(reply)},
-		"a standing follow is read":            {"P3", isRead(follow)},
-		"a standing repost is read":            {"P3", isRead(repost)},
+		"a live reply is read":                 {"P3", isRead(reply)},
+		"a live follow is read":                {"P3", isRead(follow)},
+		"a live repost is read":                {"P3", isRead(repost)},
 		"a block lands during the read":        {"", all(write(wrote(20, Blocks, "ben", "ana", Yes)), isRead(repost))},
 		"a lost reply":                         {"P4", lost(reply)},
 		"a lost repost":                        {"P4", lost(repost)},

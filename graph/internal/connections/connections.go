@@ -4,31 +4,35 @@ package connections
 
 import (
 	"github.com/refract/refract/internal/page"
-	"github.com/refract/refract/readers"
 	"github.com/refract/refract/readers/bills"
+	"github.com/refract/refract/readers/favorites"
+	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/inbox"
+	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/search"
 )
 
 type (
-	UserConnection            = page.Of[*readers.User]
-	CommunityConnection       = page.Of[*readers.Community]
-	CommunityMemberConnection = page.Page[*readers.CommunityMemberEdge]
-	PostConnection            = page.Of[*readers.Post]
-	ReplyConnection           = page.Of[readers.PostResult]
-	PostSearchConnection      = page.Page[*readers.PostSearchEdge]
-	FavoriteConnection        = page.Of[*readers.Favorite]
-	HistoryConnection         = page.Of[*readers.HistoryEntry]
+	UserConnection            = page.Of[*gate.User]
+	CommunityConnection       = page.Of[*lists.Community]
+	CommunityMemberConnection = page.Page[*lists.CommunityMemberEdge]
+	PostConnection            = page.Of[*gate.Post]
+	ReplyConnection           = page.Of[gate.PostResult]
+	PostSearchConnection      = page.Page[*search.PostSearchEdge]
+	FavoriteConnection        = page.Of[*favorites.Favorite]
+	HistoryConnection         = page.Of[*lists.HistoryEntry]
 	MerchantConnection        = page.Of[*bills.Merchant]
 	MerchantMemberConnection  = page.Of[*bills.MerchantMember]
 	ReconciliationConnection  = page.Of[*bills.Reconciliation]
 	DiscrepancyConnection     = page.Of[*bills.Discrepancy]
 
-	UserEdge           = page.Edge[*readers.User]
-	CommunityEdge      = page.Edge[*readers.Community]
-	PostEdge           = page.Edge[*readers.Post]
-	ReplyEdge          = page.Edge[readers.PostResult]
-	FavoriteEdge       = page.Edge[*readers.Favorite]
-	HistoryEdge        = page.Edge[*readers.HistoryEntry]
-	NotificationEdge   = page.Edge[*readers.Notification]
+	UserEdge           = page.Edge[*gate.User]
+	CommunityEdge      = page.Edge[*lists.Community]
+	PostEdge           = page.Edge[*gate.Post]
+	ReplyEdge          = page.Edge[gate.PostResult]
+	FavoriteEdge       = page.Edge[*favorites.Favorite]
+	HistoryEdge        = page.Edge[*lists.HistoryEntry]
+	NotificationEdge   = page.Edge[*inbox.Notification]
 	MerchantEdge       = page.Edge[*bills.Merchant]
 	MerchantMemberEdge = page.Edge[*bills.MerchantMember]
 	BillEdge           = page.Edge[*bills.Bill]

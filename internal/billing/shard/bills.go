@@ -2,14 +2,17 @@ package shard
 
 import (
 	"context"
+	"slices"
+
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard/db"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
 )
 
-// Claim is a trade id with its time, which together lead to its bill.
+// Claim reserves a trade id for a promoted merchant, and records the bill's time, which determines the bill's shard.
 type Claim struct {
 	billing.Key
 	TradeMillis int64
@@ -26,7 +29,7 @@ func (r *Routes) OfTrade(key billing.Key) int { return r.Of(key.MerchantID).OfTr
 // Bills returns those of the bills that exist, as their shards hold them now.
 func (r *Router) Bills(ctx context.Context, keys []billing.Key) (Answer[billing.Bill], error) {
 	return follow(ctx, r, func(routes *Routes) (Answer[billing.Bill], error) {
-		byBigness := each.Group(keys, func(key billing.Key) bool { return routes.Of(key.MerchantID).Big() })
+		byBigness := lo.GroupBy(keys, func(key billing.Key) bool { return routes.Of(key.MerchantID).Big() })
 		claims, outage := gather(ctx, routes, byBigness[true], routes.OfTrade, func(conn pg.Conn, part Part[billing.Key]) ([]Claim, error) {
 			return ReadClaims(ctx, conn, part.Shards, part.Things)
 		})
@@ -51,25 +54,25 @@ func (r *Router) BillsAt(ctx context.Context, claims []Claim) (Answer[billing.Bi
 
 func billsAt(ctx context.Context, routes *Routes, claims []Claim) (Answer[billing.Bill], error) {
 	return gather(ctx, routes, claims, routes.OfClaim, func(conn pg.Conn, part Part[Claim]) ([]billing.Bill, error) {
-		return ReadBills(ctx, conn, part.Shards, each.To(part.Things, Claim.Identity))
+		return ReadBills(ctx, conn, part.Shards, xslices.Map(part.Things, Claim.Identity))
 	})
 }
 
-// ReadBills reads each key from the shard beside it, for a caller who minds the fences.
+// ReadBills reads each key from the shard beside it, for a caller that checks the fences itself.
 func ReadBills(ctx context.Context, conn pg.Conn, shards []int, keys []billing.Key) ([]billing.Bill, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
 	merchants, trades := Columns(keys)
 	rows, err := db.New(conn).BillsByKey(ctx, shards, merchants, trades)
-	return each.To(rows, billOf), err
+	return xslices.Map(rows, billOf), err
 }
 
 // ReadClaims is ReadBills for claims.
 func ReadClaims(ctx context.Context, conn pg.Conn, shards []int, keys []billing.Key) ([]Claim, error) {
 	merchants, trades := Columns(keys)
 	rows, err := db.New(conn).ClaimsByKey(ctx, shards, merchants, trades)
-	return each.To(rows, func(row db.TradeClaim) Claim {
+	return xslices.Map(rows, func(row db.TradeClaim) Claim {
 		return Claim{billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, row.TradeTime.UnixMilli()}
 	}), err
 }
@@ -84,7 +87,7 @@ func (r *Router) KeysAfter(ctx context.Context, after billing.Key, limit int) (k
 		if err != nil {
 			return nil, err
 		}
-		for _, trade := range each.Distinct(found.Rows) {
+		for _, trade := range slices.Compact(slices.Sorted(slices.Values(found.Rows))) {
 			keys = append(keys, billing.Key{MerchantID: merchant, TradeID: trade})
 		}
 		if merchant, err = db.New(r.main).NextMerchant(ctx, merchant); pg.NoRows(err) {

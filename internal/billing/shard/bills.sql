@@ -15,7 +15,7 @@ SELECT pg_advisory_xact_lock(1, @shard::integer);
 SELECT set_config('lock_timeout', '500ms', true);
 
 -- name: BillsByKey :many
--- The limit forces one probe for each key. Left alone, the planner prices a probe of every partition, and scans them all.
+-- LIMIT forces one index look-up for each key. Otherwise the planner costs a look-up in every partition, and scans them all instead.
 SELECT b.* FROM (
     SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id
 ) wanted, LATERAL (

@@ -3,9 +3,11 @@ package shard
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/billing/shard/db"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
 )
 
@@ -22,7 +24,7 @@ func (e *fencedError) Error() string {
 // Hold begins a writer's transaction. Until it ends, no move can raise the fences of the part's shards.
 func (p Part[T]) Hold(ctx context.Context, tx pg.Conn) error {
 	// Two statements, since the epochs must be read after any wait for the locks.
-	if err := db.New(tx).ShareFences(ctx, each.Distinct(p.Shards)); err != nil {
+	if err := db.New(tx.Deferred()).ShareFences(ctx, slices.Compact(slices.Sorted(slices.Values(p.Shards)))); err != nil {
 		return err
 	}
 	return p.check(ctx, tx)
@@ -30,12 +32,12 @@ func (p Part[T]) Hold(ctx context.Context, tx pg.Conn) error {
 
 // check also ends each read. Epochs only rise, so a fence that is still right was right during the read.
 func (p Part[T]) check(ctx context.Context, conn pg.Conn) error {
-	shards := each.Distinct(p.Shards)
+	shards := slices.Compact(slices.Sorted(slices.Values(p.Shards)))
 	fences, err := db.New(conn).Epochs(ctx, shards)
 	if err != nil {
 		return err
 	}
-	epochs := each.By(fences, func(fence db.EpochsRow) int { return fence.Shard })
+	epochs := lo.KeyBy(fences, func(fence db.EpochsRow) int { return fence.Shard })
 	for _, shard := range shards {
 		if found := (Placement{p.Database.Name(), epochs[shard].Epoch}); found != p.routes.Placements[shard] {
 			return &fencedError{shard, found}

@@ -7,18 +7,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard/db"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/pg"
 )
 
 // walkSlice bounds one statement of a walk.
 const walkSlice = 4000
 
-// Find returns the next bills of a query. Each database sends its first, and the answer is the first of all those.
+// Find returns the next page of a query's bills. Each database returns its own first rows, and those are merged.
 func (r *Router) Find(ctx context.Context, q billing.Query, after billing.Position, limit int) (Answer[billing.Bill], error) {
 	key, from, past, direction := "trade_time", any(time.UnixMilli(after.Key)), ">", "ASC"
 	if q.Order.ByGross() {
@@ -35,7 +35,7 @@ func (r *Router) Find(ctx context.Context, q billing.Query, after billing.Positi
 			return nil, err
 		}
 		bills, err := pgx.CollectRows(rows, pgx.RowToStructByPos[db.Bill])
-		return each.To(bills, billOf), err
+		return xslices.Map(bills, billOf), err
 	})
 	found.Rows = q.Order.First(found.Rows, limit)
 	return found, err

@@ -25,7 +25,7 @@ func hash(data []byte) uint64 {
 	return binary.BigEndian.Uint64(digest[:])
 }
 
-// Home returns a merchant's general shard. It holds its reconciliations for good, and all else until it is promoted.
+// Home returns a merchant's general shard. It always holds the merchant's windows, and all its other rows until a promotion.
 func Home(merchant billing.MerchantID) int {
 	return int(hash(binary.BigEndian.AppendUint64(nil, uint64(merchant))) % General)
 }
@@ -46,7 +46,7 @@ type Layout struct {
 // InGroup is the layout of a big merchant.
 func InGroup(group int) Layout { return Layout{General + group*Months, Months} }
 
-// Big merchants claim each trade id before they store its bill.
+// Big reports whether the merchant is promoted. Such a merchant claims each trade id before its bill is stored.
 func (l Layout) Big() bool { return l.count > 1 }
 
 // OfBill goes by the month in UTC.

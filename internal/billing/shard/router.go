@@ -9,9 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard/db"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/store/pg"
 )
@@ -52,7 +53,7 @@ func (r *Routes) Database(shard int) (*pg.DB, error) {
 	return r.router.Named(placement.Database)
 }
 
-// Router keeps the routes, and reads them again when a fence turns it away.
+// Router caches the routes, and reloads them when a fence shows that they are outdated.
 type Router struct {
 	main *pg.DB
 	// Databases are the bill databases, whose names are those of the placements.
@@ -121,8 +122,8 @@ func (r *Router) Follow(ctx context.Context, work func(*Routes) error) error {
 	return err
 }
 
-// Switch brings the routes up to a fence that was found raised. Raising the fence is what decides a
-// move, so whoever meets it can record the rest, and a mover that dies just then blocks nobody.
+// Switch updates the routes to match a raised fence.
+// Raising the fence commits a move, so any process may record the rest, and a mover that dies at that point blocks nobody.
 func (r *Router) Switch(ctx context.Context, shard int, fence Placement) (*Routes, error) {
 	if err := db.New(r.main).CompleteSwitch(ctx, shard, fence.Database, fence.Epoch); err != nil {
 		return nil, err
@@ -148,7 +149,7 @@ func (r *Router) Place(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for database, shards := range each.Group(unplaced, func(shard int) *pg.DB { return r.Databases[shard%len(r.Databases)] }) {
+		for database, shards := range lo.GroupBy(unplaced, func(shard int) *pg.DB { return r.Databases[shard%len(r.Databases)] }) {
 			if err := Open(ctx, database.Conn, shards, 1); err != nil {
 				return err
 			}

@@ -6,12 +6,11 @@ import (
 	"sync"
 
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/store/pg"
 )
 
-// Part is those of some things that lie in one database, and the shard of each.
+// Part is the items that lie in one database, with the shard of each.
 type Part[T any] struct {
 	Database *pg.DB
 	Things   []T
@@ -20,7 +19,7 @@ type Part[T any] struct {
 }
 
 // Scatter runs work on each database's part, side by side: one call at a time for each database.
-// If the only failures are outages, it returns one of them, and the shards that they cost.
+// If the only failures are outages, it returns one of them, and the shards that are down.
 func Scatter[T any](routes *Routes, things []T, shardOf func(T) int, work func(Part[T]) error) (down []int, err error) {
 	parts := map[string]Part[T]{}
 	for _, thing := range things {
@@ -42,7 +41,7 @@ func Scatter[T any](routes *Routes, things []T, shardOf func(T) int, work func(P
 			mu.Lock()
 			defer mu.Unlock()
 			if fault.Is(err, fault.CodeUnavailable) {
-				outage, down = err, append(down, each.Distinct(part.Shards)...)
+				outage, down = err, append(down, slices.Compact(slices.Sorted(slices.Values(part.Shards)))...)
 			} else if err != nil {
 				failure = err
 			}
@@ -54,7 +53,7 @@ func Scatter[T any](routes *Routes, things []T, shardOf func(T) int, work func(P
 	return down, outage
 }
 
-// Answer is what a read found. It comes with UNAVAILABLE if a shard was down, for those who cannot do with a part.
+// Answer is what a read found. If a shard was down it comes with UNAVAILABLE, which a caller that accepts a partial answer can ignore.
 type Answer[R any] struct {
 	Rows []R
 	// Reached says that some shard answered.

@@ -63,8 +63,8 @@ func completeAlipay(r *record, bill *billing.Bill) {
 	default:
 		r.fail(kind, "is neither 交易 nor 退款")
 	}
-	// What is deducted is usually negative, but files disagree. So the fee takes its direction
-	// from the kind, and its sign shows how this row writes the share, which is deducted too.
+	// Deductions are usually negative, but files differ.
+	// So the fee's sign comes from the kind, and the sign that the fee was written with shows how to read the profit share, which is a deduction too.
 	share := -r.amount(profitShare)
 	if bill.Fee != 0 && !way.opposes(bill.Fee) {
 		share = -share
@@ -101,7 +101,7 @@ var alipayTotal = regexp.MustCompile(`(\p{Han}+)[：:]?\s*(-?[\d.]+)[笔元]`)
 // alipayFooter reads lines such as "#交易合计：5笔，商家实收共2237.00元".
 func alipayFooter(_, cells []string) (map[string]string, bool) {
 	comment := bare(cells[filledWidth(cells)-1])
-	// A trade's remark can start with # too, but does not stand alone.
+	// A trade's remark can start with # too, but its row has other cells.
 	if !strings.HasPrefix(comment, "#") || !isBlank(cells[:filledWidth(cells)-1]) {
 		return nil, false
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/refract/refract/internal/billing"
 )
 
-// clock is what is known of how a file writes its times.
+// clock holds the zone and the date order of a file's times.
 type clock struct {
 	// zone is nil if it is not known.
 	zone  *time.Location

@@ -39,7 +39,7 @@ func completeCSV(r *record, bill *billing.Bill) {
 	r.deriveFee(bill)
 	// An export holds bills as they were stored, reversals too.
 	if !isExported(r) || !r.has(net) {
-		r.doubtSigns(*bill, kindDirections[bill.Kind])
+		r.checkSigns(*bill, kindDirections[bill.Kind])
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// isoLayout parses what isoDate spells.
+// isoLayout parses the output of isoDate.
 const isoLayout = "2006-1-2"
 
 var errDateOrder = errors.New("can be read as more than one date: say which with --date-order dmy, mdy or ymd")
@@ -24,7 +24,7 @@ const century = "20"
 
 var serialDate = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?$`)
 
-// isoDate respells an upper-case date as year-month-day, for time.Parse to check.
+// isoDate rewrites an upper-case date as year-month-day, for time.Parse to check.
 // Without an order, a date that needs one is errDateOrder.
 func isoDate(date, order string) (string, error) {
 	if len(date) == len("20060102") && isDigits(date) {

@@ -18,14 +18,14 @@ const (
 
 var dateOrders = []string{dayFirst, monthFirst, yearFirst}
 
-// dates reads a file's dates in one order, which any of them can settle.
+// dates reads all of a file's dates in one order. Any unambiguous date decides that order.
 type dates struct {
 	// given is the order that the user named, if any.
 	given string
 	// possible are the orders that fit every date so far, and narrowedBy the last date that ruled one out.
 	possible   []string
 	narrowedBy string
-	// unseen yields all of the file's times. It is nil once they have been looked through.
+	// unseen yields all of the file's times. It is nil once they have been scanned.
 	unseen iter.Seq[string]
 }
 
@@ -33,7 +33,7 @@ func newDates(given string, times iter.Seq[string]) *dates {
 	return &dates{given: given, possible: dateOrders, unseen: times}
 }
 
-// iso respells an upper-case date as year-month-day.
+// iso rewrites an upper-case date as year-month-day.
 func (d *dates) iso(date string) (string, error) {
 	if spelled, err := isoDate(date, d.given); !errors.Is(err, errDateOrder) {
 		return spelled, err

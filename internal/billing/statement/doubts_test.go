@@ -6,17 +6,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 )
 
 // amountsOf spells each bill as its kind, gross, discount, fee and net.
 func amountsOf(t *testing.T, file string, options Options) []string {
 	t.Helper()
-	return each.To(billsOf(t, file, options), func(b billing.Bill) string {
+	return xslices.Map(billsOf(t, file, options), func(b billing.Bill) string {
 		return fmt.Sprintf("%s %d %d %d %d", b.Kind, b.Gross, b.Discount, b.Fee, b.Net())
 	})
 }
@@ -69,7 +69,7 @@ func TestAColumnThatLooksLikeAMissingFieldNeedsAWord(t *testing.T) {
 
 func TestAColumnOfKindsOrStatusesNeedsAWordWhateverItsHeader(t *testing.T) {
 	file := func(values ...string) string {
-		return "X," + shortHeader + strings.Join(each.To(values, func(value string) string { return value + ",T1,1,USD,2026-03-04\n" }), "")
+		return "X," + shortHeader + strings.Join(xslices.Map(values, func(value string) string { return value + ",T1,1,USD,2026-03-04\n" }), "")
 	}
 	assertRefused(t, file("PAYMENT", "REFUND"), Options{}, "--column kind=X", "--ignore-column X")
 	assertRefused(t, file("sale", "", "refund"), Options{}, "--column kind=X")
@@ -137,7 +137,7 @@ func TestSigns(t *testing.T) {
 		{row: ",100.00,,-3.20,", rules: "as-written", want: "PAYMENT 10000 0 -320 10320"},
 	} {
 		file := "trade_id,currency,trade_time,kind,gross,discount,fee,net\nT1,USD,2026-03-04," + c.row + "\n"
-		options := Options{Signs: each.To(strings.Fields(c.rules), func(rule string) SignRule { return SignRule(rule) })}
+		options := Options{Signs: xslices.Map(strings.Fields(c.rules), func(rule string) SignRule { return SignRule(rule) })}
 		if c.advice != "" {
 			assertRefused(t, file, options, "line 2", c.advice)
 		} else {
@@ -229,7 +229,7 @@ func TestATotalMaySumOnlyTheNet(t *testing.T) {
 
 func TestOneFileHasOneDateOrder(t *testing.T) {
 	file := func(dates ...string) string {
-		return shortHeader + strings.Join(each.To(dates, func(date string) string { return "T1,1,USD," + date + " 12:00\n" }), "")
+		return shortHeader + strings.Join(xslices.Map(dates, func(date string) string { return "T1,1,USD," + date + " 12:00\n" }), "")
 	}
 	firstDay := func(dates ...string) string {
 		return billsOf(t, file(dates...), Options{})[0].TradeTime().Format(time.DateOnly)
@@ -254,7 +254,7 @@ func TestADateAloneIsItsDaysFirstInstant(t *testing.T) {
 
 func TestAnyAmountSettlesTheDecimalMark(t *testing.T) {
 	file := func(amounts ...string) string {
-		return shortHeader + strings.Join(each.To(amounts, func(amount string) string { return `T1,"` + amount + "\",EUR,2026-03-04\n" }), "")
+		return shortHeader + strings.Join(xslices.Map(amounts, func(amount string) string { return `T1,"` + amount + "\",EUR,2026-03-04\n" }), "")
 	}
 	assert.EqualValues(t, 125000, billsOf(t, file("1,250", "7", "3.20"), Options{})[0].Gross)
 	assert.EqualValues(t, 125000, billsOf(t, file("1.250", "3,20"), Options{})[0].Gross)

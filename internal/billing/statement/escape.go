@@ -23,9 +23,8 @@ func unescape(cell string) string {
 	return cell
 }
 
-// needsEscape looks past apostrophes, so that text which only seems escaped gets
-// one more and comes back whole. An id that really is 4.2E+27 gets one too, or
-// an import would take it for one that a spreadsheet has damaged.
+// needsEscape ignores leading apostrophes, so that text which only looks escaped gets one more and survives a round trip.
+// An id that really is 4.2E+27 gets one too, or an import would take it for a number that a spreadsheet has rounded.
 func needsEscape(text string) bool {
 	text = strings.TrimLeftFunc(text, func(r rune) bool {
 		return r == '\'' || unicode.IsSpace(r) && r != '\t' && r != '\r'

@@ -12,7 +12,7 @@ import (
 	"github.com/refract/refract/internal/text"
 )
 
-// header says where a file keeps the fields of its layout.
+// header maps the fields of a layout to a file's columns.
 type header struct {
 	layout *layout
 	line   int
@@ -75,7 +75,7 @@ func (h *header) find(f field, names, keys []string) {
 	}
 }
 
-// check finds what keeps a header with every required column from being read.
+// check finds other faults in a header that has every required column.
 func (h *header) check(options Options) error {
 	if h.repeated != nil {
 		return h.repeated
@@ -111,7 +111,7 @@ func (h *header) holds(f field) bool { return h.index[f] >= 0 }
 func (h *header) found() int { return len(h.layout.required) - len(h.missing) }
 
 var (
-	// utcWords is not in "outcome" or "mgmt".
+	// utcWords matches UTC or GMT in a header, but not inside "outcome" or "mgmt".
 	utcWords = regexp.MustCompile(`\b(?:utc|gmt)|(?:utc|[^m]gmt)\b`)
 	// otherZone matches a folded header. An abbreviation can mean several zones, so none is read.
 	otherZone = regexp.MustCompile(`(?:utc|gmt)[ _(]*[-+−]? *\d|[-+−]\d\d?:\d\d|(?:\b|_)(?:[ecmp][sd]?t|[cew]es?t|[bijk]st|hkt|sgt|ae[sd]t|msk)\b|北京时间`)

@@ -45,7 +45,7 @@ const (
 
 	refundID
 	refundGross
-	// Providers add up what they settled, which discounts set apart from the gross.
+	// settled is the gross less the discount. Providers' totals add it up.
 	settled
 	refundSettled
 	// profitShare is what the provider passes on to a third party, out of the merchant's money.
@@ -89,12 +89,12 @@ type layout struct {
 	marker string
 	// unescape turns a cell into the text that it stands for.
 	unescape func(string) string
-	// complete finishes a bill that was filled from the columns as they stand.
+	// complete finishes a bill that was filled from the columns as written.
 	complete func(*record, *billing.Bill)
 	// takesSigns reports whether --signs applies to a file. It is nil if the provider's signs are never in doubt.
 	takesSigns func(*header) bool
 
-	// kinds tells which kinds a file holds all of, given those that its rows have, or else why it vouches for none.
+	// kinds returns the kinds of trade that a file covers in full, given those in its rows, or else the reason why it covers none.
 	kinds func(h *header, seen map[billing.Kind]bool) (kinds []billing.Kind, noneBecause string)
 	// period reads the span that the cells above the header state. It is zero if they state none.
 	period func(titles []string, zone *time.Location) (billing.Span, error)
@@ -105,8 +105,8 @@ type layout struct {
 	footer func(above, cells []string) (stated map[string]string, isFooter bool)
 }
 
-// rejoin mends a row that has too many cells because its unquoted text holds
-// the delimiter. The marker tells a cell from a piece of one.
+// rejoin repairs a row that has too many cells because unquoted text holds the delimiter.
+// A piece without the marker belongs to the cell before.
 func (l *layout) rejoin(cells []string, width int, delimiter string) []string {
 	if l.marker == "" {
 		return cells

@@ -9,18 +9,19 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/bradenaw/juniper/xslices"
+
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/text"
 )
 
-// The patterns match a header's words, as headerWords spells them.
+// The patterns match the output of headerWords.
 const (
-	// rowWords leave a header about the row itself: "transaction type" is, and "card type" is not.
+	// rowWords are the prefixes after which a header still describes the row: "transaction type" does, and "card type" does not.
 	rowWords = `(?:(?:transaction|trans|txn|tx|trade|payment|bill|order|record|entry|event|operation|reporting|balance|activity|movement|settlement|` +
 		`booking|transaktions|buchungs) ?)`
 	ofTheRow = `^` + rowWords + `*`
-	// ofAnAmount ends the header of an amount, where three letters are a currency.
+	// ofAnAmount matches the end of an amount's header. Three letters there are a currency.
 	ofAnAmount = `(?: ?(?:amount|value|total|applied|given|proceeds|betrag))?(?: [a-z]{3})?$`
 
 	// A fee may be the end of a longer word, but not of "coffee".
@@ -37,13 +38,13 @@ const (
 var lookalikes = []struct {
 	field   field
 	pattern *regexp.Regexp
-	// values give a column away whatever its header.
+	// values identify the field's column, whatever its header.
 	values []string
 }{
 	{fee, regexp.MustCompile(feeWords), nil},
 	{net, regexp.MustCompile(netWords), nil},
 	{discount, regexp.MustCompile(discountWords), nil},
-	{kind, regexp.MustCompile(kindWords), each.To(billing.Kinds, func(k billing.Kind) string { return string(k) })},
+	{kind, regexp.MustCompile(kindWords), xslices.Map(billing.Kinds, func(k billing.Kind) string { return string(k) })},
 	{status, regexp.MustCompile(statusWords), []string{"PENDING", "SUCCEEDED", "FAILED", "CANCELED", "CANCELLED"}},
 }
 
@@ -82,7 +83,7 @@ func (h *header) checkLookalikes(rows iter.Seq[[]string]) error {
 	return errors.Join(doubts...)
 }
 
-// maxCodes is more than a file has kinds or statuses.
+// maxCodes is more distinct values than a column of kinds or statuses has.
 const maxCodes = 12
 
 // unclaimedCodes has the values of each unclaimed column in upper case, if they are a few single words. Names and notes are not.

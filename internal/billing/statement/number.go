@@ -25,7 +25,7 @@ var wholeNumber = unit{name: "a whole number"}
 
 func unitOf(c billing.Currency) unit { return unit{string(c), c.Decimals()} }
 
-// notation is what is known of how a file writes its numbers.
+// notation holds how a file writes its numbers.
 type notation struct {
 	// decimal is the decimal mark, if it was given.
 	decimal        rune
@@ -102,8 +102,7 @@ func (n notation) decimalMark(digits string, u unit) rune {
 	if n.fileMark != nil && n.fileMark() != 0 {
 		return n.fileMark()
 	}
-	// That the decimals would be too many does not make them thousands:
-	// 1.005 USD is far more often a figure that nobody rounded.
+	// Too many decimals do not imply a thousands separator: 1.005 USD is far more often an unrounded figure.
 	tooFine := len(strings.TrimRight(digits[len(digits)-3:], "0")) > u.decimals
 	switch {
 	case n.commaSeparated && mark == '.' && (tooFine || u.decimals >= 3):
@@ -161,7 +160,7 @@ func cutSign(value string) (sign int64, digits string) {
 // grouped matches thousands, and India's lakhs and crores.
 var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:[.,'’\p{Zs}]\d{3})+|(?:,\d\d)+,\d{3})$`)
 
-// ungroup drops the separators of a whole number, if they stand where they should.
+// ungroup drops the separators of a whole number, if they are in the right places.
 func ungroup(whole string) string {
 	if isDigits(whole) || !grouped.MatchString(whole) {
 		return whole

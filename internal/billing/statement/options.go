@@ -10,7 +10,7 @@ import (
 	"github.com/refract/refract/internal/billing"
 )
 
-// Options say whose a file is, and settle what it leaves open. Their zero values mean "not given".
+// Options name a file's merchant, and decide what the file leaves ambiguous. A zero value means "not given".
 type Options struct {
 	Merchant billing.MerchantID
 	// MerchantZone is for times without an offset in a plain CSV.
@@ -36,7 +36,7 @@ type Options struct {
 	TotalLabel string
 }
 
-// Check finds what is wrong with the options whatever the file.
+// Check validates the options by themselves.
 func (o Options) Check() error {
 	switch {
 	case o.Format != "" && !slices.ContainsFunc(layouts, func(l *layout) bool { return l.format == o.Format }):

@@ -28,7 +28,7 @@ type Row struct {
 }
 
 // Reader yields one file's rows, once, in constant memory. Where a date or an
-// amount has two readings, it looks through the other rows for one that settles it.
+// amount has two readings, it scans the other rows for one that decides between them.
 type Reader struct {
 	file      io.ReaderAt
 	dialect   dialect
@@ -110,7 +110,7 @@ func (r *Reader) fromStart() *table {
 	return r.dialect.open(bufio.NewReaderSize(io.NewSectionReader(r.file, 0, math.MaxInt64), headBytes))
 }
 
-// unparsedRows yields the rows' cells in a reading of its own. It passes over faults, which Rows reports.
+// unparsedRows reads the rows' cells in a separate pass. It skips errors, which Rows reports.
 func (r *Reader) unparsedRows(h *header) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
 		for table := r.fromStart(); table.failure == nil; {
@@ -199,7 +199,7 @@ func (r *Reader) read(cells []string) (Row, error) {
 	return Row{}, record.err
 }
 
-// Summary is what there is to say of a file, apart from its rows.
+// Summary describes a file, apart from its rows.
 type Summary struct {
 	IgnoredColumns []string
 	// Notes tell the user how the file was read, where that may surprise them.

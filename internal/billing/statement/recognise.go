@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/bradenaw/juniper/xslices"
 )
 
 // The header must lie within both bounds.
@@ -18,7 +18,7 @@ const (
 	headLines = 100
 )
 
-// dialect is how a file is written down, apart from what its columns mean.
+// dialect is a file's encoding, delimiter and quoting.
 type dialect struct {
 	charset    charset
 	delimiter  string
@@ -67,7 +67,7 @@ func recognise(head []byte, options Options) (dialect, *header, error) {
 // isNamedBy reports whether a row has a provider's own name for the trade id. Without
 // that, --column could make any table pass as the provider's. A plain CSV needs no such sign.
 func (l *layout) isNamedBy(cells []string) bool {
-	return l.provider == "" || hasColumn(each.To(cells, bare), l.columns[tradeID][0])
+	return l.provider == "" || hasColumn(xslices.Map(cells, bare), l.columns[tradeID][0])
 }
 
 func checkSoleFormat(found *header, cells []string, options Options) error {
@@ -98,7 +98,7 @@ func explainNoHeader(head []byte, nearest *header, widest int, options Options) 
 	case nearest.found() < 2 && strings.Contains(text, alipayLayout.columns[tradeID][0]) && options.Encoding == "" && options.Format == "":
 		return errors.New("this seems to be Alipay's statement, saved again as UTF-8: give --encoding utf-8")
 	}
-	lacks := strings.Join(each.To(nearest.missing, func(f field) string { return nearest.name[f] }), " and ")
+	lacks := strings.Join(xslices.Map(nearest.missing, func(f field) string { return nearest.name[f] }), " and ")
 	if options.Format != "" && nearest.found() >= 2 {
 		return fmt.Errorf("line %d: the header lacks %s, which the %s format needs: name a column that has another header with --column FIELD=HEADER",
 			nearest.line, lacks, options.Format)
@@ -107,7 +107,7 @@ func explainNoHeader(head []byte, nearest *header, widest int, options Options) 
 	if options.Format != "" {
 		problem = fmt.Sprintf("the header does not match --format %s", options.Format)
 	}
-	titles := each.To(layouts, func(l *layout) string { return l.title })
+	titles := xslices.Map(layouts, func(l *layout) string { return l.title })
 	problem += fmt.Sprintf(". Refract reads %s, and %s. ", strings.Join(titles[:len(titles)-1], ", "), titles[len(titles)-1])
 	switch lines := head[:bytes.LastIndexAny(head, "\r\n")+1]; {
 	case nearest.found() >= 2:

@@ -86,10 +86,10 @@ func (r *record) row() Row {
 
 func (r *record) setCurrency(code billing.Currency) { r.currency, r.unit = code, unitOf(code) }
 
-// settle sets a gross, and as its discount the part that the provider does not settle. Both get one direction.
+// settle sets the gross, and as the discount the part that the provider does not pay out. Both get the same sign.
 func (r *record) settle(bill *billing.Bill, d direction, whole, part field) {
 	bill.Gross = d.sign(r.amount(whole))
-	// Older files have one column for both, and so do not tell of discounts.
+	// Older files have one column for both, and so state no discounts.
 	if r.stated.Discount = r.holds(part) && r.index[part] != r.index[whole]; r.stated.Discount {
 		r.require(part)
 		bill.Discount = bill.Gross - d.sign(r.amount(part))
@@ -149,7 +149,7 @@ func (r *record) check(f field, err error) {
 	}
 }
 
-// fail takes what is wrong with a value as the rest of a sentence about it.
+// fail records an error. The problem is the rest of a sentence that starts with the value.
 func (r *record) fail(f field, problem string) {
 	switch {
 	case r.err != nil:
@@ -167,7 +167,7 @@ var inputFields = map[string]field{
 	"provider": provider, "discount": discount,
 }
 
-// blame lays an error from billing on the column that it is about.
+// blame attributes an error from billing to its column.
 func (r *record) blame(err error) {
 	if bad, ok := errors.AsType[*fault.Error](err); ok {
 		r.fail(inputFields[bad.Field], strings.TrimPrefix(bad.Message, bad.Field+" "))
@@ -176,5 +176,5 @@ func (r *record) blame(err error) {
 	}
 }
 
-// show fits a value into a message.
+// show quotes and shortens a value for a message.
 func show(value string) string { return strconv.Quote(text.Start(value, 40)) }

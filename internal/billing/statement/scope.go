@@ -9,22 +9,22 @@ import (
 	"github.com/refract/refract/internal/billing"
 )
 
-// Scope says which trades a file holds all of.
+// Scope says which trades a file covers in full.
 type Scope struct {
 	// Coverage has an entry for each provider and each unbroken span.
 	Coverage []billing.Coverage
 	// Zone is the zone of the file's days.
 	Zone *time.Location
-	// Err says why the scope cannot be known without the user's word.
+	// Err says why the scope cannot be known without a flag.
 	Err error
-	// EmptyBecause says why the file vouches for nothing, if so.
+	// EmptyBecause says why the file covers nothing, if so.
 	EmptyBecause string
 }
 
 var errDaysUnknown = errors.New("the file does not say in which zone its days begin and end: " +
 	"name the zone that the report was made for with --time-zone, or give --partial to take no day as complete")
 
-// scope gathers what a file's rows touch.
+// scope collects the days, providers and currencies of a file's rows.
 type scope struct {
 	// zone is nil if it is not known.
 	zone *time.Location
@@ -63,7 +63,7 @@ func (s *scope) result(h *header) Scope {
 	if h.layout.currency != "" {
 		currencies[h.layout.provider] = []billing.Currency{h.layout.currency}
 	}
-	// Where other rows name their provider, one that does not is no sign that the file holds every trade without one.
+	// If other rows name their provider, a row without one does not mean that the file covers all trades without a provider.
 	if len(currencies) > 1 {
 		delete(currencies, "")
 	}

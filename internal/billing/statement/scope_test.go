@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/each"
 )
 
 // summaryOf reads a file without a fault, for a merchant in UTC.
@@ -29,7 +29,7 @@ func alipayFor(period string) string {
 	return byteOrderMark + strings.Replace(alipayDetails, "#账号：[2088]", "#账号：[2088]\n#"+period, 1)
 }
 
-func TestWhatAFileVouchesFor(t *testing.T) {
+func TestWhatAFileCovers(t *testing.T) {
 	const (
 		everyKind = "[PAYMENT REFUND CHARGEBACK FEE PAYOUT ADJUSTMENT]"
 		noPayouts = "[PAYMENT REFUND CHARGEBACK FEE ADJUSTMENT]"
@@ -68,7 +68,7 @@ func TestWhatAFileVouchesFor(t *testing.T) {
 			scope := summaryOf(t, c.file, c.options).Scope
 			require.NoError(t, scope.Err)
 			assert.Equal(t, c.want == nil, scope.EmptyBecause != "")
-			assert.ElementsMatch(t, c.want, each.To(scope.Coverage, func(c billing.Coverage) string {
+			assert.ElementsMatch(t, c.want, xslices.Map(scope.Coverage, func(c billing.Coverage) string {
 				return fmt.Sprintf("%s %v %v %s %s", c.Provider, c.Kinds, c.Currencies, c.From.UTC().Format("01-02T15"), c.To.UTC().Format("01-02T15"))
 			}))
 		})

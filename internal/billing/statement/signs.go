@@ -7,11 +7,11 @@ import (
 	"github.com/refract/refract/internal/billing"
 )
 
-// SignRule says how a file's signs differ from a bill's. Rules add up.
+// SignRule says how a file's signs differ from a bill's. Rules can be combined.
 type SignRule string
 
 const (
-	// asWritten says that a sign which no other rule changes is meant, however unusual.
+	// asWritten accepts unusual signs as they are, unless another rule changes them.
 	asWritten SignRule = "as-written"
 	// byKind says that refunds, chargebacks, fees and payouts are money out, and that a discount lessens its gross, whatever their signs.
 	byKind SignRule = "by-kind"
@@ -62,7 +62,7 @@ func (r *record) applySigns(bill *billing.Bill, usual direction) {
 	}
 }
 
-// deriveFee takes as the fee what the net lacks, in a file without a column for it.
+// deriveFee computes the fee from the net, in a file without a column for fees.
 func (r *record) deriveFee(bill *billing.Bill) {
 	if r.holds(fee) || !r.has(net) {
 		return
@@ -74,8 +74,8 @@ func (r *record) deriveFee(bill *billing.Bill) {
 	bill.Fee, r.stated.Fee = bill.Gross-bill.Discount-stated, true
 }
 
-// doubtSigns refuses a sign that may mean a reversal, but more often means that the file has other rules.
-func (r *record) doubtSigns(bill billing.Bill, usual direction) {
+// checkSigns refuses a sign that may mean a reversal, but more often means that the file has other rules.
+func (r *record) checkSigns(bill billing.Bill, usual direction) {
 	const ambiguous = "so the file's signs are ambiguous: give --signs %s if %s, or --signs " + string(asWritten) + " if %s"
 	derived := !r.holds(fee) && bill.Fee != 0
 	oddFee := bill.Fee < 0 && bill.Kind != "REFUND" && bill.Kind != "ADJUSTMENT"
@@ -99,7 +99,7 @@ func (r *record) doubtSigns(bill billing.Bill, usual direction) {
 	}
 }
 
-// checkNet holds the file's net against the bill's.
+// checkNet compares the file's net with the bill's.
 func (r *record) checkNet(bill billing.Bill) {
 	if !r.has(net) {
 		return

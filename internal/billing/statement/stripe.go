@@ -39,11 +39,11 @@ func completeStripe(r *record, bill *billing.Bill) {
 	category := r.word(kind)
 	// The list of categories is open, and one that we do not know may be a merchant's FEE or PAYOUT.
 	bill.Kind, r.stated.Kind = cmp.Or(stripeKinds[category], "ADJUSTMENT"), stripeKinds[category] != ""
-	// The report of payouts may sign them as the bank sees them, net and all.
+	// The report of payouts may use the bank's signs, for the net too.
 	r.applySigns(bill, payoutDirections[category])
 	r.deriveFee(bill)
 	if isStripePayouts(r.header) {
-		r.doubtSigns(*bill, payoutDirections[category])
+		r.checkSigns(*bill, payoutDirections[category])
 	}
 }
 

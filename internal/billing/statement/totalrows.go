@@ -68,7 +68,7 @@ func (t *totalRows) add(r *record) {
 		t.sums[r.currency] = sums
 	}
 	id := r.trimmed[tradeID]
-	// That the last amount is the sum of the others proves little alone: two sales of one article are such a file.
+	// A last amount that equals the sum of the others proves little: two sales at one price look the same.
 	t.suspect = figure{}
 	if sums.rows > 0 && sums.gross.all == amount && t.ids.isBrokenBy(id, sums.rows) && t.label != noTotals && !isExported(r) {
 		t.suspect = figure{line: r.line, label: id}
@@ -98,7 +98,8 @@ func (p *idPattern) add(id string) {
 	p.hasWords = p.hasWords || !hasDigit(id)
 }
 
-// isBrokenBy is for the id of a row that equals the sum of so many others. Ids of several shapes may be random, and then only their masks agree.
+// isBrokenBy reports whether an id is unlike the others, for a row that equals their sum.
+// Random ids differ in shape, so only their masks are compared.
 func (p *idPattern) isBrokenBy(id string, summed int) bool {
 	isAlike := p.shapes[shapeOf(id)] || len(p.shapes) > 1 && p.masks[maskOf(id)]
 	return !p.hasWords && !hasDigit(id) || summed > 1 && !isAlike
@@ -119,7 +120,7 @@ func maskOf(id string) string {
 
 func hasDigit(value string) bool { return strings.ContainsFunc(value, unicode.IsDigit) }
 
-// compare holds a total against the rows above it, so that neither a trade nor a lost row passes as one.
+// compare checks a total against the rows above it, so that a trade is not mistaken for a total, and a lost row is noticed.
 func (t *totalRows) compare(r *record) error {
 	advice := "correct or remove the row"
 	if r.has(tradeID) {
@@ -150,7 +151,7 @@ func (t *totalRows) compare(r *record) error {
 	return r.err
 }
 
-// doubt is for the end of the file.
+// doubt fails, at the end of the file, if the last row may be a total under an unknown label.
 func (t *totalRows) doubt() error {
 	if t.suspect.line == 0 {
 		return nil

@@ -17,7 +17,7 @@ type total struct {
 	optional bool
 }
 
-// rowCount stands in for a field in a total that counts rows.
+// rowCount is the pseudo-field of a total that counts rows.
 const rowCount field = -1
 
 type figure struct {
@@ -96,7 +96,7 @@ func (t *tally) compare(total total, stated string, sum int64) error {
 	if isDash(stated) {
 		stated = "0"
 	}
-	// --decimal does not apply: a spreadsheet that respells the rows leaves the footer as it was.
+	// --decimal does not apply: a spreadsheet that reformats the rows leaves the footer as it was.
 	value, err := notation{}.parse(stated, unit)
 	if err == nil && value != sum {
 		return fmt.Errorf("is stated, but the rows come to %s", shown)

@@ -1,4 +1,4 @@
-// Package upstream reads the trade system's paged HTTP endpoint. docs/reconciliation.md has the contract.
+// Package upstream reads the trade system's paged HTTP endpoint. docs/trade-system.md has the contract.
 package upstream
 
 import (
@@ -22,7 +22,7 @@ import (
 
 const (
 	triesForPage = 4
-	// patienceForPage bounds the pauses between tries, also those that Retry-After asks for.
+	// patienceForPage bounds the retries of one page, including pauses that Retry-After asks for.
 	patienceForPage = 2 * time.Minute
 	maxPageBytes    = 16 << 20
 	maxPages        = 100_000
@@ -73,7 +73,7 @@ func (e *Endpoint) Trades(ctx context.Context, merchant billing.MerchantID, span
 				yield(billing.Trade{}, fmt.Errorf("the trade endpoint, page %d: %w", number, err))
 				return
 			}
-			// A page that is sent again lists no trade twice: only its transport stuttered.
+			// A page that is repeated whole is a transport fault, so its trades are not duplicates.
 			if digest := p.digest(); !seen[digest] {
 				seen[digest] = true
 				for i, message := range p.trades {

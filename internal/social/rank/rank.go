@@ -1,5 +1,5 @@
 // Package rank orders the FOR_YOU feed. It is pure: the same candidates, taste
-// and instant always give the same order. docs/feeds.md explains the formula.
+// and instant always give the same order. docs/ranking.md explains the formula.
 package rank
 
 import (
@@ -8,6 +8,9 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 )
 
 // Post is what ranking knows of a post.
@@ -19,7 +22,7 @@ type Post struct {
 	PublishedAt int64 `bson:"publishedAt"`
 }
 
-// Candidate is a post with what surrounds it for one viewer.
+// Candidate is a post with its counts and its ties to one viewer.
 type Candidate struct {
 	Post
 	Likes, Replies, Reposts int
@@ -34,7 +37,7 @@ type Taste struct {
 	authors map[int64]float64
 }
 
-// Learn takes a viewer's taste from the posts that they liked, saved, reposted or wrote.
+// Learn derives a viewer's taste from the posts that they liked, saved, reposted or wrote.
 func Learn(engaged []Post) Taste {
 	taste := Taste{map[string]float64{}, map[int64]float64{}}
 	for _, post := range engaged {
@@ -51,10 +54,7 @@ func Learn(engaged []Post) Taste {
 
 // normalise damps the top with a square root, so that a second interest still counts.
 func normalise[K comparable](weights map[K]float64) {
-	var top float64
-	for _, weight := range weights {
-		top = max(top, weight)
-	}
+	top := lo.Max(lo.Values(weights))
 	for key, weight := range weights {
 		weights[key] = math.Sqrt(weight / top)
 	}
@@ -91,10 +91,7 @@ func (t Taste) Order(candidates []Candidate, now time.Time) []int64 {
 		id, author int64
 		score      float64
 	}
-	rest := make([]scored, len(candidates))
-	for i, c := range candidates {
-		rest[i] = scored{c.ID, c.AuthorID, t.Score(c, now)}
-	}
+	rest := xslices.Map(candidates, func(c Candidate) scored { return scored{c.ID, c.AuthorID, t.Score(c, now)} })
 	slices.SortFunc(rest, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.id, a.id)) })
 	var ids, authors []int64
 	for len(rest) > 0 {

@@ -4,49 +4,72 @@ import (
 	"context"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/go-redis/redis_rate/v10"
-	"github.com/maypok86/otter/v2"
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/time/rate"
 
-	"github.com/refract/refract/internal/each"
+	"github.com/refract/refract/internal/store/memory"
 )
+
+// ownShare says that each process grants a client a hundredth of the allowance by itself, on top of the shared one.
+// Most clients need no more, and so cost no round trip.
+const ownShare = 100
 
 // Allowances gives each client a minute's points, which refill evenly. All processes share
 // them through Redis, and each keeps its own while Redis is down.
 type Allowances struct {
-	cache  *Cache
-	limit  redis_rate.Limit
-	shared *redis_rate.Limiter
-	own    *otter.Cache[string, *rate.Limiter]
+	// shared takes points from the allowance in Redis.
+	shared           func(ctx context.Context, client string, points int) (wait time.Duration, err error)
+	small, whileDown limiters
+}
+
+// limiters is this process's own count for each recent client.
+type limiters struct {
+	perMinute int
+	byClient  memory.Cache[string, *rate.Limiter]
+}
+
+func newLimiters(perMinute int) limiters {
+	return limiters{perMinute, memory.New(20_000, func(string, *rate.Limiter) int { return 1 })}
+}
+
+func (l limiters) of(client string) *rate.Limiter {
+	limiter, ok := l.byClient.GetIfPresent(client)
+	if !ok {
+		limiter, _ = l.byClient.SetIfAbsent(client, rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute))
+	}
+	return limiter
 }
 
 func (c *Cache) Allowances(perMinute int) *Allowances {
-	return &Allowances{
-		cache: c, limit: redis_rate.PerMinute(perMinute), shared: redis_rate.NewLimiter(namespaced{c.client, c.prefix}),
-		own: otter.Must(&otter.Options[string, *rate.Limiter]{MaximumSize: 100_000}),
+	limiter := redis_rate.NewLimiter(namespaced{clientOf(c), c.prefix})
+	shared := func(ctx context.Context, client string, points int) (wait time.Duration, err error) {
+		err = c.guard.Do(ctx, func(ctx context.Context) error {
+			result, err := limiter.AllowN(ctx, client, redis_rate.PerMinute(perMinute), points)
+			if err == nil {
+				wait = max(result.RetryAfter, 0)
+			}
+			return err
+		})
+		return wait, err
 	}
+	return &Allowances{shared, newLimiters(perMinute / ownShare), newLimiters(perMinute)}
 }
 
 // Take spends points, or else spends none and says how long it takes until the client has them.
-// More than a minute's points count as a minute's, since no wait would bring them.
+// A cost above a minute's points is capped at that, since no wait would be long enough.
 func (a *Allowances) Take(ctx context.Context, client string, points int) (wait time.Duration) {
-	points = min(points, a.limit.Burst)
-	err := a.cache.guard.Do(ctx, func(ctx context.Context) error {
-		result, err := a.shared.AllowN(ctx, client, a.limit, points)
-		if err == nil {
-			wait = max(result.RetryAfter, 0)
-		}
-		return err
-	})
+	if a.small.of(client).AllowN(time.Now(), points) {
+		return 0
+	}
+	points = min(points, a.whileDown.perMinute)
+	wait, err := a.shared(ctx, client, points)
 	if err == nil {
 		return wait
 	}
-	limiter, _ := a.own.ComputeIfAbsent(client, func() (*rate.Limiter, bool) {
-		return rate.NewLimiter(rate.Limit(a.limit.Rate)/60, a.limit.Burst), false
-	})
 	now := time.Now()
-	reservation := limiter.ReserveN(now, points)
+	reservation := a.whileDown.of(client).ReserveN(now, points)
 	if wait = reservation.DelayFrom(now); wait > 0 {
 		reservation.CancelAt(now)
 	}
@@ -62,9 +85,9 @@ type namespaced struct {
 func (n namespaced) key(key string) string { return n.prefix + key }
 
 func (n namespaced) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return n.Cmdable.Eval(ctx, script, each.To(keys, n.key), args...)
+	return n.Cmdable.Eval(ctx, script, xslices.Map(keys, n.key), args...)
 }
 
 func (n namespaced) EvalSha(ctx context.Context, digest string, keys []string, args ...any) *redis.Cmd {
-	return n.Cmdable.EvalSha(ctx, digest, each.To(keys, n.key), args...)
+	return n.Cmdable.EvalSha(ctx, digest, xslices.Map(keys, n.key), args...)
 }

@@ -1,10 +1,11 @@
 // Package cache is Redis, which only speeds things up. When it fails, a read
-// misses, a write is dropped and a claim is granted, so callers have no errors to handle.
+// misses, a write is dropped and a lock is granted, so callers have no errors to handle.
 package cache
 
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -18,10 +19,13 @@ func init() { logging.Disable() }
 
 // Cache keeps its keys and channels under one namespace.
 type Cache struct {
-	client redis.UniversalClient
+	// client is a redis.UniversalClient. If a field or a method named that type, each package that holds a Cache would take seconds longer to compile.
+	client io.Closer
 	prefix string
 	guard  *guard.Guard
 }
+
+func clientOf(c *Cache) redis.UniversalClient { return c.client.(redis.UniversalClient) }
 
 // Open does not connect.
 func Open(url, namespace string, timeout time.Duration) (*Cache, error) {
@@ -46,7 +50,7 @@ func (c *Cache) Ping(ctx context.Context) error { return c.guard.Check(ctx, c.gu
 
 // Get returns a value for each key, nil for a miss.
 func (c *Cache) Get(ctx context.Context, keys ...string) [][]byte {
-	replies, _ := c.pipeline(ctx, func(p redis.Pipeliner) {
+	replies, _ := pipeline(ctx, c, func(p redis.Pipeliner) {
 		for _, key := range keys {
 			p.Get(ctx, c.prefix+key)
 		}
@@ -66,7 +70,7 @@ func (c *Cache) Get(ctx context.Context, keys ...string) [][]byte {
 
 // Set stores values for a while.
 func (c *Cache) Set(ctx context.Context, ttl time.Duration, values map[string][]byte) {
-	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) {
+	_, _ = pipeline(ctx, c, func(p redis.Pipeliner) {
 		for key, value := range values {
 			p.Set(ctx, c.prefix+key, value, ttl)
 		}
@@ -75,7 +79,7 @@ func (c *Cache) Set(ctx context.Context, ttl time.Duration, values map[string][]
 
 // Delete reports a failure, since the values then live on until they expire.
 func (c *Cache) Delete(ctx context.Context, keys ...string) error {
-	_, err := c.pipeline(ctx, func(p redis.Pipeliner) {
+	_, err := pipeline(ctx, c, func(p redis.Pipeliner) {
 		for _, key := range keys {
 			p.Del(ctx, c.prefix+key)
 		}
@@ -84,8 +88,8 @@ func (c *Cache) Delete(ctx context.Context, keys ...string) error {
 }
 
 // pipeline sends commands in one round trip. Each names one key, as Redis Cluster requires.
-func (c *Cache) pipeline(ctx context.Context, queue func(redis.Pipeliner)) (replies []redis.Cmder, err error) {
-	p := c.client.Pipeline()
+func pipeline(ctx context.Context, c *Cache, queue func(redis.Pipeliner)) (replies []redis.Cmder, err error) {
+	p := clientOf(c).Pipeline()
 	if queue(p); p.Len() == 0 {
 		return nil, nil
 	}

@@ -14,7 +14,7 @@ const InboxWakeUps Channel = "inbox"
 
 // Publish sends messages to every listener.
 func (c *Cache) Publish(ctx context.Context, channel Channel, messages ...string) {
-	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) {
+	_, _ = pipeline(ctx, c, func(p redis.Pipeliner) {
 		for _, message := range messages {
 			p.Publish(ctx, c.prefix+string(channel), message)
 		}
@@ -23,7 +23,7 @@ func (c *Cache) Publish(ctx context.Context, channel Channel, messages ...string
 
 // Listen hands each message to receive until ctx ends. The client reconnects by itself.
 func (c *Cache) Listen(ctx context.Context, channel Channel, receive func(message string)) {
-	subscription := c.client.Subscribe(ctx, c.prefix+string(channel))
+	subscription := clientOf(c).Subscribe(ctx, c.prefix+string(channel))
 	context.AfterFunc(ctx, func() { _ = subscription.Close() })
 	for message := range subscription.Channel() {
 		receive(message.Payload)

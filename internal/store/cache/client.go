@@ -10,7 +10,7 @@ import (
 	"github.com/refract/refract/internal/store/storeurl"
 )
 
-// NewClient reads the client's own form of URL, with certificates and cluster=true added to what it can say.
+// NewClient takes a go-redis URL, which may also have the TLS file options and cluster=true.
 func NewClient(address string) (redis.UniversalClient, error) {
 	u, err := storeurl.Parse(address)
 	if err != nil {
@@ -35,7 +35,7 @@ func NewClient(address string) (redis.UniversalClient, error) {
 	if secure != nil {
 		options.TLSConfig.RootCAs, options.TLSConfig.Certificates = secure.RootCAs, secure.Certificates
 	}
-	// Going without is quicker than trying again.
+	// A cache miss is quicker than a retry.
 	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, -1, 1
 	options.OnConnect = refuseClusterNode
 	return redis.NewClient(options), nil
@@ -51,15 +51,15 @@ func clusterClient(u storeurl.URL, secure *tls.Config) (redis.UniversalClient, e
 		return nil, err
 	}
 	if secure != nil {
-		// The parser's would expect the first host's name of every node.
+		// The parser's TLS config would expect the first host's name on every node.
 		options.TLSConfig = secure
 	}
-	// It must follow redirects, and counts a failed try as one. At least it need not pause between them.
+	// A cluster client must follow redirects, and retries share that limit, so they cannot be turned off. Their pauses can.
 	options.ContextTimeoutEnabled, options.DialerRetries, options.MinRetryBackoff, options.MaxRetryBackoff = true, 1, -1, -1
 	return redis.NewClusterClient(options), nil
 }
 
-// refuseClusterNode fails loudly where the node would answer pings, and turn most keys away.
+// refuseClusterNode reports a missing cluster=true. Otherwise the node would answer pings, and refuse most keys.
 func refuseClusterNode(ctx context.Context, conn *redis.Conn) error {
 	hello := redis.NewMapStringInterfaceCmd(ctx, "HELLO")
 	if conn.Process(ctx, hello) == nil && hello.Val()["mode"] == "cluster" {

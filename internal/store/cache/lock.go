@@ -15,7 +15,7 @@ const compareAndDelete = `if redis.call("GET", KEYS[1]) == ARGV[1] then return r
 // A lock only saves repeated work: nothing may rely on it to be correct.
 func (c *Cache) Lock(ctx context.Context, ttl time.Duration, keys []string) (busy []bool, release func()) {
 	token := rand.Text()
-	replies, _ := c.pipeline(ctx, func(p redis.Pipeliner) {
+	replies, _ := pipeline(ctx, c, func(p redis.Pipeliner) {
 		for _, key := range keys {
 			p.SetNX(ctx, c.prefix+key, token, ttl)
 		}
@@ -34,7 +34,7 @@ func (c *Cache) Lock(ctx context.Context, ttl time.Duration, keys []string) (bus
 }
 
 func (c *Cache) unlock(ctx context.Context, keys []string, token string) {
-	replies, _ := c.pipeline(ctx, func(p redis.Pipeliner) {
+	replies, _ := pipeline(ctx, c, func(p redis.Pipeliner) {
 		for _, key := range keys {
 			p.Eval(ctx, compareAndDelete, []string{c.prefix + key}, token)
 		}
@@ -47,10 +47,4 @@ func (c *Cache) unlock(ctx context.Context, keys []string, token string) {
 	unlocks.WithLabelValues("released").Add(float64(released))
 	unlocks.WithLabelValues("lost").Add(float64(len(replies) - released))
 	unlocks.WithLabelValues("failed").Add(float64(len(keys) - len(replies)))
-}
-
-// Debounce reports true for a key at most once in each period.
-func (c *Cache) Debounce(ctx context.Context, period time.Duration, key string) bool {
-	replies, err := c.pipeline(ctx, func(p redis.Pipeliner) { p.SetNX(ctx, c.prefix+key, "", period) })
-	return err != nil || replies[0].(*redis.BoolCmd).Val()
 }

@@ -21,7 +21,7 @@ func (c *Cache) Remember(ctx context.Context, set Recent, ids []int64) {
 		return
 	}
 	key, now := c.prefix+set.Key, float64(time.Now().UnixMilli())
-	_, _ = c.pipeline(ctx, func(p redis.Pipeliner) {
+	_, _ = pipeline(ctx, c, func(p redis.Pipeliner) {
 		members := make([]redis.Z, len(ids))
 		for i, id := range ids {
 			members[i] = redis.Z{Score: now + float64(i)/float64(len(ids)), Member: id} // which keeps their order
@@ -32,9 +32,9 @@ func (c *Cache) Remember(ctx context.Context, set Recent, ids []int64) {
 	})
 }
 
-// Recall returns what a set still holds, each id with its place from 1, the oldest first.
+// Recall returns the ids that a set still holds, each with its position from 1, the oldest first.
 func (c *Cache) Recall(ctx context.Context, set Recent) map[int64]int {
-	replies, _ := c.pipeline(ctx, func(p redis.Pipeliner) {
+	replies, _ := pipeline(ctx, c, func(p redis.Pipeliner) {
 		p.ZRangeArgs(ctx, redis.ZRangeArgs{Key: c.prefix + set.Key, ByScore: true, Start: time.Now().Add(-set.For).UnixMilli(), Stop: "+inf"})
 	})
 	ids := map[int64]int{}

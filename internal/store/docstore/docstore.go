@@ -1,5 +1,5 @@
 // Package docstore keeps versioned documents in MongoDB and Elasticsearch.
-// Every write passes the version gate: it applies only if the document is
+// Every write passes the version check: it applies only if the document is
 // absent or no newer, so writers may repeat and overtake each other freely.
 package docstore
 
@@ -19,7 +19,7 @@ type Doc struct {
 	Body any
 }
 
-// Outcome is what the version gate did with a document.
+// Outcome is what the version check did with a document.
 type Outcome string
 
 const (
@@ -40,28 +40,28 @@ func (d Doc) accepted() Outcome {
 type Table interface {
 	Inspector
 	Layout() Layout
-	// Store is the name that errors and drills have for its store.
+	// Store is the store's name in errors and drills.
 	Store() string
 	Drop(ctx context.Context) error
-	// Generations returns the numbers of those that the store holds.
+	// Generations returns the numbers of the generations that exist in the store.
 	Generations(ctx context.Context) ([]int, error)
-	// Create makes the table, not yet ready. To one that exists it adds the indexes or fields that it lacks.
+	// Create makes the table, not yet ready. If it exists, Create adds any missing indexes or fields.
 	Create(ctx context.Context) error
-	// Put writes through the version gate, and returns an outcome for each document.
+	// Put writes through the version check, and returns an outcome for each document.
 	Put(ctx context.Context, docs []Doc) ([]Outcome, error)
 	// MarkReady records that the table is complete. The marker lives in the table,
-	// so a wipe takes it along, and the table then counts as down, not as empty.
+	// so a wipe removes it too, and the table then counts as down, not as empty.
 	MarkReady(ctx context.Context) error
 	Ready(ctx context.Context) (bool, error)
-	// Eras says, by the name of a database, which of its eras the table was last checked against.
+	// Eras returns, for each database, the era that the table was last checked against. A restore or a failover begins a new era.
 	Eras(ctx context.Context) (map[string]string, error)
 	SetEras(ctx context.Context, eras map[string]string) error
 }
 
-// writtenAtField holds when a document was put, in milliseconds. It is no part of the body.
+// writtenAtField holds when a document was put, in milliseconds. It is not part of the body.
 const writtenAtField = "writtenAt"
 
 // ErrRejected marks a document that the store will never accept.
 var ErrRejected = errors.New("rejected by the store")
 
-var errNotReady = errors.New("the table is missing or still being filled")
+var errNotReady = errors.New("the table is missing or still being backfilled")

@@ -34,7 +34,7 @@ type Elastic struct {
 // Object is a JSON object in a request.
 type Object = map[string]any
 
-// OpenElastic does not connect. The namespace starts the name of each index, and a new index gets so many shards.
+// OpenElastic does not connect. The namespace is the prefix of each index's name, and shards applies to new indexes.
 func OpenElastic(address, apiKey, namespace string, shards int, timeout time.Duration, pointers *Pointers) (*Elastic, error) {
 	node, secure, err := parseNode(address)
 	if err != nil {

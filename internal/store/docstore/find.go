@@ -5,11 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
-
-	"github.com/refract/refract/internal/each"
 )
 
 // Keyset is a position in the order of two fields: a key, and an id that breaks its ties.
@@ -34,33 +33,29 @@ func FindAfter[T any](ctx context.Context, c *Collection, filter bson.M, at Keys
 
 // Ascending describes an index on some fields, which serves both directions.
 func Ascending(fields ...string) mongo.IndexModel {
-	keys := make(bson.D, len(fields))
-	for i, field := range fields {
-		keys[i] = bson.E{Key: field, Value: 1}
-	}
-	return mongo.IndexModel{Keys: keys}
+	return mongo.IndexModel{Keys: bson.D(xslices.Map(fields, func(field string) bson.E { return bson.E{Key: field, Value: 1} }))}
 }
 
-// Get returns the bodies of those documents that exist and are no tombstones, in
+// Get returns the bodies of the documents that exist and are not tombstones, in
 // any order. It also tells whether the collection is ready, in the same round trip.
 func Get[T any](ctx context.Context, c *Collection, ids ...string) (bodies []T, ready bool, err error) {
 	return get[T](ctx, c, bson.M{}, ids)
 }
 
-// GetRouted is Get for a routed collection, of which it asks only the shards of the routes and the marker.
+// GetRouted is Get for a routed collection. It asks only the shards that hold the routes and the ready marker.
 func GetRouted[T any](ctx context.Context, c *Collection, refs ...Ref) (bodies []T, ready bool, err error) {
-	routes := append(each.To(refs, func(ref Ref) string { return ref.Route }), marker.Route)
+	routes := append(xslices.Map(refs, func(ref Ref) string { return ref.Route }), marker.Route)
 	return get[T](ctx, c, bson.M{RouteField: bson.M{"$in": routes}}, idsOf(refs))
 }
 
-func idsOf(refs []Ref) []string { return each.To(refs, func(ref Ref) string { return ref.ID }) }
+func idsOf(refs []Ref) []string { return xslices.Map(refs, func(ref Ref) string { return ref.ID }) }
 
 func get[T any](ctx context.Context, c *Collection, filter bson.M, ids []string) (bodies []T, ready bool, err error) {
 	filter["_id"] = bson.M{"$in": append([]string{marker.ID}, ids...)}
-	// An index that begins with the route would have a whole list read.
+	// If the planner chose an index that begins with the route, it would read a whole list.
 	bodies, ready, err = find[T](ctx, c, filter, options.Find().SetHint("_id_"), len(ids)+1)
 	if err == nil && !ready && c.pointers.usable(ctx, c.layout) {
-		c.troubleAt.Store(time.Now().UnixNano())
+		c.failedAt.Store(time.Now().UnixNano())
 	}
 	return bodies, ready, err
 }
@@ -80,15 +75,23 @@ func find[T any](ctx context.Context, c *Collection, filter bson.M, settings *op
 
 func findAll[T any](ctx context.Context, c *Collection, filter bson.M, settings *options.FindOptionsBuilder, limit int) (found []T, err error) {
 	if err := c.guard.Do(ctx, func(ctx context.Context) error {
-		// Left to itself, the server sends 101 documents and waits to be asked for the rest.
+		// By default the server sends 101 documents, and the rest take another round trip.
 		cursor, err := c.in(ctx).Find(ctx, filter, settings.SetLimit(int64(limit)).SetBatchSize(int32(limit)+1))
 		if err != nil {
 			return err
 		}
-		return cursor.All(ctx, &found)
+		defer func() { _ = cursor.Close(ctx) }()
+		for cursor.Next(ctx) {
+			// The cursor's own decoding allocates 4 KB for each document.
+			found = append(found, *new(T))
+			if err := bson.Unmarshal(cursor.Current, &found[len(found)-1]); err != nil {
+				return err
+			}
+		}
+		return cursor.Err()
 	}); err != nil {
 		if !errors.Is(err, context.Canceled) {
-			c.troubleAt.Store(time.Now().UnixNano())
+			c.failedAt.Store(time.Now().UnixNano())
 		}
 		return nil, err
 	}

@@ -14,7 +14,7 @@ type Layout struct {
 	// Shape rises whenever the documents change in a way that needs a rebuild.
 	Shape int
 	// ServesOlder says that a table of an older shape can be written and read until it is rebuilt. That
-	// is for projections that nothing can stand in for: the others count as down, and their owner answers.
+	// is for projections that have no fallback: the others count as down, and PostgreSQL answers.
 	ServesOlder bool
 }
 
@@ -32,7 +32,7 @@ func (l Layout) Fits(g Generation) bool {
 // Table names a generation's table.
 func (l Layout) Table(g Generation) string { return fmt.Sprintf("%s_g%d", l.Name, g.Number) }
 
-// numbersAmong picks the generations out of some tables' names.
+// numbersAmong extracts the generation numbers from table names.
 func (l Layout) numbersAmong(prefix string, tables []string) (numbers []int) {
 	for _, table := range tables {
 		if digits, ok := strings.CutPrefix(table, prefix+l.Name+"_g"); ok {
@@ -53,20 +53,20 @@ func (p *Pointers) Set(active map[string]Generation) { p.active.Store(&active) }
 
 type pinKey struct{}
 
-// Pin holds the view still, so that one request never mixes two generations.
+// Pin fixes the active generations for a context, so that one request never mixes two.
 func (p *Pointers) Pin(ctx context.Context) context.Context {
 	return context.WithValue(ctx, pinKey{}, p.active.Load())
 }
 
-// At leads every call on a projection's table to one generation, active or not.
+// At directs every call on a projection's table to one generation, active or not.
 func (l Layout) At(ctx context.Context, g Generation) context.Context {
 	return context.WithValue(ctx, pinKey{}, &map[string]Generation{l.Name: g})
 }
 
-// Doubt makes every table count as down until the next Set: the first generation may be of another shape.
-func (p *Pointers) Doubt() { p.active.Store(new(map[string]Generation)) }
+// MarkUnknown makes every table count as down until the next Set. Assuming the first generation could read documents of another shape.
+func (p *Pointers) MarkUnknown() { p.active.Store(new(map[string]Generation)) }
 
-// table leads past a generation that cannot be used, to a table that is never there.
+// table returns a name that does not exist, if the generation is incompatible.
 func (p *Pointers) table(ctx context.Context, l Layout) string { return l.Table(p.generation(ctx, l)) }
 
 func (p *Pointers) usable(ctx context.Context, l Layout) bool { return p.generation(ctx, l).Number > 0 }

@@ -1,6 +1,7 @@
 package docstore
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,9 +12,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/elastic/go-elasticsearch/v8/esapi"
-
-	"github.com/refract/refract/internal/each"
 )
 
 // Index is a Table in Elasticsearch. It is written through one alias, because a
@@ -38,7 +38,7 @@ func (x *Index) fullName(ctx context.Context) string {
 	return x.engine.prefix + x.Name(ctx)
 }
 
-// Name is that of the generation which a context leads to.
+// Name is that of the generation which the context selects.
 func (x *Index) Name(ctx context.Context) string { return x.engine.pointers.table(ctx, x.layout) }
 
 func (x *Index) Generations(ctx context.Context) ([]int, error) {
@@ -71,12 +71,12 @@ func (x *Index) Create(ctx context.Context) error {
 
 func (x *Index) settings() Object {
 	shards := x.engine.shards
-	// Tombstones stand for deletions. Only a repair deletes, and it needs the version forgotten.
+	// Ordinary deletions are tombstones. Only a repair really deletes, and it needs the version forgotten.
 	settings := Object{"number_of_shards": shards, "number_of_routing_shards": shards, "gc_deletes": "0s"}
 	// Left unset, an index that nobody searches stops refreshing, and the next search waits past its time-out.
 	settings["refresh_interval"] = "1s"
 	if mappings, _ := x.definition["mappings"].(Object); mappings["_routing"] != nil {
-		// A route leads to several shards, so that the largest fills no single one.
+		// A route is spread over several shards, so that the largest route does not overload one.
 		settings["routing_partition_size"] = int(math.Sqrt(float64(shards)))
 	}
 	own, _ := x.definition["settings"].(Object)
@@ -85,7 +85,7 @@ func (x *Index) settings() Object {
 }
 
 func (x *Index) MarkReady(ctx context.Context) error {
-	// What was put must be searchable before the first search is let in.
+	// The documents must be searchable before the index is marked ready.
 	if err := x.refresh(ctx); err != nil {
 		return err
 	}
@@ -111,15 +111,19 @@ type action struct {
 }
 
 func (x *Index) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
-	lines := make([]any, 0, 2*len(docs))
+	var body bytes.Buffer
+	lines := json.NewEncoder(&body)
 	for _, doc := range docs {
 		source, err := json.Marshal(doc.source())
-		if err != nil {
+		if err = cmp.Or(err, lines.Encode(struct {
+			Index action `json:"index"`
+		}{action{doc.Ref(), doc.Version, "external_gte"}})); err != nil {
 			return nil, err
 		}
-		lines = append(lines, Object{"index": action{doc.Ref(), doc.Version, "external_gte"}}, withWrittenAt(source))
+		body.Write(withWrittenAt(source)) // the encoder would parse it again
+		body.WriteByte('\n')
 	}
-	items, err := x.bulk(ctx, lines)
+	items, err := x.bulk(ctx, &body)
 	outcomes := make([]Outcome, len(items))
 	for i, item := range items {
 		switch {
@@ -135,10 +139,9 @@ func (x *Index) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
 }
 
 // bulk returns each action's own status, since the reply is a success even when they are not.
-func (x *Index) bulk(ctx context.Context, lines []any) ([]refusal, error) {
-	body, err := jsonLines(lines...)
-	if err != nil || len(lines) == 0 {
-		return nil, err
+func (x *Index) bulk(ctx context.Context, body *bytes.Buffer) ([]refusal, error) {
+	if body.Len() == 0 {
+		return nil, nil
 	}
 	type item struct{ Index, Delete refusal }
 	var reply struct{ Items []item }
@@ -147,7 +150,7 @@ func (x *Index) bulk(ctx context.Context, lines []any) ([]refusal, error) {
 	}, &reply); err != nil {
 		return nil, err
 	}
-	return each.To(reply.Items, func(i item) refusal { return cmp.Or(i.Index, i.Delete) }), nil
+	return xslices.Map(reply.Items, func(i item) refusal { return cmp.Or(i.Index, i.Delete) }), nil
 }
 
 // Hits is the answer to a search.
@@ -170,7 +173,7 @@ type Hit[T any] struct {
 // full or is UNAVAILABLE: by default the engine leaves a failed shard out.
 func Search[T any](ctx context.Context, x *Index, request Object, routes ...string) (Hits[T], error) {
 	var reply struct {
-		coverage
+		completeness
 		Hits Hits[T]
 	}
 	body, err := jsonLines(request)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/samber/lo"
 )
 
 // withWrittenAt puts the time before a body's own fields. The engine keeps a source byte for byte, so withoutWrittenAt gives the body back.
@@ -67,10 +68,7 @@ func (x *Index) addMissingFields(ctx context.Context) error {
 
 func (x *Index) Eras(ctx context.Context) (map[string]string, error) {
 	stored, err := x.storedMappings(ctx)
-	if stored.Meta.Eras == nil {
-		return map[string]string{}, err
-	}
-	return stored.Meta.Eras, err
+	return lo.CoalesceMapOrEmpty(stored.Meta.Eras), err
 }
 
 func (x *Index) SetEras(ctx context.Context, eras map[string]string) error {

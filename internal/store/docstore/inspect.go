@@ -25,16 +25,16 @@ type Stored struct {
 
 // Inspector is what an audit needs of a table.
 type Inspector interface {
-	// AsStored tells what Inspect would find once a document has been put.
+	// AsStored returns what Inspect would find once the document has been put.
 	AsStored(Doc) (Stored, error)
-	// Inspect returns those of the documents that are there, tombstones too. Each digest is of the content itself.
+	// Inspect returns the documents that exist, tombstones too. Each digest is computed from the stored content.
 	Inspect(context.Context, []Ref) (map[Ref]Stored, error)
 	// Finds reports whether a search for a document's own values finds it. One that has changed since counts as found.
 	Finds(context.Context, Doc) (bool, error)
 	Count(context.Context) (int64, error)
-	// Walk visits, in slices, the documents that were put since a time, or with the zero time all.
+	// Walk visits, in batches, the documents that were put since a time. The zero time visits all.
 	Walk(ctx context.Context, since time.Time, size int, visit func([]Ref) error) error
-	// Remove deletes documents without a trace, unless they have been replaced since.
+	// Remove deletes documents and leaves no tombstones. It skips any that have been replaced since.
 	Remove(context.Context, []Stored) error
 }
 

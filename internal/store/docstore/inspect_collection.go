@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
-
-	"github.com/refract/refract/internal/each"
 )
 
 func (c *Collection) AsStored(doc Doc) (_ Stored, err error) {
@@ -45,7 +44,7 @@ func (c *Collection) Inspect(ctx context.Context, refs []Ref) (map[Ref]Stored, e
 	return found, err
 }
 
-// Finds has nothing to find out: a filter reads the very fields that Inspect compares.
+// Finds is always true: a MongoDB filter reads the same fields that Inspect compares.
 func (c *Collection) Finds(context.Context, Doc) (bool, error) { return true, nil }
 
 func (c *Collection) Count(ctx context.Context) (count int64, err error) {
@@ -53,10 +52,10 @@ func (c *Collection) Count(ctx context.Context) (count int64, err error) {
 		count, err = c.in(ctx).EstimatedDocumentCount(ctx)
 		return err
 	})
-	return count - 1, err // less the marker
+	return count - 1, err // without the ready marker
 }
 
-// Walk by time also meets what is put meanwhile, so a document cannot slip past it by being written again.
+// Walk by time also visits what is put meanwhile, so a document that is rewritten is not missed.
 func (c *Collection) Walk(ctx context.Context, since time.Time, size int, visit func([]Ref) error) error {
 	for afterTime, afterID := since.UnixMilli(), ""; ; {
 		filter, order := bson.M{"_id": bson.M{"$gt": afterID, "$ne": marker.ID}}, bson.D{{Key: "_id", Value: 1}}
@@ -68,7 +67,7 @@ func (c *Collection) Walk(ctx context.Context, since time.Time, size int, visit 
 		if err != nil || len(docs) == 0 {
 			return err
 		}
-		if err := visit(each.To(docs, inspected.ref)); err != nil || len(docs) < size {
+		if err := visit(xslices.Map(docs, inspected.ref)); err != nil || len(docs) < size {
 			return err
 		}
 		afterID = docs[len(docs)-1].ID
@@ -81,10 +80,10 @@ func (c *Collection) Remove(ctx context.Context, docs []Stored) error {
 		return nil
 	}
 	return c.guard.Do(ctx, func(ctx context.Context) error {
-		_, err := c.in(ctx).BulkWrite(ctx, each.To(docs, func(doc Stored) mongo.WriteModel {
+		_, err := c.in(ctx).BulkWrite(ctx, xslices.Map(docs, func(doc Stored) mongo.WriteModel {
 			filter := doc.filter()
 			filter["version"] = bson.M{"$not": bson.M{"$gt": doc.Version}}
-			if doc.Route == "" { // its namesake on another shard may be the right one
+			if doc.Route == "" { // a document with the same id on another shard may be the right one
 				filter[RouteField] = bson.M{"$not": bson.M{"$gt": ""}}
 			}
 			return mongo.NewDeleteOneModel().SetFilter(filter)

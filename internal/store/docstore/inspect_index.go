@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/elastic/go-elasticsearch/v8/esapi"
-
-	"github.com/refract/refract/internal/each"
+	"github.com/samber/lo"
 )
 
 func (d Doc) source() any {
@@ -70,7 +70,7 @@ func (x *Index) Finds(ctx context.Context, doc Doc) (bool, error) {
 	for field := range x.definition["mappings"].(Object)["properties"].(Object) {
 		several := []json.RawMessage{values[field]}
 		_ = json.Unmarshal(values[field], &several) // it stays as it is, unless the field is a list
-		for _, value := range each.Where(several, func(value json.RawMessage) bool { return len(value) > 0 && len(value) < 1000 }) {
+		for _, value := range lo.Filter(several, func(value json.RawMessage, _ int) bool { return len(value) > 0 && len(value) < 1000 }) {
 			clauses = append(clauses, Object{"match_phrase": Object{field: Object{"query": value, "zero_terms_query": "all"}}})
 		}
 	}
@@ -89,7 +89,7 @@ func (x *Index) Count(ctx context.Context) (int64, error) {
 	return int64(found.Total.Value), err
 }
 
-// Walk scrolls, since the two engines differ in their other ways through a whole index.
+// Walk uses a scroll, since the other ways to read a whole index differ between Elasticsearch and OpenSearch.
 func (x *Index) Walk(ctx context.Context, since time.Time, size int, visit func([]Ref) error) error {
 	const keepOpen = 2 * time.Minute
 	type located struct {
@@ -116,7 +116,7 @@ func (x *Index) Walk(ctx context.Context, since time.Time, size int, visit func(
 	}
 	for {
 		var reply struct {
-			coverage
+			completeness
 			Scroll string `json:"_scroll_id"`
 			Hits   struct{ Hits []located }
 		}
@@ -125,14 +125,18 @@ func (x *Index) Walk(ctx context.Context, since time.Time, size int, visit func(
 			return err
 		}
 		request = esapi.ScrollRequest{ScrollID: scroll, Scroll: keepOpen}
-		if err := visit(each.To(reply.Hits.Hits, func(hit located) Ref { return Ref(hit) })); err != nil {
+		if err := visit(xslices.Map(reply.Hits.Hits, func(hit located) Ref { return Ref(hit) })); err != nil {
 			return err
 		}
 	}
 }
 
 func (x *Index) Remove(ctx context.Context, docs []Stored) error {
-	items, err := x.bulk(ctx, each.To(docs, func(doc Stored) any { return Object{"delete": action{doc.Ref, doc.Version, "external_gte"}} }))
+	body, err := jsonLines(xslices.Map(docs, func(doc Stored) any { return Object{"delete": action{doc.Ref, doc.Version, "external_gte"}} })...)
+	if err != nil {
+		return err
+	}
+	items, err := x.bulk(ctx, body)
 	for i, item := range items {
 		if item.Status >= http.StatusMultipleChoices && item.Status != http.StatusConflict && item.Status != http.StatusNotFound {
 			return x.engine.guard.Classify(fmt.Errorf("delete %s: %w", docs[i].ID, &item))

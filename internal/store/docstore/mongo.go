@@ -8,25 +8,26 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/store/guard"
 	"github.com/refract/refract/internal/store/storeurl"
 )
 
-// troubleLasts is how long one failed read, or one missing marker, speaks for the store.
-const troubleLasts = 5 * time.Second
+// downFor is how long the store counts as down after one failed read, or one missing ready marker.
+const downFor = 5 * time.Second
 
 // Mongo is one MongoDB database.
 type Mongo struct {
-	db        *mongo.Database
-	guard     *guard.Guard
-	pointers  *Pointers
-	troubleAt atomic.Int64
+	db       *mongo.Database
+	guard    *guard.Guard
+	pointers *Pointers
+	failedAt atomic.Int64
 }
 
 // OpenMongo does not wait for a connection. The namespace names the database.
@@ -34,7 +35,7 @@ func OpenMongo(url, namespace string, timeout time.Duration, pointers *Pointers)
 	if _, err := storeurl.Parse(url); err != nil {
 		return nil, err
 	}
-	// An offset is committed once a write is acknowledged. By default a lone server does that before its journal has it.
+	// An offset is committed once a write is acknowledged. By default a standalone server acknowledges before it writes its journal.
 	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).SetWriteConcern(writeconcern.Majority()).ApplyURI(url))
 	if err != nil {
 		return nil, err
@@ -68,8 +69,8 @@ func (m *Mongo) Store() string { return m.guard.Store }
 // Ping fails unless there is a primary.
 func (m *Mongo) Ping(ctx context.Context) error { return m.guard.Check(ctx, m.guard.Ping) }
 
-// InTrouble reports whether a read has just found the store down, or a collection not ready.
-func (m *Mongo) InTrouble() bool { return time.Since(time.Unix(0, m.troubleAt.Load())) < troubleLasts }
+// RecentlyDown reports whether a read has just found the store down, or a collection not ready.
+func (m *Mongo) RecentlyDown() bool { return time.Since(time.Unix(0, m.failedAt.Load())) < downFor }
 
 // Collection is a Table in MongoDB. A document's body is stored under "doc",
 // so filters and indexes name its fields as "doc.field".
@@ -88,7 +89,7 @@ func (c *Collection) in(ctx context.Context) *mongo.Collection {
 	return c.db.Collection(c.Name(ctx))
 }
 
-// Name is that of the generation which a context leads to.
+// Name is that of the generation which the context selects.
 func (c *Collection) Name(ctx context.Context) string { return c.pointers.table(ctx, c.layout) }
 
 func (c *Collection) Generations(ctx context.Context) (numbers []int, err error) {
@@ -141,10 +142,7 @@ func (c *Collection) SetEras(ctx context.Context, eras map[string]string) error 
 
 func (c *Collection) Eras(ctx context.Context) (map[string]string, error) {
 	markers, err := findAll[struct{ Eras map[string]string }](ctx, c, marker.filter(), options.Find(), 1)
-	if len(markers) == 0 || markers[0].Eras == nil {
-		return map[string]string{}, err
-	}
-	return markers[0].Eras, nil
+	return lo.CoalesceMapOrEmpty(lo.FirstOrEmpty(markers).Eras), err
 }
 
 func (c *Collection) mark(ctx context.Context, field string, value any) error {
@@ -163,11 +161,7 @@ func (c *Collection) Ready(ctx context.Context) (bool, error) {
 }
 
 func (c *Collection) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
-	outcomes := make([]Outcome, len(docs))
-	pending := make([]int, len(docs))
-	for i, doc := range docs {
-		outcomes[i], pending[i] = doc.accepted(), i
-	}
+	outcomes, pending := xslices.Map(docs, Doc.accepted), lo.Range(len(docs))
 	// A newer document fails the filter, and the upsert then collides with its id.
 	// Two first inserts collide in the same way, so only a second collision means stale.
 	attempts := []func(Doc) mongo.WriteModel{upsert, upsert}
@@ -186,7 +180,7 @@ func (c *Collection) Put(ctx context.Context, docs []Doc) ([]Outcome, error) {
 	return outcomes, nil
 }
 
-// largeBatch is most likely a backfill's, whose documents are new. Inserting those is several times as fast.
+// A batch of largeBatch or more is probably a backfill, whose documents are new. Inserts are several times as fast as upserts.
 const largeBatch = 100
 
 func insert(doc Doc) mongo.WriteModel { return mongo.NewInsertOneModel().SetDocument(storedNow(doc)) }
@@ -202,7 +196,7 @@ func (c *Collection) write(ctx context.Context, docs []Doc, chosen []int, model 
 	if len(chosen) == 0 {
 		return nil, nil
 	}
-	writes := each.To(chosen, func(i int) mongo.WriteModel { return model(docs[i]) })
+	writes := xslices.Map(chosen, func(i int) mongo.WriteModel { return model(docs[i]) })
 	err = c.guard.Do(ctx, func(ctx context.Context) error {
 		_, err := c.in(ctx).BulkWrite(ctx, writes, options.BulkWrite().SetOrdered(false))
 		failures, ok := errors.AsType[mongo.BulkWriteException](err)

@@ -3,17 +3,17 @@ package docstore
 import (
 	"errors"
 	"net/http"
-	"slices"
 
+	"github.com/samber/lo"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 
 	"github.com/refract/refract/internal/fault"
 )
 
-var errReadOnly = errors.New("it takes no writes")
+var errReadOnly = errors.New("it refuses writes")
 
-// isOutage blames the store for all but a rejected document, so that no unknown reply costs an event.
+// isOutage is true of every error but a rejected document, so that an unknown reply never parks an event.
 func isOutage(err error) bool { return !errors.Is(err, ErrRejected) }
 
 func diagnoseSearch(err error) fault.Outage {
@@ -61,9 +61,8 @@ var mongoOutages = map[int]fault.Outage{
 
 func diagnoseMongo(err error) fault.Outage {
 	if reply, ok := errors.AsType[mongo.ServerError](err); ok {
-		codes := reply.ErrorCodes()
-		if i := slices.IndexFunc(codes, func(code int) bool { return mongoOutages[code] != "" }); i >= 0 {
-			return mongoOutages[codes[i]]
+		if code, known := lo.Find(reply.ErrorCodes(), func(code int) bool { return mongoOutages[code] != "" }); known {
+			return mongoOutages[code]
 		}
 	}
 	switch {

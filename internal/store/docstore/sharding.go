@@ -25,14 +25,14 @@ func (c *Collection) shard(ctx context.Context) error {
 	}
 	// Hashed, since ids rise, and ranges would send every new one to the same shard.
 	key := bson.M{c.shardKey: "hashed"}
-	// An event may have come first, and MongoDB makes this index only for an empty collection.
+	// An event may already have written here, and MongoDB creates this index by itself only for an empty collection.
 	if _, err := c.in(ctx).Indexes().CreateOne(ctx, mongo.IndexModel{Keys: key}); err != nil {
 		return err
 	}
 	return admin.RunCommand(ctx, bson.D{{Key: "shardCollection", Value: c.db.Name() + "." + c.in(ctx).Name()}, {Key: "key", Value: key}}).Err()
 }
 
-// filter names the whole shard key. An id is unique only within a shard, so the version gate
+// filter names the whole shard key. An id is unique only within a shard, so the version check
 // holds only if each write of a document goes straight to the same one.
 func (r Ref) filter() bson.M {
 	if r.Route == "" {

@@ -3,53 +3,48 @@ package guard
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/refract/refract/internal/telemetry"
 )
 
 var breakersOpen = telemetry.Gauge("breaker_open", "Whether a store is being skipped, because it answers no ping.", "store")
 
-// breaker is open for as long as pings time out. It does not count failures, so that one caller's slow
-// queries cannot close a store to everyone, and it spends no request on finding out that the store is back.
-// A store that refuses connections needs none: that failure is quick already.
+// breaker is open for as long as pings time out and nothing else is answered. Library breakers count failed calls, so one caller's slow queries
+// could close a store to everyone, and they spend a real request on finding out that the store is back.
+// A store that refuses connections needs no breaker: that failure is quick already.
 type breaker struct {
-	open atomic.Bool
-
-	mu sync.Mutex
-	// stop is set while pings are being sent.
-	stop    context.CancelFunc
-	closed  bool
-	pinging sync.WaitGroup
+	open    atomic.Bool
+	answers atomic.Int64
+	// pinger is held by the one goroutine that pings, until the store answers or ctx ends.
+	pinger *semaphore.Weighted
+	ctx    context.Context
+	stop   context.CancelFunc
 }
 
-// suspect starts the pings, after a call has timed out.
-func (g *Guard) suspect() {
+// startPinging is called after a call has timed out.
+func (g *Guard) startPinging() {
 	b := &g.breaker
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if g.Ping == nil || b.stop != nil || b.closed {
+	if g.Ping == nil || !b.pinger.TryAcquire(1) {
 		return
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	b.stop = stop
-	b.pinging.Go(func() {
-		defer stop()
-		for ctx.Err() == nil && g.hangs(ctx) {
+	go func() {
+		defer b.pinger.Release(1)
+		for b.ctx.Err() == nil && g.hangs(b.ctx) {
 			g.setOpen(true)
 		}
 		g.setOpen(false)
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.stop = nil
-	})
+	}()
 }
 
+// hangs is false for a store that answers other calls meanwhile: it is busy, or this process is.
 func (g *Guard) hangs(ctx context.Context) bool {
+	answers := g.breaker.answers.Load()
 	ctx, cancel := context.WithTimeout(ctx, g.Timeout)
 	defer cancel()
-	return g.Ping(ctx) != nil && ranOut(ctx)
+	return g.Ping(ctx) != nil && deadlinePassed(ctx) && g.breaker.answers.Load() == answers
 }
 
 func (g *Guard) setOpen(open bool) {
@@ -64,13 +59,10 @@ func (g *Guard) setOpen(open bool) {
 	}
 }
 
-// Close ends the pings.
+// Close returns when the pings have ended.
 func (g *Guard) Close() {
-	b := &g.breaker
-	b.mu.Lock()
-	if b.closed = true; b.stop != nil {
-		b.stop()
-	}
-	b.mu.Unlock()
-	b.pinging.Wait()
+	g.once.Do(g.init)
+	g.breaker.stop()
+	_ = g.breaker.pinger.Acquire(context.Background(), 1) // fails only if its context ends
+	g.breaker.pinger.Release(1)
 }

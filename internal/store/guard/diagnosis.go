@@ -31,7 +31,7 @@ func (g *Guard) diagnose(err error, late bool) fault.Outage {
 	return fault.Failing
 }
 
-// Check is Do for a ping. A ping is no work, so a store that does not answer one in time is unreachable.
+// Check is Do for a ping. A ping costs the store nothing, so a time-out means that it is unreachable.
 func (g *Guard) Check(ctx context.Context, ping func(context.Context) error) error {
 	err := g.Do(ctx, ping)
 	if fault.OutageIn(err) == fault.TimedOut {

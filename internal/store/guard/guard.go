@@ -1,4 +1,4 @@
-// Package guard stands around every call to a store: a time-out, since each client library hangs
+// Package guard wraps every call to a store in a time-out, since each client library hangs
 // on a frozen server without one, and a breaker, so that not every request has to wait it out.
 package guard
 
@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
 )
@@ -17,7 +19,7 @@ var (
 	calls = telemetry.Counter("store_calls_total", "Calls to a store: answered, failed, timed_out, or skipped because it was known to be down.", "store", "outcome")
 
 	errSkipped = errors.New("it has stopped answering")
-	// ErrTimedOut marks an outage that may be no more than too large a call.
+	// ErrTimedOut marks an outage that may only mean that the call was too large.
 	ErrTimedOut = errors.New("timed out")
 )
 
@@ -25,15 +27,22 @@ var (
 type Guard struct {
 	Store   string
 	Timeout time.Duration
-	// IsOutage tells a store that did not answer from one that refused a request.
+	// IsOutage is true if the store did not answer, and false if it refused a request.
 	IsOutage func(error) bool
-	// Diagnose names the outages that only this store's client can tell, and is empty for the rest. It is optional.
+	// Diagnose classifies the errors that are specific to this store's client, and returns "" for the rest. It is optional.
 	Diagnose func(error) fault.Outage
-	// Ping is what the breaker asks. Without it there is no breaker.
+	// Ping is the breaker's probe. Without it there is no breaker.
 	Ping func(context.Context) error
 
 	breaker breaker
-	zeroed  sync.Once
+	once    sync.Once
+}
+
+func (g *Guard) init() {
+	g.breaker.pinger = semaphore.NewWeighted(1)
+	g.breaker.ctx, g.breaker.stop = context.WithCancel(context.Background())
+	telemetry.Zeroed(calls, []string{g.Store}, []string{"answered", "failed", "timed_out", "skipped"})
+	telemetry.Zeroed(breakersOpen, []string{g.Store})
 }
 
 // Do makes one call. An outage comes back as UNAVAILABLE, any other error as it is.
@@ -48,11 +57,8 @@ func (g *Guard) Do(ctx context.Context, call func(context.Context) error) error 
 
 // Begin and End are the two halves of Do, for a call whose answer is read later.
 func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc, error) {
-	g.zeroed.Do(func() {
-		telemetry.Zeroed(calls, []string{g.Store}, []string{"answered", "failed", "timed_out", "skipped"})
-		telemetry.Zeroed(breakersOpen, []string{g.Store})
-	})
-	if outage := g.knownOutage(ctx); outage != "" && ctx.Value(insistKey{}) == nil {
+	g.once.Do(g.init)
+	if outage := g.knownOutage(ctx); outage != "" && ctx.Value(bypassKey{}) == nil {
 		calls.WithLabelValues(g.Store, "skipped").Inc()
 		return nil, nil, outage.Of(g.Store, errSkipped)
 	}
@@ -73,14 +79,15 @@ func (g *Guard) knownOutage(ctx context.Context) fault.Outage {
 
 func (g *Guard) End(ctx context.Context, err error) error {
 	if err == nil || !g.IsOutage(err) {
+		g.breaker.answers.Add(1)
 		calls.WithLabelValues(g.Store, "answered").Inc()
 		return err
 	}
-	late := ranOut(ctx)
+	late := deadlinePassed(ctx)
 	outcome, outage := "failed", g.diagnose(err, late)
 	if late {
 		timedOutIn(ctx).Store(g, outage)
-		g.suspect()
+		g.startPinging()
 	}
 	if late || outage == fault.TimedOut { // the store may have a limit of its own
 		outcome, err = "timed_out", fmt.Errorf("%w: %w", ErrTimedOut, err)
@@ -97,20 +104,22 @@ func (g *Guard) Classify(err error) error {
 	return err
 }
 
-// ranOut goes by the clock, since a client may give up a moment before its context does.
-func ranOut(ctx context.Context) bool {
+// deadlinePassed allows 10 ms, since a client may give up a moment before its context does.
+func deadlinePassed(ctx context.Context) bool {
 	deadline, _ := ctx.Deadline()
 	return time.Until(deadline) < 10*time.Millisecond
 }
 
-type insistKey struct{}
+type bypassKey struct{}
 
-// Insist has a call made even if its store is being skipped. It is for finishing what has begun.
-func Insist(ctx context.Context) context.Context { return context.WithValue(ctx, insistKey{}, true) }
+// BypassBreaker makes calls go through even if their store is being skipped. It is for finishing what has begun.
+func BypassBreaker(ctx context.Context) context.Context {
+	return context.WithValue(ctx, bypassKey{}, true)
+}
 
 type requestKey struct{}
 
-// ForRequest has a store that times out skipped for the rest of a request, which so waits for it only once.
+// ForRequest makes a request skip any store that has timed out in it, so that it waits for each only once.
 func ForRequest(ctx context.Context) context.Context {
 	return context.WithValue(ctx, requestKey{}, &sync.Map{})
 }

@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refract/refract/internal/each"
 	"github.com/refract/refract/internal/fault"
 )
 
@@ -26,8 +26,8 @@ func TestOnlyALocalHostGoesUnverifiedByDefault(t *testing.T) {
 	attempts := func(address string) string {
 		parsed, err := parseConfig(address)
 		require.NoError(t, err, address)
-		return strings.Join(each.To(attemptsByHost(&parsed.ConnConfig.Config), func(host []*pgconn.FallbackConfig) string {
-			return strings.Join(each.To(host, func(attempt *pgconn.FallbackConfig) string {
+		return strings.Join(xslices.Map(attemptsByHost(&parsed.ConnConfig.Config), func(host []*pgconn.FallbackConfig) string {
+			return strings.Join(xslices.Map(host, func(attempt *pgconn.FallbackConfig) string {
 				switch {
 				case attempt.TLSConfig == nil:
 					return "plain"

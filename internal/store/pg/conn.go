@@ -18,27 +18,41 @@ type Conn struct {
 		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 	}
-	guard         *guard.Guard
-	review        func(error) error
-	inTransaction bool
+	guard  *guard.Guard
+	review func(error) error
+	// tx is nil on the pool.
+	tx     *transaction
+	defers bool
 	// options go before each query's arguments.
 	options []any
 }
 
-// Replanned has each query planned for its own arguments, where one plan for all would suit the smallest.
+// Replanned has each query planned for its own arguments. A cached generic plan would suit only the smallest merchants.
 func (c Conn) Replanned() Conn {
 	c.options = []any{pgx.QueryExecModeCacheDescribe}
 	return c
 }
 
+// Deferred is for a transaction's statements whose results nobody needs. Exec returns at once, and its statement
+// is sent with the next other one or with the commit, which then reports any error.
+func (c Conn) Deferred() Conn {
+	c.defers = true
+	return c
+}
+
+// insisting lets a transaction that has begun finish, whatever the breaker says.
 func (c Conn) insisting(ctx context.Context) context.Context {
-	if c.inTransaction {
-		return guard.Insist(ctx)
+	if c.tx != nil && c.tx.conn != nil {
+		return guard.BypassBreaker(ctx)
 	}
 	return ctx
 }
 
 func (c Conn) Exec(ctx context.Context, sql string, args ...any) (tag pgconn.CommandTag, err error) {
+	if c.defers {
+		c.tx.deferred.Queue(sql, args...)
+		return tag, nil
+	}
 	err = c.guard.Do(c.insisting(ctx), func(ctx context.Context) error {
 		tag, err = c.on.Exec(ctx, sql, args...)
 		return c.review(err)

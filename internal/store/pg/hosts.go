@@ -36,10 +36,10 @@ func (db *DB) Primary(ctx context.Context) (primary *pgx.ConnConfig, err error) 
 	return primary, err
 }
 
-// finding is what came of trying some servers.
+// finding is the result of trying some servers.
 type finding struct {
 	writable, readOnly *server
-	// answered says that one is known to take no writes. unknown says that one which did not answer may be the primary.
+	// answered says that a server proved to be read-only. unknown says that a server which did not answer may be the primary.
 	answered, unknown bool
 	err               error
 }
@@ -68,7 +68,7 @@ func (db *DB) chooseServer(ctx context.Context) (*pgx.ConnConfig, error) {
 	case found.writable != nil:
 		db.lastServer.Store(found.writable)
 		return found.writable.config, nil
-	// If another may be the primary now, this is the old one, which misses the newest writes.
+	// If another server may be the primary, this one may be a former primary that lacks the newest writes.
 	case found.readOnly != nil && !found.unknown:
 		return found.readOnly.config, nil
 	case len(hosts) == 1 && errors.As(found.err, new(*net.DNSError)):

@@ -41,8 +41,7 @@ func poolerIsFull(reply *pgconn.PgError) bool {
 }
 
 func isReadOnly(err error) bool {
-	reply, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && outageInReply(reply) == fault.ReadOnly || errors.Is(err, errReadOnly) || errors.Is(err, errStandby) ||
+	return codeOf(err) == pgerrcode.ReadOnlySQLTransaction || errors.Is(err, errReadOnly) || errors.Is(err, errStandby) ||
 		errors.Is(err, pgconn.ErrReadOnlyConnection) || errors.Is(err, pgconn.ErrStandbyConnection) // by the URL's target_session_attrs
 }
 
@@ -77,7 +76,8 @@ func (db *DB) diagnose(err error) fault.Outage {
 	return ""
 }
 
-// whyNoConnection tells a wait for a busy connection from a wait for a new one. Some come free at the very time-out, so half is enough.
+// whyNoConnection distinguishes a full pool from a slow connect.
+// Some connections are released just at the time-out, so half in use counts as full.
 func (db *DB) whyNoConnection() fault.Outage {
 	if pool := db.pool.Stat(); pool.AcquiredConns() > pool.MaxConns()/2 {
 		return fault.Overloaded

@@ -11,12 +11,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
 	"github.com/refract/refract/internal/store/guard"
 )
-
-const deadlockAttempts = 5
 
 // DB is a pool of connections to one database.
 type DB struct {
@@ -27,6 +26,7 @@ type DB struct {
 	// lastServer is tried first, so that a silent host delays only the first connection.
 	lastServer     atomic.Pointer[server]
 	readOnlyResets rate.Sometimes
+	pings          singleflight.Group
 }
 
 // Querier is a connection that is about to join the pool.
@@ -34,7 +34,7 @@ type Querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
-// CheckEachConnection has the database count as down while check fails.
+// CheckEachConnection runs check on each new connection. While it fails, the database counts as down.
 func (db *DB) CheckEachConnection(check func(context.Context, Querier) error) {
 	db.check.Store(&check)
 	db.pool.Reset() // pool_min_conns may have opened some already
@@ -110,6 +110,18 @@ func (db *DB) reviewFailure(err error) error {
 	return db.config.explainTLS(explainPooler(err))
 }
 
+// Pool is for a library that runs its own statements. They have no time-out, except through Guarded.
+func (db *DB) Pool() *pgxpool.Pool { return db.pool }
+
+// Guarded gives a library's call on the Pool the time-out and the breaker of our own statements.
+func Guarded[In, Out any](ctx context.Context, db *DB, call func(context.Context, In) (Out, error), in In) (out Out, err error) {
+	err = db.guard.Do(ctx, func(ctx context.Context) error {
+		out, err = call(ctx, in)
+		return db.review(err)
+	})
+	return out, err
+}
+
 func (db *DB) Name() string { return db.guard.Store }
 
 func (db *DB) Close() {
@@ -117,54 +129,31 @@ func (db *DB) Close() {
 	db.pool.Close()
 }
 
-// Ping fails unless the database takes writes.
+// Ping fails unless the database takes writes. It does not queue for a full pool, since busy is not down.
 func (db *DB) Ping(ctx context.Context) error {
-	return db.guard.Check(ctx, func(ctx context.Context) error { return db.review(requireWritable(ctx, db.pool)) })
-}
-
-// beginWrite has the server end a transaction whose process is frozen or cut off, which would otherwise keep its locks for hours.
-const beginWrite = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'"
-
-// Transact commits what work does, or nothing. The loser of a deadlock is run
-// again, so work must have no effect outside the transaction.
-func (db *DB) Transact(ctx context.Context, work func(Conn) error) (err error) {
-	for range deadlockAttempts {
-		if err = db.transact(ctx, pgx.TxOptions{BeginQuery: beginWrite}, work); !isDeadlock(err) {
-			break
+	return db.guard.Check(ctx, func(ctx context.Context) error {
+		if pool := db.pool.Stat(); pool.AcquiredConns() < pool.MaxConns() {
+			return db.review(requireWritable(ctx, db.pool))
 		}
-	}
-	return err
+		// Anyone can ask /readyz, so those who ask together share one extra connection.
+		shared := db.pings.DoChan("", func() (any, error) {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), db.guard.Timeout)
+			defer cancel()
+			return nil, db.pingOutsidePool(ctx)
+		})
+		select {
+		case outcome := <-shared:
+			return db.review(outcome.Err)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
 }
 
-// Snapshot lets several reads see the same moment.
-func (db *DB) Snapshot(ctx context.Context, read func(Conn) error) error {
-	return db.transact(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, read)
-}
-
-func (db *DB) transact(ctx context.Context, options pgx.TxOptions, work func(Conn) error) error {
-	var tx pgx.Tx
-	if err := db.guard.Do(ctx, func(ctx context.Context) (err error) {
-		tx, err = db.pool.BeginTx(ctx, options)
-		return db.review(err)
-	}); err != nil {
-		return err
-	}
-	defer func() {
-		// After a commit this does nothing. If it fails, pgx drops the connection, which rolls back too.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), db.guard.Timeout)
-		defer cancel()
-		_ = tx.Rollback(ctx)
-	}()
-	if err := work(Conn{on: tx, guard: db.guard, review: db.review, inTransaction: true}); err != nil {
-		return err
-	}
-	return db.guard.Do(guard.Insist(ctx), tx.Commit)
-}
-
-// AllowIdling keeps the server from ending a transaction that waits for work elsewhere.
-func AllowIdling(ctx context.Context, tx Conn) error {
-	_, err := tx.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0")
-	return err
+// PoolWaits counts the statements and transactions that found no free connection, and how long they waited in all.
+func (db *DB) PoolWaits() (count int64, waited time.Duration) {
+	pool := db.pool.Stat()
+	return pool.EmptyAcquireCount(), pool.EmptyAcquireWaitTime()
 }
 
 // NoRows reports whether a query for one row found none.

@@ -49,7 +49,7 @@ func admitForReads(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-// reportedRole is what the server last said of itself. It tells of a change with its next reply.
+// reportedRole is the role that the server last reported. A change arrives with its next reply.
 func reportedRole(conn *pgx.Conn) [2]string {
 	return [2]string{conn.PgConn().ParameterStatus("default_transaction_read_only"), conn.PgConn().ParameterStatus("in_hot_standby")}
 }

@@ -1,5 +1,5 @@
 -- name: Record :one
--- A thing without a row has never been checked.
+-- A name without a row has never been checked.
 SELECT coalesce(c.era, '')::text AS era, coalesce(c.through, 'epoch')::timestamptz AS through, coalesce(c.began_at, 'epoch')::timestamptz AS began_at,
     current_era()::text AS current_era
 FROM (SELECT 1) one LEFT JOIN restore_checks c ON c.name = @name::text;

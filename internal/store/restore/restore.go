@@ -1,5 +1,5 @@
-// Package restore tells when a PostgreSQL database may have gone back in time, and how far. That is whenever it begins a
-// new era, as after a restart, a failover or a restore: see current_era.
+// Package restore detects that a PostgreSQL database may have lost commits, and since when.
+// That is possible whenever it begins a new era: after a restart, a failover or a restore. See the SQL function current_era.
 package restore
 
 import (
@@ -17,22 +17,22 @@ const (
 	margin = time.Minute
 )
 
-// Watch keeps the record of one thing that is derived from a database, such as an index.
+// Watch tracks whether some derived data, such as an index, still agrees with its database.
 type Watch struct {
 	DB   *pg.DB
 	Name string
 }
 
-// Record is what the database knows of the thing.
+// Record is what the database has stored about the derived data.
 type Record db.RecordRow
 
-// Exists is false for a thing that has never been started or checked.
+// Exists is false until the first Start or check.
 func (r Record) Exists() bool { return r.Through.Unix() != 0 }
 
-// Trusted says that the database has lost nothing since the thing was last checked.
+// Trusted says that no new era has begun since the last check.
 func (r Record) Trusted() bool { return r.Era == r.CurrentEra }
 
-// InDoubtSince is the time after which the thing may have taken in what the database has lost. It is zero if there is no telling.
+// InDoubtSince is the time after which the derived data may include lost commits. It is zero if unknown.
 func (r Record) InDoubtSince() time.Time {
 	if !r.Exists() {
 		return time.Time{}
@@ -45,18 +45,18 @@ func (w Watch) Read(ctx context.Context) (Record, error) {
 	return Record(row), err
 }
 
-// Start is for a thing that holds nothing yet. It leaves an existing record alone.
+// Start marks derived data that is still empty as trusted. It leaves an existing record alone.
 func (w Watch) Start(ctx context.Context) error { return db.New(w.DB).Start(ctx, w.Name, time.Now()) }
 
-// Doubt begins a check. Readers do not trust the thing until Confirm.
+// Doubt begins a check. Readers do not trust the derived data until Confirm.
 func (w Watch) Doubt(ctx context.Context) error { return db.New(w.DB).Doubt(ctx, w.Name, time.Now()) }
 
-// Confirm ends a check, which has shown the thing to agree with an era up to a time.
+// Confirm ends a check, which has shown that the derived data agrees with an era up to a time.
 func (w Watch) Confirm(ctx context.Context, era string, through time.Time) error {
 	return db.New(w.DB).Confirm(ctx, era, through, w.Name)
 }
 
-// Advance notes that the era lasted until a time, which shortens the next check.
+// Advance records that no new era began before a time, which shortens the next check.
 func (w Watch) Advance(ctx context.Context, through time.Time) error {
 	return db.New(w.DB).Advance(ctx, through, w.Name)
 }

@@ -1,4 +1,4 @@
-// Package storeurl reads URLs that may hold a password. Its errors repeat no part of one.
+// Package storeurl parses URLs that may hold a password. Its errors never quote the URL.
 package storeurl
 
 import (
@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// URL is an address taken apart. Unlike net/url's, it may have several hosts.
+// URL is a parsed address. Unlike net/url's, it may have several hosts.
 type URL struct {
 	Scheme  string
 	User    *url.Userinfo
@@ -19,7 +19,7 @@ type URL struct {
 
 const host = `(?:\[[^\]@/?#]*\]|[^:@/?#,]*)(?::\d*)?`
 
-// shape allows one @, before any / ? or #. Given a password with a bare one of these, a
+// shape allows one @, before any / ? or #. If a password contains one of these unescaped, a
 // lenient parser takes its tail for the host or the path, which then shows in every error.
 var shape = regexp.MustCompile(`^([\w+.-]+)://([^@/?#]*@)?(` + host + `(?:,` + host + `)*)(/[^@?#]*)?(?:\?([^@#]*))?$`)
 

@@ -11,7 +11,7 @@ import (
 // TLSOptions are for the stores whose clients cannot name certificates in a URL.
 const TLSOptions = "tls_ca_file, tls_cert_file and tls_key_file"
 
-// TakeTLS removes the TLSOptions, and returns what they say. That is nil unless the URL has the secure scheme.
+// TakeTLS removes the TLSOptions, and returns their config, which is nil unless the URL has the secure scheme.
 func (u URL) TakeTLS(secureScheme string) (*tls.Config, error) {
 	authority, certificate, key := u.Take("tls_ca_file"), u.Take("tls_cert_file"), u.Take("tls_key_file")
 	if u.Scheme != secureScheme {

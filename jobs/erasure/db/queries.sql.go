@@ -9,17 +9,6 @@ import (
 	"context"
 )
 
-const claimErasure = `-- name: ClaimErasure :one
-SELECT user_id FROM erasures ORDER BY user_id LIMIT 1 FOR UPDATE SKIP LOCKED
-`
-
-func (q *Queries) ClaimErasure(ctx context.Context) (int64, error) {
-	row := q.db.QueryRow(ctx, claimErasure)
-	var user_id int64
-	err := row.Scan(&user_id)
-	return user_id, err
-}
-
 const eraseBlocks = `-- name: EraseBlocks :execrows
 DELETE FROM blocks WHERE (blocker_id, blocked_id) IN (
     SELECT b.blocker_id, b.blocked_id FROM blocks b WHERE b.blocker_id = $1 OR b.blocked_id = $1 LIMIT $2
@@ -148,7 +137,6 @@ func (q *Queries) ErasePosts(ctx context.Context, ids []int64) ([]ErasePostsRow,
 const eraseProfile = `-- name: EraseProfile :one
 WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = $1),
     keys AS (DELETE FROM idempotency_keys WHERE idempotency_keys.user_id = $1),
-    pointer AS (DELETE FROM feed_pointers WHERE feed_pointers.user_id = $1),
     openings AS (DELETE FROM community_openings WHERE community_openings.user_id = $1),
     requests AS (DELETE FROM community_members WHERE community_members.user_id = $1),
     done AS (DELETE FROM erasures WHERE erasures.user_id = $1)
@@ -260,15 +248,15 @@ func (q *Queries) ExpireInboxChanges(ctx context.Context, most int) (int64, erro
 	return result.RowsAffected(), nil
 }
 
-const expireRequestsToTheClosed = `-- name: ExpireRequestsToTheClosed :execrows
+const expireRequestsToClosedCommunities = `-- name: ExpireRequestsToClosedCommunities :execrows
 DELETE FROM community_members WHERE (user_id, community_id) IN (
     SELECT m.user_id, m.community_id FROM communities c JOIN community_members m ON m.community_id = c.id AND m.joined_at IS NULL
     WHERE c.is_closed LIMIT $1 FOR UPDATE OF m SKIP LOCKED
 )
 `
 
-func (q *Queries) ExpireRequestsToTheClosed(ctx context.Context, most int) (int64, error) {
-	result, err := q.db.Exec(ctx, expireRequestsToTheClosed, most)
+func (q *Queries) ExpireRequestsToClosedCommunities(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireRequestsToClosedCommunities, most)
 	if err != nil {
 		return 0, err
 	}
@@ -297,6 +285,17 @@ func (q *Queries) ExpiredTrash(ctx context.Context, most int) ([]int64, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const lockErasure = `-- name: LockErasure :one
+SELECT user_id FROM erasures WHERE user_id = $1 FOR UPDATE
+`
+
+func (q *Queries) LockErasure(ctx context.Context, userID int64) (int64, error) {
+	row := q.db.QueryRow(ctx, lockErasure, userID)
+	var user_id int64
+	err := row.Scan(&user_id)
+	return user_id, err
 }
 
 const lockFollowParties = `-- name: LockFollowParties :many

@@ -57,7 +57,7 @@ WITH added AS (
     SELECT range_agg(tstzrange(span.start, span.finish)) AS spans
     FROM (SELECT unnest($3::timestamptz[]) AS start, unnest($4::timestamptz[]) AS finish) span
 ), narrowed AS (
-    -- A row without a kind does not say what its source held. A statement for the same time does.
+    -- A row without a kind does not say which kinds it covered. A statement for the same period replaces it.
     UPDATE trade_coverage c SET covered = c.covered - added.spans FROM added
     WHERE c.shard = $1::integer AND c.merchant_id = $2::bigint AND c.kind = '' AND c.provider <> $5::text AND c.covered && added.spans
 ), grown AS (
@@ -108,7 +108,7 @@ type CoveredSecondsParams struct {
 	MerchantID int64
 }
 
-// How much of a span some source speaks of.
+// How much of a span has any coverage.
 func (q *Queries) CoveredSeconds(ctx context.Context, arg CoveredSecondsParams) (float64, error) {
 	row := q.db.QueryRow(ctx, coveredSeconds,
 		arg.Start,
@@ -149,7 +149,7 @@ type IntroduceParams struct {
 	Currencies []string
 }
 
-// A provider that is new casts doubt on the trades that were called missing.
+// A new provider may have the trades that were reported missing.
 func (q *Queries) Introduce(ctx context.Context, arg IntroduceParams) error {
 	_, err := q.db.Exec(ctx, introduce,
 		arg.Shard,

@@ -31,7 +31,7 @@ type AmendParams struct {
 	Figures   []string
 }
 
-// A member's note outlasts whatever happens next.
+// A member's note is kept through later changes.
 func (q *Queries) Amend(ctx context.Context, arg AmendParams) error {
 	_, err := q.db.Exec(ctx, amend,
 		arg.Shards,
@@ -110,18 +110,18 @@ func (q *Queries) Resolve(ctx context.Context, arg ResolveParams) error {
 	return err
 }
 
-const standing = `-- name: Standing :many
+const uncleared = `-- name: Uncleared :many
 SELECT d.merchant_id, d.trade_id, d.kind, d.status, d.starts_at, d.figures FROM (
     SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
 ) wanted, LATERAL (
-    -- The offset keeps this a probe for each key, however few rows the statistics promise.
+    -- OFFSET 0 forces one index look-up for each key, even if the statistics say that the table is small.
     SELECT shard, merchant_id, trade_id, kind, status, starts_at, figures, detected_at, resolved_at, resolved_by, note FROM discrepancies d
     WHERE d.shard = wanted.shard AND d.merchant_id = wanted.merchant_id AND d.trade_id = wanted.trade_id OFFSET 0
 ) d
 WHERE d.status <> 'CLEARED'
 `
 
-type StandingRow struct {
+type UnclearedRow struct {
 	MerchantID int64
 	TradeID    string
 	Kind       string
@@ -130,15 +130,15 @@ type StandingRow struct {
 	Figures    string
 }
 
-func (q *Queries) Standing(ctx context.Context, shards []int, merchants []int64, trades []string) ([]StandingRow, error) {
-	rows, err := q.db.Query(ctx, standing, shards, merchants, trades)
+func (q *Queries) Uncleared(ctx context.Context, shards []int, merchants []int64, trades []string) ([]UnclearedRow, error) {
+	rows, err := q.db.Query(ctx, uncleared, shards, merchants, trades)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []StandingRow
+	var items []UnclearedRow
 	for rows.Next() {
-		var i StandingRow
+		var i UnclearedRow
 		if err := rows.Scan(
 			&i.MerchantID,
 			&i.TradeID,

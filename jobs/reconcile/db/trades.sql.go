@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-const dueSweeps = `-- name: DueSweeps :many
+const dueFetches = `-- name: DueFetches :many
 WITH added AS (
     INSERT INTO trade_sweeps (starts_at, due_at)
     SELECT hour, now() FROM generate_series(
@@ -22,8 +22,8 @@ ORDER BY 1 LIMIT 24
 `
 
 // Adds every hour since the latest that is known, so that downtime skips none.
-func (q *Queries) DueSweeps(ctx context.Context, lastDue time.Time) ([]time.Time, error) {
-	rows, err := q.db.Query(ctx, dueSweeps, lastDue)
+func (q *Queries) DueFetches(ctx context.Context, lastDue time.Time) ([]time.Time, error) {
+	rows, err := q.db.Query(ctx, dueFetches, lastDue)
 	if err != nil {
 		return nil, err
 	}
@@ -42,21 +42,21 @@ func (q *Queries) DueSweeps(ctx context.Context, lastDue time.Time) ([]time.Time
 	return items, nil
 }
 
-const endSweep = `-- name: EndSweep :exec
+const endFetch = `-- name: EndFetch :exec
 UPDATE trade_sweeps SET swept_at = $1, due_at = $2 WHERE starts_at = $3
 `
 
-func (q *Queries) EndSweep(ctx context.Context, sweptAt *time.Time, dueAt time.Time, startsAt time.Time) error {
-	_, err := q.db.Exec(ctx, endSweep, sweptAt, dueAt, startsAt)
+func (q *Queries) EndFetch(ctx context.Context, sweptAt *time.Time, dueAt time.Time, startsAt time.Time) error {
+	_, err := q.db.Exec(ctx, endFetch, sweptAt, dueAt, startsAt)
 	return err
 }
 
-const sweptAt = `-- name: SweptAt :one
+const fetchedAt = `-- name: FetchedAt :one
 SELECT coalesce(max(swept_at), '0001-01-01Z')::timestamptz FROM trade_sweeps WHERE starts_at = $1
 `
 
-func (q *Queries) SweptAt(ctx context.Context, startsAt time.Time) (time.Time, error) {
-	row := q.db.QueryRow(ctx, sweptAt, startsAt)
+func (q *Queries) FetchedAt(ctx context.Context, startsAt time.Time) (time.Time, error) {
+	row := q.db.QueryRow(ctx, fetchedAt, startsAt)
 	var column_1 time.Time
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -137,7 +137,7 @@ SET provider = excluded.provider, kind = excluded.kind, status = excluded.status
 WHERE CASE
     WHEN excluded.sent_at IS NULL THEN excluded.known_at >= t.known_at
     WHEN t.sent_at IS NULL THEN true
-    -- A log that is cut uses its offsets again, so a time that is later by more than clocks differ counts too.
+    -- A truncated log reuses its offsets, so a send time that is later by more than clock skew also counts as newer.
     WHEN excluded.sent_log = t.sent_log THEN excluded.sent_offset > t.sent_offset OR excluded.sent_at > t.sent_at + interval '1 minute'
     ELSE excluded.sent_at >= t.sent_at END
 RETURNING merchant_id, trade_id
@@ -170,7 +170,7 @@ type WriteTradesRow struct {
 	TradeID    string
 }
 
-// Returns the keys that it wrote, which leaves out the deliveries that have been overtaken.
+// Returns the keys that it wrote. A delivery older than the stored one is skipped.
 func (q *Queries) WriteTrades(ctx context.Context, arg WriteTradesParams) ([]WriteTradesRow, error) {
 	rows, err := q.db.Query(ctx, writeTrades,
 		arg.AgeSeconds,

@@ -23,7 +23,7 @@ type BeginCheckRow struct {
 	FetchedAt      time.Time
 }
 
-// A window that this stores is due, in case the check dies.
+// A new window is stored as due, so that it is checked again if this check dies.
 func (q *Queries) BeginCheck(ctx context.Context, shard int, merchantID int64, startsAt time.Time) (BeginCheckRow, error) {
 	row := q.db.QueryRow(ctx, beginCheck, shard, merchantID, startsAt)
 	var i BeginCheckRow
@@ -33,14 +33,14 @@ func (q *Queries) BeginCheck(ctx context.Context, shard int, merchantID int64, s
 
 const conclude = `-- name: Conclude :one
 WITH found AS (
-    SELECT count(*) FILTER (WHERE d.status = 'OPEN') AS open, count(*) FILTER (WHERE d.status <> 'CLEARED') AS standing FROM discrepancies d
+    SELECT count(*) FILTER (WHERE d.status = 'OPEN') AS open, count(*) FILTER (WHERE d.status <> 'CLEARED') AS uncleared FROM discrepancies d
     WHERE d.shard = $9::integer AND d.merchant_id = $10::bigint AND d.starts_at = $11::timestamptz
 )
 UPDATE reconciliations w
 SET checked_at = now(), fetched_at = greatest(w.fetched_at, $1::timestamptz),
     due_at = CASE WHEN w.arrivals = $2::bigint THEN $3::timestamptz
         ELSE greatest(w.due_at, now() + rest_after_check($4::integer)) END,
-    status = CASE WHEN found.standing > 0 THEN 'MISMATCHED' WHEN $5::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
+    status = CASE WHEN found.uncleared > 0 THEN 'MISMATCHED' WHEN $5::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
     bill_count = CASE WHEN $6::boolean THEN $4::integer ELSE w.bill_count END,
     trade_count = CASE WHEN $6::boolean THEN $7::integer ELSE w.trade_count END,
     totals = CASE WHEN $6::boolean THEN $8::jsonb ELSE w.totals END
@@ -223,7 +223,7 @@ type ReopenParams struct {
 	BillsChanged []time.Time
 }
 
-// No arrival puts a check off, or a steady trickle would keep a window open for good.
+// New data never postpones a check, or a steady trickle would keep a window open for ever.
 func (q *Queries) Reopen(ctx context.Context, arg ReopenParams) error {
 	_, err := q.db.Exec(ctx, reopen,
 		arg.Shards,

@@ -7,6 +7,7 @@ package db
 import (
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/refract/refract/internal/social"
 )
 
@@ -35,4 +36,5 @@ type Post struct {
 	PrivateAt        *time.Time
 	IsAnswered       bool
 	AudienceRevision int
+	PublishedIn      pgtype.Uint64
 }

@@ -12,49 +12,22 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
-const circles = `-- name: Circles :many
-(SELECT 'FOLLOWERS'::visibility AS audience, f.followee_id AS id, false AS moderates,
-    (CASE WHEN f.accepted_at <= f.created_at AND (SELECT u.was_opened FROM users u WHERE u.id = f.followee_id)
-        THEN extract(epoch FROM f.accepted_at) * 1000000 ELSE 0 END)::bigint AS since
-FROM follows f WHERE f.follower_id = $1 AND f.accepted_at IS NOT NULL LIMIT $2)
-UNION ALL
-(SELECT 'COMMUNITY', m.community_id, m.role IN ('OWNER', 'MODERATOR'),
-    (CASE WHEN m.role = 'MEMBER' AND coalesce(m.admitted_by, m.user_id) = m.user_id AND EXISTS (SELECT FROM community_openings o WHERE o.community_id = m.community_id)
-        THEN extract(epoch FROM m.joined_at) * 1000000 ELSE 0 END)::bigint
-FROM community_members m WHERE m.user_id = $1 AND m.joined_at IS NOT NULL LIMIT $2)
+const blockedAndMuted = `-- name: BlockedAndMuted :one
+SELECT ARRAY((SELECT blocked_id FROM blocks WHERE blocker_id = $1::bigint LIMIT $2::integer)
+        UNION ALL (SELECT blocker_id FROM blocks WHERE blocked_id = $1::bigint LIMIT $2::integer))::bigint[] AS blocked,
+    ARRAY(SELECT muted_id FROM mutes WHERE muter_id = $1::bigint LIMIT $2::integer)::bigint[] AS muted
 `
 
-type CirclesRow struct {
-	Audience  social.Visibility
-	ID        int64
-	Moderates bool
-	Since     int64
+type BlockedAndMutedRow struct {
+	Blocked []int64
+	Muted   []int64
 }
 
-// The audiences that the viewer is in. `since` is 0 unless they entered one without approval, and it was once private.
-func (q *Queries) Circles(ctx context.Context, viewer int64, most int) ([]CirclesRow, error) {
-	rows, err := q.db.Query(ctx, circles, viewer, most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []CirclesRow
-	for rows.Next() {
-		var i CirclesRow
-		if err := rows.Scan(
-			&i.Audience,
-			&i.ID,
-			&i.Moderates,
-			&i.Since,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+func (q *Queries) BlockedAndMuted(ctx context.Context, viewer int64, most int) (BlockedAndMutedRow, error) {
+	row := q.db.QueryRow(ctx, blockedAndMuted, viewer, most)
+	var i BlockedAndMutedRow
+	err := row.Scan(&i.Blocked, &i.Muted)
+	return i, err
 }
 
 const isBeingSwept = `-- name: IsBeingSwept :one
@@ -66,72 +39,6 @@ func (q *Queries) IsBeingSwept(ctx context.Context, upTo time.Time) (bool, error
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
-}
-
-const postAudiences = `-- name: PostAudiences :many
-SELECT g.id::bigint AS id, g.audience::visibility AS audience, g.root_author_id::bigint AS root_author_id,
-    (g.hidden_as IN ('', 'AUDIENCE', 'COMMUNITY'))::boolean AS is_shown_to_anyone,
-    coalesce((extract(epoch FROM g.private_at) * 1000000)::bigint, 0)::bigint AS private_at,
-    ((SELECT sum(u.audience_revision) FROM users u WHERE u.id IN (g.author_id, g.root_author_id)) + (
-        SELECT coalesce((SELECT root.audience_revision FROM posts root WHERE root.id = p.root_id), 0)
-            + coalesce((SELECT c.audience_revision FROM communities c WHERE c.id = p.community_id), 0)
-        FROM posts p WHERE p.id = g.id))::bigint AS revision
-FROM gate_posts(0, $1::bigint[]) g
-`
-
-type PostAudiencesRow struct {
-	ID              int64
-	Audience        social.Visibility
-	RootAuthorID    int64
-	IsShownToAnyone bool
-	PrivateAt       int64
-	Revision        int64
-}
-
-// The revision rises whenever a change to another row alters any of the rest.
-func (q *Queries) PostAudiences(ctx context.Context, ids []int64) ([]PostAudiencesRow, error) {
-	rows, err := q.db.Query(ctx, postAudiences, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []PostAudiencesRow
-	for rows.Next() {
-		var i PostAudiencesRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.Audience,
-			&i.RootAuthorID,
-			&i.IsShownToAnyone,
-			&i.PrivateAt,
-			&i.Revision,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const shunned = `-- name: Shunned :one
-SELECT ARRAY((SELECT blocked_id FROM blocks WHERE blocker_id = $1::bigint LIMIT $2::integer)
-        UNION ALL (SELECT blocker_id FROM blocks WHERE blocked_id = $1::bigint LIMIT $2::integer))::bigint[] AS blocked,
-    ARRAY(SELECT muted_id FROM mutes WHERE muter_id = $1::bigint LIMIT $2::integer)::bigint[] AS muted
-`
-
-type ShunnedRow struct {
-	Blocked []int64
-	Muted   []int64
-}
-
-func (q *Queries) Shunned(ctx context.Context, viewer int64, most int) (ShunnedRow, error) {
-	row := q.db.QueryRow(ctx, shunned, viewer, most)
-	var i ShunnedRow
-	err := row.Scan(&i.Blocked, &i.Muted)
-	return i, err
 }
 
 const userAudiences = `-- name: UserAudiences :many
@@ -154,6 +61,51 @@ func (q *Queries) UserAudiences(ctx context.Context, ids []int64) ([]UserAudienc
 	for rows.Next() {
 		var i UserAudiencesRow
 		if err := rows.Scan(&i.ID, &i.IsShownToAnyone, &i.AudienceRevision); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const viewerAudiences = `-- name: ViewerAudiences :many
+(SELECT 'FOLLOWERS'::visibility AS audience, f.followee_id AS id, false AS moderates,
+    (CASE WHEN f.accepted_at <= f.created_at AND (SELECT u.was_opened FROM users u WHERE u.id = f.followee_id)
+        THEN extract(epoch FROM f.accepted_at) * 1000000 ELSE 0 END)::bigint AS since
+FROM follows f WHERE f.follower_id = $1 AND f.accepted_at IS NOT NULL LIMIT $2)
+UNION ALL
+(SELECT 'COMMUNITY', m.community_id, m.role IN ('OWNER', 'MODERATOR'),
+    (CASE WHEN m.role = 'MEMBER' AND coalesce(m.admitted_by, m.user_id) = m.user_id AND EXISTS (SELECT FROM community_openings o WHERE o.community_id = m.community_id)
+        THEN extract(epoch FROM m.joined_at) * 1000000 ELSE 0 END)::bigint
+FROM community_members m WHERE m.user_id = $1 AND m.joined_at IS NOT NULL LIMIT $2)
+`
+
+type ViewerAudiencesRow struct {
+	Audience  social.Visibility
+	ID        int64
+	Moderates bool
+	Since     int64
+}
+
+// The audiences that the viewer is in. `since` is 0 unless they entered one without approval, and it was once private.
+func (q *Queries) ViewerAudiences(ctx context.Context, viewer int64, most int) ([]ViewerAudiencesRow, error) {
+	rows, err := q.db.Query(ctx, viewerAudiences, viewer, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ViewerAudiencesRow
+	for rows.Next() {
+		var i ViewerAudiencesRow
+		if err := rows.Scan(
+			&i.Audience,
+			&i.ID,
+			&i.Moderates,
+			&i.Since,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

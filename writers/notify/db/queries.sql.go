@@ -12,6 +12,27 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
+const addSweep = `-- name: AddSweep :exec
+INSERT INTO sweeps (target, scope, subject_id, actor_id, revision) VALUES ('INBOXES', $1, $2, $3, $4)
+`
+
+type AddSweepParams struct {
+	Scope     string
+	SubjectID int64
+	ActorID   int64
+	Revision  int64
+}
+
+func (q *Queries) AddSweep(ctx context.Context, arg AddSweepParams) error {
+	_, err := q.db.Exec(ctx, addSweep,
+		arg.Scope,
+		arg.SubjectID,
+		arg.ActorID,
+		arg.Revision,
+	)
+	return err
+}
+
 const admittedBy = `-- name: AdmittedBy :many
 SELECT admitted_by::bigint FROM community_members WHERE community_id = $1 AND user_id = $2 AND admitted_by IS NOT NULL
 `
@@ -120,7 +141,7 @@ func (q *Queries) DetachCauses(ctx context.Context, arg DetachCausesParams) ([]i
 }
 
 const freshCauses = `-- name: FreshCauses :many
-WITH standing AS MATERIALIZED (
+WITH reported AS MATERIALIZED (
     SELECT c.place, c.kind, c.recipient, c.actor, c.target, cause_occasion(c.kind, c.recipient, c.actor, c.target) AS occasion
     FROM (
         SELECT generate_subscripts($1::text[], 1) AS place, unnest($1::text[])::notification_kind AS kind,
@@ -132,19 +153,17 @@ SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
         OR (SELECT true FROM blocks WHERE blocker_id = c.recipient AND blocked_id = c.actor)
         OR (SELECT true FROM blocks WHERE blocker_id = c.actor AND blocked_id = c.recipient)
         OR (SELECT u.status <> 'ACTIVE' FROM users u WHERE u.id = c.actor)) IS TRUE AS silenced,
-    (CASE WHEN NOT gated.is_open THEN gated.version ELSE 0 END)::bigint AS hidden_at_version,
+    coalesce(known.hidden_at_version, 0)::bigint AS hidden_at_version,
     coalesce((SELECT n.id FROM notifications n
         WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL
-            AND n.arrived_revision - read_through(c.recipient) > 0 -- in a form that keeps the planner to the index by target
+            AND n.arrived_revision - read_through(c.recipient) > 0 -- written so that the planner uses the index by target
         LIMIT 1), 0)::bigint AS unread_id
-FROM standing c
+FROM reported c
 LEFT JOIN LATERAL (
-    SELECT status = 'PUBLISHED' AND may_take_part AS is_open, version::bigint FROM gate_posts(c.recipient, ARRAY[c.target]) WHERE is_about_a_post(c.kind) LIMIT 1
-) gated ON true
-WHERE c.occasion IS NOT NULL AND coalesce((
-    SELECT (known.hidden_at_version < gated.version) IS TRUE FROM notification_causes known
-    WHERE (known.recipient_id, known.actor_id, known.kind, known.target_id, known.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion)
-), true)
+    SELECT true AS is_recorded, k.hidden_at_version FROM notification_causes k
+    WHERE (k.recipient_id, k.actor_id, k.kind, k.target_id, k.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion) OFFSET 0
+) known ON true
+WHERE c.occasion IS NOT NULL AND (known.is_recorded IS NULL OR known.hidden_at_version IS NOT NULL)
 ORDER BY c.place
 `
 
@@ -163,9 +182,8 @@ type FreshCausesRow struct {
 	UnreadID        int64
 }
 
-// Of some causes, by their place from 1, those that still stand and have yet to be judged.
-// One whose post was hidden is judged again only after an edit.
-// The limit keeps the planner from expecting a thousand rows for each cause.
+// Returns the causes that still hold and are not yet recorded, each with its index from 1.
+// It also returns those that were recorded while their post was hidden, with its version then.
 func (q *Queries) FreshCauses(ctx context.Context, arg FreshCausesParams) ([]FreshCausesRow, error) {
 	rows, err := q.db.Query(ctx, freshCauses,
 		arg.Kinds,
@@ -236,41 +254,6 @@ func (q *Queries) InsertNotifications(ctx context.Context, recipients []int64, k
 	return items, nil
 }
 
-const lapsed = `-- name: Lapsed :many
-SELECT unnest(lapsed_notifications(unread.recipient_id, unread.ids))::bigint AS id, unread.recipient_id::bigint AS recipient_id
-FROM (
-    SELECT n.recipient_id, array_agg(n.id) AS ids FROM notifications n
-    WHERE n.id = ANY ($1::bigint[]) AND (SELECT NOT shown.is_read FROM inbox_of(n.recipient_id) shown WHERE shown.id = n.id)
-    GROUP BY n.recipient_id
-) unread
-`
-
-type LapsedRow struct {
-	ID          int64
-	RecipientID int64
-}
-
-// Of some notifications, the unread ones that have lapsed, less those that a sweep is about to remove or mark.
-func (q *Queries) Lapsed(ctx context.Context, ids []int64) ([]LapsedRow, error) {
-	rows, err := q.db.Query(ctx, lapsed, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []LapsedRow
-	for rows.Next() {
-		var i LapsedRow
-		if err := rows.Scan(&i.ID, &i.RecipientID); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const lockFreeInboxes = `-- name: LockFreeInboxes :many
 SELECT user_id, revision, unread, stamp FROM inboxes WHERE user_id = ANY ($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
@@ -317,7 +300,7 @@ func (q *Queries) LockInbox(ctx context.Context, userID int64) (Inbox, error) {
 }
 
 const lockParties = `-- name: LockParties :many
-SELECT id FROM users WHERE id = ANY ($1::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE
+SELECT id FROM users WHERE id = ANY ((SELECT $1::bigint[])::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE
 `
 
 // In id order, as every lock on several people is taken.
@@ -353,7 +336,7 @@ SET (revision, unread, stamp) = (SELECT l.revision, l.unread, l.stamp FROM logge
 WHERE i.user_id = ANY (ARRAY(SELECT user_id FROM logged))
 `
 
-// Each inbox is left as its last change has it.
+// Each inbox takes the revision, count and stamp of its last change.
 func (q *Queries) LogChanges(ctx context.Context, changes []byte) error {
 	_, err := q.db.Exec(ctx, logChanges, changes)
 	return err
@@ -526,7 +509,7 @@ func (q *Queries) NotificationsOfActor(ctx context.Context, arg NotificationsOfA
 const postParties = `-- name: PostParties :many
 SELECT p.id, p.author_id, p.mentions, coalesce(parent.author_id, 0)::bigint AS replied_to, coalesce(quoted.author_id, 0)::bigint AS quoted
 FROM posts p LEFT JOIN posts parent ON parent.id = p.parent_id LEFT JOIN posts quoted ON quoted.id = p.quoted_id
-WHERE p.id = ANY ($1::bigint[])
+WHERE p.id = ANY ((SELECT $1::bigint[])::bigint[])
 `
 
 type PostPartiesRow struct {
@@ -537,6 +520,7 @@ type PostPartiesRow struct {
 	Quoted    int64
 }
 
+// Here and below, an inner SELECT hides a list from the planner, which would otherwise plan anew for each short one.
 func (q *Queries) PostParties(ctx context.Context, ids []int64) ([]PostPartiesRow, error) {
 	rows, err := q.db.Query(ctx, postParties, ids)
 	if err != nil {
@@ -615,7 +599,7 @@ SET actor_count = actor_count + change.actors,
     latest_actor_ids = ARRAY(
         SELECT c.actor_id FROM notification_causes c WHERE c.notification_id = n.id
         ORDER BY c.occurred_at DESC, c.actor_id DESC LIMIT 12)
-FROM (SELECT unnest($1::bigint[]) AS id, unnest($2::integer[]) AS actors, unnest($3::bigint[]) AS revision) change
+FROM (SELECT unnest((SELECT $1::bigint[])) AS id, unnest((SELECT $2::integer[])) AS actors, unnest((SELECT $3::bigint[])) AS revision) change
 WHERE n.id = change.id AND n.removed_at IS NULL
 RETURNING n.id, n.is_read, n.actor_count
 `
@@ -626,8 +610,7 @@ type RecountRow struct {
 	ActorCount int
 }
 
-// Follows actors' arrival or withdrawal. More actors are kept than the three
-// that are shown, since some may be hidden by the time they are read.
+// Applies added or withdrawn actors. More actors are stored than the three that are shown, since some may be hidden by the time they are read.
 func (q *Queries) Recount(ctx context.Context, ids []int64, actors []int, revisions []int64) ([]RecountRow, error) {
 	rows, err := q.db.Query(ctx, recount, ids, actors, revisions)
 	if err != nil {
@@ -726,6 +709,46 @@ func (q *Queries) UnreadAbout(ctx context.Context, posts []int64) ([]int64, erro
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const unreadAmong = `-- name: UnreadAmong :many
+SELECT n.id, n.recipient_id, n.kind, n.target_id, has_live_cause(n.id)::boolean AS has_live_cause FROM notifications n
+WHERE n.id = ANY ($1::bigint[]) AND (SELECT NOT shown.is_read FROM inbox_of(n.recipient_id) shown WHERE shown.id = n.id)
+`
+
+type UnreadAmongRow struct {
+	ID           int64
+	RecipientID  int64
+	Kind         social.NotificationKind
+	TargetID     int64
+	HasLiveCause bool
+}
+
+// Of some notifications, the unread ones, except those that a sweep is about to remove or mark.
+func (q *Queries) UnreadAmong(ctx context.Context, ids []int64) ([]UnreadAmongRow, error) {
+	rows, err := q.db.Query(ctx, unreadAmong, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []UnreadAmongRow
+	for rows.Next() {
+		var i UnreadAmongRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.RecipientID,
+			&i.Kind,
+			&i.TargetID,
+			&i.HasLiveCause,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -58,21 +58,65 @@ func (q *Queries) ClaimKey(ctx context.Context, userID int64, key string, finger
 	return result.RowsAffected(), nil
 }
 
-const lockViewer = `-- name: LockViewer :one
-SELECT id, status FROM users WHERE subject = $1::text FOR KEY SHARE
+const giveWayToLocks = `-- name: GiveWayToLocks :exec
+SELECT set_config('lock_timeout', '50ms', true)
 `
 
-type LockViewerRow struct {
-	ID     int64
-	Status social.UserStatus
+func (q *Queries) GiveWayToLocks(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, giveWayToLocks)
+	return err
 }
 
-// The weakest lock: it holds up nothing but the account's deletion.
-func (q *Queries) LockViewer(ctx context.Context, subject string) (LockViewerRow, error) {
-	row := q.db.QueryRow(ctx, lockViewer, subject)
-	var i LockViewerRow
-	err := row.Scan(&i.ID, &i.Status)
-	return i, err
+const insertKey = `-- name: InsertKey :exec
+INSERT INTO idempotency_keys (user_id, key, fingerprint, object_id, expires_at) VALUES ($1, $2, $3, $4, now() + interval '24 hours')
+`
+
+type InsertKeyParams struct {
+	UserID      int64
+	Key         string
+	Fingerprint []byte
+	ObjectID    int64
+}
+
+func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
+	_, err := q.db.Exec(ctx, insertKey,
+		arg.UserID,
+		arg.Key,
+		arg.Fingerprint,
+		arg.ObjectID,
+	)
+	return err
+}
+
+const lockViewers = `-- name: LockViewers :many
+SELECT id, subject::text, status FROM users WHERE subject = ANY ((SELECT $1::text[])::text[]) FOR KEY SHARE
+`
+
+type LockViewersRow struct {
+	ID      int64
+	Subject string
+	Status  social.UserStatus
+}
+
+// The weakest lock: it blocks only an account's deletion. The inner SELECT spares a new plan for each short list.
+func (q *Queries) LockViewers(ctx context.Context, subjects []string) ([]LockViewersRow, error) {
+	rows, err := q.db.Query(ctx, lockViewers, subjects)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LockViewersRow
+	for rows.Next() {
+		var i LockViewersRow
+		if err := rows.Scan(&i.ID, &i.Subject, &i.Status); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const usedKey = `-- name: UsedKey :one

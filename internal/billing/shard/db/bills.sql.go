@@ -17,7 +17,7 @@ SELECT b.shard, b.revision, b.merchant_id, b.gross, b.fee, b.trade_time, b.trade
 ) b
 `
 
-// The limit forces one probe for each key. Left alone, the planner prices a probe of every partition, and scans them all.
+// LIMIT forces one index look-up for each key. Otherwise the planner costs a look-up in every partition, and scans them all instead.
 func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Bill, error) {
 	rows, err := q.db.Query(ctx, billsByKey, shards, merchants, trades)
 	if err != nil {

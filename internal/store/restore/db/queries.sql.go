@@ -53,7 +53,7 @@ type RecordRow struct {
 	CurrentEra string
 }
 
-// A thing without a row has never been checked.
+// A name without a row has never been checked.
 func (q *Queries) Record(ctx context.Context, name string) (RecordRow, error) {
 	row := q.db.QueryRow(ctx, record, name)
 	var i RecordRow

@@ -1,0 +1,23 @@
+package graph
+
+import "github.com/refract/refract/internal/social"
+
+// These inputs embed a post's content, so that a new field of it needs no change to a resolver.
+type (
+	CreatePostInput struct {
+		social.Content
+		Visibility                *social.Visibility
+		CommunityID, QuotedPostID *string
+		Draft                     *bool
+	}
+	CreateReplyInput struct {
+		social.Content
+		ParentID string
+	}
+	UpdatePostInput struct {
+		social.ContentEdit
+		ID              string
+		Visibility      *social.Visibility
+		ExpectedVersion *int
+	}
+)

@@ -1,0 +1,2 @@
+-- name: Holders :many
+SELECT id, lower(handle)::text AS handle FROM users WHERE lower(handle) = ANY (@handles::text[]) AND status <> 'DELETED';

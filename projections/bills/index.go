@@ -1,0 +1,95 @@
+// Package bills projects bills into Elasticsearch, routed by merchant. A
+// document holds the whole bill, so that it can be served while its shard is down.
+package bills
+
+import (
+	"context"
+
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
+
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/shard"
+	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/store/docstore"
+	"github.com/refract/refract/internal/text"
+	"github.com/refract/refract/projections"
+)
+
+type object = docstore.Object
+
+var (
+	exact  = object{"type": "keyword"}
+	number = object{"type": "long"}
+	// Each character is a token, so a phrase query finds any part of the text, in any script.
+	anyPart = object{"type": "text", "analyzer": "characters", "index_phrases": true, "norms": false}
+)
+
+var definition = object{
+	"settings": object{
+		"analysis": object{
+			"tokenizer": object{"characters": object{"type": "ngram", "min_gram": 1, "max_gram": 1}},
+			"analyzer":  object{"characters": object{"tokenizer": "characters"}},
+		},
+		// Stored in the usual order, the newest first, so that such a search stops when its page is full.
+		"sort": object{"field": []string{"tradeMillis", "tradeId"}, "order": []string{"desc", "desc"}},
+	},
+	"mappings": object{"dynamic": false, "_routing": object{"required": true}, "properties": object{
+		"merchant": exact, "tradeId": exact, "orderId": exact, "kind": exact, "status": exact, "currency": exact, "provider": exact,
+		"gross": number, "tradeMillis": number, "counterpartyFolded": anyPart, "descriptionFolded": anyPart,
+	}},
+}
+
+type document struct {
+	billing.Bill
+	CounterpartyFolded string `json:"counterpartyFolded"`
+	DescriptionFolded  string `json:"descriptionFolded"`
+}
+
+// Index is the index of all bills.
+type Index struct {
+	index  *docstore.Index
+	shards *shard.Router
+	lags   map[string]*projections.Lag
+}
+
+func New(stores projections.Stores) *Index {
+	index := stores.Elastic.Index(docstore.Layout{Name: "bills", Shape: 3}, definition)
+	return &Index{index, stores.Shards, lagsOf(stores.Shards.Databases, index)}
+}
+
+func (x *Index) Projection() projections.Runner {
+	return projections.Projection[billing.Key]{
+		Table: x.index, Topics: []event.Topic{event.Bills}, Affected: affected, Scan: x.shards.KeysAfter, Build: x.build, KeysOf: projections.ByID(billing.ParseKey),
+		SkipsLocks: true,
+	}
+}
+
+func affected(e event.Event) ([]billing.Key, error) {
+	merchant, data, err := e.Recorded()
+	return data.Keys(merchant), err
+}
+
+func (x *Index) build(ctx context.Context, keys []billing.Key, put projections.Put) error {
+	bills, outage := x.shards.Bills(ctx, keys)
+	if outage != nil && !bills.Partial() {
+		return outage
+	}
+	if err := put(xslices.Map(bills.Rows, func(bill billing.Bill) docstore.Doc {
+		return docstore.Doc{
+			ID: bill.GlobalID(), Version: bill.Version(), Route: route(bill.MerchantID),
+			Body: document{bill, text.Fold(bill.Counterparty), text.Fold(bill.Description)},
+		}
+	})); err != nil || outage == nil {
+		return err
+	}
+	built := lo.KeyBy(bills.Rows, billing.Bill.Identity)
+	return &projections.Postponed{Cause: outage, Refs: xslices.Map(
+		lo.Filter(keys, func(key billing.Key, _ int) bool { return built[key].Key != key }),
+		func(key billing.Key) docstore.Ref {
+			return docstore.Ref{ID: key.GlobalID(), Route: route(key.MerchantID)}
+		})}
+}
+
+func route(merchant billing.MerchantID) string { return ident.Merchant.Format(merchant) }

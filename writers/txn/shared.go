@@ -1,0 +1,110 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/refract/refract/internal/auth"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/store/guard"
+	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/writers/txn/db"
+)
+
+// A commit costs as much as several posts. So after one that was shared, but by fewer than plenty, the next waits for more.
+const plenty, gatherFor = 8, 3 * time.Millisecond
+
+// errAlone tells a write that its shared transaction was rolled back.
+var errAlone = errors.New("this write needs a transaction of its own")
+
+// Shared lets requests share a transaction, with its round trips, its locks and its wait for the disk. A lone write does not wait:
+// those that arrive during one commit make up the next. They run one after another, so each sees those before it, except their rows for AtCommit.
+// If one of them fails or waits for a lock, each is done again alone. The zero value is ready for use.
+type Shared struct {
+	mu sync.Mutex
+	// waiting has an entry for each group that is committing.
+	waiting map[string][]*write
+}
+
+// AsViewerIn is AsViewer for a write that may share its transaction with the others of a group, which all use one database.
+func (s *Shared) AsViewerIn(group string) Runner {
+	return func(ctx context.Context, database *pg.DB, work func(*Tx) error) error {
+		if !auth.From(ctx).SignedIn() || ctx.Err() != nil { // it will fail, and may as well do so alone
+			return AsViewer(ctx, database, work)
+		}
+		w := newWrite(ctx, unlessSuspended(work))
+		w.ended, w.done = ctx.Err, make(chan error, 1)
+		if s.join(group, w) {
+			go s.commitAll(ctx, database, group)
+		}
+		if err := <-w.done; !errors.Is(err, errAlone) {
+			return err
+		}
+		return AsViewer(ctx, database, work)
+	}
+}
+
+func (s *Shared) join(group string, w *write) (isFirst bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiting == nil {
+		s.waiting = map[string][]*write{}
+	}
+	others, isCommitting := s.waiting[group]
+	s.waiting[group] = append(others, w)
+	return !isCommitting
+}
+
+// take returns a group's waiting writes. If there are none, the next to join is the first again.
+func (s *Shared) take(group string) []*write {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	writes := s.waiting[group]
+	if s.waiting[group] = nil; len(writes) == 0 {
+		delete(s.waiting, group)
+	}
+	return writes
+}
+
+// commitAll counts its first round trips for the request that began it, and outlives that request.
+func (s *Shared) commitAll(ctx context.Context, database *pg.DB, group string) {
+	var timeOut error
+	ctx = context.WithoutCancel(ctx)
+	for writes := s.take(group); len(writes) > 0; writes = s.take(group) {
+		outcome := timeOut // those who came during a time-out would otherwise wait twice as long
+		if timeOut = nil; outcome == nil {
+			if outcome = commitTogether(ctx, database, writes); errors.Is(outcome, guard.ErrTimedOut) {
+				timeOut = outcome
+			}
+		}
+		for _, w := range writes {
+			w.done <- outcome
+		}
+		if ctx = context.Background(); len(writes) > 1 && len(writes) < plenty {
+			time.Sleep(gatherFor)
+		}
+	}
+}
+
+// commitTogether returns errAlone only if it is certain that nothing was committed.
+func commitTogether(ctx context.Context, database *pg.DB, writes []*write) error {
+	triedCommit := false
+	err := Run(ctx, database, func(tx *Tx) error {
+		tx.isShared = true
+		err := db.New(tx.Deferred()).GiveWayToLocks(ctx)
+		if err == nil {
+			err = fault.Catch(func() error { return tx.doAll(ctx, writes) })
+		}
+		triedCommit = err == nil
+		return err
+	})
+	// A request that passes its own deadline also times out, which says nothing of the database.
+	isSilent := errors.Is(err, guard.ErrTimedOut) && !slices.ContainsFunc(writes, func(w *write) bool { return w.ended() != nil })
+	if pg.GaveUpOnLock(err) || pg.Refused(err) || !triedCommit && !isSilent {
+		return errAlone
+	}
+	return err
+}
