@@ -26,7 +26,7 @@ func (s Settings) CacheBudgets() CacheBudgets {
 	return CacheBudgets{Facts: 45 * percent, PostCards: 40 * percent, UserCards: 10 * percent, Features: 5 * percent}
 }
 
-// paceCollector has a server collect seldom, but stay within MEMORY_MB. GOGC or GOMEMLIMIT turns it off.
+// paceCollector has a process collect seldom, but stay within MEMORY_MB. GOGC or GOMEMLIMIT turns it off.
 func (s Settings) paceCollector(ctx context.Context) {
 	// Go's limit leaves out the program's own code, and is passed a little during a collection.
 	const outsideLimitMB = 80

@@ -46,6 +46,8 @@ func runProcess(ctx context.Context, s Settings, service string, limit timeouts,
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return watchSchemas(ctx) })
-	work(ctx, process{stores, parts})
+	running := process{stores, parts}
+	running.run(ctx, s.paceCollector)
+	work(ctx, running)
 	return parts.Wait()
 }

@@ -61,7 +61,6 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 		r.run(ctx, func(ctx context.Context) { r.announce(ctx, "serve", lanes.Loads) })
 		r.run(ctx, wakeups.Run)
 		r.run(ctx, tokens.FollowKeys)
-		r.run(ctx, s.paceCollector)
 
 		<-ctx.Done()
 		drain(ctx, api, s.RequestTimeout)

@@ -84,6 +84,8 @@ func (l billLoad) ingest() {
 			})
 			l.drill("start", "search")
 			whole = ingesting + timed(l.awaitWorkers)
+			l.awaitWindows()
+			l.awaitIndexes()
 		})
 		ours[frozen].add(count / ingesting.Seconds())
 		if frozen == 0 {

@@ -65,6 +65,7 @@ func (l billLoad) plainInserts(records []*kgo.Record) (took time.Duration, cpuSe
 	for database := range batches {
 		_, err := database.Exec(ctx, "DELETE FROM bills WHERE merchant_id = ANY ($1)", slices.Collect(maps.Keys(merchants)))
 		require.NoError(l.b, err)
+		l.exec(database.Name(), "VACUUM bills") // or autovacuum would do it during Refract's turn
 	}
 	return took, cpuSeconds
 }
@@ -117,5 +118,22 @@ func (l billLoad) plainBulks(index string, records []*kgo.Record) (cpuSeconds fl
 		for _, body := range bodies {
 			require.Equal(l.b, "false", l.search(http.MethodPost, index+"/_bulk?filter_path=errors", body).Get("errors").Raw)
 		}
+		l.awaitIndexes()
 	}))
+}
+
+// awaitIndexes returns when all that was indexed is searchable and merged, so that neither side pays for the other's.
+func (l billLoad) awaitIndexes() {
+	l.search(http.MethodPost, "_refresh", nil)
+	require.Eventually(l.b, func() bool {
+		return l.search(http.MethodGet, "_stats/merge", nil).Get("_all.total.merges.current").Int() == 0
+	}, time.Hour, 200*time.Millisecond)
+}
+
+func (l billLoad) awaitWindows() {
+	for _, database := range l.stores.Shards.Databases {
+		require.Eventually(l.b, func() (done bool) {
+			return database.QueryRow(l.b.Context(), "SELECT NOT EXISTS (SELECT FROM reconciliations WHERE due_at IS NOT NULL)").Scan(&done) == nil && done
+		}, time.Hour, 200*time.Millisecond)
+	}
 }

@@ -7,10 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/event"
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/store/pg"
 )
 
 func outcomes(app *apptest.App, bills ...V) []string {
@@ -192,6 +197,28 @@ func TestBillsArriveOnATopic(t *testing.T) {
 	require.Equal(t, []string{"b", "a"}, shop.Trades())
 	require.ElementsMatch(t, []string{
 		"gross has more decimals than the 2 of USD", "this revision is already recorded with other content", "gross cannot be a JSON number",
-		"revision is missing", `not one valid JSON record: json: unknown field "fees"`, "merchantId names no merchant", "not one valid JSON record: unexpected EOF",
+		"revision is missing", `not one valid JSON record: json: unknown field "fees"`, "merchantId names no merchant", "not one valid JSON record: unexpected end of JSON input",
 	}, app.Texts(`SELECT reason FROM dead_letters`))
+}
+
+func TestBillsAreFoundByTheirKeyInAShardThatWasAnalyzedWhileEmpty(t *testing.T) {
+	app, shop := startWithShop(t)
+	app.StopWorkers()
+	ctx, merchant := t.Context(), ident.Merchant.Parse(shop.ID)
+	home := shard.Home(merchant)
+	database := lo.Must(lo.Must(app.Stores().Shards.Routes(ctx)).Database(home))
+	lo.Must(database.Exec(ctx, fmt.Sprintf("VACUUM ANALYZE bills_%d", home)))
+	require.NoError(t, database.Transact(ctx, func(tx pg.Conn) error {
+		find := func() []billing.Bill {
+			return lo.Must(shard.ReadBills(ctx, tx, []int{home}, []billing.Key{{MerchantID: merchant, TradeID: "500"}}))
+		}
+		lo.Times(10, func(int) []billing.Bill { return find() }) // after which a plan is kept
+		lo.Must(tx.Exec(ctx, `INSERT INTO bills SELECT $1, 1, $2, 0, 0, now(), n, '', 'PAYMENT', 'FAILED', 'USD', '', '', '', '' FROM generate_series(1, 1000) n`, home, merchant))
+		require.Len(t, find(), 1)
+		var read int
+		require.NoError(t, tx.QueryRow(ctx, `SELECT pg_stat_get_xact_tuples_returned($1::text::regclass) + pg_stat_get_xact_tuples_fetched(($1 || '_pkey')::regclass)`,
+			fmt.Sprint("bills_", home)).Scan(&read))
+		require.Equal(t, 1, read)
+		return nil
+	}))
 }

@@ -154,7 +154,7 @@ func (r running[K]) handle(ctx context.Context, events []event.Event) error {
 }
 
 func (r running[K]) updateAll(ctx context.Context, keys []K) error {
-	for slice := range slices.Chunk(keys, sliceSize) {
+	for slice := range slices.Chunk(keys, lo.Ternary(r.IsBulky, 4*sliceSize, sliceSize)) {
 		deferred, err := r.updateUnlocked(ctx, slice)
 		if err != nil {
 			return err
@@ -172,7 +172,7 @@ func (r running[K]) updateAll(ctx context.Context, keys []K) error {
 
 // updateUnlocked updates the entities that it can lock, and returns the others.
 func (r running[K]) updateUnlocked(ctx context.Context, keys []K) (deferred []K, err error) {
-	if r.SkipsLocks {
+	if r.IsBulky {
 		return nil, r.update(ctx, keys)
 	}
 	locks := xslices.Map(keys, func(key K) string { return fmt.Sprintf("lock:%s:%v", r.Name(), key) })

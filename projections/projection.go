@@ -60,8 +60,8 @@ type Projection[K comparable] struct {
 	Behind func(ctx context.Context, upTo time.Time) (bool, error)
 	// Cached optionally names the cache entries that a new document outdates.
 	Cached func(K) []string
-	// SkipsLocks is for entities whose events all share a partition, and which cost less to build than to lock.
-	SkipsLocks bool
+	// IsBulky is for entities that come by the thousand. They are read in larger slices, and cost less to build than to lock.
+	IsBulky bool
 }
 
 // Put writes each document unless a higher version is stored, and returns when they are durable.

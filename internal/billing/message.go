@@ -1,14 +1,14 @@
 package billing
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/refract/refract/internal/ident"
 )
@@ -72,16 +72,13 @@ func DecodeMarker(message []byte) (*Marker, error) {
 		cmp.Or(err, badProvider, CheckTime("completeFrom", in.CompleteFrom), CheckTime("completeTo", in.CompleteTo))
 }
 
-// decodeStrictly refuses unknown fields, as the API does: a misspelt fee must not become no fee.
+// strictly refuses unknown fields, as the API does: a misspelt fee must not become no fee. Otherwise it reads as encoding/json does, in half the time.
+var strictly = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.RejectUnknownMembers(true))
+
 func decodeStrictly(message []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(message))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return fmt.Errorf("%s cannot be a JSON %s", strings.TrimPrefix(wrong.Field, "Input."), wrong.Value)
-	}
-	if err == nil && len(bytes.TrimSpace(message[decoder.InputOffset():])) > 0 {
-		err = errors.New("something follows its end")
+	err := json.Unmarshal(message, into, strictly)
+	if wrong, ok := errors.AsType[*jsonv1.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
 	if err != nil {
 		return fmt.Errorf("not one valid JSON record: %w", err)

@@ -5,7 +5,6 @@ package billing
 import (
 	"cmp"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,15 +17,14 @@ const MaxAmount = 1_000_000_000_000_000
 // Decimal is an exact number as text, such as "-12.50".
 type Decimal string
 
-var decimalPattern = regexp.MustCompile(`^([+-]?\d+)(?:\.(\d+))?$`)
+func isDigits(value string) bool { return value != "" && strings.TrimLeft(value, "0123456789") == "" }
 
 // ParseAmount converts to minor units. It refuses what it would have to round.
 func (c Currency) ParseAmount(field string, amount Decimal) (int64, error) {
-	parts := decimalPattern.FindStringSubmatch(string(amount))
-	if parts == nil {
+	whole, fraction, hasPoint := strings.Cut(string(amount), ".")
+	if unsigned := strings.TrimLeft(whole, "+-"); len(whole) > len(unsigned)+1 || !isDigits(unsigned) || hasPoint && !isDigits(fraction) {
 		return 0, fault.BadInput(field, `%s is not a decimal number such as "-12.50"`, field)
 	}
-	whole, fraction := parts[1], parts[2]
 	if len(fraction) > c.Decimals() {
 		return 0, fault.BadInput(field, "%s has more decimals than the %d of %s", field, c.Decimals(), c)
 	}

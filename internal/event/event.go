@@ -4,9 +4,11 @@
 package event
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
+	"github.com/tidwall/gjson"
 
 	"github.com/google/uuid"
 	"github.com/samber/lo"
@@ -57,12 +59,31 @@ func Causes(messages ...Message) (causes []telemetry.Cause) {
 		if !slices.Contains(Topics, message.Topic) {
 			continue
 		}
-		if e, _ := Parse(message.Topic, message.Value); e.ID != "" {
-			causes = append(causes, telemetry.Cause{Origin: e.Origin, EventID: e.ID, AggregateID: e.AggregateID, AggregateVersion: e.AggregateVersion})
+		var cause telemetry.Cause
+		gjson.ParseBytes(message.Value).ForEach(func(name, value gjson.Result) bool {
+			switch name.Str {
+			case "eventId":
+				cause.EventID = value.Str
+			case "aggregateId":
+				cause.AggregateID = value.Str
+			case "aggregateVersion":
+				cause.AggregateVersion = value.Int()
+			case "traceId":
+				cause.TraceID = value.Str
+			case "traceparent":
+				cause.TraceParent = value.Str
+			}
+			return name.Str != "payloadVersion" // only the data follows, which can be long
+		})
+		if cause.EventID != "" {
+			causes = append(causes, cause)
 		}
 	}
 	return causes
 }
+
+// Encode writes the envelope.
+func (e Event) Encode() ([]byte, error) { return json.Marshal(e) }
 
 // Parse reads an envelope.
 func Parse(topic Topic, message []byte) (Event, error) {

@@ -3,14 +3,8 @@
 SELECT pg_advisory_xact_lock(merchant) FROM unnest(@merchants::bigint[]) AS merchant;
 
 -- name: Uncleared :many
-SELECT d.merchant_id, d.trade_id, d.kind, d.status, d.starts_at, d.figures FROM (
-    SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id
-) wanted, LATERAL (
-    -- OFFSET 0 forces one index look-up for each key, even if the statistics say that the table is small.
-    SELECT * FROM discrepancies d
-    WHERE d.shard = wanted.shard AND d.merchant_id = wanted.merchant_id AND d.trade_id = wanted.trade_id OFFSET 0
-) d
-WHERE d.status <> 'CLEARED';
+SELECT merchant_id, trade_id, kind, status, starts_at, figures FROM discrepancies_by_key(@shards::integer[], @merchants::bigint[], @trades::text[])
+WHERE status <> 'CLEARED';
 
 -- name: Amend :exec
 -- A member's note is kept through later changes.

@@ -62,7 +62,7 @@ func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing)
 	return atHomes(ctx, r, pairs, merchantOf, func(tx *txn.Tx, part shard.Part[billing.Pair]) error {
 		queries := db.New(tx)
 		merchants, trades := shard.Columns(xslices.Map(part.Things, billing.Pair.Key))
-		if err := queries.LockMerchants(ctx, slices.Compact(slices.Sorted(slices.Values(merchants)))); err != nil {
+		if err := db.New(tx.Deferred()).LockMerchants(ctx, slices.Compact(slices.Sorted(slices.Values(merchants)))); err != nil {
 			return err
 		}
 		rows, err := queries.Uncleared(ctx, part.Shards, merchants, trades)

@@ -29,10 +29,8 @@ WHERE CASE
 RETURNING merchant_id, trade_id;
 
 -- name: TradesAfter :many
-SELECT trade_time, trade_id, (known_at > now() - make_interval(secs => @recent_seconds))::boolean AS is_recent FROM trades
-WHERE shard = ANY (@shards::integer[]) AND merchant_id = @merchant_id
-    AND (trade_time, trade_id) > (@at::timestamptz, @trade_id::text) AND trade_time < @finish
-ORDER BY trade_time, trade_id LIMIT @most;
+SELECT trade_time, trade_id, (known_at > now() - make_interval(secs => @recent_seconds))::boolean AS is_recent
+FROM trades_after(@shards::integer[], @merchant_id::bigint, @at::timestamptz, @trade_id::text, @finish::timestamptz, @most::integer);
 
 -- name: DueFetches :many
 -- Adds every hour since the latest that is known, so that downtime skips none.

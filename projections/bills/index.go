@@ -20,7 +20,8 @@ import (
 type object = docstore.Object
 
 var (
-	exact  = object{"type": "keyword"}
+	// Only what a page is sorted by needs doc values.
+	exact  = object{"type": "keyword", "doc_values": false}
 	number = object{"type": "long"}
 	// Each character is a token, so a phrase query finds any part of the text, in any script.
 	anyPart = object{"type": "text", "analyzer": "characters", "index_phrases": true, "norms": false}
@@ -36,7 +37,7 @@ var definition = object{
 		"sort": object{"field": []string{"tradeMillis", "tradeId"}, "order": []string{"desc", "desc"}},
 	},
 	"mappings": object{"dynamic": false, "_routing": object{"required": true}, "properties": object{
-		"merchant": exact, "tradeId": exact, "orderId": exact, "kind": exact, "status": exact, "currency": exact, "provider": exact,
+		"merchant": exact, "tradeId": object{"type": "keyword"}, "orderId": exact, "kind": exact, "status": exact, "currency": exact, "provider": exact,
 		"gross": number, "tradeMillis": number, "counterpartyFolded": anyPart, "descriptionFolded": anyPart,
 	}},
 }
@@ -62,7 +63,7 @@ func New(stores projections.Stores) *Index {
 func (x *Index) Projection() projections.Runner {
 	return projections.Projection[billing.Key]{
 		Table: x.index, Topics: []event.Topic{event.Bills}, Affected: affected, Scan: x.shards.KeysAfter, Build: x.build, KeysOf: projections.ByID(billing.ParseKey),
-		SkipsLocks: true,
+		IsBulky: true,
 	}
 }
 

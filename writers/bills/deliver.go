@@ -89,7 +89,11 @@ type foldings map[string]string
 func fold(deliveries []delivery) foldings {
 	folded := make(foldings, len(deliveries))
 	for _, d := range deliveries {
-		folded[d.Counterparty], folded[d.Description] = text.Fold(d.Counterparty), text.Fold(d.Description)
+		for _, value := range [...]string{d.Counterparty, d.Description} {
+			if !lo.HasKey(folded, value) {
+				folded[value] = text.Fold(value)
+			}
+		}
 	}
 	return folded
 }

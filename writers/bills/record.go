@@ -29,33 +29,38 @@ func (w Bills) record(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bil
 			return nil, cmp.Or(err, errors.New("bills cannot be corrected while their merchant is being promoted"))
 		}
 	}
-	first := make(billSet, len(bills))
-	for _, bill := range slices.Backward(bills) {
-		first[bill.Key] = bill
-	}
-	written, err := write(ctx, tx, routes, first, folded, false)
+	// Of a key's deliveries, the stable sort and Compact keep the first.
+	firsts := inKeyOrder(lo.ToSlicePtr(bills))
+	firsts = slices.CompactFunc(firsts, func(a, b *billing.Bill) bool { return a.Key == b.Key })
+	written, others, err := write(ctx, tx, routes, firsts, folded, false)
 	if err != nil {
 		return nil, err
 	}
-	var shards []int
-	var known []billing.Key
-	for key, bill := range first {
-		if _, isNew := written[key]; !isNew {
-			shards, known = append(shards, routes.OfClaim(shard.ClaimOf(bill))), append(known, key)
-		}
-	}
-	recorded, err := shard.ReadBills(ctx, tx.Conn, shards, known)
+	recorded, err := shard.ReadBills(ctx, tx.Conn, xslices.Map(others, shardIn(routes)), xslices.Map(others, (*billing.Bill).Identity))
 	if err != nil {
 		return nil, err
 	}
 	before := lo.KeyBy(recorded, billing.Bill.Identity)
 	results, replacements := w.decide(routes, bills, maps.Clone(before))
-	replaced, err := write(ctx, tx, routes, replacements, folded, true)
-	maps.Copy(written, replaced)
-	tx.Emit(event.Bills.Record(event.BillsRecorded, xslices.Map(slices.Collect(maps.Values(written)), func(b billing.Bill) event.Change {
-		return event.Change{Key: b.Key, Revision: b.Revision, Times: []time.Time{b.TradeTime(), cmp.Or(before[b.Key], b).TradeTime()}}
+	replaced, _, err := write(ctx, tx, routes, inKeyOrder(lo.ToSlicePtr(lo.Values(replacements))), folded, true)
+	written = slices.DeleteFunc(written, func(b *billing.Bill) bool { return lo.HasKey(replacements, b.Key) })
+	tx.Emit(event.Bills.Record(event.BillsRecorded, xslices.Map(append(written, replaced...), func(b *billing.Bill) event.Change {
+		times := []time.Time{b.TradeTime()}
+		if old, existed := before[b.Key]; existed {
+			times = append(times, old.TradeTime())
+		}
+		return event.Change{Key: b.Key, Revision: b.Revision, Times: times}
 	}))...)
 	return results, err
+}
+
+func inKeyOrder(bills []*billing.Bill) []*billing.Bill {
+	slices.SortStableFunc(bills, func(a, b *billing.Bill) int { return a.Compare(b.Key) })
+	return bills
+}
+
+func shardIn(routes *shard.Routes) func(*billing.Bill) int {
+	return func(b *billing.Bill) int { return routes.Of(b.MerchantID).OfBill(b.TradeMillis) }
 }
 
 // decide gives each bill its result, and returns those that replace another. It keeps current up to date.
@@ -81,28 +86,29 @@ func (w Bills) decide(routes *shard.Routes, bills []billing.Bill, current billSe
 	return results, replacements
 }
 
-// write takes its row locks in key order, so that overlapping batches cannot deadlock.
-func write(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills billSet, folded foldings, overwrite bool) (written billSet, err error) {
+// write takes the bills in key order, so that overlapping batches cannot deadlock.
+func write(ctx context.Context, tx *txn.Tx, routes *shard.Routes, bills []*billing.Bill, folded foldings, overwrite bool) (written, others []*billing.Bill, err error) {
 	if len(bills) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
-	keys := slices.SortedFunc(maps.Keys(bills), billing.Key.Compare)
-	columns := db.WriteBillsParams{Overwrite: overwrite}
-	columns.Merchants, columns.Trades = shard.Columns(keys)
-	for _, key := range keys {
-		b, c := bills[key], &columns
-		c.Shards = append(c.Shards, routes.OfClaim(shard.ClaimOf(b)))
-		c.Revisions, c.Orders, c.Times = append(c.Revisions, b.Revision), append(c.Orders, b.OrderID), append(c.Times, b.TradeTime())
-		c.Kinds, c.Statuses = append(c.Kinds, string(b.Kind)), append(c.Statuses, string(b.Status))
-		c.Currencies, c.Grosses, c.Fees = append(c.Currencies, string(b.Currency)), append(c.Grosses, b.Gross), append(c.Fees, b.Fee)
-		c.Providers, c.Discounts, c.Corrections = append(c.Providers, b.Provider), append(c.Discounts, b.Discount), append(c.Corrections, b.Corrections)
-		c.Counterparties, c.CounterpartiesFolded = append(c.Counterparties, b.Counterparty), append(c.CounterpartiesFolded, folded[b.Counterparty])
-		c.Descriptions, c.DescriptionsFolded = append(c.Descriptions, b.Description), append(c.DescriptionsFolded, folded[b.Description])
+	n := len(bills)
+	texts, amounts, numbers := func() []string { return make([]string, n) }, func() []int64 { return make([]int64, n) }, func() []int { return make([]int, n) }
+	c := db.WriteBillsParams{
+		Overwrite: overwrite, Shards: xslices.Map(bills, shardIn(routes)), Revisions: numbers(), Corrections: numbers(), Times: make([]time.Time, n),
+		Grosses: amounts(), Fees: amounts(), Discounts: amounts(), Orders: texts(), Kinds: texts(), Statuses: texts(), Currencies: texts(), Providers: texts(),
+		Counterparties: texts(), CounterpartiesFolded: texts(), Descriptions: texts(), DescriptionsFolded: texts(),
 	}
-	rows, err := db.New(tx).WriteBills(ctx, columns)
-	written = make(billSet, len(rows))
-	for _, row := range rows {
-		written[billing.Key(row)] = bills[billing.Key(row)]
+	c.Merchants, c.Trades = shard.Columns(bills)
+	for i, b := range bills {
+		c.Revisions[i], c.Corrections[i], c.Times[i], c.Grosses[i], c.Fees[i], c.Discounts[i] = b.Revision, b.Corrections, b.TradeTime(), b.Gross, b.Fee, b.Discount
+		c.Orders[i], c.Kinds[i], c.Statuses[i], c.Currencies[i], c.Providers[i] = b.OrderID, string(b.Kind), string(b.Status), string(b.Currency), b.Provider
+		c.Counterparties[i], c.CounterpartiesFolded[i], c.Descriptions[i], c.DescriptionsFolded[i] = b.Counterparty, folded[b.Counterparty], b.Description, folded[b.Description]
 	}
-	return written, err
+	rows, err := db.New(tx).WriteBills(ctx, c)
+	if len(rows) == n {
+		return bills, nil, err
+	}
+	keys := lo.Keyify(rows)
+	written, others = lo.FilterReject(bills, func(b *billing.Bill, _ int) bool { return lo.HasKey(keys, db.WriteBillsRow(b.Key)) })
+	return written, others, err
 }

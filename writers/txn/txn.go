@@ -4,7 +4,6 @@ package txn
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
@@ -166,7 +165,7 @@ func (tx *Tx) RefuseSuspended() error {
 func writeOutbox(ctx context.Context, conn pg.Conn, events []event.Event) error {
 	var topics, aggregates, envelopes []string
 	for _, e := range events {
-		envelope, err := json.Marshal(e)
+		envelope, err := e.Encode()
 		if err != nil {
 			return err
 		}

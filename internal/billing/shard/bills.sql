@@ -15,26 +15,16 @@ SELECT pg_advisory_xact_lock(1, @shard::integer);
 SELECT set_config('lock_timeout', '500ms', true);
 
 -- name: BillsByKey :many
--- LIMIT forces one index look-up for each key. Otherwise the planner costs a look-up in every partition, and scans them all instead.
-SELECT b.* FROM (
-    SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id
-) wanted, LATERAL (
-    SELECT * FROM bills WHERE bills.shard = wanted.shard AND bills.merchant_id = wanted.merchant_id AND bills.trade_id = wanted.trade_id LIMIT 1
-) b;
+SELECT * FROM bills_by_key(@shards::integer[], @merchants::bigint[], @trades::text[]);
 
 -- name: ClaimsByKey :many
-SELECT c.* FROM (
-    SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id
-) wanted, LATERAL (
-    SELECT * FROM trade_claims c WHERE c.shard = wanted.shard AND c.merchant_id = wanted.merchant_id AND c.trade_id = wanted.trade_id LIMIT 1
-) c;
+SELECT * FROM claims_by_key(@shards::integer[], @merchants::bigint[], @trades::text[]);
 
 -- name: TradesByKey :many
-SELECT t.* FROM (
-    SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id
-) wanted, LATERAL (
-    SELECT * FROM trades t WHERE t.shard = wanted.shard AND t.merchant_id = wanted.merchant_id AND t.trade_id = wanted.trade_id LIMIT 1
-) t;
+SELECT * FROM trades_by_key(@shards::integer[], @merchants::bigint[], @trades::text[]);
+
+-- name: BillsAfter :many
+SELECT * FROM bills_after(@shards::integer[], @merchant_id::bigint, @at::timestamptz, @trade_id::text, @finish::timestamptz, @most::integer);
 
 -- name: TradeIDsAfter :many
 SELECT trade_id FROM bills WHERE shard = ANY (@shards::integer[]) AND merchant_id = @merchant_id AND trade_id > @after

@@ -57,18 +57,24 @@ func (r *Router) Count(ctx context.Context, q billing.Query) (total int, err err
 // correction changes a bill's time, so no other is missed or met twice, even across a move.
 func (r *Router) Walk(ctx context.Context, merchant billing.MerchantID, fromMillis, toMillis int64) iter.Seq2[[]billing.Bill, error] {
 	return func(yield func([]billing.Bill, error) bool) {
-		q := billing.Query{MerchantID: merchant, Filter: billing.During(fromMillis, toMillis), Order: billing.TradeTimeAsc}
-		for after := q.Order.Start(); ; {
-			found, err := r.Find(ctx, q, after, walkSlice)
+		const order = billing.TradeTimeAsc
+		for after := (billing.Position{Key: fromMillis}); ; {
+			found, err := Across(ctx, r, func(routes *Routes) []int { return routes.Of(merchant).OfBills(after.Key, toMillis) },
+				func(conn pg.Conn, shards []int) ([]billing.Bill, error) {
+					rows, err := db.New(conn).BillsAfter(ctx, db.BillsAfterParams{
+						Shards: shards, MerchantID: merchant, At: time.UnixMilli(after.Key), TradeID: after.TradeID, Finish: time.UnixMilli(toMillis), Most: walkSlice,
+					})
+					return xslices.Map(rows, billOf), err
+				})
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if !yield(found.Rows, nil) || len(found.Rows) < walkSlice {
+			bills := order.First(found.Rows, walkSlice)
+			if !yield(bills, nil) || len(bills) < walkSlice {
 				return
 			}
-			after = q.Order.PositionOf(found.Rows[walkSlice-1])
-			q.Filter.FromMillis = after.Key
+			after = order.PositionOf(bills[walkSlice-1])
 		}
 	}
 }

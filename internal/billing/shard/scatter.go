@@ -128,6 +128,7 @@ func gather[T, R any](
 
 // Columns lays keys out as the arrays that a query takes.
 func Columns[T interface{ Identity() billing.Key }](things []T) (merchants []int64, trades []string) {
+	merchants, trades = make([]int64, 0, len(things)), make([]string, 0, len(things))
 	for _, thing := range things {
 		key := thing.Identity()
 		merchants, trades = append(merchants, key.MerchantID), append(trades, key.TradeID)

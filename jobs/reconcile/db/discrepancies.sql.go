@@ -111,14 +111,8 @@ func (q *Queries) Resolve(ctx context.Context, arg ResolveParams) error {
 }
 
 const uncleared = `-- name: Uncleared :many
-SELECT d.merchant_id, d.trade_id, d.kind, d.status, d.starts_at, d.figures FROM (
-    SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
-) wanted, LATERAL (
-    -- OFFSET 0 forces one index look-up for each key, even if the statistics say that the table is small.
-    SELECT shard, merchant_id, trade_id, kind, status, starts_at, figures, detected_at, resolved_at, resolved_by, note FROM discrepancies d
-    WHERE d.shard = wanted.shard AND d.merchant_id = wanted.merchant_id AND d.trade_id = wanted.trade_id OFFSET 0
-) d
-WHERE d.status <> 'CLEARED'
+SELECT merchant_id, trade_id, kind, status, starts_at, figures FROM discrepancies_by_key($1::integer[], $2::bigint[], $3::text[])
+WHERE status <> 'CLEARED'
 `
 
 type UnclearedRow struct {

@@ -63,10 +63,8 @@ func (q *Queries) FetchedAt(ctx context.Context, startsAt time.Time) (time.Time,
 }
 
 const tradesAfter = `-- name: TradesAfter :many
-SELECT trade_time, trade_id, (known_at > now() - make_interval(secs => $1))::boolean AS is_recent FROM trades
-WHERE shard = ANY ($2::integer[]) AND merchant_id = $3
-    AND (trade_time, trade_id) > ($4::timestamptz, $5::text) AND trade_time < $6
-ORDER BY trade_time, trade_id LIMIT $7
+SELECT trade_time, trade_id, (known_at > now() - make_interval(secs => $1))::boolean AS is_recent
+FROM trades_after($2::integer[], $3::bigint, $4::timestamptz, $5::text, $6::timestamptz, $7::integer)
 `
 
 type TradesAfterParams struct {

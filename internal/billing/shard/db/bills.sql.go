@@ -7,17 +7,72 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
-const billsByKey = `-- name: BillsByKey :many
-SELECT b.shard, b.revision, b.merchant_id, b.gross, b.fee, b.trade_time, b.trade_id, b.order_id, b.kind, b.status, b.currency, b.counterparty, b.description, b.counterparty_folded, b.description_folded, b.provider, b.discount, b.corrections FROM (
-    SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
-) wanted, LATERAL (
-    SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections FROM bills WHERE bills.shard = wanted.shard AND bills.merchant_id = wanted.merchant_id AND bills.trade_id = wanted.trade_id LIMIT 1
-) b
+const billsAfter = `-- name: BillsAfter :many
+SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections FROM bills_after($1::integer[], $2::bigint, $3::timestamptz, $4::text, $5::timestamptz, $6::integer)
 `
 
-// LIMIT forces one index look-up for each key. Otherwise the planner costs a look-up in every partition, and scans them all instead.
+type BillsAfterParams struct {
+	Shards     []int
+	MerchantID int64
+	At         time.Time
+	TradeID    string
+	Finish     time.Time
+	Most       int
+}
+
+func (q *Queries) BillsAfter(ctx context.Context, arg BillsAfterParams) ([]Bill, error) {
+	rows, err := q.db.Query(ctx, billsAfter,
+		arg.Shards,
+		arg.MerchantID,
+		arg.At,
+		arg.TradeID,
+		arg.Finish,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Bill
+	for rows.Next() {
+		var i Bill
+		if err := rows.Scan(
+			&i.Shard,
+			&i.Revision,
+			&i.MerchantID,
+			&i.Gross,
+			&i.Fee,
+			&i.TradeTime,
+			&i.TradeID,
+			&i.OrderID,
+			&i.Kind,
+			&i.Status,
+			&i.Currency,
+			&i.Counterparty,
+			&i.Description,
+			&i.CounterpartyFolded,
+			&i.DescriptionFolded,
+			&i.Provider,
+			&i.Discount,
+			&i.Corrections,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const billsByKey = `-- name: BillsByKey :many
+SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections FROM bills_by_key($1::integer[], $2::bigint[], $3::text[])
+`
+
 func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Bill, error) {
 	rows, err := q.db.Query(ctx, billsByKey, shards, merchants, trades)
 	if err != nil {
@@ -58,11 +113,7 @@ func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int6
 }
 
 const claimsByKey = `-- name: ClaimsByKey :many
-SELECT c.shard, c.merchant_id, c.trade_time, c.trade_id FROM (
-    SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
-) wanted, LATERAL (
-    SELECT shard, merchant_id, trade_time, trade_id FROM trade_claims c WHERE c.shard = wanted.shard AND c.merchant_id = wanted.merchant_id AND c.trade_id = wanted.trade_id LIMIT 1
-) c
+SELECT shard, merchant_id, trade_time, trade_id FROM claims_by_key($1::integer[], $2::bigint[], $3::text[])
 `
 
 func (q *Queries) ClaimsByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]TradeClaim, error) {
@@ -194,11 +245,7 @@ func (q *Queries) TradeIDsAfter(ctx context.Context, arg TradeIDsAfterParams) ([
 }
 
 const tradesByKey = `-- name: TradesByKey :many
-SELECT t.shard, t.duplicate, t.merchant_id, t.gross, t.fee, t.trade_time, t.trade_id, t.status, t.currency, t.provider, t.kind, t.discount, t.known_at, t.sent_log, t.sent_offset, t.sent_at FROM (
-    SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id
-) wanted, LATERAL (
-    SELECT shard, duplicate, merchant_id, gross, fee, trade_time, trade_id, status, currency, provider, kind, discount, known_at, sent_log, sent_offset, sent_at FROM trades t WHERE t.shard = wanted.shard AND t.merchant_id = wanted.merchant_id AND t.trade_id = wanted.trade_id LIMIT 1
-) t
+SELECT shard, duplicate, merchant_id, gross, fee, trade_time, trade_id, status, currency, provider, kind, discount, known_at, sent_log, sent_offset, sent_at FROM trades_by_key($1::integer[], $2::bigint[], $3::text[])
 `
 
 func (q *Queries) TradesByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Trade, error) {
