@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/stretchr/testify/require"
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -315,4 +316,38 @@ func TestAHalfLoadedDatabaseIsAnOutage(t *testing.T) {
 	}
 	app.Exec(`ALTER TABLE restore_checks ADD CONSTRAINT dump_is_loaded FOREIGN KEY (name) REFERENCES restore_checks`)
 	require.Equal(t, "hello", app.Anonymous().AwaitAnswer(open, V{"id": post}).Get("data.post.text").Str)
+}
+
+func TestACheckDoesNotChaseTheDocumentsThatItRewrites(t *testing.T) {
+	app := apptest.Provide(t, apptest.Migrated)
+	ctx, table := t.Context(), app.Stores().Mongo.Collection(docstore.Layout{Name: "lists"})
+	ids := []string{"a", "b", "c", "d"}
+	put := func(ids ...string) error {
+		_, err := table.Put(ctx, xslices.Map(ids, func(id string) docstore.Doc { return docstore.Doc{ID: id, Body: V{}} }))
+		return err
+	}
+	require.NoError(t, put(ids...))
+	written := time.Now().UnixMilli()
+	app.Eventually("the clock has moved", func() bool { return time.Now().UnixMilli() > written })
+	var visited []string
+	require.NoError(t, table.Walk(ctx, time.Now().Add(-time.Hour), 2, func(refs []docstore.Ref) error {
+		some := xslices.Map(refs, func(ref docstore.Ref) string { return ref.ID })
+		visited = append(visited, some...)
+		require.LessOrEqual(t, len(visited), len(ids))
+		return put(some...)
+	}))
+	require.Equal(t, ids, visited)
+}
+
+func TestAnEventIsSentThoughItsIDWasClaimedBeforeARestore(t *testing.T) {
+	app, ana := startWithAna(t)
+	app.CatchUp()
+	app.Freeze("kafka")
+	ana.Post("lost")
+	app.Eventually("the relay has claimed the event", func() bool { return app.Number(`SELECT count(*) FROM outbox WHERE leased_until IS NOT NULL`) > 0 })
+	app.Exec(`UPDATE outbox SET created_at = clock_timestamp(), leased_until = NULL,
+		envelope = (envelope::jsonb || '{"eventId": "after the restore"}')::json WHERE sent_at IS NULL`)
+	app.Restore("kafka")
+	app.CatchUp()
+	require.True(t, slices.ContainsFunc(app.History(), func(m apptest.Message) bool { return strings.Contains(m.Value, "after the restore") }))
 }

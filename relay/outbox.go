@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/refract/refract/internal/event"
@@ -124,7 +125,8 @@ func (r *outboxRelay) sendBatch(ctx context.Context) (sent int, err error) {
 		}
 	}
 	r.failedLast = err != nil
-	return len(ids), cmp.Or(err, r.outbox.MarkSent(ctx, ids))
+	newest := lo.LatestBy(rows, func(row db.ClaimPendingRow) time.Time { return row.CreatedAt }).CreatedAt
+	return len(ids), cmp.Or(err, r.outbox.MarkSent(ctx, ids, newest))
 }
 
 func (r *outboxRelay) publish(ctx context.Context, records []*kgo.Record) ([]*kgo.Record, error) {

@@ -13,10 +13,11 @@ WHERE outbox.id = ANY (ARRAY(
     SELECT sized.id FROM (SELECT p.id, sum(p.size) OVER (ORDER BY p.id) - p.size AS preceding FROM pending p) sized
     WHERE sized.preceding < 2000000
 ))
-RETURNING outbox.id, topic, aggregate_id, envelope;
+RETURNING outbox.id, topic, aggregate_id, envelope, created_at;
 
 -- name: MarkSent :exec
-UPDATE outbox SET sent_at = now(), leased_until = NULL WHERE id = ANY (@ids::bigint[]);
+-- A restore hands the same ids to later events, which a relay that was held up meanwhile has not sent.
+UPDATE outbox SET sent_at = now(), leased_until = NULL WHERE id = ANY (@ids::bigint[]) AND created_at <= @newest::timestamptz;
 
 -- name: EndLease :exec
 UPDATE outbox SET leased_until = NULL WHERE id = ANY (@ids::bigint[]);

@@ -38,7 +38,7 @@ WHERE outbox.id = ANY (ARRAY(
     SELECT sized.id FROM (SELECT p.id, sum(p.size) OVER (ORDER BY p.id) - p.size AS preceding FROM pending p) sized
     WHERE sized.preceding < 2000000
 ))
-RETURNING outbox.id, topic, aggregate_id, envelope
+RETURNING outbox.id, topic, aggregate_id, envelope, created_at
 `
 
 type ClaimPendingRow struct {
@@ -46,6 +46,7 @@ type ClaimPendingRow struct {
 	Topic       string
 	AggregateID string
 	Envelope    []byte
+	CreatedAt   time.Time
 }
 
 // Ids are drawn before commit, so a slow transaction can land below an id already sent.
@@ -65,6 +66,7 @@ func (q *Queries) ClaimPending(ctx context.Context, leaseSeconds float64, above 
 			&i.Topic,
 			&i.AggregateID,
 			&i.Envelope,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -201,11 +203,12 @@ func (q *Queries) Latest(ctx context.Context, topic string, ageSeconds float64, 
 }
 
 const markSent = `-- name: MarkSent :exec
-UPDATE outbox SET sent_at = now(), leased_until = NULL WHERE id = ANY ($1::bigint[])
+UPDATE outbox SET sent_at = now(), leased_until = NULL WHERE id = ANY ($1::bigint[]) AND created_at <= $2::timestamptz
 `
 
-func (q *Queries) MarkSent(ctx context.Context, ids []int64) error {
-	_, err := q.db.Exec(ctx, markSent, ids)
+// A restore hands the same ids to later events, which a relay that was held up meanwhile has not sent.
+func (q *Queries) MarkSent(ctx context.Context, ids []int64, newest time.Time) error {
+	_, err := q.db.Exec(ctx, markSent, ids, newest)
 	return err
 }
 

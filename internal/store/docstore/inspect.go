@@ -32,7 +32,7 @@ type Inspector interface {
 	// Finds reports whether a search for a document's own values finds it. One that has changed since counts as found.
 	Finds(context.Context, Doc) (bool, error)
 	Count(context.Context) (int64, error)
-	// Walk visits, in batches, the documents that were put since a time. The zero time visits all.
+	// Walk visits, in batches, the documents that were put from a time until now. The zero time visits all.
 	Walk(ctx context.Context, since time.Time, size int, visit func([]Ref) error) error
 	// Remove deletes documents and leaves no tombstones. It skips any that have been replaced since.
 	Remove(context.Context, []Stored) error

@@ -55,23 +55,33 @@ func (c *Collection) Count(ctx context.Context) (count int64, err error) {
 	return count - 1, err // without the ready marker
 }
 
-// Walk by time also visits what is put meanwhile, so a document that is rewritten is not missed.
 func (c *Collection) Walk(ctx context.Context, since time.Time, size int, visit func([]Ref) error) error {
-	for afterTime, afterID := since.UnixMilli(), ""; ; {
-		filter, order := bson.M{"_id": bson.M{"$gt": afterID, "$ne": marker.ID}}, bson.D{{Key: "_id", Value: 1}}
-		if !since.IsZero() {
-			filter = bson.M{writtenAtField: bson.M{"$gte": afterTime}, "$nor": bson.A{bson.M{writtenAtField: afterTime, "_id": bson.M{"$lte": afterID}}}}
-			order = slices.Insert(order, 0, bson.E{Key: writtenAtField, Value: 1})
+	next := func(last inspected) bson.M { return bson.M{"_id": bson.M{"$gt": last.ID, "$ne": marker.ID}} }
+	order := bson.D{{Key: "_id", Value: 1}}
+	if !since.IsZero() {
+		// The walk ends at the latest write so far. It would otherwise meet each document that visit rewrites again, perhaps for ever.
+		latest, err := findAll[inspected](ctx, c, bson.M{writtenAtField: bson.M{"$gte": since.UnixMilli()}}, options.Find().SetSort(bson.M{writtenAtField: -1}), 1)
+		if err != nil || len(latest) == 0 {
+			return err
 		}
-		docs, err := findAll[inspected](ctx, c, filter, options.Find().SetSort(order).SetProjection(bson.M{RouteField: 1, writtenAtField: 1}), size)
+		order = slices.Insert(order, 0, bson.E{Key: writtenAtField, Value: 1})
+		next = func(last inspected) bson.M {
+			from, _ := last.WrittenAt.AsInt64OK()
+			return bson.M{
+				writtenAtField: bson.M{"$gte": max(from, since.UnixMilli()), "$lte": latest[0].WrittenAt},
+				"$nor":         bson.A{bson.M{writtenAtField: from, "_id": bson.M{"$lte": last.ID}}},
+			}
+		}
+	}
+	for last := (inspected{}); ; {
+		docs, err := findAll[inspected](ctx, c, next(last), options.Find().SetSort(order).SetProjection(bson.M{RouteField: 1, writtenAtField: 1}), size)
 		if err != nil || len(docs) == 0 {
 			return err
 		}
 		if err := visit(xslices.Map(docs, inspected.ref)); err != nil || len(docs) < size {
 			return err
 		}
-		afterID = docs[len(docs)-1].ID
-		afterTime, _ = docs[len(docs)-1].WrittenAt.AsInt64OK()
+		last = docs[len(docs)-1]
 	}
 }
 
