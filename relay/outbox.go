@@ -27,7 +27,7 @@ const (
 	// The outbox is polled, since a NOTIFY would serialise the commits of all writers.
 	outboxIdlePoll = 250 * time.Millisecond
 	// outboxGather is the least time from a small batch to the next. Each batch costs every consumer some round trips, whatever its size.
-	outboxGather = 100 * time.Millisecond
+	outboxGather = 40 * time.Millisecond
 )
 
 // Relay publishes a database's outbox until ctx ends. Any number may run side by side.

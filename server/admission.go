@@ -13,6 +13,7 @@ import (
 
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/server/measure"
+	"github.com/refract/refract/server/shed"
 )
 
 // admission decides whether an operation runs, on whichever transport it came.
@@ -27,21 +28,37 @@ func (admission) ExtensionName() string                   { return "Admission" }
 func (admission) Validate(graphql.ExecutableSchema) error { return nil }
 
 // MutateOperationParameters parses and validates in gqlgen's place, since gqlgen has no hook between the two,
-// where the shape must be checked. A new query is charged first, since it may prove invalid.
+// where the shape must be checked.
 func (a admission) MutateOperationParameters(ctx context.Context, params *graphql.RawParams) *gqlerror.Error {
 	document, known := a.validated.Get(ctx, params.Query)
 	if !known {
-		err := a.charge(ctx, 1+min(len(params.Query), a.MaxTokens))
-		if err == nil {
-			document, err = a.parse(params.Query)
-		}
-		if err != nil {
+		var err error
+		if document, err = a.learn(ctx, params.Query); err != nil {
 			return refusal(err)
 		}
-		a.validated.Add(ctx, params.Query, document)
 	}
 	graphql.GetOperationContext(ctx).Doc = document
 	return nil
+}
+
+// learn charges for a new query first, since it may prove invalid.
+func (a admission) learn(ctx context.Context, query string) (*ast.QueryDocument, error) {
+	leave, err := a.Lanes.parsing.Enter(ctx, shed.Request{Client: client(ctx), Patience: a.RequestTimeout / 4})
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if document, known := a.validated.Get(ctx, query); known { // by now
+		return document, nil
+	}
+	if err := a.charge(ctx, 1+min(len(query), a.MaxTokens)); err != nil {
+		return nil, err
+	}
+	document, err := a.parse(query)
+	if err == nil {
+		a.validated.Add(ctx, query, document)
+	}
+	return document, err
 }
 
 // Get and Add make admission gqlgen's query cache, which is the only way to hand gqlgen a parsed query.
@@ -97,7 +114,10 @@ func (a admission) MutateOperationContext(ctx context.Context, operation *graphq
 	if err := ticket.lane.Check(ticket.Request); err != nil {
 		return refusal(err)
 	}
-	if err := a.charge(ctx, cost); err != nil {
+	// A charge can be a call to Redis, which a flood must not make all at once. A socket sends one operation at a time.
+	if !onSocket(ctx) && operation.Operation.Operation != ast.Subscription {
+		ticket.unpaid = cost
+	} else if err := a.charge(ctx, cost); err != nil {
 		return refusal(err)
 	}
 	operation.Stats.SetExtension(ticketStat, &ticket)

@@ -29,7 +29,7 @@ func client(ctx context.Context) string {
 
 // charge takes points from the client's allowance.
 func (s *server) charge(ctx context.Context, points int) error {
-	if s.RateLimit == 0 {
+	if s.RateLimit == 0 || points == 0 {
 		return nil
 	}
 	if wait := s.allowances.Take(ctx, client(ctx), points); wait > 0 {

@@ -38,7 +38,7 @@ func (s *server) newExecutor() http.Handler {
 	executor.AroundResponses(s.paceEvents)
 	executor.AroundResponses(timeResponse)
 	executor.AroundResponses(s.aroundResponse)
-	executor.AroundResponses(inTurn)
+	executor.AroundResponses(s.inTurn)
 	executor.AroundResponses(limitResponse)
 	executor.AroundRootFields(observeRootField)
 	executor.AroundRootFields(aroundRootField)

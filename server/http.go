@@ -67,7 +67,7 @@ func (s overHTTP) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gr
 	switch response := responses(ctx); {
 	case response == nil: // the client has gone
 	case retryAfter(response) > 0:
-		writeJSON(w, r, http.StatusServiceUnavailable, response)
+		writeJSON(w, r, rejectionStatus(jsonType, response.Errors), response)
 	case takesEvents && jsonType == "":
 		s.streamEvents(w, r, false, only(response))
 	default:

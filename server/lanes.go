@@ -29,30 +29,37 @@ var (
 )
 
 // Lanes keep the kinds of work apart.
-type Lanes struct{ reads, searches, bills, writes, urgent *shed.Lane }
+type Lanes struct{ reads, searches, bills, posts, writes, urgent, parsing *shed.Lane }
 
 // NewLanes takes the time-out of a call to a store, and the size of the main database's pool.
 // A write holds a connection while it waits for a lock, and a read of bills can hold one for long, so neither may take them all.
+// Plain posts share a connection, and cost less the more of them do.
 func NewLanes(storeTimeout time.Duration, connections int) Lanes {
 	const most = 1000
 	aim := storeTimeout / 8
 	return Lanes{
-		reads:    shed.NewLane("reads", 64, most, aim),
+		reads:    shed.NewLane("reads", 16, most, aim),
 		searches: shed.NewLane("searches", 8, most, aim),
 		bills:    shed.NewLane("bills", most, max(2, connections/2), aim),
+		posts:    shed.NewLane("posts", 32, 4*connections, aim),
+		parsing:  shed.NewLane("parsing", 8, 32, aim),
 		writes:   shed.NewLane("writes", most, max(2, connections*3/4), aim),
 		urgent:   shed.NewLane("urgent", most, max(2, connections*3/16), aim),
 	}
 }
 
-func (l Lanes) Loads() []shed.Load {
-	return xslices.Map([]*shed.Lane{l.reads, l.searches, l.bills, l.writes, l.urgent}, (*shed.Lane).Load)
+func (l Lanes) all() []*shed.Lane {
+	return []*shed.Lane{l.reads, l.searches, l.bills, l.posts, l.writes, l.urgent, l.parsing}
 }
+
+func (l Lanes) Loads() []shed.Load { return xslices.Map(l.all(), (*shed.Lane).Load) }
 
 // ticket is an operation's place in a lane.
 type ticket struct {
 	lane *shed.Lane
 	shed.Request
+	// unpaid is the cost that is charged at its turn.
+	unpaid int
 	isUsed bool
 }
 
@@ -67,6 +74,8 @@ func (s *server) ticketFor(ctx context.Context, operation *graphql.OperationCont
 		t.lane, t.Patience, t.Target = s.Lanes.writes, s.RequestTimeout/2, targetOf(fields[0].Field, operation.Variables)
 		if xslices.All(fields, among(urgentFields)) {
 			t.lane = s.Lanes.urgent
+		} else if len(fields) == 1 && fields[0].Name == "createPost" && t.Target == "" {
+			t.lane = s.Lanes.posts
 		}
 	}
 	if slices.ContainsFunc(fields, among(searchFields)) {
@@ -74,7 +83,7 @@ func (s *server) ticketFor(ctx context.Context, operation *graphql.OperationCont
 	} else if slices.ContainsFunc(fields, among(billFields)) {
 		t.lane = s.Lanes.bills
 	}
-	key := operationKey(operation.OperationName, operation.RawQuery)
+	key := operationKey{operation.OperationName, operation.RawQuery}
 	if _, known := s.usualTickets.Get(ctx, key); !known {
 		s.usualTickets.Add(ctx, key, ticket{lane: t.lane, Request: shed.Request{Patience: t.Patience}})
 	}
@@ -101,17 +110,17 @@ func targetOf(field *ast.Field, variables map[string]any) string {
 	return ""
 }
 
-func operationKey(name, query string) string { return name + " " + query }
+type operationKey struct{ name, query string }
 
 // refuseEarly refuses a known operation before its token is checked, if its lane has no room even for a new client.
 // A server that gets three times what it can do must refuse for a tenth of the cost of an answer, and the token alone is more than that.
 func (s *server) refuseEarly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.ContentLength > 0 && r.ContentLength <= freeBytes && slices.ContainsFunc(s.Lanes.Loads(), func(load shed.Load) bool { return load.Queued > 0 }) {
+		if r.ContentLength > 0 && r.ContentLength <= freeBytes && slices.ContainsFunc(s.Lanes.all(), (*shed.Lane).HasQueue) {
 			body := make([]byte, r.ContentLength)
 			read, _ := io.ReadFull(r.Body, body) // whoever reads on meets the same error
 			r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body[:read]), r.Body))
-			if t, known := s.usualTickets.Get(r.Context(), operationKey(gjson.GetBytes(body, "operationName").Str, gjson.GetBytes(body, "query").Str)); known {
+			if t, known := s.usualTickets.Get(r.Context(), operationKey{gjson.GetBytes(body, "operationName").Str, gjson.GetBytes(body, "query").Str}); known {
 				if err := t.lane.Check(t.Request); err != nil {
 					refuse(w, r, http.StatusServiceUnavailable, err)
 					return
@@ -123,7 +132,7 @@ func (s *server) refuseEarly(next http.Handler) http.Handler {
 }
 
 // inTurn runs a query or a mutation when its lane has room. The events of an open subscription wait for no lane.
-func inTurn(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+func (s *server) inTurn(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 	if !is(ctx, ast.Query) && !is(ctx, ast.Mutation) {
 		return next(ctx)
 	}
@@ -136,9 +145,12 @@ func inTurn(ctx context.Context, next graphql.ResponseHandler) *graphql.Response
 	}
 	t.isUsed = true
 	leave, err := t.lane.Enter(ctx, t.Request)
+	if err == nil {
+		defer leave()
+		err = s.charge(ctx, t.unpaid)
+	}
 	if err != nil {
 		return &graphql.Response{Errors: gqlerror.List{present(context.WithoutCancel(ctx), err)}}
 	}
-	defer leave()
 	return next(ctx)
 }

@@ -13,18 +13,18 @@ import (
 const maxCachedQuery, maxCachedText = 64 << 10, 512 << 10
 
 // queryCache is a cache that is bounded by the length of its queries' text.
-type queryCache[T any] struct {
-	cache  memory.Cache[string, T]
-	length func(key string, value T) int
+type queryCache[K comparable, T any] struct {
+	cache  memory.Cache[K, T]
+	length func(key K, value T) int
 }
 
-func newQueryCache[T any](length func(key string, value T) int) queryCache[T] {
-	return queryCache[T]{memory.New(maxCachedText, func(key string, value T) int { return 100 + length(key, value) }), length}
+func newQueryCache[K comparable, T any](length func(key K, value T) int) queryCache[K, T] {
+	return queryCache[K, T]{memory.New(maxCachedText, func(key K, value T) int { return 100 + length(key, value) }), length}
 }
 
-func (c queryCache[T]) Get(_ context.Context, key string) (T, bool) { return c.cache.GetIfPresent(key) }
+func (c queryCache[K, T]) Get(_ context.Context, key K) (T, bool) { return c.cache.GetIfPresent(key) }
 
-func (c queryCache[T]) Add(_ context.Context, key string, value T) {
+func (c queryCache[K, T]) Add(_ context.Context, key K, value T) {
 	if c.length(key, value) <= maxCachedQuery {
 		c.cache.Set(key, value)
 	}

@@ -59,7 +59,7 @@ type server struct {
 	openSockets sync.WaitGroup
 	tooSlow     error
 	// usualTickets has the lane of each operation that was seen lately.
-	usualTickets queryCache[ticket]
+	usualTickets queryCache[operationKey, ticket]
 }
 
 // New returns the server of all routes. Subscriptions end with the context, and awaitSockets
@@ -69,7 +69,7 @@ func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func(
 		Config: config, lifetime: ctx, cors: config.AllowedOrigins.cors(), allowances: config.Cache.Allowances(config.RateLimit),
 		connections:  connections{most: config.MaxSockets, taken: map[string]int{}},
 		connecting:   connections{most: 25 * config.MaxSockets, taken: map[string]int{}},
-		usualTickets: newQueryCache(func(operation string, _ ticket) int { return len(operation) }),
+		usualTickets: newQueryCache(func(key operationKey, _ ticket) int { return len(key.name) + len(key.query) }),
 		tooSlow:      fault.LimitExceeded("the operation is past the time limit of %s; a mutation may still have committed", config.RequestTimeout),
 	}
 	return &http.Server{

@@ -24,7 +24,10 @@ import (
 const stableScore = `double tf = doc.freq; return query.boost * tf / (tf + 0.3 + 0.03 * doc.length);`
 
 var postIndex = object{
-	"settings": object{"similarity": object{"default": object{"type": "scripted", "script": object{"source": stableScore}}}},
+	"settings": object{
+		"similarity":       object{"default": object{"type": "scripted", "script": object{"source": stableScore}}},
+		"refresh_interval": "400ms", // people look for what they have just posted
+	},
 	"mappings": object{"dynamic": false, "properties": object{
 		"id":          object{"type": "long"},
 		"author":      object{"type": "keyword"},

@@ -11,6 +11,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/refract/refract/internal/fault"
@@ -36,7 +37,8 @@ type Lane struct {
 	present map[string]int
 	flows   map[string]*flow
 	// turns holds each flow that has a queue, the next first.
-	turns list.List
+	turns    list.List
+	hasQueue atomic.Bool
 }
 
 // Load is a lane's state.
@@ -79,6 +81,9 @@ func (l *Lane) Load() Load {
 	defer l.mu.Unlock()
 	return l.load
 }
+
+// HasQueue takes no lock, so every request can afford to ask.
+func (l *Lane) HasQueue() bool { return l.hasQueue.Load() }
 
 // Check refuses a request that would not get its turn in time.
 func (l *Lane) Check(r Request) error {
@@ -206,6 +211,7 @@ func (l *Lane) forget(r Request, f *flow) {
 func (l *Lane) count(moreRunning, moreQueued int) {
 	l.load.Running, l.load.Queued, l.load.Limit = l.load.Running+moreRunning, l.load.Queued+moreQueued, l.limit.current
 	l.limit.peak, l.limit.hadQueue = max(l.limit.peak, l.load.Running), l.limit.hadQueue || l.load.Queued > 0
+	l.hasQueue.Store(l.load.Queued > 0)
 	inFlight.WithLabelValues(l.load.Lane).Add(float64(moreRunning))
 	queued.WithLabelValues(l.load.Lane).Add(float64(moreQueued))
 	limits.WithLabelValues(l.load.Lane).Set(float64(l.limit.current))
