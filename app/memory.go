@@ -35,7 +35,8 @@ func (s Settings) paceCollector(ctx context.Context) {
 		metrics.Read(sample)
 		live, stacks := int64(sample[0].Value.Uint64()), int64(sample[1].Value.Uint64())
 		debug.SetGCPercent(max(300, int(100*leastGarbage/max(live, 4<<20))))
-		// Open subscriptions can need more than the setting. The limit then gives way, since collecting without pause would free nothing.
-		debug.SetMemoryLimit(max(int64(s.MemoryMB-outsideLimitMB)*1e6, live*3/2+stacks+leastGarbage/2))
+		// Connections come on top of the setting, and hold about as much on the heap as on their stacks. With very many,
+		// the limit gives way further, since collecting without pause would free nothing.
+		debug.SetMemoryLimit(max(int64(s.MemoryMB-outsideLimitMB)*1e6+2*stacks, live*3/2+stacks+leastGarbage/2))
 	}
 }

@@ -2,13 +2,14 @@ package bench
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -24,7 +25,7 @@ var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000, Dis
 type caller struct {
 	b          *testing.B
 	url, token string
-	via        *http.Client
+	via        *lean
 }
 
 // as signs each subject's token once, since the clients share the cores with the servers.
@@ -39,11 +40,7 @@ func (d *deployment) as(subject string) caller {
 }
 
 func (c caller) open(query string, variables object, accept string) (*http.Response, error) {
-	body, err := json.Marshal(object{"query": query, "variables": variables})
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(c.b.Context(), http.MethodPost, c.url+"/graphql", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(c.b.Context(), http.MethodPost, c.url+"/graphql", bytes.NewReader(bodyOf(query, variables)))
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +48,22 @@ func (c caller) open(query string, variables object, accept string) (*http.Respo
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
-	return cmp.Or(c.via, web).Do(request)
+	return web.Do(request)
 }
 
 // send fails for any answer with an error in it, so that no failure is timed as work.
 func (c caller) send(query string, variables object) ([]byte, error) {
+	reply, err := c.post(query, variables)
+	if err == nil && (!bytes.HasPrefix(reply, []byte(`{"data":`)) || bytes.Contains(reply, []byte(`"errors":`))) {
+		err = errors.New(query[:min(60, len(query))] + " failed: " + string(reply[:min(500, len(reply))]))
+	}
+	return reply, err
+}
+
+func (c caller) post(query string, variables object) ([]byte, error) {
+	if c.via != nil {
+		return c.via.post(strings.TrimPrefix(c.url, "http://"), c.token, bodyOf(query, variables))
+	}
 	response, err := c.open(query, variables, "application/json")
 	if err != nil {
 		return nil, err
@@ -63,10 +71,15 @@ func (c caller) send(query string, variables object) ([]byte, error) {
 	defer func() { _ = response.Body.Close() }()
 	var reply bytes.Buffer
 	reply.Grow(int(max(0, response.ContentLength)) + bytes.MinRead)
-	if _, err = reply.ReadFrom(response.Body); err == nil && (!bytes.HasPrefix(reply.Bytes(), []byte(`{"data":`)) || bytes.Contains(reply.Bytes(), []byte(`"errors":`))) {
-		err = fmt.Errorf("%.60s failed: %.500s", query, &reply)
-	}
+	_, err = reply.ReadFrom(response.Body)
 	return reply.Bytes(), err
+}
+
+func bodyOf(query string, variables object) []byte {
+	return lo.Must(json.Marshal(struct {
+		Query     string `json:"query"`
+		Variables object `json:"variables"`
+	}{query, variables}))
 }
 
 // try is send for a load, which wants no answer.

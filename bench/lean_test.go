@@ -3,14 +3,14 @@ package bench
 import (
 	"bufio"
 	"bytes"
-	"cmp"
+	"fmt"
 	"io"
 	"net"
-	"net/http"
+	"strconv"
 	"sync"
 )
 
-// lean is a transport to one server without the two goroutines that net/http's has for each connection.
+// lean is a client of one server, without net/http's parsing and its two goroutines for each connection.
 // A flood's clients share the cores with the server, and would otherwise take most of them.
 type lean struct {
 	mu   sync.Mutex
@@ -18,25 +18,29 @@ type lean struct {
 	all  []net.Conn
 }
 
-func (l *lean) RoundTrip(request *http.Request) (*http.Response, error) {
-	conn, err := l.connection(request.URL.Host)
+func (l *lean) post(host, token string, body []byte) (reply []byte, err error) {
+	conn, err := l.connection(host)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(request.Write(conn), conn.Flush()); err != nil {
-		return nil, err
+	_, _ = fmt.Fprintf(conn, "POST /graphql HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
+		host, token, len(body), body) // Flush reports any failure
+	length, err := 0, conn.Flush()
+	for line := []byte(nil); err == nil && string(line) != "\r\n"; {
+		line, err = conn.ReadSlice('\n')
+		if number, isLength := bytes.CutPrefix(line, []byte("Content-Length: ")); isLength && err == nil {
+			length, err = strconv.Atoi(string(bytes.TrimSpace(number)))
+		}
 	}
-	response, err := http.ReadResponse(conn.Reader, request)
 	if err != nil {
 		return nil, err
 	}
-	body := make([]byte, response.ContentLength)
-	_, err = io.ReadFull(response.Body, body)
-	response.Body = io.NopCloser(bytes.NewReader(body))
+	reply = make([]byte, length)
+	_, err = io.ReadFull(conn, reply)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.idle = append(l.idle, conn)
-	return response, err
+	return reply, err
 }
 
 func (l *lean) connection(host string) (*bufio.ReadWriter, error) {

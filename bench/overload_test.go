@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,7 +57,7 @@ func offer(perSecond float64, span time.Duration, do request) flood {
 // overload alternates a closed loop, which gives the capacity, with a multiple of that rate.
 func (c *scorecard) overload() {
 	viewers, transport := c.everyone(), &lean{}
-	c.via = &http.Client{Transport: transport}
+	c.via = transport
 	defer func() { c.via = nil }()
 	defer transport.hangUp()
 	var turn atomic.Int64

@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"cmp"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,7 +69,7 @@ type deployment struct {
 	serve, work *child
 	tokens      sync.Map
 	// via is nil for the usual client.
-	via *http.Client
+	via *lean
 }
 
 func (s *stack) deploy(name string) *deployment {

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/telemetry"
 )
@@ -28,6 +30,9 @@ var (
 // mostQueued bounds the memory of those who wait. A request counts its own flow twice, so one flow fills half of the queue at most.
 const mostQueued = 2200
 
+// overloadLasts is how long after a refusal a lane counts as overloaded.
+const overloadLasts = 250 * time.Millisecond
+
 // Lane limits one kind of work.
 type Lane struct {
 	mu    sync.Mutex
@@ -39,6 +44,9 @@ type Lane struct {
 	// turns holds each flow that has a queue, the next first.
 	turns    list.List
 	hasQueue atomic.Bool
+
+	inFlight, queued, limits prometheus.Gauge
+	refused                  prometheus.Counter
 }
 
 // Load is a lane's state.
@@ -71,7 +79,7 @@ type flow struct {
 // NewLane takes the limit to begin with, the highest, and the median time to stay below.
 func NewLane(name string, first, most int, aim time.Duration) *Lane {
 	l := &Lane{load: Load{Lane: name}, limit: limit{current: min(first, most), most: most, aim: aim}, present: map[string]int{}, flows: map[string]*flow{}}
-	telemetry.Zeroed(refused, []string{name})
+	l.inFlight, l.queued, l.limits, l.refused = inFlight.WithLabelValues(name), queued.WithLabelValues(name), limits.WithLabelValues(name), refused.WithLabelValues(name)
 	l.count(0, 0)
 	return l
 }
@@ -89,7 +97,15 @@ func (l *Lane) HasQueue() bool { return l.hasQueue.Load() }
 func (l *Lane) Check(r Request) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if f := l.flowOf(r); !l.hasRoomFor(f) && (l.waitIn(f) > r.Patience || l.load.Queued+f.queue.Len() >= mostQueued) {
+	f := l.flowOf(r)
+	if l.hasRoomFor(f) {
+		return nil
+	}
+	ahead, patience := l.turnsBefore(f), r.Patience
+	if ahead > l.limit.current && time.Since(l.load.LastRefusal) < overloadLasts {
+		patience /= 8 // a long queue helps with a burst, but under a lasting overload it only costs memory and time
+	}
+	if l.limit.perTurn*time.Duration(ahead) > patience || l.load.Queued+f.queue.Len() >= mostQueued {
 		return l.refuse(r)
 	}
 	return nil
@@ -136,10 +152,8 @@ func (l *Lane) hasRoomFor(f *flow) bool {
 	return l.load.Running < l.limit.current && f.running < l.limit.share()
 }
 
-// waitIn estimates a new request's wait. Before it, each flow has as many turns as its own flow needs, unless its queue is shorter.
-func (l *Lane) waitIn(f *flow) time.Duration {
-	return l.limit.perTurn * time.Duration(min(l.load.Queued, (f.queue.Len()+1)*l.turns.Len()))
-}
+// turnsBefore is for a new request. Before it, each flow has as many turns as its own flow needs, unless its queue is shorter.
+func (l *Lane) turnsBefore(f *flow) int { return min(l.load.Queued, (f.queue.Len()+1)*l.turns.Len()) }
 
 // await gives up the lock while it waits.
 func (l *Lane) await(ctx context.Context, f *flow, patience time.Duration) (started bool) {
@@ -212,14 +226,14 @@ func (l *Lane) count(moreRunning, moreQueued int) {
 	l.load.Running, l.load.Queued, l.load.Limit = l.load.Running+moreRunning, l.load.Queued+moreQueued, l.limit.current
 	l.limit.peak, l.limit.hadQueue = max(l.limit.peak, l.load.Running), l.limit.hadQueue || l.load.Queued > 0
 	l.hasQueue.Store(l.load.Queued > 0)
-	inFlight.WithLabelValues(l.load.Lane).Add(float64(moreRunning))
-	queued.WithLabelValues(l.load.Lane).Add(float64(moreQueued))
-	limits.WithLabelValues(l.load.Lane).Set(float64(l.limit.current))
+	l.inFlight.Add(float64(moreRunning))
+	l.queued.Add(float64(moreQueued))
+	l.limits.Set(float64(l.limit.current))
 }
 
 // refuse names a random time to come back, so that those who were refused together do not return together.
 func (l *Lane) refuse(r Request) error {
 	l.load.Refused, l.load.LastRefusal = l.load.Refused+1, time.Now()
-	refused.WithLabelValues(l.load.Lane).Inc()
+	l.refused.Inc()
 	return fault.Busy(r.Patience/2 + rand.N(r.Patience/2+1))
 }

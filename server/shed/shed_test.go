@@ -82,7 +82,7 @@ func TestTheLimitFindsWhatTheStoreCanTake(t *testing.T) {
 			got := s.offer(t, 3*capacity, anyone)
 			require.Greater(t, got.served, 10*capacity*9/10, name)
 			require.Less(t, got.slowestRun, 5*aim, name)
-			require.LessOrEqual(t, got.longestWait, time.Second, name)
+			require.LessOrEqual(t, got.longestWait, time.Second*3/4, "%s: a lasting overload keeps the queue short", name)
 			require.Greater(t, got.refusedAtOnce, 4*got.refusedLater, name)
 			require.Empty(t, s.lane.flows, name)
 			require.Empty(t, s.lane.present, name)
