@@ -30,6 +30,15 @@ func awaitLockWaiters(app *apptest.App, count int) {
 	app.Eventually("requests wait for the lock", func() bool { return lockWaiters(app) >= count })
 }
 
+func awaitLane(deployment *apptest.App, name, what string, holds func(shed.Load) bool) {
+	deployment.T.Helper()
+	deployment.Eventually("the status shows "+what, func() bool {
+		return lo.SomeBy(deployment.Stores().Health(deployment.T.Context()).Processes, func(load app.Load) bool {
+			return lo.SomeBy(load.Lanes, func(lane shed.Load) bool { return lane.Lane == name && holds(lane) })
+		})
+	})
+}
+
 func TestALockedRowStarvesNobodyElseAndItsExcessIsRefused(t *testing.T) {
 	deployment := apptest.Start(t, apptest.Option{"REQUEST_TIMEOUT": "20s", "STORE_TIMEOUT": "20s"})
 	star, ana, ben, fans := deployment.SignUp("star"), deployment.SignUp("ana"), deployment.SignUp("ben"), signUpMany(deployment, 30)
@@ -43,7 +52,7 @@ func TestALockedRowStarvesNobodyElseAndItsExcessIsRefused(t *testing.T) {
 			}
 			go func() { replies <- fan.Try(follow, V{"id": star.ID}) }()
 		}
-		awaitLockWaiters(deployment, 7) // the first is a flow of its own
+		awaitLane(deployment, "writes", "half of the limit running, and the first as a flow of its own", func(lane shed.Load) bool { return lane.Running == 7 })
 		stream = onSocket.SubscribeTo(follow, V{"id": star.ID})
 
 		ben.Follow(ana)
@@ -67,13 +76,7 @@ func TestALockedRowStarvesNobodyElseAndItsExcessIsRefused(t *testing.T) {
 	for len(all) < len(fans) {
 		all = append(all, <-replies)
 	}
-	deployment.Eventually("the status shows the refusals, and that nothing runs", func() bool {
-		return lo.SomeBy(deployment.Stores().Health(t.Context()).Processes, func(load app.Load) bool {
-			return lo.SomeBy(load.Lanes, func(lane shed.Load) bool {
-				return lane.Lane == "writes" && lane.Refused == 24 && lane.Running+lane.Queued == 0
-			})
-		})
-	})
+	awaitLane(deployment, "writes", "the refusals, and that nothing runs", func(lane shed.Load) bool { return lane.Refused == 24 && lane.Running+lane.Queued == 0 })
 	require.Equal(t, 7, lo.CountBy(all, func(reply apptest.Reply) bool { return reply.Code() == "" }))
 	require.Equal(t, 7, deployment.Number(`SELECT count(*) FROM follows WHERE followee_id = $1`, star.Number()), "a refused mutation has not committed")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/server/shed"
 	"github.com/refract/refract/writers"
 )
 
@@ -67,6 +69,22 @@ func TestAPostThatWaitsForALockHoldsUpNoOther(t *testing.T) {
 		ben.Post("prompt")
 	})
 	require.Equal(t, "late", (<-waited).Get("data.createPost.post.text").Str)
+}
+
+func TestPostsThatAreDoneAgainDoNotTakeThePool(t *testing.T) {
+	deployment := apptest.Start(t, apptest.Option{"REQUEST_TIMEOUT": "40s", "STORE_TIMEOUT": "20s"})
+	ana, ben := deployment.SignUp("ana"), deployment.SignUp("ben")
+	var posts sync.WaitGroup
+	deployment.Holding(fmt.Sprintf(`SELECT FROM users WHERE id = %d FOR UPDATE`, ana.Number()), func() {
+		for n := range 16 {
+			posts.Go(func() { ana.Try(postWithKey, V{"text": fmt.Sprint("late ", n)}) })
+		}
+		awaitLane(deployment, "posts", "that all of them run", func(lane shed.Load) bool { return lane.Running == 16 })
+		ben.Post("prompt")
+		require.Equal(t, 1, lockWaiters(deployment))
+	})
+	posts.Wait()
+	require.Equal(t, 17, deployment.Number(`SELECT count(*) FROM posts`))
 }
 
 func TestARequestPastItsDeadlineFailsNoOtherPost(t *testing.T) {

@@ -43,11 +43,15 @@ func (a admission) MutateOperationParameters(ctx context.Context, params *graphq
 
 // learn charges for a new query first, since it may prove invalid.
 func (a admission) learn(ctx context.Context, query string) (*ast.QueryDocument, error) {
-	leave, err := a.Lanes.parsing.Enter(ctx, shed.Request{Client: client(ctx), Patience: a.RequestTimeout / 4})
+	request := shed.Request{Client: client(ctx), Patience: a.RequestTimeout / 4}
+	if err := a.Lanes.parsing.Check(request); err != nil {
+		return nil, err
+	}
+	leave, err := a.Lanes.parsing.Enter(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	defer leave()
+	defer leave(true)
 	if document, known := a.validated.Get(ctx, query); known { // by now
 		return document, nil
 	}
@@ -126,6 +130,10 @@ func (a admission) MutateOperationContext(ctx context.Context, operation *graphq
 }
 
 const costStat = "cost"
+
+func isAdmitted(ctx context.Context) bool {
+	return graphql.HasOperationContext(ctx) && graphql.GetOperationContext(ctx).Stats.GetExtension(ticketStat) != nil
+}
 
 // admittedCost is zero for an operation that was refused.
 func admittedCost(ctx context.Context) int {

@@ -11,22 +11,31 @@ import (
 	"github.com/refract/refract/internal/auth"
 )
 
-// withholdScopes takes admin and bills:write from a suspended person. It asks for each operation, since a socket may be older than the suspension.
-func (s *server) withholdScopes(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
+// withholdScopes takes admin and bills:write from a suspended person. It asks in each operation's turn, since a socket may be older than the suspension.
+func (s *server) withholdScopes(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 	caller := auth.From(ctx)
-	if !caller.Has(auth.Admin) && !caller.Has(auth.BillsWrite) {
+	if !caller.Has(auth.Admin) && !caller.Has(auth.BillsWrite) || !isAdmitted(ctx) {
 		return next(ctx)
 	}
-	// A subscription never gets them: it needs neither, and would keep them through a later suspension.
-	if !is(ctx, ast.Subscription) {
-		var err error
-		if caller.Suspended, err = s.IsSuspended(ctx, caller.Subject); err != nil {
-			return graphql.OneShot(&graphql.Response{Errors: gqlerror.List{present(ctx, err)}})
-		}
-		if !caller.Suspended {
-			return next(ctx)
-		}
+	var err error
+	if caller.Suspended, err = s.IsSuspended(ctx, caller.Subject); err != nil {
+		return &graphql.Response{Errors: gqlerror.List{present(ctx, err)}}
 	}
-	caller.Scopes = lo.Filter(caller.Scopes, func(scope auth.Scope, _ int) bool { return scope != auth.Admin && scope != auth.BillsWrite })
-	return next(auth.With(ctx, caller))
+	if caller.Suspended {
+		ctx = withoutScopes(ctx, caller)
+	}
+	return next(ctx)
+}
+
+// withholdFromSubscriptions is there since a subscription needs neither scope, and would keep them through a later suspension.
+func withholdFromSubscriptions(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
+	if is(ctx, ast.Subscription) {
+		ctx = withoutScopes(ctx, auth.From(ctx))
+	}
+	return next(ctx)
+}
+
+func withoutScopes(ctx context.Context, caller auth.Caller) context.Context {
+	caller.Scopes = lo.Without(caller.Scopes, auth.Admin, auth.BillsWrite)
+	return auth.With(ctx, caller)
 }

@@ -9,6 +9,7 @@ package shed
 import (
 	"container/list"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -111,8 +112,9 @@ func (l *Lane) Check(r Request) error {
 	return nil
 }
 
-// Enter waits for a request's turn, and refuses it if that does not come in time. Otherwise leave must be called when it has run.
-func (l *Lane) Enter(ctx context.Context, r Request) (leave func(), err error) {
+// Enter waits for a request's turn, and refuses it if that does not come in time. Otherwise leave must be called.
+// One that did not run after all says nothing about how long the lane's work takes.
+func (l *Lane) Enter(ctx context.Context, r Request) (leave func(hasRun bool), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f := l.flowOf(r)
@@ -121,15 +123,19 @@ func (l *Lane) Enter(ctx context.Context, r Request) (leave func(), err error) {
 	if l.hasRoomFor(f) {
 		l.start(f)
 	} else if !l.await(ctx, f, r.Patience) {
-		l.forget(r, f)
+		if l.forget(r, f); errors.Is(ctx.Err(), context.Canceled) { // a client that hangs up is no sign of overload
+			return nil, ctx.Err()
+		}
 		return nil, l.refuse(r)
 	}
 	began := time.Now()
-	return func() {
+	return func(hasRun bool) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		f.running--
-		l.limit.observe(time.Since(began), l.load)
+		if hasRun {
+			l.limit.observe(time.Since(began), l.load)
+		}
 		l.count(-1, 0)
 		l.giveTurns()
 		l.forget(r, f)

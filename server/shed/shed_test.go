@@ -29,7 +29,7 @@ func (s store) serve(ctx context.Context, r Request) (took time.Duration, err er
 	if err != nil {
 		return 0, err
 	}
-	defer leave()
+	defer leave(true)
 	took = s.each * time.Duration(max(s.cores, s.lane.Load().Running)) / time.Duration(s.cores)
 	time.Sleep(took)
 	return took, nil
@@ -117,8 +117,10 @@ func TestOneFlowFillsHalfOfTheQueueAtMost(t *testing.T) {
 		require.Equal(t, mostQueued/2, lane.Load().Queued)
 		require.True(t, fault.Is(lane.Check(flooder), fault.CodeUnavailable))
 		require.NoError(t, lane.Check(anyone(1)))
+		refused := lane.Load().Refused
 		hangUp()
 		synctest.Wait()
 		require.Zero(t, lane.Load().Queued)
+		require.Equal(t, refused, lane.Load().Refused, "a client that hangs up is not refused")
 	})
 }

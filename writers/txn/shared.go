@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/store/guard"
@@ -27,6 +29,9 @@ type Shared struct {
 	mu sync.Mutex
 	// waiting has an entry for each group that is committing.
 	waiting map[string][]*write
+	// alone holds the callers of each group whose writes are being done again.
+	alone     map[string][]string
+	turnEnded chan struct{}
 }
 
 // AsViewerIn is AsViewer for a write that may share its transaction with the others of a group, which all use one database.
@@ -43,7 +48,38 @@ func (s *Shared) AsViewerIn(group string) Runner {
 		if err := <-w.done; !errors.Is(err, errAlone) {
 			return err
 		}
+		defer s.awaitTurnAlone(ctx, group, w.subject)()
 		return AsViewer(ctx, database, work)
+	}
+}
+
+// mostAlone bounds the connections that a group takes when its shared commit has failed.
+const mostAlone = 4
+
+// awaitTurnAlone gives each caller one turn at a time, so that one who waits for a lock holds up nobody else. It also returns when ctx ends.
+func (s *Shared) awaitTurnAlone(ctx context.Context, group, subject string) (leave func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.alone[group]) == mostAlone || slices.Contains(s.alone[group], subject) {
+		turnEnded := s.turnEnded
+		s.mu.Unlock()
+		select {
+		case <-turnEnded:
+		case <-ctx.Done():
+		}
+		if s.mu.Lock(); ctx.Err() != nil {
+			return func() {}
+		}
+	}
+	s.alone[group] = append(s.alone[group], subject)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.alone[group] = lo.Without(s.alone[group], subject); len(s.alone[group]) == 0 {
+			delete(s.alone, group)
+		}
+		close(s.turnEnded)
+		s.turnEnded = make(chan struct{})
 	}
 }
 
@@ -51,7 +87,7 @@ func (s *Shared) join(group string, w *write) (isFirst bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.waiting == nil {
-		s.waiting = map[string][]*write{}
+		s.waiting, s.alone, s.turnEnded = map[string][]*write{}, map[string][]string{}, make(chan struct{})
 	}
 	others, isCommitting := s.waiting[group]
 	s.waiting[group] = append(others, w)
