@@ -9,6 +9,7 @@ LINT   := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 PROMTOOL  := .tools/promtool/promtool
 PGBOUNCER := .tools/pgbouncer/pgbouncer
+WEED      := .tools/seaweedfs/bin/weed
 NODE      := .tools/node/bin/node
 COMPOSE   := .tools/compose/bin/docker-compose
 
@@ -39,14 +40,14 @@ test: servers
 servers:
 	go run ./devstack/testenv/install
 
-# The tests of e2e/cluster*_test.go, and those of the pipeline, on clustered stores and Apache Kafka.
+# The tests of e2e/cluster*_test.go, and those of the pipeline, on clustered stores, Apache Kafka and S3.
 CLUSTER_TESTS := Cluster RepeatedAndReordered WorkersThatDie ABadEventIsParked WipedStores BillsArriveOnATopic \
 	RebuildsAndRollbacks AnAuditRepairs WhatIsWrittenDuringAMove AMoveThatGoesWrong RateLimits/a_viewer StatusAndDeadLetters EverythingDerivedComesBack \
 	OnlyWhatASenderCommits APausedWorker OneBillDatabaseHolds APoisonEvent AnEventOfALaterRelease
 .PHONY: cluster
-cluster: $(PGBOUNCER)
+cluster: $(PGBOUNCER) $(WEED)
 	go run -tags cluster ./devstack/testenv/install
-	PATH="$(CURDIR)/$(<D):$$PATH" go test -tags cluster -parallel 3 -timeout 20m ./e2e ./cmd/refract \
+	PATH="$(CURDIR)/$(<D):$$PATH:$(CURDIR)/$(dir $(WEED))" go test -tags cluster -parallel 3 -timeout 20m ./e2e ./cmd/refract \
 		-run "$$(printf '^Test%s|' $(CLUSTER_TESTS))^$$"
 
 # Runs each fuzz target in turn. `make test` runs only their seeds.
@@ -109,6 +110,9 @@ $(PGBOUNCER):
 # The benchmark's peer needs a newer Node than many machines have.
 $(NODE):
 	$(CONDA_CREATE) "$(CURDIR)/.tools/node" nodejs=24
+
+$(WEED):
+	$(CONDA_CREATE) "$(CURDIR)/.tools/seaweedfs" seaweedfs=4.18
 
 $(COMPOSE):
 	$(CONDA_CREATE) "$(CURDIR)/.tools/compose" docker-compose

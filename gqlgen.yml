@@ -18,6 +18,8 @@ autobind:
   - github.com/refract/refract/readers/search
   - github.com/refract/refract/readers/favorites
   - github.com/refract/refract/readers/lists
+  - github.com/refract/refract/readers/moderation
+  - github.com/refract/refract/readers/archive
   - github.com/refract/refract/readers/bills
 
 models:
@@ -62,6 +64,18 @@ models:
   Favorite: {fields: *node}
   FavoriteFolder: {fields: *node}
   FavoriteOrder: {model: github.com/refract/refract/projections/favorites.Order}
+
+  Report: {fields: *node}
+  ModerationAction: {fields: *node}
+  ExportJob: {fields: *node}
+  ReplyPolicy: {model: github.com/refract/refract/internal/social.ReplyPolicy}
+  ReportReason: {model: github.com/refract/refract/internal/social.ReportReason}
+  ReportStatus: {model: github.com/refract/refract/internal/social.ReportStatus}
+  ReportOutcome: {model: github.com/refract/refract/internal/social.Outcome}
+  ModerationActionKind: {model: github.com/refract/refract/internal/social.ActionKind}
+  ModerationAuthority: {model: github.com/refract/refract/internal/social.Authority}
+  TermAction: {model: github.com/refract/refract/internal/social.TermAction}
+  JobStatus: {model: github.com/refract/refract/internal/social.JobStatus}
 
   Merchant: {fields: *node}
   MerchantRole: {model: github.com/refract/refract/internal/billing.Role}

@@ -23,6 +23,16 @@ overrides:
       - {db_type: community_role, go_type: github.com/refract/refract/internal/social.Role}
       - {db_type: merchant_role, go_type: github.com/refract/refract/internal/billing.Role}
       - {column: posts.media, go_type: github.com/refract/refract/internal/social.MediaList}
+      - {column: post_versions.media, go_type: github.com/refract/refract/internal/social.MediaList}
+      - {column: posts.reply_policy, go_type: github.com/refract/refract/internal/social.ReplyPolicy}
+      - {column: posts.taken_down_by, go_type: github.com/refract/refract/internal/social.Authority}
+      - {column: moderation_actions.kind, go_type: github.com/refract/refract/internal/social.ActionKind}
+      - {column: moderation_actions.authority, go_type: github.com/refract/refract/internal/social.Authority}
+      - {column: sanctions.kind, go_type: github.com/refract/refract/internal/social.ActionKind}
+      - {column: report_filings.reason, go_type: github.com/refract/refract/internal/social.ReportReason}
+      - {column: screened_terms.action, go_type: github.com/refract/refract/internal/social.TermAction}
+      - {column: account_exports.status, go_type: github.com/refract/refract/internal/social.JobStatus}
+      - {column: reports.outcome, go_type: {import: github.com/refract/refract/internal/social, type: Outcome, pointer: true}}
       - {column: posts.mentions, go_type: github.com/refract/refract/internal/social.MentionList}
 
 # Each package's queries sit beside it, and compile into its db folder.
@@ -55,6 +65,9 @@ sql:
   - {<<: *package, queries: internal/billing/shard, gen: {go: {<<: *go, out: internal/billing/shard/db}}}
   - {<<: *package, queries: writers/bills, gen: {go: {<<: *go, out: writers/bills/db}}}
   - {<<: *package, queries: readers/bills, gen: {go: {<<: *go, out: readers/bills/db}}}
+  - {<<: *package, queries: readers/moderation, gen: {go: {<<: *go, out: readers/moderation/db}}}
+  - {<<: *package, queries: readers/archive, gen: {go: {<<: *go, out: readers/archive/db}}}
+  - {<<: *package, queries: jobs/archive, gen: {go: {<<: *go, out: jobs/archive/db}}}
   - {<<: *package, queries: jobs/erasure, gen: {go: {<<: *go, out: jobs/erasure/db}}}
   - {<<: *package, queries: jobs/reconcile, gen: {go: {<<: *go, out: jobs/reconcile/db}}}
   - {<<: *package, queries: jobs/reshard, gen: {go: {<<: *go, out: jobs/reshard/db}}}

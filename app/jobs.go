@@ -10,6 +10,7 @@ import (
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/internal/store/restore"
 	"github.com/refract/refract/jobs"
+	"github.com/refract/refract/jobs/archive"
 	"github.com/refract/refract/jobs/erasure"
 	"github.com/refract/refract/jobs/reshard"
 	"github.com/refract/refract/jobs/sweeps"
@@ -28,6 +29,7 @@ const (
 func (s *Stores) jobs() []jobs.Job {
 	write, engine, postIndex := s.Writers(), s.Engine(), search.NewPosts(s.Stores).Projection()
 	eraser := erasure.Eraser{DB: s.Main, Inboxes: write.Inboxes}
+	archives := archive.Builder{DB: s.Main, Files: s.Files}
 	reindex := func(ctx context.Context, posts []social.PostID) error {
 		return projections.Refresh(ctx, engine, postIndex, posts)
 	}
@@ -45,6 +47,7 @@ func (s *Stores) jobs() []jobs.Job {
 
 	all := []jobs.Job{
 		jobs.Queued("erase_account", eraser.EraseAccount),
+		jobs.Queued("export_account", archives.Step),
 		jobs.Queued("sweep_inboxes", sweeps.Step(s.Main, sweeps.OverInboxes(write.Inboxes))),
 		jobs.Queued("sweep_search", sweeps.Step(s.Main, sweeps.OverPosts(s.Main, reindex))),
 		jobs.Recurring("close_windows", 2*time.Second, closeWindows),
@@ -52,12 +55,16 @@ func (s *Stores) jobs() []jobs.Job {
 		jobs.Recurring("redeliver_after_restore", restore.LookEvery, jobs.All(redeliveries...)),
 		jobs.Recurring("check_kafka_logs", 5*time.Second, s.Kafka.LogWatch(s.Main, s.Databases, s.currentConsumers)),
 		jobs.Recurring("repair_projections", 5*time.Second, engine.RepairSome),
+		jobs.Recurring("lift_actions", 5*time.Second, write.Moderation.LiftDue),
 		jobs.Recurring("expire_rows", pruneEvery, eraser.Expire),
 		jobs.Recurring("prune_fact_changes", pruneEvery, func(ctx context.Context) (bool, error) { return facts.Prune(ctx, s.Main) }),
 		jobs.Recurring("prune_outboxes", min(pruneEvery, s.OutboxRetention()/10), jobs.All(prunings...)),
 	}
 	for _, name := range engine.Names() {
 		all = append(all, jobs.Heavy("audit_"+name, time.Hour, engine.Auditor(name)))
+	}
+	if s.Files != nil {
+		all = append(all, jobs.Heavy("remove_stray_files", time.Hour, archives.RemoveStrays))
 	}
 	if floor := s.settings.PromoteAt; floor > 0 {
 		mover := reshard.Mover{Main: s.Main, Shards: s.Shards, Report: progress.Silent}

@@ -37,6 +37,7 @@ type Settings struct {
 	RedisURL      string `env:"REDIS_URL"`
 	SearchURL     string `env:"SEARCH_URL"`
 	SearchAPIKey  string `env:"SEARCH_API_KEY"`
+	FilesURL      string `env:"FILES_URL"`
 	SearchShards  int    `env:"SEARCH_SHARDS" envDefault:"1"`
 
 	KafkaBrokers     string        `env:"KAFKA_BROKERS"`

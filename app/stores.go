@@ -3,6 +3,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -13,10 +14,12 @@ import (
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/store/cache"
 	"github.com/refract/refract/internal/store/docstore"
+	"github.com/refract/refract/internal/store/files"
 	"github.com/refract/refract/internal/store/guard"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/relay"
+	"github.com/refract/refract/writers/spam"
 )
 
 // timeouts limit one call to a store.
@@ -36,7 +39,10 @@ func (s Settings) forBackground() timeouts {
 type Stores struct {
 	projections.Stores
 	// Engine keeps the read models. It is made on first use.
-	Engine   func() projections.Engine
+	Engine func() projections.Engine
+	// Files is nil unless a blob store is set.
+	Files    *files.Store
+	limits   spam.Limits
 	settings Settings
 	closers  []func()
 }
@@ -79,6 +85,13 @@ func open(s Settings, limit timeouts) (*Stores, error) {
 		return stores.abandon(invalid("REDIS_URL", err))
 	}
 	stores.closers = append(stores.closers, stores.Cache.Close)
+	stores.limits = spam.NewLimits(stores.Cache, s.RateLimit)
+	if s.FilesURL != "" {
+		if stores.Files, err = files.Open(context.Background(), s.FilesURL, s.Namespace, limit.postgres); err != nil {
+			return stores.abandon(invalid("FILES_URL", err))
+		}
+		stores.closers = append(stores.closers, stores.Files.Close)
+	}
 	return stores, nil
 }
 

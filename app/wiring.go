@@ -15,12 +15,14 @@ import (
 	feedstore "github.com/refract/refract/projections/feed"
 	inboxstore "github.com/refract/refract/projections/inbox"
 	searchindex "github.com/refract/refract/projections/search"
+	"github.com/refract/refract/readers/archive"
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/readers/favorites"
 	"github.com/refract/refract/readers/feed"
 	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/moderation"
 	"github.com/refract/refract/readers/search"
 	"github.com/refract/refract/relay"
 	"github.com/refract/refract/resolvers"
@@ -93,15 +95,18 @@ func (s *Stores) DeadLetters() relay.DeadLetters {
 // Writers is the write path, for requests, events and commands alike.
 func (s *Stores) Writers() resolvers.Writers {
 	inboxes, shared := notify.Inboxes{DB: s.Main, Cache: s.Cache}, &txn.Shared{}
+	limits, terms := s.limits, &writers.Terms{DB: s.Main}
 	return resolvers.Writers{
-		People:      writers.People{DB: s.Main},
-		Relations:   writers.Relations{DB: s.Main, Inboxes: inboxes, Shared: shared},
-		Communities: writers.Communities{DB: s.Main},
-		Posts:       writers.Posts{DB: s.Main, Shared: shared},
+		People:      writers.People{DB: s.Main, Limits: limits, Files: s.Files},
+		Relations:   writers.Relations{DB: s.Main, Inboxes: inboxes, Shared: shared, Limits: limits},
+		Communities: writers.Communities{DB: s.Main, Limits: limits},
+		Posts:       writers.Posts{DB: s.Main, Shared: shared, Limits: limits, Terms: terms},
 		Reactions:   writers.Reactions{DB: s.Main},
 		Favorites:   writers.Favorites{DB: s.Main},
 		History:     writers.History{DB: s.Main},
-		Moderation:  writers.Moderation{DB: s.Main},
+		Moderation:  writers.Moderation{DB: s.Main, Limits: limits},
+		Terms:       terms,
+		Mutes:       writers.Mutes{DB: s.Main, Inboxes: inboxes},
 		Inboxes:     inboxes,
 		Merchants:   billwriter.Merchants{DB: s.Main},
 		Bills:       billwriter.Bills{Main: s.Main, Shards: s.Shards},
@@ -119,11 +124,14 @@ func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups) resolvers
 		People:        lists.NewPeople(g),
 		Communities:   communities,
 		Threads:       lists.NewThreads(g),
+		Versions:      lists.NewVersions(g),
 		Feeds:         feeds,
 		ForYou:        feed.ForYou{Feeds: feeds, Pools: feedstore.NewPools(s.Stores), Features: feedstore.NewFeatures(s.Stores, budgets.Features), Cache: s.Cache},
 		Search:        search.Search{Gate: g, PostIndex: searchindex.NewPosts(s.Stores), UserIndex: searchindex.NewUsers(s.Stores)},
 		Inbox:         inbox.NewInbox(g, inboxstore.New(s.Stores), wakeups, communities),
 		Favorites:     favorites.NewFavorites(g, favoritestore.New(s.Stores)),
+		Desk:          moderation.NewDesk(g),
+		Archives:      archive.Exports{Gate: g, Seals: cursors, Files: s.Files, Lifetime: s.settings.ExportTTL},
 		Merchants:     merchants,
 		Bills:         bills.NewBills(merchants, s.Stores),
 		Exports:       bills.Exports{Merchants: merchants, Shards: s.Shards, Seals: cursors, Lifetime: s.settings.ExportTTL},

@@ -6,6 +6,7 @@ x-refract: &refract
   build: {context: .., dockerfile: deploy/Dockerfile}
   read_only: true
   tmpfs: [/tmp]
+  volumes: ["files:/var/lib/refract"]
   cap_drop: [ALL]
   stop_grace_period: 30s
   environment:
@@ -15,6 +16,7 @@ x-refract: &refract
     REFRACT_REDIS_URL: redis://redis:6379
     REFRACT_SEARCH_URL: http://elasticsearch:9200
     REFRACT_KAFKA_BROKERS: kafka:9092
+    REFRACT_FILES_URL: /var/lib/refract
     REFRACT_TOKEN_SECRET: ${TOKEN_SECRET:?set it in deploy/.env}
     REFRACT_SEAL_SECRET: ${SEAL_SECRET:?set it in deploy/.env}
 
@@ -115,6 +117,7 @@ services:
       - ./dashboard.json:/etc/grafana/dashboards/refract.json:ro
 
 volumes:
+  files:
   postgres:
   mongo:
   elasticsearch:

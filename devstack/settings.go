@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -16,6 +18,7 @@ func (s *Stack) Settings() map[string]string {
 	settings := map[string]string{
 		"REFRACT_TOKEN_SECRET": s.secrets.Token,
 		"REFRACT_SEAL_SECRET":  s.secrets.Seal,
+		"REFRACT_FILES_URL":    fileURL(filepath.Join(s.plan.Data, "files")),
 	}
 	for _, srv := range servers {
 		if _, runs := s.plan.Ports[srv.name]; runs && srv.setting != "" {
@@ -89,4 +92,9 @@ func (f folder) secrets() (secrets, error) {
 	}
 	s = secrets{Token: rand.Text() + rand.Text(), Seal: rand.Text() + rand.Text(), Postgres: rand.Text()}
 	return s, writeJSON(f.path(secretsFile), s)
+}
+
+// fileURL escapes all that a shell would act on, since the env file has no quotes.
+func fileURL(path string) string {
+	return "file://" + strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(path))
 }

@@ -13,11 +13,12 @@ import (
 func everyFact(v *facts.View) (all []any) {
 	all = append(all, v.Viewer("s3"), v.Viewer("s4"), v.Viewer("new"), v.HolderOf("p3"), v.HolderOf("p4"), v.HolderOf("new"))
 	for id := int64(1); id <= 4; id++ {
-		all = append(all, v.JudgePerson(2, id), v.PersonCounts(id), v.Sources(id),
+		all = append(all, v.JudgePerson(2, id), v.PersonCounts(id), v.Sources(id), v.Mutes(id),
 			v.Timeline(facts.OfPerson(id), page.Top), v.Timeline(facts.OfSelf(id), page.Top))
 	}
 	for id := int64(10); id <= 13; id++ {
-		all = append(all, v.Judge(2, id), v.PostCounts(id), v.Reposts(2, id))
+		policy, mayReply := v.Replying(v.Judge(2, id))
+		all = append(all, policy, mayReply, v.Judge(2, id), v.PostCounts(id), v.Reposts(2, id))
 	}
 	return append(all, v.Timeline(facts.OfCommunity(20), page.Top), v.Timeline(facts.OfCommunity(21), page.Top))
 }
@@ -69,7 +70,10 @@ func TestAnOperatorsOwnStatementsReachAWarmServer(t *testing.T) {
 		`UPDATE posts SET version = 7 WHERE id = 12`,
 		`UPDATE posts SET stamp = 7 WHERE id = 12`,
 		`UPDATE posts SET audience_revision = 7 WHERE id = 12`,
+		`UPDATE posts SET is_hidden = true WHERE id = 12`,
 		`DELETE FROM posts WHERE id = 12`,
+		`UPDATE posts SET reply_policy = 'MENTIONED' WHERE id = 10`,
+		`UPDATE posts SET mentions = '[{"userId": 2}]' WHERE id = 10`,
 
 		`INSERT INTO post_counts VALUES (10, 0, 1, 1, 1), (10, 1, 2, 1, 1)`,
 		`UPDATE post_counts SET likes = 1`,
@@ -106,6 +110,25 @@ func TestAnOperatorsOwnStatementsReachAWarmServer(t *testing.T) {
 		`UPDATE mutes SET muter_id = 1`,
 		`DELETE FROM mutes`,
 
+		`INSERT INTO muted_words (user_id, folded, phrase) VALUES (2, 'a', 'a')`,
+		`UPDATE muted_words SET folded = 'b'`,
+		`UPDATE muted_words SET ends_at = now()`,
+		`UPDATE muted_words SET user_id = 3`,
+		`DELETE FROM muted_words`,
+		`INSERT INTO muted_threads (user_id, root_id) VALUES (2, 10)`,
+		`UPDATE muted_threads SET root_id = 11`,
+		`UPDATE muted_threads SET ends_at = now()`,
+		`DELETE FROM muted_threads`,
+
+		`INSERT INTO moderation_actions (id, kind, subject, user_id, community_id, authority) VALUES (1, 'BAN', 'user_2', 2, 20, 'ADMIN');
+			INSERT INTO sanctions VALUES (1, 'BAN', 'user_2', 2, 20, NULL, now())`,
+		`UPDATE sanctions SET community_id = 21`,
+		`UPDATE sanctions SET user_id = 3`,
+		`UPDATE sanctions SET kind = 'TAKE_DOWN'`,
+
+		`UPDATE posts SET status = 'PUBLISHED' WHERE id = 11`,
+		`UPDATE communities SET is_taken_down = true`,
+		`UPDATE communities SET is_taken_down = false`,
 		`UPDATE communities SET is_private = true`,
 		`UPDATE communities SET audience_revision = 7`,
 		`INSERT INTO community_openings (community_id, user_id) VALUES (20, 1)`,

@@ -44,11 +44,22 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	leaver.Repost(root)
 	leaver.View(root)
 	leaver.SaveTo(leaver.NewFolder(marker), root)
+	leaver.Edit(reply, V{"text": marker + " again", "contentWarning": marker})
+	leaver.MuteWord(marker, true)
+	leaver.MuteThread(post, true)
+	leaver.Report(root, "SPAM", marker)
+	ben.Report(leaver.ID, "SPAM", "about "+marker)
+	bensClub := ben.CreateCommunity("bens", true)
+	ben.Invite(bensClub, leaver, true)
+	app.Admin().Resolve(ben.Report(leaver.Post(marker), "SPAM", ""), "TAKE_DOWN", "it says "+marker)
+	ben.Ban(ben.CreateCommunity("closed", false), leaver, true)
 	app.StartWorkers()
+	leaver.Export()
 	app.CatchUp()
 	require.ElementsMatch(t, everySurface, ana.At(app.ServeWithFactsOf(leaver, post)).SurfacesShowing(post, marker))
 	require.Equal(t, []string{"mongo", "redis", "search"}, app.DerivedStoresHolding(marker))
-	require.Equal(t, []string{"communities", "favorite_folders", "idempotency_keys", "posts", "users"}, tablesHolding(app, marker))
+	require.ElementsMatch(t, []string{"communities", "favorite_folders", "idempotency_keys", "moderation_actions", "muted_words", "post_versions", "posts", "report_filings", "users"},
+		tablesHolding(app, marker))
 
 	app.StopWorkers()
 	leaver.DeleteAccount()
@@ -66,6 +77,11 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	app.CatchUp()
 	require.Empty(t, tablesHolding(app, marker))
 	require.Empty(t, app.DerivedStoresHolding(marker))
+	for _, table := range []string{"muted_threads", "community_invitations", "sanctions", "account_exports"} {
+		require.Zero(t, app.Number(`SELECT count(*) FROM `+table), table)
+	}
+	require.Zero(t, app.Number(`SELECT count(*) FROM report_filings WHERE reporter_id = $1`, leaver.Number()))
+	require.Equal(t, []string{`["root",1]`, `[null,1]`}, summary("[evidence,reporterCount]", app.Admin().Queue(nil)...), "what they reported stays in the queue")
 
 	require.JSONEq(t, `{"likeCount": 1, "replyCount": 0, "repostCount": 0, "author": {"followerCount": 0, "followingCount": 0}}`,
 		ana.Do(`query($id: ID!) { post(id: $id) { likeCount replyCount repostCount author { followerCount followingCount } } }`, V{"id": root}).Raw)
@@ -73,7 +89,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	require.Equal(t, []string{"LIKE", "1"}, apptest.Strings("[kind,actorCount]", ana.Inbox()...))
 	require.Equal(t, 1, ana.Unread())
 	require.Empty(t, handles(ben.Client, `mutedUsers(%s`, ""))
-	require.Empty(t, app.SignUp(marker).Favorites(), "the handle and the subject are free for a new start")
+	require.Empty(t, app.SignUp(marker).Favorites(), "the same subject can start anew, under its handle")
 
 	app.Exec(`UPDATE favorites SET removed_at = removed_at - interval '8 days'; UPDATE notifications SET removed_at = removed_at - interval '8 days'`)
 	app.RunNow("expire_rows")

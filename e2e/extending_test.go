@@ -40,7 +40,7 @@ func TestIdempotencyFingerprintsStayAsReleased(t *testing.T) {
 func TestErasureClearsEveryColumnThatIsNotListedAsKept(t *testing.T) {
 	kept := map[string]string{
 		"posts": `id author_id version stamp status visibility parent_id root_id community_id quoted_id ancestor_ids created_at published_at
-			edited_at trashed_at taken_down_by written_for private_at audience_revision is_answered published_in`,
+			edited_at trashed_at taken_down_by written_for private_at audience_revision is_answered published_in reply_policy is_hidden`,
 		"users": `id version stamp status is_private was_opened created_at follower_count following_count feed_revision audience_revision`,
 	}
 	samples := map[string]string{"text": `'x'`, "text[]": `'{x}'`, "jsonb": `'[{}]'`, "boolean": `true`, "integer": `1`, "bigint": `1`, "timestamp with time zone": `now()`}
@@ -74,7 +74,7 @@ func TestEveryKindOfNotificationArrivesAndLapses(t *testing.T) {
 	post, anasClub, bensClub, shop := ana.Post("hello"), ana.CreateCommunity("anas", true), ben.CreateCommunity("bens", true), ben.OpenShop("UTC")
 	cy.UpdateProfile(V{"isPrivate": true})
 	deleting := func(post string) func() { return func() { ben.Delete(post) } }
-	// Each entry notifies ana, and returns what takes the cause away again.
+	// Each entry notifies ana, and returns what takes the cause away again, or nil if nothing does.
 	causes := map[string]func() (undo func()){
 		"REPLY":           func() func() { return deleting(ben.Reply(post, "hi")) },
 		"QUOTE":           func() func() { return deleting(ben.Post("hi", V{"quotedPostId": post})) },
@@ -94,6 +94,9 @@ func TestEveryKindOfNotificationArrivesAndLapses(t *testing.T) {
 			ben.Appoint(bensClub, ana, "MEMBER")
 			return func() { ana.Leave(bensClub) }
 		},
+		"COMMUNITY_INVITATION": func() func() { ben.Invite(bensClub, ana, true); return func() { ben.Invite(bensClub, ana, false) } },
+		"MODERATION":           func() func() { app.Admin().TakeDown(ana.Post("spam"), true); return nil },
+		"REPORT_RESOLVED":      func() func() { app.Admin().Resolve(ana.Report(ben.ID, "SPAM", ""), "DISMISS", ""); return nil },
 		"BILL_DISCREPANCY": func() func() {
 			shop.SetMember(ana, "FINANCE")
 			app.Record(shop.Bill("a"))
@@ -119,7 +122,9 @@ func TestEveryKindOfNotificationArrivesAndLapses(t *testing.T) {
 		}
 		app.Eventually(kind+" arrives", func() bool { return unread() == 1 })
 		require.True(t, ana.Do(`{ inbox(kinds: [`+kind+`]) { edges { node { target { __typename } } } } }`).Get("edges.0.node.target").IsObject(), "the target of %s", kind)
-		undo()
-		app.Eventually(kind+" lapses", func() bool { return unread() == 0 })
+		if undo != nil {
+			undo()
+			app.Eventually(kind+" lapses", func() bool { return unread() == 0 })
+		}
 	}
 }

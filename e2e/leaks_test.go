@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"
@@ -48,6 +50,54 @@ func TestRevocationsActWhileTheWorkersAreStopped(t *testing.T) {
 		require.Empty(t, s.reader.At(coldServer).SurfacesShowing(s.post, s.word), name)
 		// A hit without the word would still tell that the post once held it.
 		require.Empty(t, s.reader.Find(s.word), name)
+	}
+}
+
+// P1 again, for a reply in a community, and for what a reader mutes.
+func TestBansHiddenRepliesAndMutesActWhileTheWorkersAreStopped(t *testing.T) {
+	app := apptest.Start(t)
+	type scene struct {
+		owner, reader           *apptest.Person
+		club, root, reply, word string
+	}
+	byID := []string{"post", "node", "nodes", "favorites"}
+	revocations := map[string]struct {
+		act                     func(scene)
+		rootStays, replyStaysOn []string
+	}{
+		"banned":  {act: func(s scene) { s.owner.Ban(s.club, s.reader, true) }},
+		"deleted": {act: func(s scene) { s.owner.Call("deleteCommunity", "id", s.club) }},
+		"down":    {act: func(s scene) { app.Admin().Set("setCommunityTakenDown", "id", s.club, "takenDown", true) }},
+		"hidden":  {func(s scene) { s.owner.HideReply(s.reply, true) }, everySurface, nil},
+		"word":    {func(s scene) { s.reader.MuteWord("@"+s.reader.Handle, true) }, byID, byID},
+		"thread":  {func(s scene) { s.reader.MuteThread(s.reply, true) }, byID, byID},
+	}
+	scenes, replier := map[string]scene{}, app.SignUp("replier")
+	for name := range revocations {
+		s := scene{owner: app.SignUp(name + "_owner"), reader: app.SignUp(name + "_reader"), word: "secret" + name}
+		s.club = s.owner.CreateCommunity(name, false)
+		s.reader.Join(s.club)
+		s.root = s.owner.Post("@"+s.reader.Handle+" root"+s.word, V{"communityId": s.club})
+		s.reply = replier.Reply(s.root, "@"+s.reader.Handle+" reply"+s.word)
+		s.reader.Save(s.root)
+		s.reader.Save(s.reply)
+		scenes[name] = s
+	}
+	app.CatchUp()
+	for name, s := range scenes {
+		require.ElementsMatch(t, everySurface, s.reader.SurfacesShowing(s.root, "root"+s.word), name)
+		require.ElementsMatch(t, lo.Without(everySurface, "feed"), s.reader.SurfacesShowing(s.reply, "reply"+s.word), name)
+	}
+
+	app.StopWorkers()
+	coldServer := app.Serve()
+	for name, s := range scenes {
+		revocations[name].act(s)
+		for _, reader := range []*apptest.Person{s.reader, s.reader.At(coldServer)} {
+			require.ElementsMatch(t, revocations[name].rootStays, reader.SurfacesShowing(s.root, "root"+s.word), name)
+			require.ElementsMatch(t, revocations[name].replyStaysOn, reader.SurfacesShowing(s.reply, "reply"+s.word), name)
+		}
+		require.Equal(t, lo.Ternary(name == "hidden", 1, 0), s.reader.Unread(), name)
 	}
 }
 
@@ -117,6 +167,10 @@ func TestHiddenAndMissingLookTheSame(t *testing.T) {
 		`mutation($id: ID!) { addFavorite(postId: $id) { favorite { id } } }`,
 		`mutation($id: ID!) { removeFavorite(postId: $id) { deletedId post { id } } }`,
 		`mutation($id: ID!) { deletePost(id: $id) { deletedId } }`,
+		`mutation($id: ID!) { createReport(subjectId: $id, reason: SPAM) { reportId } }`,
+		`mutation($id: ID!) { setThreadMuted(postId: $id, muted: true) { post { id } } }`,
+		`mutation($id: ID!) { setThreadMuted(postId: $id, muted: false) { post { id } } }`,
+		`mutation($id: ID!) { setReplyHidden(id: $id, hidden: true) { subjectId } }`,
 	} {
 		same(query, hidden, "post_999")
 	}

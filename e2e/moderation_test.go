@@ -77,11 +77,12 @@ func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
 	}
 	for _, mutation := range []string{
 		`updatePost(input: {id: %q, text: "x"})`, `publishPost(id: %q)`, `deletePost(id: %q)`, `restorePost(id: %q)`, `setPostTakenDown(id: %q, takenDown: true)`,
+		`setReplyHidden(id: %q, hidden: true)`,
 	} {
 		add("FORBIDDEN", "", mutation, public)
 		add("NOT_FOUND", "id", mutation, draft)
 	}
-	for _, mutation := range []string{`setLiked(postId: %q, liked: true)`, `setReposted(postId: %q, reposted: true)`, `addFavorite(postId: %q)`, `recordPostView(postId: %q)`} {
+	for _, mutation := range []string{`setLiked(postId: %q, liked: true)`, `setReposted(postId: %q, reposted: true)`, `addFavorite(postId: %q)`, `recordPostView(postId: %q)`, `setThreadMuted(postId: %q, muted: true)`} {
 		add("NOT_FOUND", "postId", mutation, draft)
 	}
 	add("NOT_FOUND", "parentId", `createReply(input: {parentId: %q, text: "x"})`, draft)
@@ -101,6 +102,15 @@ func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
 	add("NOT_FOUND", "merchantId", `removeMerchantMember(merchantId: %q, userId: %q)`, shop.ID, ben.ID)
 	add("NOT_FOUND", "merchantId", `createBillExport(merchantId: %q)`, shop.ID)
 	add("NOT_FOUND", "id", `resolveDiscrepancy(id: "discrepancy_0_%d_YQ", note: "x")`, shop.Number())
+	add("NOT_FOUND", "subjectId", `createReport(subjectId: %q, reason: SPAM)`, draft)
+	add("NOT_FOUND", "id", `resolveReport(id: %q, outcome: DISMISS)`, ana.Report(public, "SPAM", ""))
+	app.Admin().TakeDown(ben.Post("spam"), true)
+	add("NOT_FOUND", "id", `appealModerationAction(id: %q, comment: "x")`, ben.Actions("myModerationActions(")[0].Get("id").Str)
+	add("FORBIDDEN", "", `setCommunityBanned(communityId: %q, userId: %q, banned: true)`, club, cy.ID)
+	add("FORBIDDEN", "", `setCommunityInvited(communityId: %q, userId: %q, invited: true)`, club, cy.ID)
+	add("FORBIDDEN", "", `setCommunityTakenDown(id: %q, takenDown: true)`, club)
+	add("FORBIDDEN", "", `deleteCommunity(id: %q)`, club)
+	add("FORBIDDEN", "", `setScreenedTerm(phrase: "x", action: REFUSE)`)
 	add("FORBIDDEN", "", `recordBills(bills: [])`)
 	expectRefusals(app, ana.Client, append(refusals,
 		refusal{`{ favorites(filter: {folderId: "` + folder + `"}) { __typename } }`, "NOT_FOUND", "folderId"},
@@ -109,7 +119,7 @@ func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
 
 	// A new mutation must join the table, or this list of those that change only what is the viewer's own.
 	ownOnly := strings.Fields(`createProfile updateProfile deleteAccount setFollowing removeFollower setBlocked setMuted createCommunity
-		setJoined removeFavorite createFavoriteFolder removeFromHistory clearHistory markAllNotificationsRead createMerchant`)
+		setJoined removeFavorite createFavoriteFolder removeFromHistory clearHistory markAllNotificationsRead createMerchant setWordMuted createAccountExport`)
 	require.ElementsMatch(t, apptest.Strings("fields.#.name", ana.Do(`{ __type(name: "Mutation") { fields { name } } }`)),
 		slices.AppendSeq(ownOnly, maps.Keys(covered)))
 }

@@ -20,12 +20,14 @@ import (
 	"github.com/refract/refract/internal/social"
 	favorites1 "github.com/refract/refract/projections/favorites"
 	search1 "github.com/refract/refract/projections/search"
+	"github.com/refract/refract/readers/archive"
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/readers/favorites"
 	"github.com/refract/refract/readers/feed"
 	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/moderation"
 	"github.com/refract/refract/readers/search"
 	bills1 "github.com/refract/refract/writers/bills"
 	gqlparser "github.com/vektah/gqlparser/v2"
@@ -45,17 +47,20 @@ type ResolverRoot interface {
 	BillConnection() BillConnectionResolver
 	Community() CommunityResolver
 	Discrepancy() DiscrepancyResolver
+	ExportJob() ExportJobResolver
 	Favorite() FavoriteResolver
 	FeedConnection() FeedConnectionResolver
 	FeedEdge() FeedEdgeResolver
 	Mention() MentionResolver
 	Merchant() MerchantResolver
+	ModerationAction() ModerationActionResolver
 	Mutation() MutationResolver
 	Notification() NotificationResolver
 	Post() PostResolver
 	PostSearchConnection() PostSearchConnectionResolver
 	Query() QueryResolver
 	Reconciliation() ReconciliationResolver
+	Report() ReportResolver
 	ScanInfo() ScanInfoResolver
 	Subscription() SubscriptionResolver
 	UnavailablePost() UnavailablePostResolver
@@ -81,6 +86,7 @@ type CommunityResolver interface {
 	Posts(ctx context.Context, obj *lists.Community, first *int, after *string) (*page.Page[*page.Edge[*gate.Post]], error)
 	Members(ctx context.Context, obj *lists.Community, first *int, after *string) (*page.Page[*lists.CommunityMemberEdge], error)
 	JoinRequests(ctx context.Context, obj *lists.Community, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	InvitedUsers(ctx context.Context, obj *lists.Community, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
 }
 type DiscrepancyResolver interface {
 	Reconciliation(ctx context.Context, obj *bills.Discrepancy) (*bills.Reconciliation, error)
@@ -89,6 +95,9 @@ type DiscrepancyResolver interface {
 	Upstream(ctx context.Context, obj *bills.Discrepancy) (*bills.UpstreamTrade, error)
 
 	ResolvedBy(ctx context.Context, obj *bills.Discrepancy) (*gate.User, error)
+}
+type ExportJobResolver interface {
+	URL(ctx context.Context, obj *archive.ExportJob) (*string, error)
 }
 type FavoriteResolver interface {
 	Folder(ctx context.Context, obj *favorites.Favorite) (*favorites.FavoriteFolder, error)
@@ -109,26 +118,41 @@ type MerchantResolver interface {
 	Reconciliations(ctx context.Context, obj *bills.Merchant, first *int, after *string) (*page.Page[*page.Edge[*bills.Reconciliation]], error)
 	Discrepancies(ctx context.Context, obj *bills.Merchant, status *billing.DiscrepancyStatus, first *int, after *string) (*page.Page[*page.Edge[*bills.Discrepancy]], error)
 }
+type ModerationActionResolver interface {
+	Subject(ctx context.Context, obj *moderation.ModerationAction) (ident.Node, error)
+	Community(ctx context.Context, obj *moderation.ModerationAction) (*lists.Community, error)
+
+	Moderator(ctx context.Context, obj *moderation.ModerationAction) (*gate.User, error)
+
+	Appeal(ctx context.Context, obj *moderation.ModerationAction) (*moderation.Report, error)
+}
 type MutationResolver interface {
 	CreateProfile(ctx context.Context, input CreateProfileInput) (*UserPayload, error)
 	UpdateProfile(ctx context.Context, input UpdateProfileInput) (*UserPayload, error)
 	DeleteAccount(ctx context.Context) (*DeletePayload, error)
+	CreateAccountExport(ctx context.Context) (*archive.ExportJob, error)
 	SetFollowing(ctx context.Context, userID string, following bool) (*RelationPayload, error)
 	AnswerFollowRequest(ctx context.Context, userID string, accept bool) (*RelationPayload, error)
 	RemoveFollower(ctx context.Context, userID string) (*RelationPayload, error)
 	SetBlocked(ctx context.Context, userID string, blocked bool) (*RelationPayload, error)
 	SetMuted(ctx context.Context, userID string, muted bool) (*RelationPayload, error)
+	SetWordMuted(ctx context.Context, phrase string, muted bool, until *time.Time) (*MutedWordsPayload, error)
+	SetThreadMuted(ctx context.Context, postID string, muted bool, until *time.Time) (*ReactionPayload, error)
 	CreateCommunity(ctx context.Context, input CreateCommunityInput, idempotencyKey *string) (*CommunityPayload, error)
 	UpdateCommunity(ctx context.Context, input UpdateCommunityInput) (*CommunityPayload, error)
+	DeleteCommunity(ctx context.Context, id string) (*DeletePayload, error)
 	SetJoined(ctx context.Context, communityID string, joined bool) (*CommunityPayload, error)
 	SetCommunityMember(ctx context.Context, communityID string, userID string, role social.Role) (*CommunityPayload, error)
 	RemoveCommunityMember(ctx context.Context, communityID string, userID string) (*CommunityPayload, error)
+	SetCommunityInvited(ctx context.Context, communityID string, userID string, invited bool) (*CommunityPayload, error)
+	SetCommunityBanned(ctx context.Context, communityID string, userID string, banned bool, reason *string, until *time.Time) (*CommunityPayload, error)
 	CreatePost(ctx context.Context, input CreatePostInput, idempotencyKey *string) (*PostPayload, error)
 	CreateReply(ctx context.Context, input CreateReplyInput, idempotencyKey *string) (*PostPayload, error)
 	UpdatePost(ctx context.Context, input UpdatePostInput) (*PostPayload, error)
 	PublishPost(ctx context.Context, id string) (*PostPayload, error)
 	DeletePost(ctx context.Context, id string) (*DeletePayload, error)
 	RestorePost(ctx context.Context, id string) (*PostPayload, error)
+	SetReplyHidden(ctx context.Context, id string, hidden bool) (*ModerationPayload, error)
 	SetLiked(ctx context.Context, postID string, liked bool) (*ReactionPayload, error)
 	SetReposted(ctx context.Context, postID string, reposted bool) (*ReactionPayload, error)
 	AddFavorite(ctx context.Context, postID string, folderID *string) (*FavoritePayload, error)
@@ -142,8 +166,13 @@ type MutationResolver interface {
 	MarkNotificationsRead(ctx context.Context, ids []string) (*InboxPayload, error)
 	MarkAllNotificationsRead(ctx context.Context, upTo *string) (*InboxPayload, error)
 	DismissNotification(ctx context.Context, id string) (*InboxPayload, error)
-	SetPostTakenDown(ctx context.Context, id string, takenDown bool) (*ModerationPayload, error)
-	SetUserSuspended(ctx context.Context, id string, suspended bool) (*ModerationPayload, error)
+	CreateReport(ctx context.Context, subjectID string, reason social.ReportReason, comment *string) (*ReportPayload, error)
+	ResolveReport(ctx context.Context, id string, outcome social.Outcome, note *string, until *time.Time) (*ReportPayload, error)
+	AppealModerationAction(ctx context.Context, id string, comment string) (*ReportPayload, error)
+	SetPostTakenDown(ctx context.Context, id string, takenDown bool, reason *string, until *time.Time) (*ModerationPayload, error)
+	SetCommunityTakenDown(ctx context.Context, id string, takenDown bool, reason *string, until *time.Time) (*ModerationPayload, error)
+	SetUserSuspended(ctx context.Context, id string, suspended bool, reason *string, until *time.Time) (*ModerationPayload, error)
+	SetScreenedTerm(ctx context.Context, phrase string, action *social.TermAction) (*ScreenedTermsPayload, error)
 	CreateMerchant(ctx context.Context, input CreateMerchantInput, idempotencyKey *string) (*MerchantPayload, error)
 	SetMerchantMember(ctx context.Context, merchantID string, userID string, role billing.Role) (*MerchantPayload, error)
 	RemoveMerchantMember(ctx context.Context, merchantID string, userID string) (*MerchantPayload, error)
@@ -162,6 +191,11 @@ type PostResolver interface {
 	Quoted(ctx context.Context, obj *gate.Post) (gate.PostResult, error)
 
 	ViewerFavorite(ctx context.Context, obj *gate.Post) (*favorites.Favorite, error)
+
+	ReplyPolicy(ctx context.Context, obj *gate.Post) (social.ReplyPolicy, error)
+	ViewerCanReply(ctx context.Context, obj *gate.Post) (bool, error)
+
+	EarlierVersions(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[*lists.PostVersion]], error)
 	Replies(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[gate.PostResult]], error)
 }
 type PostSearchConnectionResolver interface {
@@ -187,12 +221,24 @@ type QueryResolver interface {
 	FollowRequests(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
 	BlockedUsers(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
 	MutedUsers(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	MutedWords(ctx context.Context) ([]lists.MutedWord, error)
+	MutedThreads(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.MutedThread]], error)
 	MyCommunities(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
+	CommunityInvitations(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
+	AccountExport(ctx context.Context) (*archive.ExportJob, error)
+	Reports(ctx context.Context, communityID *string, status *social.ReportStatus, first *int, after *string) (*page.Page[*page.Edge[*moderation.Report]], error)
+	ModerationLog(ctx context.Context, communityID *string, first *int, after *string) (*page.Page[*page.Edge[*moderation.ModerationAction]], error)
+	ActionsInForce(ctx context.Context, kind social.ActionKind, communityID *string, first *int, after *string) (*page.Page[*page.Edge[*moderation.ModerationAction]], error)
+	MyModerationActions(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*moderation.ModerationAction]], error)
+	ScreenedTerms(ctx context.Context) ([]moderation.ScreenedTerm, error)
 	Merchant(ctx context.Context, id string) (*bills.Merchant, error)
 	MyMerchants(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*bills.Merchant]], error)
 }
 type ReconciliationResolver interface {
 	Discrepancies(ctx context.Context, obj *bills.Reconciliation, status *billing.DiscrepancyStatus, first *int, after *string) (*page.Page[*page.Edge[*bills.Discrepancy]], error)
+}
+type ReportResolver interface {
+	Subject(ctx context.Context, obj *moderation.Report) (ident.Node, error)
 }
 type ScanInfoResolver interface {
 	PhysicalScanned(ctx context.Context, obj *page.Scan) (*int, error)
@@ -384,7 +430,24 @@ type Query {
   followRequests(first: Int = 20, after: String): UserConnection
   blockedUsers(first: Int = 20, after: String): UserConnection
   mutedUsers(first: Int = 20, after: String): UserConnection
+  mutedWords: [MutedWord!]
+  mutedThreads(first: Int = 20, after: String): MutedThreadConnection
   myCommunities(first: Int = 20, after: String): CommunityConnection
+  "The communities that have invited the viewer. ` + "`" + `setJoined` + "`" + ` accepts or declines."
+  communityInvitations(first: Int = 20, after: String): CommunityConnection
+  "The viewer's latest export, until it expires."
+  accountExport: ExportJob
+
+  "The queue, oldest first: an admin's holds everything, a moderator's one community's. It leaves out what is about the viewer."
+  reports(communityId: ID, status: ReportStatus = OPEN, first: Int = 20, after: String): ReportConnection
+  "The latest first: everything for an admin, and one community's for its moderators."
+  moderationLog(communityId: ID, first: Int = 20, after: String): ModerationActionConnection
+  "The lines of that log which are in force: what is taken down (TAKE_DOWN), and who is suspended (SUSPEND) or banned (BAN)."
+  actionsInForce(kind: ModerationActionKind!, communityId: ID, first: Int = 20, after: String): ModerationActionConnection
+  "What was done to the viewer, their posts and their communities."
+  myModerationActions(first: Int = 20, after: String): ModerationActionConnection
+  "Needs the ` + "`" + `admin` + "`" + ` scope."
+  screenedTerms: [ScreenedTerm!]
 
   merchant(id: ID!): Merchant
   myMerchants(first: Int = 20, after: String): MerchantConnection
@@ -405,6 +468,8 @@ type Mutation {
   If the account is suspended, ` + "`" + `createProfile` + "`" + ` is afterwards FORBIDDEN for the same token subject.
   """
   deleteAccount: DeletePayload!
+  "Starts a zip of everything that the viewer has stored, or returns the one that is being built."
+  createAccountExport: ExportJob!
 
   "Following a private account makes a request."
   setFollowing(userId: ID!, following: Boolean!): RelationPayload!
@@ -414,15 +479,25 @@ type Mutation {
   setBlocked(userId: ID!, blocked: Boolean!): RelationPayload!
   "A mute keeps someone out of feeds, search and the inbox; their posts still open directly."
   setMuted(userId: ID!, muted: Boolean!): RelationPayload!
+  "Does the same for others' posts that hold a word, a phrase or a #hashtag, matched as search does. At most 200."
+  setWordMuted(phrase: String!, muted: Boolean!, until: DateTime): MutedWordsPayload!
+  "Does the same for the whole thread of a post, and stops all its notifications. At most 1,000."
+  setThreadMuted(postId: ID!, muted: Boolean!, until: DateTime): ReactionPayload!
 
   createCommunity(input: CreateCommunityInput!, idempotencyKey: String): CommunityPayload!
   updateCommunity(input: UpdateCommunityInput!): CommunityPayload!
-  "Joining a private community makes a request."
+  "For an owner. It hides every post in it from all but their authors, and cannot be undone."
+  deleteCommunity(id: ID!): DeletePayload!
+  "Joining a private community makes a request, unless the viewer is invited. ` + "`" + `false` + "`" + ` also declines an invitation."
   setJoined(communityId: ID!, joined: Boolean!): CommunityPayload!
   "Admits someone who asked, or changes a member's role. Moderators admit; only owners grant other roles."
   setCommunityMember(communityId: ID!, userId: ID!, role: CommunityRole!): CommunityPayload!
   "Removes a member, or declines a request. The last owner cannot be removed."
   removeCommunityMember(communityId: ID!, userId: ID!): CommunityPayload!
+  "For owners and moderators. Inviting someone who has asked to join admits them."
+  setCommunityInvited(communityId: ID!, userId: ID!, invited: Boolean!): CommunityPayload!
+  "Also removes a member. Someone who is banned cannot join the community, read it or take part in it."
+  setCommunityBanned(communityId: ID!, userId: ID!, banned: Boolean!, reason: String, until: DateTime): CommunityPayload!
 
   createPost(input: CreatePostInput!, idempotencyKey: String): PostPayload!
   "A reply keeps the audience that it was written for. If the audience of the thread's first post shrinks, so does the reply's."
@@ -432,6 +507,8 @@ type Mutation {
   "Moves a post to the trash, where it stays for 30 days."
   deletePost(id: ID!): DeletePayload!
   restorePost(id: ID!): PostPayload!
+  "For the author of the thread. The reply becomes a placeholder for everyone but its writer and moderators."
+  setReplyHidden(id: ID!, hidden: Boolean!): ModerationPayload!
   setLiked(postId: ID!, liked: Boolean!): ReactionPayload!
   "Only a post that everyone may see can be reposted."
   setReposted(postId: ID!, reposted: Boolean!): ReactionPayload!
@@ -453,10 +530,20 @@ type Mutation {
   markAllNotificationsRead(upTo: String): InboxPayload!
   dismissNotification(id: ID!): InboxPayload!
 
-  "For the ` + "`" + `admin` + "`" + ` scope, and for a community's moderators inside it. The author cannot undo it."
-  setPostTakenDown(id: ID!, takenDown: Boolean!): ModerationPayload!
+  "The subject is a post, a person or a community that the viewer can see, or could before a block."
+  createReport(subjectId: ID!, reason: ReportReason!, comment: String): ReportPayload!
+  "For whoever has the report in their queue. ` + "`" + `note` + "`" + ` and ` + "`" + `until` + "`" + ` are the reason and the end of the action."
+  resolveReport(id: ID!, outcome: ReportOutcome!, note: String, until: DateTime): ReportPayload!
+  "Once, for the person whom an action in force is against. It works while they are suspended."
+  appealModerationAction(id: ID!, comment: String!): ReportPayload!
+  "For the ` + "`" + `admin` + "`" + ` scope, and for a community's moderators inside it. The author is told the reason, and cannot undo it."
+  setPostTakenDown(id: ID!, takenDown: Boolean!, reason: String, until: DateTime): ModerationPayload!
+  "Needs the ` + "`" + `admin` + "`" + ` scope. It hides the community and every post in it."
+  setCommunityTakenDown(id: ID!, takenDown: Boolean!, reason: String, until: DateTime): ModerationPayload!
   "Needs the ` + "`" + `admin` + "`" + ` scope. It can also lift the suspension of an account that has since been deleted."
-  setUserSuspended(id: ID!, suspended: Boolean!): ModerationPayload!
+  setUserSuspended(id: ID!, suspended: Boolean!, reason: String, until: DateTime): ModerationPayload!
+  "Needs the ` + "`" + `admin` + "`" + ` scope. A term is matched as a muted word is. Without ` + "`" + `action` + "`" + ` it leaves the list, which holds at most 1,000."
+  setScreenedTerm(phrase: String!, action: TermAction): ScreenedTermsPayload!
 
   "The viewer becomes its owner."
   createMerchant(input: CreateMerchantInput!, idempotencyKey: String): MerchantPayload!
@@ -563,6 +650,8 @@ enum FilterReason {
   MUTED
   AUDIENCE
   COMMUNITY
+  "The author of its thread has hidden the reply."
+  HIDDEN
   "The candidate no longer belongs in this list, as after an unfollow."
   STALE_CANDIDATE
   ALREADY_SHOWN
@@ -656,10 +745,16 @@ type Community implements Node {
   memberCount: Int!
   viewerRole: CommunityRole
   viewerHasRequested: Boolean!
+  viewerIsInvited: Boolean!
+  viewerIsBanned: Boolean!
+  "Only admins can open a community that is taken down."
+  isTakenDown: Boolean!
   posts(first: Int = 20, after: String): PostConnection
   members(first: Int = 20, after: String): CommunityMemberConnection
   "For owners and moderators."
   joinRequests(first: Int = 20, after: String): UserConnection
+  "For owners and moderators."
+  invitedUsers(first: Int = 20, after: String): UserConnection
 }
 
 enum CommunityRole {
@@ -714,6 +809,8 @@ type Post implements Node {
   id: ID!
   author: User!
   text: String!
+  "Show it in place of the text and the media, until the reader asks for them."
+  contentWarning: String
   media: [Media!]!
   mentions: [Mention!]!
   "Each once, in lower case, with its accents."
@@ -742,8 +839,44 @@ type Post implements Node {
   viewerHasReposted: Boolean!
   viewerHasFavorited: Boolean!
   viewerFavorite: Favorite
+  viewerHasMutedThread: Boolean!
+  "That of the thread's ` + "`" + `root` + "`" + `."
+  replyPolicy: ReplyPolicy!
+  viewerCanReply: Boolean!
+  "The thread's author has hidden this reply."
+  isHidden: Boolean!
+  "What it said before each edit, the latest first. For its author, its community's moderators and admins."
+  earlierVersions(first: Int = 20, after: String): PostVersionConnection
   "Direct replies, oldest first. A hidden reply stays as a placeholder if it has replies."
   replies(first: Int = 20, after: String): ReplyConnection
+}
+
+"Who may reply anywhere in a thread, besides its author. FOLLOWED means those whom the author follows."
+enum ReplyPolicy {
+  EVERYONE
+  FOLLOWERS
+  FOLLOWED
+  "Those whom the thread's first post mentions."
+  MENTIONED
+  NOBODY
+}
+
+type PostVersion {
+  version: Int!
+  text: String!
+  contentWarning: String
+  media: [Media!]!
+  replacedAt: DateTime!
+}
+
+type PostVersionConnection {
+  edges: [PostVersionEdge!]!
+  pageInfo: PageInfo!
+}
+
+type PostVersionEdge {
+  cursor: String!
+  node: PostVersion!
 }
 
 type Mention {
@@ -758,6 +891,8 @@ type UnavailablePost implements Node {
   id: ID!
   postId: ID!
   reason: UnavailableReason!
+  "The thread's author has hidden this reply, which the viewer could otherwise see."
+  isHidden: Boolean!
   "Set for a placeholder inside a thread that the viewer may read."
   replies(first: Int = 20, after: String): ReplyConnection
 }
@@ -819,6 +954,10 @@ input CreatePostInput {
   visibility: Visibility
   communityId: ID
   quotedPostId: ID
+  "Up to 200 characters."
+  contentWarning: String
+  "EVERYONE unless given."
+  replyPolicy: ReplyPolicy
   draft: Boolean = false
 }
 
@@ -826,14 +965,18 @@ input CreateReplyInput {
   parentId: ID!
   text: String!
   media: [MediaInput!]
+  contentWarning: String
 }
 
-"Fields left out stay as they are."
+"Fields left out stay as they are; null clears ` + "`" + `contentWarning` + "`" + `."
 input UpdatePostInput {
   id: ID!
   text: String
   media: [MediaInput!]
   visibility: Visibility
+  contentWarning: String
+  "Replies that exist stay."
+  replyPolicy: ReplyPolicy
   "When given and no longer current, the edit is a CONFLICT."
   expectedVersion: Int
 }
@@ -941,7 +1084,7 @@ type Notification implements Node {
   actorCount: Int!
   "Where a tap leads: for REPLY, QUOTE and MENTION the new post. Null if it is not a post and the viewer can no longer see it."
   target: NotificationTarget
-  "The start of the target's current text. Null when the target is unavailable or has none."
+  "The start of the target's current text, or its content warning. Null when the target is unavailable or has none."
   excerpt: String
   "Also true once all its causes are gone or dealt with, such as a deleted mention or an answered request."
   isRead: Boolean!
@@ -949,7 +1092,7 @@ type Notification implements Node {
   occurredAt: DateTime!
 }
 
-union NotificationTarget = Post | UnavailablePost | User | Community | Reconciliation
+union NotificationTarget = Post | UnavailablePost | User | Community | Reconciliation | ModerationAction | Report
 
 enum NotificationKind {
   LIKE
@@ -962,7 +1105,12 @@ enum NotificationKind {
   FOLLOW_ACCEPTED
   JOIN_REQUEST
   JOIN_ACCEPTED
+  COMMUNITY_INVITATION
   BILL_DISCREPANCY
+  "An action against the viewer was taken or lifted."
+  MODERATION
+  "A report or an appeal of the viewer's has an outcome."
+  REPORT_RESOLVED
 }
 
 "One object for each viewer, so that every payload and delta updates the same cached badge."
@@ -1097,6 +1245,186 @@ enum MyPostOrder {
   NEWEST
   OLDEST
   MOST_LIKED
+}
+
+# ── Safety ──────────────────────────────────────────────────────────────────────────────────────
+
+"""
+All open reports of one subject, or an appeal. It never says who reported. A reporter who opens it
+sees their own part alone, without ` + "`" + `evidence` + "`" + `.
+"""
+type Report implements Node {
+  id: ID!
+  "A post, a person or a community; for an appeal, the action."
+  subjectId: ID!
+  "The subject as it is now. Null if the viewer cannot open it."
+  subject: Node
+  reasons: [ReportReason!]!
+  "Zero if only a screened term sent it here."
+  reporterCount: Int!
+  "The subject's text as it was first reported. Null after 90 days, or once its author's account is erased."
+  evidence: String
+  "Up to 20, each with the text as it was then: the first for each version, and then the earliest."
+  filings: [ReportFiling!]!
+  status: ReportStatus!
+  outcome: ReportOutcome
+  openedAt: DateTime!
+  resolvedAt: DateTime
+}
+
+type ReportFiling {
+  reason: ReportReason!
+  comment: String
+  evidence: String
+  filedAt: DateTime!
+}
+
+enum ReportReason {
+  SPAM
+  HARASSMENT
+  HATE
+  SEXUAL
+  VIOLENCE
+  ILLEGAL
+  OTHER
+  "Set by ` + "`" + `appealModerationAction` + "`" + ` alone."
+  APPEAL
+}
+
+enum ReportStatus {
+  OPEN
+  RESOLVED
+}
+
+enum ReportOutcome {
+  DISMISS
+  "For a post, or for admins a community."
+  TAKE_DOWN
+  "Takes a post down, and bans its author from its community."
+  BAN
+  "For admins: suspends the person, or the post's author."
+  SUSPEND
+  "For an appeal: lifts the action."
+  REVERSE
+}
+
+type ReportConnection {
+  edges: [ReportEdge!]!
+  pageInfo: PageInfo!
+}
+
+type ReportEdge {
+  cursor: String!
+  node: Report!
+}
+
+type ReportPayload {
+  reportId: ID!
+}
+
+"One line of the log, which cannot be edited."
+type ModerationAction implements Node {
+  id: ID!
+  kind: ModerationActionKind!
+  subjectId: ID!
+  "Null if the viewer cannot open it."
+  subject: Node
+  community: Community
+  reason: String
+  occurredAt: DateTime!
+  "When it is lifted by itself."
+  until: DateTime
+  isInForce: Boolean!
+  authority: ModerationAuthority!
+  "Who acted. Null for the person whom it is against."
+  moderator: User
+  "For admins: the token's subject, if an admin without a profile acted."
+  adminSubject: String
+  appeal: Report
+  viewerCanAppeal: Boolean!
+}
+
+enum ModerationActionKind {
+  TAKE_DOWN
+  SUSPEND
+  BAN
+  LIFT_TAKE_DOWN
+  LIFT_SUSPENSION
+  LIFT_BAN
+  "A report or an appeal was closed without an action. Whom it was about never sees this line."
+  DISMISS
+}
+
+enum ModerationAuthority {
+  ADMIN
+  MODERATOR
+  "The action's ` + "`" + `until` + "`" + ` has passed."
+  SYSTEM
+}
+
+type ModerationActionConnection {
+  edges: [ModerationActionEdge!]!
+  pageInfo: PageInfo!
+}
+
+type ModerationActionEdge {
+  cursor: String!
+  node: ModerationAction!
+}
+
+type ScreenedTerm {
+  phrase: String!
+  action: TermAction!
+}
+
+enum TermAction {
+  "A post that holds the term is BAD_USER_INPUT."
+  REFUSE
+  "It is published, and joins the queue."
+  REVIEW
+}
+
+type ScreenedTermsPayload {
+  screenedTerms: [ScreenedTerm!]!
+}
+
+type MutedWord {
+  phrase: String!
+  until: DateTime
+}
+
+type MutedWordsPayload {
+  mutedWords: [MutedWord!]!
+}
+
+type MutedThread {
+  root: PostResult!
+  until: DateTime
+}
+
+type MutedThreadConnection {
+  edges: [MutedThreadEdge!]!
+  pageInfo: PageInfo!
+}
+
+type MutedThreadEdge {
+  cursor: String!
+  node: MutedThread!
+}
+
+enum JobStatus {
+  RUNNING
+  DONE
+  FAILED
+}
+
+"Visible to its owner alone, for 7 days."
+type ExportJob implements Node {
+  id: ID!
+  status: JobStatus!
+  "Set once it is DONE. The link needs no token, and is short-lived: read this field again for a new one."
+  url: String
+  expiresAt: DateTime!
 }
 
 # ── Merchant bills ──────────────────────────────────────────────────────────────────────────────
@@ -1571,12 +1899,20 @@ func (ec *executionContext) childFields_Community(ctx context.Context, field gra
 		return ec.fieldContext_Community_viewerRole(ctx, field)
 	case "viewerHasRequested":
 		return ec.fieldContext_Community_viewerHasRequested(ctx, field)
+	case "viewerIsInvited":
+		return ec.fieldContext_Community_viewerIsInvited(ctx, field)
+	case "viewerIsBanned":
+		return ec.fieldContext_Community_viewerIsBanned(ctx, field)
+	case "isTakenDown":
+		return ec.fieldContext_Community_isTakenDown(ctx, field)
 	case "posts":
 		return ec.fieldContext_Community_posts(ctx, field)
 	case "members":
 		return ec.fieldContext_Community_members(ctx, field)
 	case "joinRequests":
 		return ec.fieldContext_Community_joinRequests(ctx, field)
+	case "invitedUsers":
+		return ec.fieldContext_Community_invitedUsers(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Community", field.Name)
 }
@@ -1693,6 +2029,20 @@ func (ec *executionContext) childFields_DiscrepancyPayload(ctx context.Context, 
 		return ec.fieldContext_DiscrepancyPayload_discrepancy(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DiscrepancyPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_ExportJob(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_ExportJob_id(ctx, field)
+	case "status":
+		return ec.fieldContext_ExportJob_status(ctx, field)
+	case "url":
+		return ec.fieldContext_ExportJob_url(ctx, field)
+	case "expiresAt":
+		return ec.fieldContext_ExportJob_expiresAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ExportJob", field.Name)
 }
 
 func (ec *executionContext) childFields_Favorite(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1983,6 +2333,60 @@ func (ec *executionContext) childFields_MerchantPayload(ctx context.Context, fie
 	return nil, fmt.Errorf("no field named %q was found under type MerchantPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_ModerationAction(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_ModerationAction_id(ctx, field)
+	case "kind":
+		return ec.fieldContext_ModerationAction_kind(ctx, field)
+	case "subjectId":
+		return ec.fieldContext_ModerationAction_subjectId(ctx, field)
+	case "subject":
+		return ec.fieldContext_ModerationAction_subject(ctx, field)
+	case "community":
+		return ec.fieldContext_ModerationAction_community(ctx, field)
+	case "reason":
+		return ec.fieldContext_ModerationAction_reason(ctx, field)
+	case "occurredAt":
+		return ec.fieldContext_ModerationAction_occurredAt(ctx, field)
+	case "until":
+		return ec.fieldContext_ModerationAction_until(ctx, field)
+	case "isInForce":
+		return ec.fieldContext_ModerationAction_isInForce(ctx, field)
+	case "authority":
+		return ec.fieldContext_ModerationAction_authority(ctx, field)
+	case "moderator":
+		return ec.fieldContext_ModerationAction_moderator(ctx, field)
+	case "adminSubject":
+		return ec.fieldContext_ModerationAction_adminSubject(ctx, field)
+	case "appeal":
+		return ec.fieldContext_ModerationAction_appeal(ctx, field)
+	case "viewerCanAppeal":
+		return ec.fieldContext_ModerationAction_viewerCanAppeal(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ModerationAction", field.Name)
+}
+
+func (ec *executionContext) childFields_ModerationActionConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "edges":
+		return ec.fieldContext_ModerationActionConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_ModerationActionConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ModerationActionConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_ModerationActionEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_ModerationActionEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_ModerationActionEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ModerationActionEdge", field.Name)
+}
+
 func (ec *executionContext) childFields_ModerationPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "subjectId":
@@ -1999,6 +2403,54 @@ func (ec *executionContext) childFields_Money(ctx context.Context, field graphql
 		return ec.fieldContext_Money_currency(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Money", field.Name)
+}
+
+func (ec *executionContext) childFields_MutedThread(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "root":
+		return ec.fieldContext_MutedThread_root(ctx, field)
+	case "until":
+		return ec.fieldContext_MutedThread_until(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MutedThread", field.Name)
+}
+
+func (ec *executionContext) childFields_MutedThreadConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "edges":
+		return ec.fieldContext_MutedThreadConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_MutedThreadConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MutedThreadConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_MutedThreadEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_MutedThreadEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_MutedThreadEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MutedThreadEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_MutedWord(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "phrase":
+		return ec.fieldContext_MutedWord_phrase(ctx, field)
+	case "until":
+		return ec.fieldContext_MutedWord_until(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MutedWord", field.Name)
+}
+
+func (ec *executionContext) childFields_MutedWordsPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "mutedWords":
+		return ec.fieldContext_MutedWordsPayload_mutedWords(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MutedWordsPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Notification(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2069,6 +2521,8 @@ func (ec *executionContext) childFields_Post(ctx context.Context, field graphql.
 		return ec.fieldContext_Post_author(ctx, field)
 	case "text":
 		return ec.fieldContext_Post_text(ctx, field)
+	case "contentWarning":
+		return ec.fieldContext_Post_contentWarning(ctx, field)
 	case "media":
 		return ec.fieldContext_Post_media(ctx, field)
 	case "mentions":
@@ -2113,6 +2567,16 @@ func (ec *executionContext) childFields_Post(ctx context.Context, field graphql.
 		return ec.fieldContext_Post_viewerHasFavorited(ctx, field)
 	case "viewerFavorite":
 		return ec.fieldContext_Post_viewerFavorite(ctx, field)
+	case "viewerHasMutedThread":
+		return ec.fieldContext_Post_viewerHasMutedThread(ctx, field)
+	case "replyPolicy":
+		return ec.fieldContext_Post_replyPolicy(ctx, field)
+	case "viewerCanReply":
+		return ec.fieldContext_Post_viewerCanReply(ctx, field)
+	case "isHidden":
+		return ec.fieldContext_Post_isHidden(ctx, field)
+	case "earlierVersions":
+		return ec.fieldContext_Post_earlierVersions(ctx, field)
 	case "replies":
 		return ec.fieldContext_Post_replies(ctx, field)
 	}
@@ -2173,6 +2637,42 @@ func (ec *executionContext) childFields_PostSearchEdge(ctx context.Context, fiel
 		return ec.fieldContext_PostSearchEdge_highlights(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PostSearchEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_PostVersion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "version":
+		return ec.fieldContext_PostVersion_version(ctx, field)
+	case "text":
+		return ec.fieldContext_PostVersion_text(ctx, field)
+	case "contentWarning":
+		return ec.fieldContext_PostVersion_contentWarning(ctx, field)
+	case "media":
+		return ec.fieldContext_PostVersion_media(ctx, field)
+	case "replacedAt":
+		return ec.fieldContext_PostVersion_replacedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PostVersion", field.Name)
+}
+
+func (ec *executionContext) childFields_PostVersionConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "edges":
+		return ec.fieldContext_PostVersionConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_PostVersionConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PostVersionConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PostVersionEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_PostVersionEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_PostVersionEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PostVersionEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_ReactionPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2309,6 +2809,76 @@ func (ec *executionContext) childFields_ReplyEdge(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type ReplyEdge", field.Name)
 }
 
+func (ec *executionContext) childFields_Report(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Report_id(ctx, field)
+	case "subjectId":
+		return ec.fieldContext_Report_subjectId(ctx, field)
+	case "subject":
+		return ec.fieldContext_Report_subject(ctx, field)
+	case "reasons":
+		return ec.fieldContext_Report_reasons(ctx, field)
+	case "reporterCount":
+		return ec.fieldContext_Report_reporterCount(ctx, field)
+	case "evidence":
+		return ec.fieldContext_Report_evidence(ctx, field)
+	case "filings":
+		return ec.fieldContext_Report_filings(ctx, field)
+	case "status":
+		return ec.fieldContext_Report_status(ctx, field)
+	case "outcome":
+		return ec.fieldContext_Report_outcome(ctx, field)
+	case "openedAt":
+		return ec.fieldContext_Report_openedAt(ctx, field)
+	case "resolvedAt":
+		return ec.fieldContext_Report_resolvedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Report", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "edges":
+		return ec.fieldContext_ReportConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_ReportConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_ReportEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_ReportEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportFiling(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_ReportFiling_reason(ctx, field)
+	case "comment":
+		return ec.fieldContext_ReportFiling_comment(ctx, field)
+	case "evidence":
+		return ec.fieldContext_ReportFiling_evidence(ctx, field)
+	case "filedAt":
+		return ec.fieldContext_ReportFiling_filedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportFiling", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reportId":
+		return ec.fieldContext_ReportPayload_reportId(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_ScanInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "source":
@@ -2323,6 +2893,24 @@ func (ec *executionContext) childFields_ScanInfo(ctx context.Context, field grap
 		return ec.fieldContext_ScanInfo_filteredByReason(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ScanInfo", field.Name)
+}
+
+func (ec *executionContext) childFields_ScreenedTerm(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "phrase":
+		return ec.fieldContext_ScreenedTerm_phrase(ctx, field)
+	case "action":
+		return ec.fieldContext_ScreenedTerm_action(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ScreenedTerm", field.Name)
+}
+
+func (ec *executionContext) childFields_ScreenedTermsPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "screenedTerms":
+		return ec.fieldContext_ScreenedTermsPayload_screenedTerms(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ScreenedTermsPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_TextRange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2538,6 +3126,28 @@ func (ec *executionContext) childFields___Type(ctx context.Context, field graphq
 // endregion ************************** internal!.gotpl ***************************
 
 // region    ***************************** args.gotpl *****************************
+
+func (ec *executionContext) field_Community_invitedUsers_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
 
 func (ec *executionContext) field_Community_joinRequests_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
@@ -2791,6 +3401,28 @@ func (ec *executionContext) field_Mutation_answerFollowRequest_args(ctx context.
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_appealModerationAction_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "comment",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["comment"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_createBillExport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -2926,6 +3558,50 @@ func (ec *executionContext) field_Mutation_createReply_args(ctx context.Context,
 		return nil, err
 	}
 	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_createReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "subjectId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["subjectId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (social.ReportReason, error) {
+			return ec.unmarshalNReportReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReason(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "comment",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["comment"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_deleteCommunity_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
 	return args, nil
 }
 
@@ -3171,6 +3847,44 @@ func (ec *executionContext) field_Mutation_resolveDiscrepancy_args(ctx context.C
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_resolveReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "outcome",
+		func(ctx context.Context, v any) (social.Outcome, error) {
+			return ec.unmarshalNReportOutcome2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["outcome"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "note",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["note"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg3
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_restorePost_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3207,6 +3921,82 @@ func (ec *executionContext) field_Mutation_setBlocked_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_setCommunityBanned_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "communityId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["communityId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "userId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["userId"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "banned",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["banned"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg4
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setCommunityInvited_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "communityId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["communityId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "userId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["userId"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "invited",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["invited"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_setCommunityMember_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3234,6 +4024,44 @@ func (ec *executionContext) field_Mutation_setCommunityMember_args(ctx context.C
 		return nil, err
 	}
 	args["role"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setCommunityTakenDown_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "takenDown",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["takenDown"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg3
 	return args, nil
 }
 
@@ -3374,6 +4202,44 @@ func (ec *executionContext) field_Mutation_setPostTakenDown_args(ctx context.Con
 		return nil, err
 	}
 	args["takenDown"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setReplyHidden_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "hidden",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["hidden"] = arg1
 	return args, nil
 }
 
@@ -3399,6 +4265,58 @@ func (ec *executionContext) field_Mutation_setReposted_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_setScreenedTerm_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "phrase",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["phrase"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "action",
+		func(ctx context.Context, v any) (*social.TermAction, error) {
+			return ec.unmarshalOTermAction2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐTermAction(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["action"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setThreadMuted_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "postId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["postId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "muted",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["muted"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_setUserSuspended_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3418,6 +4336,52 @@ func (ec *executionContext) field_Mutation_setUserSuspended_args(ctx context.Con
 		return nil, err
 	}
 	args["suspended"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setWordMuted_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "phrase",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["phrase"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "muted",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["muted"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg2
 	return args, nil
 }
 
@@ -3463,6 +4427,28 @@ func (ec *executionContext) field_Mutation_updateProfile_args(ctx context.Contex
 	return args, nil
 }
 
+func (ec *executionContext) field_Post_earlierVersions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Post_replies_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3499,7 +4485,67 @@ func (ec *executionContext) field_Query___type_args(ctx context.Context, rawArgs
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_actionsInForce_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "kind",
+		func(ctx context.Context, v any) (social.ActionKind, error) {
+			return ec.unmarshalNModerationActionKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐActionKind(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["kind"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "communityId",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["communityId"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg3
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_blockedUsers_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_communityInvitations_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
@@ -3715,6 +4761,58 @@ func (ec *executionContext) field_Query_merchant_args(ctx context.Context, rawAr
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_moderationLog_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "communityId",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["communityId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_mutedThreads_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_mutedUsers_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3760,6 +4858,28 @@ func (ec *executionContext) field_Query_myCommunities_args(ctx context.Context, 
 }
 
 func (ec *executionContext) field_Query_myMerchants_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_myModerationActions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
@@ -3872,6 +4992,44 @@ func (ec *executionContext) field_Query_post_args(ctx context.Context, rawArgs m
 		return nil, err
 	}
 	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_reports_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "communityId",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["communityId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "status",
+		func(ctx context.Context, v any) (*social.ReportStatus, error) {
+			return ec.unmarshalOReportStatus2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportStatus(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["status"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg3
 	return args, nil
 }
 
@@ -5254,6 +6412,75 @@ func (ec *executionContext) fieldContext_Community_viewerHasRequested(_ context.
 	return graphql.NewScalarFieldContext("Community", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Community_viewerIsInvited(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Community_viewerIsInvited(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ViewerIsInvited, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Community_viewerIsInvited(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Community", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Community_viewerIsBanned(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Community_viewerIsBanned(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ViewerIsBanned, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Community_viewerIsBanned(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Community", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Community_isTakenDown(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Community_isTakenDown(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsTakenDown, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Community_isTakenDown(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Community", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Community_posts(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5380,6 +6607,50 @@ func (ec *executionContext) fieldContext_Community_joinRequests(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Community_joinRequests_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Community_invitedUsers(ctx context.Context, field graphql.CollectedField, obj *lists.Community) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Community_invitedUsers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Community().InvitedUsers(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
+			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Community_invitedUsers(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Community",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UserConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Community_invitedUsers_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -6140,6 +7411,98 @@ func (ec *executionContext) fieldContext_DiscrepancyPayload_discrepancy(_ contex
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _ExportJob_id(ctx context.Context, field graphql.CollectedField, obj *archive.ExportJob) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExportJob_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.GlobalID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExportJob_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExportJob", field, true, false, "ID")
+}
+
+func (ec *executionContext) _ExportJob_status(ctx context.Context, field graphql.CollectedField, obj *archive.ExportJob) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExportJob_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.JobStatus) graphql.Marshaler {
+			return ec.marshalNJobStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐJobStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExportJob_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExportJob", field, false, false, "JobStatus")
+}
+
+func (ec *executionContext) _ExportJob_url(ctx context.Context, field graphql.CollectedField, obj *archive.ExportJob) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExportJob_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.ExportJob().URL(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ExportJob_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExportJob", field, true, true, "String")
+}
+
+func (ec *executionContext) _ExportJob_expiresAt(ctx context.Context, field graphql.CollectedField, obj *archive.ExportJob) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExportJob_expiresAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExpiresAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExportJob_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExportJob", field, false, false, "DateTime")
 }
 
 func (ec *executionContext) _Favorite_id(ctx context.Context, field graphql.CollectedField, obj *favorites.Favorite) (ret graphql.Marshaler) {
@@ -8095,6 +9458,483 @@ func (ec *executionContext) fieldContext_MerchantPayload_merchant(_ context.Cont
 	return fc, nil
 }
 
+func (ec *executionContext) _ModerationAction_id(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.GlobalID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, true, false, "ID")
+}
+
+func (ec *executionContext) _ModerationAction_kind(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.ActionKind) graphql.Marshaler {
+			return ec.marshalNModerationActionKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐActionKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "ModerationActionKind")
+}
+
+func (ec *executionContext) _ModerationAction_subjectId(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_subjectId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SubjectID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_subjectId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ModerationAction_subject(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_subject(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.ModerationAction().Subject(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v ident.Node) graphql.Marshaler {
+			return ec.marshalONode2githubᚗcomᚋrefractᚋrefractᚋinternalᚋidentᚐNode(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_subject(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ModerationAction",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ModerationAction_community(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_community(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.ModerationAction().Community(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.Community) graphql.Marshaler {
+			return ec.marshalOCommunity2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐCommunity(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_community(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ModerationAction",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Community(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ModerationAction_reason(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "String")
+}
+
+func (ec *executionContext) _ModerationAction_occurredAt(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_occurredAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OccurredAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_occurredAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ModerationAction_until(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ModerationAction_isInForce(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_isInForce(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsInForce, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_isInForce(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ModerationAction_authority(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_authority(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Authority, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.Authority) graphql.Marshaler {
+			return ec.marshalNModerationAuthority2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐAuthority(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_authority(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "ModerationAuthority")
+}
+
+func (ec *executionContext) _ModerationAction_moderator(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_moderator(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.ModerationAction().Moderator(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_moderator(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ModerationAction",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ModerationAction_adminSubject(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_adminSubject(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AdminSubject, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_adminSubject(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "String")
+}
+
+func (ec *executionContext) _ModerationAction_appeal(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_appeal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.ModerationAction().Appeal(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *moderation.Report) graphql.Marshaler {
+			return ec.marshalOReport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReport(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_appeal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ModerationAction",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Report(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ModerationAction_viewerCanAppeal(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationAction_viewerCanAppeal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ViewerCanAppeal, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationAction_viewerCanAppeal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationAction", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ModerationActionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*moderation.ModerationAction]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationActionConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*moderation.ModerationAction]) graphql.Marshaler {
+			return ec.marshalNModerationActionEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationActionConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ModerationActionConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ModerationActionEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ModerationActionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*moderation.ModerationAction]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationActionConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationActionConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ModerationActionConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ModerationActionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*moderation.ModerationAction]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationActionEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationActionEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ModerationActionEdge", field, true, false, "String")
+}
+
+func (ec *executionContext) _ModerationActionEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*moderation.ModerationAction]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ModerationActionEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *moderation.ModerationAction) graphql.Marshaler {
+			return ec.marshalNModerationAction2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐModerationAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ModerationActionEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ModerationActionEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ModerationAction(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ModerationPayload_subjectId(ctx context.Context, field graphql.CollectedField, obj *ModerationPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8279,6 +10119,38 @@ func (ec *executionContext) fieldContext_Mutation_deleteAccount(_ context.Contex
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_createAccountExport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createAccountExport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Mutation().CreateAccountExport(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *archive.ExportJob) graphql.Marshaler {
+			return ec.marshalNExportJob2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋarchiveᚐExportJob(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createAccountExport(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExportJob(ctx, field)
 		},
 	}
 	return fc, nil
@@ -8504,6 +10376,94 @@ func (ec *executionContext) fieldContext_Mutation_setMuted(ctx context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_setWordMuted(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setWordMuted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetWordMuted(ctx, fc.Args["phrase"].(string), fc.Args["muted"].(bool), fc.Args["until"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *MutedWordsPayload) graphql.Marshaler {
+			return ec.marshalNMutedWordsPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐMutedWordsPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setWordMuted(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutedWordsPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setWordMuted_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setThreadMuted(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setThreadMuted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetThreadMuted(ctx, fc.Args["postId"].(string), fc.Args["muted"].(bool), fc.Args["until"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ReactionPayload) graphql.Marshaler {
+			return ec.marshalNReactionPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReactionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setThreadMuted(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReactionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setThreadMuted_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_createCommunity(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8586,6 +10546,50 @@ func (ec *executionContext) fieldContext_Mutation_updateCommunity(ctx context.Co
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_updateCommunity_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deleteCommunity(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deleteCommunity(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeleteCommunity(ctx, fc.Args["id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *DeletePayload) graphql.Marshaler {
+			return ec.marshalNDeletePayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐDeletePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deleteCommunity(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deleteCommunity_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -8718,6 +10722,94 @@ func (ec *executionContext) fieldContext_Mutation_removeCommunityMember(ctx cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_removeCommunityMember_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setCommunityInvited(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setCommunityInvited(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetCommunityInvited(ctx, fc.Args["communityId"].(string), fc.Args["userId"].(string), fc.Args["invited"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *CommunityPayload) graphql.Marshaler {
+			return ec.marshalNCommunityPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐCommunityPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setCommunityInvited(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CommunityPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setCommunityInvited_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setCommunityBanned(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setCommunityBanned(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetCommunityBanned(ctx, fc.Args["communityId"].(string), fc.Args["userId"].(string), fc.Args["banned"].(bool), fc.Args["reason"].(*string), fc.Args["until"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *CommunityPayload) graphql.Marshaler {
+			return ec.marshalNCommunityPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐCommunityPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setCommunityBanned(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CommunityPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setCommunityBanned_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -8982,6 +11074,50 @@ func (ec *executionContext) fieldContext_Mutation_restorePost(ctx context.Contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_restorePost_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setReplyHidden(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setReplyHidden(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetReplyHidden(ctx, fc.Args["id"].(string), fc.Args["hidden"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ModerationPayload) graphql.Marshaler {
+			return ec.marshalNModerationPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐModerationPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setReplyHidden(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ModerationPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setReplyHidden_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -9548,6 +11684,138 @@ func (ec *executionContext) fieldContext_Mutation_dismissNotification(ctx contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_createReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateReport(ctx, fc.Args["subjectId"].(string), fc.Args["reason"].(social.ReportReason), fc.Args["comment"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ReportPayload) graphql.Marshaler {
+			return ec.marshalNReportPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReportPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_resolveReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_resolveReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ResolveReport(ctx, fc.Args["id"].(string), fc.Args["outcome"].(social.Outcome), fc.Args["note"].(*string), fc.Args["until"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ReportPayload) graphql.Marshaler {
+			return ec.marshalNReportPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReportPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_resolveReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_resolveReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_appealModerationAction(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_appealModerationAction(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AppealModerationAction(ctx, fc.Args["id"].(string), fc.Args["comment"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ReportPayload) graphql.Marshaler {
+			return ec.marshalNReportPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReportPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_appealModerationAction(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_appealModerationAction_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_setPostTakenDown(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9558,7 +11826,7 @@ func (ec *executionContext) _Mutation_setPostTakenDown(ctx context.Context, fiel
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetPostTakenDown(ctx, fc.Args["id"].(string), fc.Args["takenDown"].(bool))
+			return ec.Resolvers.Mutation().SetPostTakenDown(ctx, fc.Args["id"].(string), fc.Args["takenDown"].(bool), fc.Args["reason"].(*string), fc.Args["until"].(*time.Time))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *ModerationPayload) graphql.Marshaler {
@@ -9592,6 +11860,50 @@ func (ec *executionContext) fieldContext_Mutation_setPostTakenDown(ctx context.C
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_setCommunityTakenDown(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setCommunityTakenDown(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetCommunityTakenDown(ctx, fc.Args["id"].(string), fc.Args["takenDown"].(bool), fc.Args["reason"].(*string), fc.Args["until"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ModerationPayload) graphql.Marshaler {
+			return ec.marshalNModerationPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐModerationPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setCommunityTakenDown(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ModerationPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setCommunityTakenDown_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_setUserSuspended(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9602,7 +11914,7 @@ func (ec *executionContext) _Mutation_setUserSuspended(ctx context.Context, fiel
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().SetUserSuspended(ctx, fc.Args["id"].(string), fc.Args["suspended"].(bool))
+			return ec.Resolvers.Mutation().SetUserSuspended(ctx, fc.Args["id"].(string), fc.Args["suspended"].(bool), fc.Args["reason"].(*string), fc.Args["until"].(*time.Time))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *ModerationPayload) graphql.Marshaler {
@@ -9630,6 +11942,50 @@ func (ec *executionContext) fieldContext_Mutation_setUserSuspended(ctx context.C
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_setUserSuspended_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setScreenedTerm(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setScreenedTerm(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetScreenedTerm(ctx, fc.Args["phrase"].(string), fc.Args["action"].(*social.TermAction))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ScreenedTermsPayload) graphql.Marshaler {
+			return ec.marshalNScreenedTermsPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐScreenedTermsPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setScreenedTerm(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ScreenedTermsPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setScreenedTerm_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -9896,6 +12252,249 @@ func (ec *executionContext) fieldContext_Mutation_resolveDiscrepancy(ctx context
 	if fc.Args, err = ec.field_Mutation_resolveDiscrepancy_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MutedThread_root(ctx context.Context, field graphql.CollectedField, obj *lists.MutedThread) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedThread_root(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Root, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v gate.PostResult) graphql.Marshaler {
+			return ec.marshalNPostResult2githubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPostResult(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MutedThread_root(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MutedThread", field, false, false, "PostResult")
+}
+
+func (ec *executionContext) _MutedThread_until(ctx context.Context, field graphql.CollectedField, obj *lists.MutedThread) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedThread_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_MutedThread_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MutedThread", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _MutedThreadConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.MutedThread]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedThreadConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*lists.MutedThread]) graphql.Marshaler {
+			return ec.marshalNMutedThreadEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MutedThreadConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MutedThreadConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutedThreadEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MutedThreadConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.MutedThread]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedThreadConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MutedThreadConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MutedThreadConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MutedThreadEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.MutedThread]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedThreadEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MutedThreadEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MutedThreadEdge", field, true, false, "String")
+}
+
+func (ec *executionContext) _MutedThreadEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.MutedThread]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedThreadEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.MutedThread) graphql.Marshaler {
+			return ec.marshalNMutedThread2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedThread(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MutedThreadEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MutedThreadEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutedThread(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MutedWord_phrase(ctx context.Context, field graphql.CollectedField, obj *lists.MutedWord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedWord_phrase(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Phrase, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MutedWord_phrase(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MutedWord", field, false, false, "String")
+}
+
+func (ec *executionContext) _MutedWord_until(ctx context.Context, field graphql.CollectedField, obj *lists.MutedWord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedWord_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_MutedWord_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MutedWord", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _MutedWordsPayload_mutedWords(ctx context.Context, field graphql.CollectedField, obj *MutedWordsPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MutedWordsPayload_mutedWords(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MutedWords, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []lists.MutedWord) graphql.Marshaler {
+			return ec.marshalNMutedWord2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedWordᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MutedWordsPayload_mutedWords(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MutedWordsPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutedWord(ctx, field)
+		},
 	}
 	return fc, nil
 }
@@ -10434,6 +13033,29 @@ func (ec *executionContext) _Post_text(ctx context.Context, field graphql.Collec
 	)
 }
 func (ec *executionContext) fieldContext_Post_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Post", field, false, false, "String")
+}
+
+func (ec *executionContext) _Post_contentWarning(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_contentWarning(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ContentWarning, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Post_contentWarning(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Post", field, false, false, "String")
 }
 
@@ -10979,6 +13601,142 @@ func (ec *executionContext) fieldContext_Post_viewerFavorite(_ context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Post_viewerHasMutedThread(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_viewerHasMutedThread(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ViewerHasMutedThread, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Post_viewerHasMutedThread(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Post", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Post_replyPolicy(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_replyPolicy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Post().ReplyPolicy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.ReplyPolicy) graphql.Marshaler {
+			return ec.marshalNReplyPolicy2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Post_replyPolicy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Post", field, true, true, "ReplyPolicy")
+}
+
+func (ec *executionContext) _Post_viewerCanReply(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_viewerCanReply(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Post().ViewerCanReply(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Post_viewerCanReply(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Post", field, true, true, "Boolean")
+}
+
+func (ec *executionContext) _Post_isHidden(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_isHidden(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsHidden, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Post_isHidden(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Post", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Post_earlierVersions(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_earlierVersions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Post().EarlierVersions(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*lists.PostVersion]]) graphql.Marshaler {
+			return ec.marshalOPostVersionConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Post_earlierVersions(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Post",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PostVersionConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Post_earlierVersions_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Post_replies(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11407,6 +14165,249 @@ func (ec *executionContext) fieldContext_PostSearchEdge_highlights(_ context.Con
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_TextRange(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PostVersion_version(ctx context.Context, field graphql.CollectedField, obj *lists.PostVersion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersion_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersion_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostVersion", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PostVersion_text(ctx context.Context, field graphql.CollectedField, obj *lists.PostVersion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersion_text(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Text, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersion_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostVersion", field, false, false, "String")
+}
+
+func (ec *executionContext) _PostVersion_contentWarning(ctx context.Context, field graphql.CollectedField, obj *lists.PostVersion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersion_contentWarning(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ContentWarning, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersion_contentWarning(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostVersion", field, false, false, "String")
+}
+
+func (ec *executionContext) _PostVersion_media(ctx context.Context, field graphql.CollectedField, obj *lists.PostVersion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersion_media(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Media, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []social.Media) graphql.Marshaler {
+			return ec.marshalNMedia2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersion_media(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PostVersion",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Media(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PostVersion_replacedAt(ctx context.Context, field graphql.CollectedField, obj *lists.PostVersion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersion_replacedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReplacedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersion_replacedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostVersion", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PostVersionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.PostVersion]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersionConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*lists.PostVersion]) graphql.Marshaler {
+			return ec.marshalNPostVersionEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersionConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PostVersionConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PostVersionEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PostVersionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.PostVersion]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersionConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersionConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PostVersionConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PostVersionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.PostVersion]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersionEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersionEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostVersionEdge", field, true, false, "String")
+}
+
+func (ec *executionContext) _PostVersionEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*lists.PostVersion]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostVersionEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *lists.PostVersion) graphql.Marshaler {
+			return ec.marshalNPostVersion2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐPostVersion(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostVersionEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PostVersionEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PostVersion(ctx, field)
 		},
 	}
 	return fc, nil
@@ -12212,6 +15213,82 @@ func (ec *executionContext) fieldContext_Query_mutedUsers(ctx context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_mutedWords(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_mutedWords(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().MutedWords(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []lists.MutedWord) graphql.Marshaler {
+			return ec.marshalOMutedWord2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedWordᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_mutedWords(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutedWord(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_mutedThreads(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_mutedThreads(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().MutedThreads(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*lists.MutedThread]]) graphql.Marshaler {
+			return ec.marshalOMutedThreadConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_mutedThreads(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MutedThreadConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_mutedThreads_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_myCommunities(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12252,6 +15329,290 @@ func (ec *executionContext) fieldContext_Query_myCommunities(ctx context.Context
 	if fc.Args, err = ec.field_Query_myCommunities_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_communityInvitations(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_communityInvitations(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().CommunityInvitations(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*lists.Community]]) graphql.Marshaler {
+			return ec.marshalOCommunityConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_communityInvitations(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CommunityConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_communityInvitations_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_accountExport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_accountExport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().AccountExport(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *archive.ExportJob) graphql.Marshaler {
+			return ec.marshalOExportJob2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋarchiveᚐExportJob(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_accountExport(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExportJob(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_reports(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_reports(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Reports(ctx, fc.Args["communityId"].(*string), fc.Args["status"].(*social.ReportStatus), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*moderation.Report]]) graphql.Marshaler {
+			return ec.marshalOReportConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_reports(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_reports_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_moderationLog(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_moderationLog(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().ModerationLog(ctx, fc.Args["communityId"].(*string), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*moderation.ModerationAction]]) graphql.Marshaler {
+			return ec.marshalOModerationActionConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_moderationLog(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ModerationActionConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_moderationLog_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_actionsInForce(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_actionsInForce(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().ActionsInForce(ctx, fc.Args["kind"].(social.ActionKind), fc.Args["communityId"].(*string), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*moderation.ModerationAction]]) graphql.Marshaler {
+			return ec.marshalOModerationActionConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_actionsInForce(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ModerationActionConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_actionsInForce_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_myModerationActions(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_myModerationActions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().MyModerationActions(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*moderation.ModerationAction]]) graphql.Marshaler {
+			return ec.marshalOModerationActionConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_myModerationActions(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ModerationActionConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_myModerationActions_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_screenedTerms(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_screenedTerms(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().ScreenedTerms(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []moderation.ScreenedTerm) graphql.Marshaler {
+			return ec.marshalOScreenedTerm2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐScreenedTermᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_screenedTerms(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ScreenedTerm(ctx, field)
+		},
 	}
 	return fc, nil
 }
@@ -13367,6 +16728,511 @@ func (ec *executionContext) fieldContext_ReplyEdge_node(_ context.Context, field
 	return graphql.NewScalarFieldContext("ReplyEdge", field, false, false, "PostResult")
 }
 
+func (ec *executionContext) _Report_id(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.GlobalID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, true, false, "ID")
+}
+
+func (ec *executionContext) _Report_subjectId(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_subjectId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SubjectID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_subjectId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Report_subject(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_subject(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Report().Subject(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v ident.Node) graphql.Marshaler {
+			return ec.marshalONode2githubᚗcomᚋrefractᚋrefractᚋinternalᚋidentᚐNode(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Report_subject(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Report",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Report_reasons(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_reasons(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reasons, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []social.ReportReason) graphql.Marshaler {
+			return ec.marshalNReportReason2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReasonᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_reasons(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "ReportReason")
+}
+
+func (ec *executionContext) _Report_reporterCount(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_reporterCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReporterCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_reporterCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Report_evidence(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_evidence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Evidence(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Report_evidence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, true, false, "String")
+}
+
+func (ec *executionContext) _Report_filings(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_filings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Filings, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []moderation.ReportFiling) graphql.Marshaler {
+			return ec.marshalNReportFiling2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReportFilingᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_filings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Report",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportFiling(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Report_status(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.ReportStatus) graphql.Marshaler {
+			return ec.marshalNReportStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, true, false, "ReportStatus")
+}
+
+func (ec *executionContext) _Report_outcome(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_outcome(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Outcome, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *social.Outcome) graphql.Marshaler {
+			return ec.marshalOReportOutcome2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Report_outcome(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "ReportOutcome")
+}
+
+func (ec *executionContext) _Report_openedAt(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_openedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OpenedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_openedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Report_resolvedAt(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_resolvedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResolvedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Report_resolvedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ReportConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*moderation.Report]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*moderation.Report]) graphql.Marshaler {
+			return ec.marshalNReportEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ReportConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ReportConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*moderation.Report]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ReportConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ReportEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*moderation.Report]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportEdge", field, true, false, "String")
+}
+
+func (ec *executionContext) _ReportEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*moderation.Report]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *moderation.Report) graphql.Marshaler {
+			return ec.marshalNReport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReport(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ReportEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Report(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ReportFiling_reason(ctx context.Context, field graphql.CollectedField, obj *moderation.ReportFiling) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportFiling_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.ReportReason) graphql.Marshaler {
+			return ec.marshalNReportReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReason(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportFiling_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportFiling", field, false, false, "ReportReason")
+}
+
+func (ec *executionContext) _ReportFiling_comment(ctx context.Context, field graphql.CollectedField, obj *moderation.ReportFiling) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportFiling_comment(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Comment, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ReportFiling_comment(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportFiling", field, false, false, "String")
+}
+
+func (ec *executionContext) _ReportFiling_evidence(ctx context.Context, field graphql.CollectedField, obj *moderation.ReportFiling) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportFiling_evidence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Evidence, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ReportFiling_evidence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportFiling", field, false, false, "String")
+}
+
+func (ec *executionContext) _ReportFiling_filedAt(ctx context.Context, field graphql.CollectedField, obj *moderation.ReportFiling) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportFiling_filedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FiledAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportFiling_filedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportFiling", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ReportPayload_reportId(ctx context.Context, field graphql.CollectedField, obj *ReportPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportPayload_reportId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReportID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportPayload_reportId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportPayload", field, false, false, "ID")
+}
+
 func (ec *executionContext) _ScanInfo_source(ctx context.Context, field graphql.CollectedField, obj *page.Scan) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13486,6 +17352,84 @@ func (ec *executionContext) fieldContext_ScanInfo_filteredByReason(_ context.Con
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_FilteredCount(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ScreenedTerm_phrase(ctx context.Context, field graphql.CollectedField, obj *moderation.ScreenedTerm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ScreenedTerm_phrase(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Phrase, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ScreenedTerm_phrase(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ScreenedTerm", field, false, false, "String")
+}
+
+func (ec *executionContext) _ScreenedTerm_action(ctx context.Context, field graphql.CollectedField, obj *moderation.ScreenedTerm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ScreenedTerm_action(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Action, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.TermAction) graphql.Marshaler {
+			return ec.marshalNTermAction2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐTermAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ScreenedTerm_action(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ScreenedTerm", field, false, false, "TermAction")
+}
+
+func (ec *executionContext) _ScreenedTermsPayload_screenedTerms(ctx context.Context, field graphql.CollectedField, obj *ScreenedTermsPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ScreenedTermsPayload_screenedTerms(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ScreenedTerms, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []moderation.ScreenedTerm) graphql.Marshaler {
+			return ec.marshalNScreenedTerm2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐScreenedTermᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ScreenedTermsPayload_screenedTerms(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ScreenedTermsPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ScreenedTerm(ctx, field)
 		},
 	}
 	return fc, nil
@@ -13648,6 +17592,29 @@ func (ec *executionContext) _UnavailablePost_reason(ctx context.Context, field g
 }
 func (ec *executionContext) fieldContext_UnavailablePost_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("UnavailablePost", field, false, false, "UnavailableReason")
+}
+
+func (ec *executionContext) _UnavailablePost_isHidden(ctx context.Context, field graphql.CollectedField, obj *gate.UnavailablePost) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UnavailablePost_isHidden(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsHidden, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UnavailablePost_isHidden(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UnavailablePost", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _UnavailablePost_replies(ctx context.Context, field graphql.CollectedField, obj *gate.UnavailablePost) (ret graphql.Marshaler) {
@@ -15954,7 +19921,7 @@ func (ec *executionContext) unmarshalInputCreatePostInput(ctx context.Context, o
 		asMap["draft"] = false
 	}
 
-	fieldsInOrder := [...]string{"text", "media", "visibility", "communityId", "quotedPostId", "draft"}
+	fieldsInOrder := [...]string{"text", "media", "visibility", "communityId", "quotedPostId", "contentWarning", "replyPolicy", "draft"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -15996,6 +19963,20 @@ func (ec *executionContext) unmarshalInputCreatePostInput(ctx context.Context, o
 				return it, err
 			}
 			it.QuotedPostID = data
+		case "contentWarning":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("contentWarning"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ContentWarning = data
+		case "replyPolicy":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("replyPolicy"))
+			data, err := ec.unmarshalOReplyPolicy2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ReplyPolicy = data
 		case "draft":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("draft"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
@@ -16105,7 +20086,7 @@ func (ec *executionContext) unmarshalInputCreateReplyInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"parentId", "text", "media"}
+	fieldsInOrder := [...]string{"parentId", "text", "media", "contentWarning"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -16133,6 +20114,13 @@ func (ec *executionContext) unmarshalInputCreateReplyInput(ctx context.Context, 
 				return it, err
 			}
 			it.Media = data
+		case "contentWarning":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("contentWarning"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ContentWarning = data
 		}
 	}
 	return it, nil
@@ -16417,7 +20405,7 @@ func (ec *executionContext) unmarshalInputUpdatePostInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"id", "text", "media", "visibility", "expectedVersion"}
+	fieldsInOrder := [...]string{"id", "text", "media", "visibility", "contentWarning", "replyPolicy", "expectedVersion"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -16452,6 +20440,20 @@ func (ec *executionContext) unmarshalInputUpdatePostInput(ctx context.Context, o
 				return it, err
 			}
 			it.Visibility = data
+		case "contentWarning":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("contentWarning"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ContentWarning = graphql.OmittableOf(data)
+		case "replyPolicy":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("replyPolicy"))
+			data, err := ec.unmarshalOReplyPolicy2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ReplyPolicy = data
 		case "expectedVersion":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -16564,6 +20566,11 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._UnavailablePost(ctx, sel, obj)
+	case *moderation.Report:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Report(ctx, sel, obj)
 	case bills.Reconciliation:
 		return ec._Reconciliation(ctx, sel, &obj)
 	case *bills.Reconciliation:
@@ -16581,6 +20588,11 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Notification(ctx, sel, obj)
+	case *moderation.ModerationAction:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ModerationAction(ctx, sel, obj)
 	case *bills.Merchant:
 		if obj == nil {
 			return graphql.Null
@@ -16596,6 +20608,11 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Favorite(ctx, sel, obj)
+	case *archive.ExportJob:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ExportJob(ctx, sel, obj)
 	case bills.Discrepancy:
 		return ec._Discrepancy(ctx, sel, &obj)
 	case *bills.Discrepancy:
@@ -16638,6 +20655,11 @@ func (ec *executionContext) _NotificationTarget(ctx context.Context, sel ast.Sel
 			return graphql.Null
 		}
 		return ec._UnavailablePost(ctx, sel, obj)
+	case *moderation.Report:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Report(ctx, sel, obj)
 	case bills.Reconciliation:
 		return ec._Reconciliation(ctx, sel, &obj)
 	case *bills.Reconciliation:
@@ -16650,6 +20672,11 @@ func (ec *executionContext) _NotificationTarget(ctx context.Context, sel ast.Sel
 			return graphql.Null
 		}
 		return ec._Post(ctx, sel, obj)
+	case *moderation.ModerationAction:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ModerationAction(ctx, sel, obj)
 	case *lists.Community:
 		if obj == nil {
 			return graphql.Null
@@ -17082,6 +21109,21 @@ func (ec *executionContext) _Community(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "viewerIsInvited":
+			out.Values[i] = ec._Community_viewerIsInvited(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "viewerIsBanned":
+			out.Values[i] = ec._Community_viewerIsBanned(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isTakenDown":
+			out.Values[i] = ec._Community_isTakenDown(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "posts":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -17099,6 +21141,12 @@ func (ec *executionContext) _Community(ctx context.Context, sel ast.SelectionSet
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Community_joinRequests(ctx, field, obj)
+				})
+		case "invitedUsers":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Community_invitedUsers(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -17518,6 +21566,55 @@ func (ec *executionContext) _DiscrepancyPayload(ctx context.Context, sel ast.Sel
 			out.Values[i] = ec._DiscrepancyPayload_discrepancy(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var exportJobImplementors = []string{"ExportJob", "Node"}
+
+func (ec *executionContext) _ExportJob(ctx context.Context, sel ast.SelectionSet, obj *archive.ExportJob) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, exportJobImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ExportJob")
+		case "id":
+			out.Values[i] = ec._ExportJob_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._ExportJob_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "url":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ExportJob_url(ctx, field, obj)
+				})
+		case "expiresAt":
+			out.Values[i] = ec._ExportJob_expiresAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -18590,6 +22687,184 @@ func (ec *executionContext) _MerchantPayload(ctx context.Context, sel ast.Select
 	return out
 }
 
+var moderationActionImplementors = []string{"ModerationAction", "NotificationTarget", "Node"}
+
+func (ec *executionContext) _ModerationAction(ctx context.Context, sel ast.SelectionSet, obj *moderation.ModerationAction) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, moderationActionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ModerationAction")
+		case "id":
+			out.Values[i] = ec._ModerationAction_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "kind":
+			out.Values[i] = ec._ModerationAction_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subjectId":
+			out.Values[i] = ec._ModerationAction_subjectId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subject":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ModerationAction_subject(ctx, field, obj)
+				})
+		case "community":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ModerationAction_community(ctx, field, obj)
+				})
+		case "reason":
+			out.Values[i] = ec._ModerationAction_reason(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "occurredAt":
+			out.Values[i] = ec._ModerationAction_occurredAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "until":
+			out.Values[i] = ec._ModerationAction_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isInForce":
+			out.Values[i] = ec._ModerationAction_isInForce(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "authority":
+			out.Values[i] = ec._ModerationAction_authority(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "moderator":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ModerationAction_moderator(ctx, field, obj)
+				})
+		case "adminSubject":
+			out.Values[i] = ec._ModerationAction_adminSubject(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "appeal":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ModerationAction_appeal(ctx, field, obj)
+				})
+		case "viewerCanAppeal":
+			out.Values[i] = ec._ModerationAction_viewerCanAppeal(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var moderationActionConnectionImplementors = []string{"ModerationActionConnection"}
+
+func (ec *executionContext) _ModerationActionConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*moderation.ModerationAction]]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, moderationActionConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ModerationActionConnection")
+		case "edges":
+			out.Values[i] = ec._ModerationActionConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._ModerationActionConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var moderationActionEdgeImplementors = []string{"ModerationActionEdge"}
+
+func (ec *executionContext) _ModerationActionEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*moderation.ModerationAction]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, moderationActionEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ModerationActionEdge")
+		case "cursor":
+			out.Values[i] = ec._ModerationActionEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._ModerationActionEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var moderationPayloadImplementors = []string{"ModerationPayload"}
 
 func (ec *executionContext) _ModerationPayload(ctx context.Context, sel ast.SelectionSet, obj *ModerationPayload) graphql.Marshaler {
@@ -18701,6 +22976,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "createAccountExport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createAccountExport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "setFollowing":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_setFollowing(ctx, field)
@@ -18736,6 +23018,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "setWordMuted":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setWordMuted(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setThreadMuted":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setThreadMuted(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "createCommunity":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_createCommunity(ctx, field)
@@ -18746,6 +23042,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "updateCommunity":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_updateCommunity(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleteCommunity":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deleteCommunity(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -18767,6 +23070,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "removeCommunityMember":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_removeCommunityMember(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setCommunityInvited":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setCommunityInvited(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setCommunityBanned":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setCommunityBanned(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -18809,6 +23126,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "restorePost":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_restorePost(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setReplyHidden":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setReplyHidden(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -18904,6 +23228,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "createReport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createReport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "resolveReport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_resolveReport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "appealModerationAction":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_appealModerationAction(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "setPostTakenDown":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_setPostTakenDown(ctx, field)
@@ -18911,9 +23256,23 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "setCommunityTakenDown":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setCommunityTakenDown(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "setUserSuspended":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_setUserSuspended(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setScreenedTerm":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setScreenedTerm(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -18957,6 +23316,191 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_resolveDiscrepancy(ctx, field)
 			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var mutedThreadImplementors = []string{"MutedThread"}
+
+func (ec *executionContext) _MutedThread(ctx context.Context, sel ast.SelectionSet, obj *lists.MutedThread) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, mutedThreadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MutedThread")
+		case "root":
+			out.Values[i] = ec._MutedThread_root(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._MutedThread_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var mutedThreadConnectionImplementors = []string{"MutedThreadConnection"}
+
+func (ec *executionContext) _MutedThreadConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*lists.MutedThread]]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, mutedThreadConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MutedThreadConnection")
+		case "edges":
+			out.Values[i] = ec._MutedThreadConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._MutedThreadConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var mutedThreadEdgeImplementors = []string{"MutedThreadEdge"}
+
+func (ec *executionContext) _MutedThreadEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*lists.MutedThread]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, mutedThreadEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MutedThreadEdge")
+		case "cursor":
+			out.Values[i] = ec._MutedThreadEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._MutedThreadEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var mutedWordImplementors = []string{"MutedWord"}
+
+func (ec *executionContext) _MutedWord(ctx context.Context, sel ast.SelectionSet, obj *lists.MutedWord) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, mutedWordImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MutedWord")
+		case "phrase":
+			out.Values[i] = ec._MutedWord_phrase(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._MutedWord_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var mutedWordsPayloadImplementors = []string{"MutedWordsPayload"}
+
+func (ec *executionContext) _MutedWordsPayload(ctx context.Context, sel ast.SelectionSet, obj *MutedWordsPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, mutedWordsPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MutedWordsPayload")
+		case "mutedWords":
+			out.Values[i] = ec._MutedWordsPayload_mutedWords(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -19206,6 +23750,11 @@ func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "contentWarning":
+			out.Values[i] = ec._Post_contentWarning(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "media":
 			out.Values[i] = ec._Post_media(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -19321,6 +23870,34 @@ func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Post_viewerFavorite(ctx, field, obj)
+				})
+		case "viewerHasMutedThread":
+			out.Values[i] = ec._Post_viewerHasMutedThread(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "replyPolicy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_replyPolicy(ctx, field, obj)
+				})
+		case "viewerCanReply":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_viewerCanReply(ctx, field, obj)
+				})
+		case "isHidden":
+			out.Values[i] = ec._Post_isHidden(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "earlierVersions":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_earlierVersions(ctx, field, obj)
 				})
 		case "replies":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -19551,6 +24128,135 @@ func (ec *executionContext) _PostSearchEdge(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var postVersionImplementors = []string{"PostVersion"}
+
+func (ec *executionContext) _PostVersion(ctx context.Context, sel ast.SelectionSet, obj *lists.PostVersion) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, postVersionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PostVersion")
+		case "version":
+			out.Values[i] = ec._PostVersion_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "text":
+			out.Values[i] = ec._PostVersion_text(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "contentWarning":
+			out.Values[i] = ec._PostVersion_contentWarning(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "media":
+			out.Values[i] = ec._PostVersion_media(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "replacedAt":
+			out.Values[i] = ec._PostVersion_replacedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var postVersionConnectionImplementors = []string{"PostVersionConnection"}
+
+func (ec *executionContext) _PostVersionConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*lists.PostVersion]]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, postVersionConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PostVersionConnection")
+		case "edges":
+			out.Values[i] = ec._PostVersionConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._PostVersionConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var postVersionEdgeImplementors = []string{"PostVersionEdge"}
+
+func (ec *executionContext) _PostVersionEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*lists.PostVersion]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, postVersionEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PostVersionEdge")
+		case "cursor":
+			out.Values[i] = ec._PostVersionEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._PostVersionEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var queryImplementors = []string{"Query"}
 
 func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -19684,11 +24390,65 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_mutedUsers(ctx, field)
 				})
+		case "mutedWords":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_mutedWords(ctx, field)
+				})
+		case "mutedThreads":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_mutedThreads(ctx, field)
+				})
 		case "myCommunities":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_myCommunities(ctx, field)
+				})
+		case "communityInvitations":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_communityInvitations(ctx, field)
+				})
+		case "accountExport":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_accountExport(ctx, field)
+				})
+		case "reports":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_reports(ctx, field)
+				})
+		case "moderationLog":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_moderationLog(ctx, field)
+				})
+		case "actionsInForce":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_actionsInForce(ctx, field)
+				})
+		case "myModerationActions":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_myModerationActions(ctx, field)
+				})
+		case "screenedTerms":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_screenedTerms(ctx, field)
 				})
 		case "merchant":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -20212,6 +24972,247 @@ func (ec *executionContext) _ReplyEdge(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var reportImplementors = []string{"Report", "NotificationTarget", "Node"}
+
+func (ec *executionContext) _Report(ctx context.Context, sel ast.SelectionSet, obj *moderation.Report) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Report")
+		case "id":
+			out.Values[i] = ec._Report_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subjectId":
+			out.Values[i] = ec._Report_subjectId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subject":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Report_subject(ctx, field, obj)
+				})
+		case "reasons":
+			out.Values[i] = ec._Report_reasons(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reporterCount":
+			out.Values[i] = ec._Report_reporterCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "evidence":
+			out.Values[i] = ec._Report_evidence(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "filings":
+			out.Values[i] = ec._Report_filings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._Report_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "outcome":
+			out.Values[i] = ec._Report_outcome(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "openedAt":
+			out.Values[i] = ec._Report_openedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resolvedAt":
+			out.Values[i] = ec._Report_resolvedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reportConnectionImplementors = []string{"ReportConnection"}
+
+func (ec *executionContext) _ReportConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*moderation.Report]]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReportConnection")
+		case "edges":
+			out.Values[i] = ec._ReportConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._ReportConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reportEdgeImplementors = []string{"ReportEdge"}
+
+func (ec *executionContext) _ReportEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*moderation.Report]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReportEdge")
+		case "cursor":
+			out.Values[i] = ec._ReportEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._ReportEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reportFilingImplementors = []string{"ReportFiling"}
+
+func (ec *executionContext) _ReportFiling(ctx context.Context, sel ast.SelectionSet, obj *moderation.ReportFiling) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportFilingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReportFiling")
+		case "reason":
+			out.Values[i] = ec._ReportFiling_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "comment":
+			out.Values[i] = ec._ReportFiling_comment(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "evidence":
+			out.Values[i] = ec._ReportFiling_evidence(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "filedAt":
+			out.Values[i] = ec._ReportFiling_filedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reportPayloadImplementors = []string{"ReportPayload"}
+
+func (ec *executionContext) _ReportPayload(ctx context.Context, sel ast.SelectionSet, obj *ReportPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReportPayload")
+		case "reportId":
+			out.Values[i] = ec._ReportPayload_reportId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var scanInfoImplementors = []string{"ScanInfo"}
 
 func (ec *executionContext) _ScanInfo(ctx context.Context, sel ast.SelectionSet, obj *page.Scan) graphql.Marshaler {
@@ -20250,6 +25251,77 @@ func (ec *executionContext) _ScanInfo(ctx context.Context, sel ast.SelectionSet,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._ScanInfo_filteredByReason(ctx, field, obj)
 				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var screenedTermImplementors = []string{"ScreenedTerm"}
+
+func (ec *executionContext) _ScreenedTerm(ctx context.Context, sel ast.SelectionSet, obj *moderation.ScreenedTerm) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, screenedTermImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ScreenedTerm")
+		case "phrase":
+			out.Values[i] = ec._ScreenedTerm_phrase(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "action":
+			out.Values[i] = ec._ScreenedTerm_action(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var screenedTermsPayloadImplementors = []string{"ScreenedTermsPayload"}
+
+func (ec *executionContext) _ScreenedTermsPayload(ctx context.Context, sel ast.SelectionSet, obj *ScreenedTermsPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, screenedTermsPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ScreenedTermsPayload")
+		case "screenedTerms":
+			out.Values[i] = ec._ScreenedTermsPayload_screenedTerms(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -20348,6 +25420,11 @@ func (ec *executionContext) _UnavailablePost(ctx context.Context, sel ast.Select
 			}
 		case "reason":
 			out.Values[i] = ec._UnavailablePost_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isHidden":
+			out.Values[i] = ec._UnavailablePost_isHidden(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -21402,6 +26479,14 @@ func (ec *executionContext) marshalNDiscrepancyStatus2githubᚗcomᚋseedᚑf229
 	return res
 }
 
+func (ec *executionContext) marshalNExportJob2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋarchiveᚐExportJob(ctx context.Context, sel ast.SelectionSet, v *archive.ExportJob) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ExportJob!")
+		return graphql.Null
+	}
+	return ec._ExportJob(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx context.Context, sel ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Favorite!")
@@ -21685,6 +26770,21 @@ func (ec *executionContext) marshalNInt2int64(ctx context.Context, sel ast.Selec
 	return res
 }
 
+func (ec *executionContext) unmarshalNJobStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐJobStatus(ctx context.Context, v any) (social.JobStatus, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.JobStatus(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNJobStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐJobStatus(ctx context.Context, sel ast.SelectionSet, v social.JobStatus) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "JobStatus!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNMedia2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMedia(ctx context.Context, sel ast.SelectionSet, v social.Media) graphql.Marshaler {
 	return ec._Media(ctx, sel, &v)
 }
@@ -21832,6 +26932,68 @@ func (ec *executionContext) marshalNMerchantRole2githubᚗcomᚋrefract�
 	return res
 }
 
+func (ec *executionContext) marshalNModerationAction2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐModerationAction(ctx context.Context, sel ast.SelectionSet, v *moderation.ModerationAction) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ModerationAction!")
+		return graphql.Null
+	}
+	return ec._ModerationAction(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNModerationActionEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*moderation.ModerationAction]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNModerationActionEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNModerationActionEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*moderation.ModerationAction]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ModerationActionEdge!")
+		return graphql.Null
+	}
+	return ec._ModerationActionEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNModerationActionKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐActionKind(ctx context.Context, v any) (social.ActionKind, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.ActionKind(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNModerationActionKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐActionKind(ctx context.Context, sel ast.SelectionSet, v social.ActionKind) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ModerationActionKind!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNModerationAuthority2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐAuthority(ctx context.Context, v any) (social.Authority, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.Authority(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNModerationAuthority2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐAuthority(ctx context.Context, sel ast.SelectionSet, v social.Authority) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ModerationAuthority!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNModerationPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐModerationPayload(ctx context.Context, sel ast.SelectionSet, v *ModerationPayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ModerationPayload!")
@@ -21842,6 +27004,66 @@ func (ec *executionContext) marshalNModerationPayload2ᚖgithubᚗcomᚋseedᚑf
 
 func (ec *executionContext) marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx context.Context, sel ast.SelectionSet, v billing.Money) graphql.Marshaler {
 	return ec._Money(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNMutedThread2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedThread(ctx context.Context, sel ast.SelectionSet, v *lists.MutedThread) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "MutedThread!")
+		return graphql.Null
+	}
+	return ec._MutedThread(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNMutedThreadEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*lists.MutedThread]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMutedThreadEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNMutedThreadEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*lists.MutedThread]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "MutedThreadEdge!")
+		return graphql.Null
+	}
+	return ec._MutedThreadEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNMutedWord2githubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedWord(ctx context.Context, sel ast.SelectionSet, v lists.MutedWord) graphql.Marshaler {
+	return ec._MutedWord(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNMutedWord2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedWordᚄ(ctx context.Context, sel ast.SelectionSet, v []lists.MutedWord) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMutedWord2githubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedWord(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNMutedWordsPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐMutedWordsPayload(ctx context.Context, sel ast.SelectionSet, v *MutedWordsPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "MutedWordsPayload!")
+		return graphql.Null
+	}
+	return ec._MutedWordsPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNNode2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋidentᚐNode(ctx context.Context, sel ast.SelectionSet, v []ident.Node) graphql.Marshaler {
@@ -22008,6 +27230,38 @@ func (ec *executionContext) marshalNPostStatus2githubᚗcomᚋrefractᚋ
 	return res
 }
 
+func (ec *executionContext) marshalNPostVersion2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐPostVersion(ctx context.Context, sel ast.SelectionSet, v *lists.PostVersion) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PostVersion!")
+		return graphql.Null
+	}
+	return ec._PostVersion(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPostVersionEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*lists.PostVersion]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPostVersionEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPostVersionEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*lists.PostVersion]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PostVersionEdge!")
+		return graphql.Null
+	}
+	return ec._PostVersionEdge(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNReactionPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReactionPayload(ctx context.Context, sel ast.SelectionSet, v *ReactionPayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ReactionPayload!")
@@ -22166,8 +27420,186 @@ func (ec *executionContext) marshalNReplyEdge2ᚖgithubᚗcomᚋrefract�
 	return ec._ReplyEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNReplyPolicy2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx context.Context, v any) (social.ReplyPolicy, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.ReplyPolicy(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReplyPolicy2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx context.Context, sel ast.SelectionSet, v social.ReplyPolicy) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ReplyPolicy!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNReport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReport(ctx context.Context, sel ast.SelectionSet, v *moderation.Report) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Report!")
+		return graphql.Null
+	}
+	return ec._Report(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNReportEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*moderation.Report]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNReportEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNReportEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*moderation.Report]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ReportEdge!")
+		return graphql.Null
+	}
+	return ec._ReportEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNReportFiling2githubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReportFiling(ctx context.Context, sel ast.SelectionSet, v moderation.ReportFiling) graphql.Marshaler {
+	return ec._ReportFiling(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNReportFiling2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReportFilingᚄ(ctx context.Context, sel ast.SelectionSet, v []moderation.ReportFiling) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNReportFiling2githubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReportFiling(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNReportOutcome2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx context.Context, v any) (social.Outcome, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.Outcome(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReportOutcome2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx context.Context, sel ast.SelectionSet, v social.Outcome) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ReportOutcome!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNReportPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReportPayload(ctx context.Context, sel ast.SelectionSet, v *ReportPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ReportPayload!")
+		return graphql.Null
+	}
+	return ec._ReportPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNReportReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReason(ctx context.Context, v any) (social.ReportReason, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.ReportReason(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReportReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReason(ctx context.Context, sel ast.SelectionSet, v social.ReportReason) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ReportReason!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNReportReason2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReasonᚄ(ctx context.Context, v any) ([]social.ReportReason, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]social.ReportReason, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNReportReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReason(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNReportReason2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReasonᚄ(ctx context.Context, sel ast.SelectionSet, v []social.ReportReason) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNReportReason2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportReason(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNReportStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportStatus(ctx context.Context, v any) (social.ReportStatus, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.ReportStatus(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReportStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportStatus(ctx context.Context, sel ast.SelectionSet, v social.ReportStatus) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ReportStatus!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNScanInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐScan(ctx context.Context, sel ast.SelectionSet, v page.Scan) graphql.Marshaler {
 	return ec._ScanInfo(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNScreenedTerm2githubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐScreenedTerm(ctx context.Context, sel ast.SelectionSet, v moderation.ScreenedTerm) graphql.Marshaler {
+	return ec._ScreenedTerm(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNScreenedTerm2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐScreenedTermᚄ(ctx context.Context, sel ast.SelectionSet, v []moderation.ScreenedTerm) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNScreenedTerm2githubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐScreenedTerm(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNScreenedTermsPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐScreenedTermsPayload(ctx context.Context, sel ast.SelectionSet, v *ScreenedTermsPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ScreenedTermsPayload!")
+		return graphql.Null
+	}
+	return ec._ScreenedTermsPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNString2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐCurrency(ctx context.Context, v any) (billing.Currency, error) {
@@ -22226,6 +27658,21 @@ func (ec *executionContext) marshalNString2ᚕstringᚄ(ctx context.Context, sel
 	}
 
 	return ret
+}
+
+func (ec *executionContext) unmarshalNTermAction2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐTermAction(ctx context.Context, v any) (social.TermAction, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.TermAction(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNTermAction2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐTermAction(ctx context.Context, sel ast.SelectionSet, v social.TermAction) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "TermAction!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalNTextRange2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐRange(ctx context.Context, sel ast.SelectionSet, v social.Range) graphql.Marshaler {
@@ -22762,6 +28209,13 @@ func (ec *executionContext) marshalODiscrepancyStatus2ᚖgithubᚗcomᚋseedᚑf
 	return res
 }
 
+func (ec *executionContext) marshalOExportJob2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋarchiveᚐExportJob(ctx context.Context, sel ast.SelectionSet, v *archive.ExportJob) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ExportJob(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx context.Context, sel ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -22970,11 +28424,44 @@ func (ec *executionContext) marshalOMerchantMemberConnection2ᚖgithubᚗcomᚋs
 	return ec._MerchantMemberConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOModerationActionConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*moderation.ModerationAction]]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ModerationActionConnection(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOMoney2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx context.Context, sel ast.SelectionSet, v *billing.Money) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Money(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOMutedThreadConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*lists.MutedThread]]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._MutedThreadConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOMutedWord2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedWordᚄ(ctx context.Context, sel ast.SelectionSet, v []lists.MutedWord) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMutedWord2githubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMutedWord(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOMyPostFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐMyPostFilter(ctx context.Context, v any) (*lists.MyPostFilter, error) {
@@ -23132,6 +28619,13 @@ func (ec *executionContext) marshalOPostStatus2ᚕgithubᚗcomᚋrefract
 	return ret
 }
 
+func (ec *executionContext) marshalOPostVersionConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*lists.PostVersion]]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PostVersionConnection(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOReconciliation2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐReconciliation(ctx context.Context, sel ast.SelectionSet, v *bills.Reconciliation) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -23151,6 +28645,96 @@ func (ec *executionContext) marshalOReplyConnection2ᚖgithubᚗcomᚋseedᚑf22
 		return graphql.Null
 	}
 	return ec._ReplyConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOReplyPolicy2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx context.Context, v any) (*social.ReplyPolicy, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := UnmarshalString(v)
+	res := social.ReplyPolicy(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOReplyPolicy2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx context.Context, sel ast.SelectionSet, v *social.ReplyPolicy) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) marshalOReport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐReport(ctx context.Context, sel ast.SelectionSet, v *moderation.Report) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Report(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOReportConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*moderation.Report]]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ReportConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOReportOutcome2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx context.Context, v any) (*social.Outcome, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := UnmarshalString(v)
+	res := social.Outcome(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOReportOutcome2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx context.Context, sel ast.SelectionSet, v *social.Outcome) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) unmarshalOReportStatus2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportStatus(ctx context.Context, v any) (*social.ReportStatus, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := UnmarshalString(v)
+	res := social.ReportStatus(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOReportStatus2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReportStatus(ctx context.Context, sel ast.SelectionSet, v *social.ReportStatus) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) marshalOScreenedTerm2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐScreenedTermᚄ(ctx context.Context, sel ast.SelectionSet, v []moderation.ScreenedTerm) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNScreenedTerm2githubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐScreenedTerm(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOSearchOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋprojectionsᚋsearchᚐOrder(ctx context.Context, v any) (*search1.Order, error) {
@@ -23212,6 +28796,25 @@ func (ec *executionContext) unmarshalOSummaryInterval2ᚖgithubᚗcomᚋseedᚑf
 }
 
 func (ec *executionContext) marshalOSummaryInterval2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐInterval(ctx context.Context, sel ast.SelectionSet, v *billing.Interval) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) unmarshalOTermAction2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐTermAction(ctx context.Context, v any) (*social.TermAction, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := UnmarshalString(v)
+	res := social.TermAction(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOTermAction2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐTermAction(ctx context.Context, sel ast.SelectionSet, v *social.TermAction) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}

@@ -1,6 +1,10 @@
 package graph
 
-import "github.com/refract/refract/internal/social"
+import (
+	"github.com/99designs/gqlgen/graphql"
+
+	"github.com/refract/refract/internal/social"
+)
 
 // These inputs embed a post's content, so that a new field of it needs no change to a resolver.
 type (
@@ -9,6 +13,7 @@ type (
 		Visibility                *social.Visibility
 		CommunityID, QuotedPostID *string
 		Draft                     *bool
+		ReplyPolicy               *social.ReplyPolicy
 	}
 	CreateReplyInput struct {
 		social.Content
@@ -19,5 +24,8 @@ type (
 		ID              string
 		Visibility      *social.Visibility
 		ExpectedVersion *int
+		ReplyPolicy     *social.ReplyPolicy
+		// ContentWarning tells null, which clears it, from a field that is left out.
+		ContentWarning graphql.Omittable[*string]
 	}
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/moderation"
 	bills1 "github.com/refract/refract/writers/bills"
 )
 
@@ -83,6 +84,10 @@ type ModerationPayload struct {
 	SubjectID string `json:"subjectId"`
 }
 
+type MutedWordsPayload struct {
+	MutedWords []lists.MutedWord `json:"mutedWords"`
+}
+
 type PostPayload struct {
 	Post *gate.Post `json:"post"`
 }
@@ -111,6 +116,14 @@ type RemoveFavoritePayload struct {
 	Post      *gate.Post `json:"post,omitempty"`
 	// The folder that it left.
 	Folder *favorites.FavoriteFolder `json:"folder,omitempty"`
+}
+
+type ReportPayload struct {
+	ReportID string `json:"reportId"`
+}
+
+type ScreenedTermsPayload struct {
+	ScreenedTerms []moderation.ScreenedTerm `json:"screenedTerms"`
 }
 
 type UpdateCommunityInput struct {

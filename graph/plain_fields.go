@@ -20,6 +20,7 @@ var (
 		"id":                 leaf(writeString, (*gate.Post).GlobalID),
 		"author":             child(plainUser, func(p *gate.Post) *gate.User { return p.Author }),
 		"text":               leaf(writeString, func(p *gate.Post) string { return p.Text }),
+		"contentWarning":     optional(writeString, func(p *gate.Post) *string { return p.ContentWarning }),
 		"media":              children(plainMedia, func(p *gate.Post) []social.Media { return p.Media }),
 		"hashtags":           leaf(writeStrings, func(p *gate.Post) []string { return p.Hashtags }),
 		"status":             leaf(writeString, func(p *gate.Post) social.PostStatus { return p.Status }),

@@ -44,6 +44,14 @@ func (r community) JoinRequests(ctx context.Context, c *lists.Community, first *
 	return r.read.Communities.JoinRequests(ctx, c, page.NewRequest(first, after))
 }
 
+func (r community) InvitedUsers(ctx context.Context, c *lists.Community, first *int, after *string) (*page.Of[*gate.User], error) {
+	return r.read.Communities.InvitedUsers(ctx, c, page.NewRequest(first, after))
+}
+
+func (r query) CommunityInvitations(ctx context.Context, first *int, after *string) (*page.Of[*lists.Community], error) {
+	return r.read.Communities.Invitations.Mine(ctx, page.NewRequest(first, after))
+}
+
 func (r mutation) CreateCommunity(ctx context.Context, in graph.CreateCommunityInput, key *string) (*graph.CommunityPayload, error) {
 	id, err := r.write.Communities.Create(ctx, social.Community{
 		Slug: in.Slug, Name: in.Name, Description: lo.FromPtrOr(in.Description, ""), IsPrivate: lo.FromPtrOr(in.IsPrivate, false),
@@ -73,6 +81,15 @@ func (r mutation) SetCommunityMember(ctx context.Context, communityID, userID st
 func (r mutation) RemoveCommunityMember(ctx context.Context, communityID, userID string) (*graph.CommunityPayload, error) {
 	id := ident.Community.Parse(communityID)
 	return r.communityPayload(ctx, id, r.write.Communities.RemoveMember(ctx, id, ident.User.Parse(userID)))
+}
+
+func (r mutation) SetCommunityInvited(ctx context.Context, communityID, userID string, invited bool) (*graph.CommunityPayload, error) {
+	id := ident.Community.Parse(communityID)
+	return r.communityPayload(ctx, id, r.write.Communities.SetInvited(ctx, id, ident.User.Parse(userID), invited))
+}
+
+func (r mutation) DeleteCommunity(ctx context.Context, id string) (*graph.DeletePayload, error) {
+	return &graph.DeletePayload{DeletedID: id}, r.write.Communities.Delete(ctx, ident.Community.Parse(id))
 }
 
 func (r mutation) communityPayload(ctx context.Context, id social.CommunityID, err error) (*graph.CommunityPayload, error) {

@@ -22,12 +22,18 @@ type notification struct{ *Schema }
 
 func (r *Schema) Notification() graph.NotificationResolver { return notification{r} }
 
-// Target loads a reconciliation separately, so that an outage of a bill database fails only this field.
+// Target loads apart what is not a post, a person or a community, so that an outage of a bill database fails only this field.
 func (r notification) Target(ctx context.Context, n *inbox.Notification) (inbox.NotificationTarget, error) {
-	if n.Kind.Target() == ident.Reconciliation {
+	switch n.Kind.Target() {
+	case ident.Reconciliation:
 		return asNode(r.read.Windows.ByID.Load(ctx, billing.Window(n.TargetID)))
+	case ident.Action:
+		return asNode(r.read.Desk.Action.Load(ctx, n.TargetID))
+	case ident.Report:
+		return asNode(r.read.Desk.Report.Load(ctx, n.TargetID))
+	default:
+		return n.Target, nil
 	}
-	return n.Target, nil
 }
 
 func (r query) InboxBadge(ctx context.Context) (*inbox.InboxBadge, error) {

@@ -30,6 +30,12 @@ func (r query) Node(ctx context.Context, id string) (ident.Node, error) {
 		return asNode(r.read.Inbox.ByID.Load(ctx, row))
 	case ident.Favorite:
 		return asNode(r.read.Favorites.ByID.Load(ctx, row))
+	case ident.Report:
+		return asNode(r.read.Desk.Report.Load(ctx, row))
+	case ident.Action:
+		return asNode(r.read.Desk.Action.Load(ctx, row))
+	case ident.Export:
+		return asNode(r.read.Archives.ByID(ctx, row))
 	case ident.Merchant:
 		return asNode(r.read.Merchants.ByID.Load(ctx, row))
 	case ident.Bill:

@@ -33,13 +33,17 @@ func (r query) MyPosts(
 	return lists.MyPosts(ctx, r.read.Gate, lo.FromPtrOr(filter, lists.MyPostFilter{}), lo.FromPtrOr(order, lists.Newest), page.NewRequest(first, after))
 }
 
+func (r post) EarlierVersions(ctx context.Context, p *gate.Post, first *int, after *string) (*page.Of[*lists.PostVersion], error) {
+	return r.read.Versions.Of(ctx, p, page.NewRequest(first, after))
+}
+
 func (r mention) User(ctx context.Context, mention *social.Mention) (*gate.User, error) {
 	return r.read.Gate.User(ctx, mention.UserID)
 }
 
 func (r mutation) CreatePost(ctx context.Context, in graph.CreatePostInput, key *string) (*graph.PostPayload, error) {
 	id, err := r.write.Posts.Create(ctx, writers.NewPost{
-		Content: in.Content, Visibility: in.Visibility, Draft: lo.FromPtrOr(in.Draft, false),
+		Content: in.Content, Visibility: in.Visibility, Draft: lo.FromPtrOr(in.Draft, false), ReplyPolicy: lo.FromPtr(in.ReplyPolicy),
 		CommunityID: ident.Community.ParseOptional(in.CommunityID), QuotedID: ident.Post.ParseOptional(in.QuotedPostID),
 	}, key)
 	return r.postPayload(ctx, id, err)
@@ -47,8 +51,11 @@ func (r mutation) CreatePost(ctx context.Context, in graph.CreatePostInput, key 
 
 func (r mutation) UpdatePost(ctx context.Context, in graph.UpdatePostInput) (*graph.PostPayload, error) {
 	id := ident.Post.Parse(in.ID)
+	if warning, given := in.ContentWarning.ValueOK(); given {
+		in.ContentEdit.ContentWarning = new(lo.FromPtr(warning))
+	}
 	return r.postPayload(ctx, id, r.write.Posts.Edit(ctx, writers.PostEdit{
-		ID: id, ContentEdit: in.ContentEdit, Visibility: in.Visibility, ExpectedVersion: in.ExpectedVersion,
+		ID: id, ContentEdit: in.ContentEdit, Visibility: in.Visibility, ReplyPolicy: in.ReplyPolicy, ExpectedVersion: in.ExpectedVersion,
 	}))
 }
 

@@ -6,12 +6,14 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/jobs/reconcile"
+	"github.com/refract/refract/readers/archive"
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/readers/favorites"
 	"github.com/refract/refract/readers/feed"
 	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/moderation"
 	"github.com/refract/refract/readers/search"
 	"github.com/refract/refract/writers"
 	billwriter "github.com/refract/refract/writers/bills"
@@ -24,11 +26,14 @@ type Readers struct {
 	People        *lists.People
 	Communities   *lists.Communities
 	Threads       *lists.Threads
+	Versions      lists.Versions
 	Feeds         feed.Feeds
 	ForYou        feed.ForYou
 	Search        search.Search
 	Inbox         *inbox.Inbox
 	Favorites     *favorites.Favorites
+	Desk          *moderation.Desk
+	Archives      archive.Exports
 	Merchants     *bills.Merchants
 	Bills         *bills.Bills
 	Exports       bills.Exports
@@ -46,6 +51,8 @@ type Writers struct {
 	Favorites   writers.Favorites
 	History     writers.History
 	Moderation  writers.Moderation
+	Terms       *writers.Terms
+	Mutes       writers.Mutes
 	Inboxes     notify.Inboxes
 	Merchants   billwriter.Merchants
 	Bills       billwriter.Bills

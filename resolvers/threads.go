@@ -6,6 +6,7 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/readers/gate"
 )
 
@@ -40,4 +41,18 @@ func (r unavailablePost) Replies(ctx context.Context, p *gate.UnavailablePost, f
 func (r mutation) CreateReply(ctx context.Context, in graph.CreateReplyInput, key *string) (*graph.PostPayload, error) {
 	id, err := r.write.Posts.Reply(ctx, ident.Post.Parse(in.ParentID), in.Content, key)
 	return r.postPayload(ctx, id, err)
+}
+
+func (r post) ReplyPolicy(ctx context.Context, p *gate.Post) (social.ReplyPolicy, error) {
+	replying, err := r.read.Gate.Replying.Load(ctx, p.ID)
+	return replying.Policy, err
+}
+
+func (r post) ViewerCanReply(ctx context.Context, p *gate.Post) (bool, error) {
+	replying, err := r.read.Gate.Replying.Load(ctx, p.ID)
+	return replying.MayReply, err
+}
+
+func (r mutation) SetReplyHidden(ctx context.Context, id string, hidden bool) (*graph.ModerationPayload, error) {
+	return &graph.ModerationPayload{SubjectID: id}, r.write.Posts.SetReplyHidden(ctx, ident.Post.Parse(id), hidden)
 }

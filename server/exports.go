@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/resolvers"
 )
 
@@ -30,8 +30,15 @@ func (s *server) withExportLinks(next http.Handler) http.Handler {
 	})
 }
 
+// Download streams the file that a link's token names. It calls begin before the first byte, and an error after that means a cut-off file.
+type Download func(ctx context.Context, token string, begin func(name string) io.Writer) error
+
+func (s *server) downloads(contentType string, write Download) http.Handler {
+	return s.public(exportsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.download(w, r, contentType, write) }))
+}
+
 // download costs as much as the costliest query, since a link can be followed again and again.
-func (s *server) download(w http.ResponseWriter, r *http.Request) {
+func (s *server) download(w http.ResponseWriter, r *http.Request, contentType string, write Download) {
 	if !r.ProtoAtLeast(1, 1) {
 		http.Error(w, "an export needs HTTP/1.1, since HTTP/1.0 cannot tell a cut-off file from a whole one", http.StatusHTTPVersionNotSupported)
 		return
@@ -44,10 +51,10 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) {
 	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Time{})
 	defer func() { _ = control.SetWriteDeadline(time.Now().Add(stalledAfter)) }() // for the last chunk
-	err := s.Exports.Write(ctx, r.PathValue("token"), func(merchant *bills.Merchant) io.Writer {
+	err := write(ctx, r.PathValue("token"), func(name string) io.Writer {
 		begun = true
-		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-		w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="bills-%s.csv"`, merchant.GlobalID()))
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
 		return unlessStalled{w}
 	})
 	switch {
@@ -57,6 +64,8 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler) // drops the connection without the last chunk, which every client reports
 	case fault.Is(err, fault.CodeNotFound):
 		refuse(w, r, http.StatusNotFound, err)
+	case fault.Is(err, fault.CodeForbidden):
+		refuse(w, r, http.StatusForbidden, err)
 	case fault.Is(err, fault.CodeUnavailable):
 		refuse(w, r, http.StatusServiceUnavailable, err)
 	default:

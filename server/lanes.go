@@ -21,9 +21,11 @@ import (
 var (
 	// urgentFields protect someone, or take something down. They have a lane of their own, so no flood delays them.
 	urgentFields = strings.Fields(`setBlocked setMuted removeFollower removeCommunityMember removeMerchantMember
-		deletePost deleteAccount removeFromHistory clearHistory setPostTakenDown setUserSuspended`)
+		deletePost deleteAccount removeFromHistory clearHistory setPostTakenDown setUserSuspended
+		setWordMuted setThreadMuted setReplyHidden setCommunityBanned setCommunityTakenDown deleteCommunity resolveReport`)
 	searchFields = strings.Fields(`searchPosts searchUsers`)
 	billFields   = strings.Fields(`merchant myMerchants`)
+	billTypes    = strings.Fields(`Merchant Bill Reconciliation Discrepancy`)
 	// targetArguments name a row that many clients may write to at once.
 	targetArguments = strings.Fields(`postId parentId quotedPostId communityId userId`)
 )
@@ -78,16 +80,27 @@ func (s *server) ticketFor(ctx context.Context, operation *graphql.OperationCont
 			t.lane = s.Lanes.posts
 		}
 	}
-	if slices.ContainsFunc(fields, among(searchFields)) {
-		t.lane = s.Lanes.searches
-	} else if slices.ContainsFunc(fields, among(billFields)) {
+	if slices.ContainsFunc(fields, func(field graphql.CollectedField) bool { return readsBills(operation, field) }) {
 		t.lane = s.Lanes.bills
+	} else if slices.ContainsFunc(fields, among(searchFields)) {
+		t.lane = s.Lanes.searches
 	}
 	key := operationKey{operation.OperationName, operation.RawQuery}
-	if _, known := s.usualTickets.Get(ctx, key); !known {
+	if usual, known := s.usualTickets.Get(ctx, key); !known {
 		s.usualTickets.Add(ctx, key, ticket{lane: t.lane, Request: shed.Request{Patience: t.Patience}})
+	} else if usual.lane != t.lane && usual.lane != nil {
+		s.usualTickets.Add(ctx, key, ticket{}) // its lane depends on its variables
 	}
 	return t
+}
+
+func readsBills(operation *graphql.OperationContext, field graphql.CollectedField) bool {
+	if field.Name != "node" && field.Name != "nodes" {
+		return among(billFields)(field)
+	}
+	return slices.ContainsFunc(graphql.CollectFields(operation, field.Selections, nil), func(selected graphql.CollectedField) bool {
+		return selected.ObjectDefinition != nil && slices.Contains(billTypes, selected.ObjectDefinition.Name)
+	})
 }
 
 func among(names []string) func(graphql.CollectedField) bool {
@@ -120,7 +133,7 @@ func (s *server) refuseEarly(next http.Handler) http.Handler {
 			body := make([]byte, r.ContentLength)
 			read, _ := io.ReadFull(r.Body, body) // whoever reads on meets the same error
 			r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body[:read]), r.Body))
-			if t, known := s.usualTickets.Get(r.Context(), operationKey{gjson.GetBytes(body, "operationName").Str, gjson.GetBytes(body, "query").Str}); known {
+			if t, known := s.usualTickets.Get(r.Context(), operationKey{gjson.GetBytes(body, "operationName").Str, gjson.GetBytes(body, "query").Str}); known && t.lane != nil {
 				if err := t.lane.Check(t.Request); err != nil {
 					refuse(w, r, http.StatusServiceUnavailable, err)
 					return
@@ -146,7 +159,7 @@ func (s *server) inTurn(ctx context.Context, next graphql.ResponseHandler) *grap
 	t.isUsed = true
 	leave, err := t.lane.Enter(ctx, t.Request)
 	if err == nil {
-		defer leave()
+		defer func() { leave(err == nil) }()
 		err = s.charge(ctx, t.unpaid)
 	}
 	if err != nil {

@@ -24,17 +24,17 @@ import (
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/store/cache"
 	"github.com/refract/refract/internal/telemetry"
-	"github.com/refract/refract/readers/bills"
+	"github.com/refract/refract/resolvers"
 )
 
 // Config is what a server is made of.
 type Config struct {
 	Policy
-	Resolvers graph.ResolverRoot
-	Tokens    *auth.Tokens
-	Exports   bills.Exports
-	Cache     *cache.Cache
-	Lanes     Lanes
+	Resolvers                   graph.ResolverRoot
+	Tokens                      *auth.Tokens
+	BillExports, AccountExports Download
+	Cache                       *cache.Cache
+	Lanes                       Lanes
 	// PlaygroundRoutes are served if the policy allows the playground.
 	PlaygroundRoutes http.Handler
 	// PublicURL is where clients reach this server, if that is not where their requests say.
@@ -66,7 +66,7 @@ type server struct {
 // returns when each socket has been told so: Shutdown does not wait for them.
 func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func()) {
 	s := &server{
-		Config: config, lifetime: ctx, cors: config.AllowedOrigins.cors(), allowances: config.Cache.Allowances(config.RateLimit),
+		Config: config, lifetime: ctx, cors: config.AllowedOrigins.cors(), allowances: config.Cache.Allowances(config.RateLimit, time.Minute),
 		connections:  connections{most: config.MaxSockets, taken: map[string]int{}},
 		connecting:   connections{most: 25 * config.MaxSockets, taken: map[string]int{}},
 		usualTickets: newQueryCache(func(key operationKey, _ ticket) int { return len(key.name) + len(key.query) }),
@@ -86,7 +86,8 @@ func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func(
 func (s *server) routes() http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("/graphql", s.public("/graphql", s.refuseEarly(compressed(s.signedIn(s.withExportLinks(s.newExecutor()))))))
-	routes.Handle("GET "+exportsPath+"{token}", s.public(exportsPath, http.HandlerFunc(s.download)))
+	routes.Handle("GET "+exportsPath+"{token}", s.downloads("text/csv; charset=utf-8", s.BillExports))
+	routes.Handle("GET "+exportsPath+resolvers.AccountExports+"{token}", s.downloads("application/zip", s.AccountExports))
 	if s.Playground {
 		routes.Handle("GET /{$}", s.PlaygroundRoutes)
 		routes.Handle("/playground/", s.PlaygroundRoutes)

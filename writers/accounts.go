@@ -7,6 +7,7 @@ import (
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/store/files"
 	"github.com/refract/refract/internal/store/pg"
 	billwriter "github.com/refract/refract/writers/bills"
 	"github.com/refract/refract/writers/db"
@@ -14,7 +15,7 @@ import (
 )
 
 // Delete hides everything of the viewer's at once, and leaves the rest to the erasure job. It
-// frees their handle, and their token's subject unless they are suspended.
+// frees their token's subject unless they are suspended, and holds their handle for 30 days.
 func (w People) Delete(ctx context.Context) (id social.UserID, err error) {
 	err = txn.EvenIfSuspended(ctx, w.DB, func(tx *txn.Tx) error {
 		id = tx.Viewer
@@ -59,10 +60,28 @@ func leaveOnDeletion(ctx context.Context, tx *txn.Tx, id social.CommunityID) err
 	}
 	successor, err := c.queries.Successor(ctx, id)
 	if pg.NoRows(err) {
-		return c.queries.CloseCommunity(ctx, id)
+		return c.queries.CloseCommunity(ctx, false, id)
 	}
 	if err != nil {
 		return err
 	}
 	return c.setRole(ctx, successor, social.Owner)
+}
+
+// Export has a job build a file of the viewer's data, in place of any earlier one. If one is being built, it returns that.
+func (w People) Export(ctx context.Context) (id int64, err error) {
+	err = txn.EvenIfSuspended(ctx, w.DB, func(tx *txn.Tx) error {
+		if w.Files == nil {
+			return files.ErrNotSet
+		}
+		if err := db.New(tx.Deferred()).EndFinishedExport(ctx, tx.Viewer); err != nil {
+			return err
+		}
+		export, err := db.New(tx).BeginExport(ctx, tx.Viewer)
+		if id = export.ID; err != nil || !export.IsNew {
+			return err
+		}
+		return w.Limits.Exports.Take(ctx)
+	})
+	return id, err
 }

@@ -1,6 +1,7 @@
 package writers
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/refract/refract/internal/event"
@@ -9,11 +10,15 @@ import (
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
+	"github.com/refract/refract/writers/spam"
 	"github.com/refract/refract/writers/txn"
 )
 
 // Communities writes communities and their members.
-type Communities struct{ DB *pg.DB }
+type Communities struct {
+	DB     *pg.DB
+	Limits spam.Limits
+}
 
 // community is a transaction that has locked one community.
 type community struct {
@@ -35,8 +40,8 @@ func lockCommunity(ctx context.Context, tx *txn.Tx, field string, id social.Comm
 func (w Communities) within(ctx context.Context, as txn.Runner, field string, id social.CommunityID, work func(community, membership) error) error {
 	return as(ctx, w.DB, func(tx *txn.Tx) error {
 		c, err := lockCommunity(ctx, tx, field, id)
-		if err != nil {
-			return err
+		if err != nil || c.row.IsTakenDown {
+			return cmp.Or(err, fault.NotFound(field, "community"))
 		}
 		viewer, err := membershipOf(ctx, tx, id, tx.Viewer)
 		if err != nil {
@@ -68,7 +73,7 @@ func (w Communities) Create(ctx context.Context, about social.Community, key *st
 		if err != nil {
 			return 0, err
 		}
-		return row.ID, community{tx, db.New(tx), row}.admit(ctx, event.CommunityCreated, tx.Viewer, social.Owner)
+		return row.ID, community{tx, db.New(tx), row}.admit(ctx, event.CommunityCreated, tx.Viewer, social.Owner, tx.Viewer)
 	})
 }
 
@@ -95,5 +100,18 @@ func (w Communities) Edit(ctx context.Context, id social.CommunityID, change fun
 			}
 		}
 		return c.emit(ctx, event.CommunityUpdated, c.Viewer, 0)
+	})
+}
+
+// Delete closes a community for good. Its posts stay with their authors, and are hidden from everyone else.
+func (w Communities) Delete(ctx context.Context, id social.CommunityID) error {
+	return w.within(ctx, txn.AsViewer, "id", id, func(c community, viewer membership) error {
+		if viewer.role != social.Owner {
+			return fault.Forbidden("only an owner can delete a community")
+		}
+		if err := c.queries.CloseCommunity(ctx, true, id); err != nil {
+			return err
+		}
+		return c.emit(ctx, event.CommunityDeleted, c.Viewer, 0)
 	})
 }

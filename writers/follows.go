@@ -16,7 +16,11 @@ import (
 // a follow or a request works whether or not the viewer can see the person.
 func (w Relations) SetFollowing(ctx context.Context, user social.UserID, following bool) error {
 	as := txn.EvenIfSuspended
-	if following { // all follows of one person need the lock on that person, so they might as well share it
+	if following {
+		if err := w.Limits.Follows.Take(ctx); err != nil {
+			return err
+		}
+		// All follows of one person need the lock on that person, so they might as well share it.
 		as = w.Shared.AsViewerIn(ident.User.Format(user))
 	}
 	return w.between(ctx, as, user, func(p pair) error {

@@ -1,6 +1,7 @@
 package writers
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/refract/refract/internal/event"
@@ -15,6 +16,8 @@ import (
 type membership struct {
 	role      social.Role
 	requested bool
+	// isGone says that the community is closed or taken down.
+	isGone bool
 }
 
 func membershipOf(ctx context.Context, tx *txn.Tx, community social.CommunityID, user social.UserID) (membership, error) {
@@ -23,15 +26,18 @@ func membershipOf(ctx context.Context, tx *txn.Tx, community social.CommunityID,
 	case pg.NoRows(err):
 		return membership{}, nil
 	case row.Joined:
-		return membership{role: row.Role}, err
+		return membership{role: row.Role, isGone: row.IsGone}, err
 	default:
 		return membership{requested: true}, err
 	}
 }
 
-var errModeratorsOnly = fault.Forbidden("only the community's owners and moderators can do this")
+var (
+	errModeratorsOnly = fault.Forbidden("only the community's owners and moderators can do this")
+	errBanned         = fault.Forbidden("you are banned from this community")
+)
 
-// SetJoined joins a community, or asks to if it is private. Leaving also withdraws a request.
+// SetJoined joins a community, or asks to if it is private and the viewer is not invited. Leaving also withdraws a request, and declines an invitation.
 func (w Communities) SetJoined(ctx context.Context, id social.CommunityID, joined bool) error {
 	return w.within(ctx, txn.Undoing(!joined), "communityId", id, func(c community, viewer membership) error {
 		switch {
@@ -39,10 +45,18 @@ func (w Communities) SetJoined(ctx context.Context, id social.CommunityID, joine
 			return c.removeKeepingAnOwner(ctx, "communityId", c.Viewer, viewer)
 		case viewer.role != "", viewer.requested && c.row.IsPrivate:
 			return nil
-		case !c.row.IsPrivate:
-			return c.admit(ctx, event.MemberJoined, c.Viewer, social.Member)
 		}
-		if err := c.queries.RequestToJoin(ctx, id, c.Viewer); err != nil {
+		if isBanned, err := c.isBanned(ctx, c.Viewer); err != nil || isBanned {
+			return cmp.Or(err, errBanned)
+		}
+		inviter, err := c.endInvitation(ctx, c.Viewer)
+		switch {
+		case err != nil:
+			return err
+		case inviter != 0 || !c.row.IsPrivate:
+			return c.admit(ctx, event.MemberJoined, c.Viewer, social.Member, cmp.Or(inviter, c.Viewer))
+		}
+		if err := cmp.Or(w.Limits.Follows.Take(ctx), c.queries.RequestToJoin(ctx, id, c.Viewer)); err != nil {
 			return err
 		}
 		return c.emit(ctx, event.JoinRequested, c.Viewer, 0)
@@ -64,7 +78,7 @@ func (w Communities) SetMember(ctx context.Context, id social.CommunityID, user 
 		case viewer.role != social.Owner && (role != social.Member || !member.requested):
 			return fault.Forbidden("only an owner can grant or take away a role")
 		case member.requested:
-			return c.admit(ctx, event.JoinAccepted, user, role)
+			return c.admit(ctx, event.JoinAccepted, user, role, c.Viewer)
 		}
 		if err := c.setRole(ctx, user, role); err != nil {
 			return err
@@ -92,8 +106,8 @@ func (w Communities) RemoveMember(ctx context.Context, id social.CommunityID, us
 	})
 }
 
-func (c community) admit(ctx context.Context, name event.Name, user social.UserID, role social.Role) error {
-	if err := c.queries.SetMember(ctx, db.SetMemberParams{CommunityID: c.row.ID, UserID: user, Role: role, By: c.Viewer}); err != nil {
+func (c community) admit(ctx context.Context, name event.Name, user social.UserID, role social.Role, by social.UserID) error {
+	if err := c.queries.SetMember(ctx, db.SetMemberParams{CommunityID: c.row.ID, UserID: user, Role: role, By: by}); err != nil {
 		return err
 	}
 	if _, err := c.queries.RaiseFeedRevision(ctx, user); err != nil {
@@ -106,12 +120,23 @@ func (c community) setRole(ctx context.Context, user social.UserID, role social.
 	if err := c.queries.SetMember(ctx, db.SetMemberParams{CommunityID: c.row.ID, UserID: user, Role: role}); err != nil {
 		return err
 	}
+	if !role.Moderates() {
+		if err := c.endInvitationsBy(ctx, user); err != nil {
+			return err
+		}
+	}
 	return c.emit(ctx, event.MemberRoleChanged, user, 0)
 }
 
 func (c community) remove(ctx context.Context, user social.UserID, was membership) error {
 	if was == (membership{}) {
-		return nil
+		_, err := c.endInvitation(ctx, user)
+		return err
+	}
+	if was.role.Moderates() {
+		if err := c.endInvitationsBy(ctx, user); err != nil {
+			return err
+		}
 	}
 	if err := c.queries.DeleteMember(ctx, c.row.ID, user); err != nil {
 		return err
@@ -126,7 +151,7 @@ func (c community) remove(ctx context.Context, user social.UserID, was membershi
 }
 
 func (c community) removeKeepingAnOwner(ctx context.Context, field string, user social.UserID, was membership) error {
-	if err := c.remove(ctx, user, was); err != nil {
+	if err := c.remove(ctx, user, was); err != nil || was.role != social.Owner {
 		return err
 	}
 	return c.requireOwner(ctx, field)

@@ -11,13 +11,20 @@ import (
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/store/files"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
+	"github.com/refract/refract/writers/spam"
 	"github.com/refract/refract/writers/txn"
 )
 
 // People writes profiles.
-type People struct{ DB *pg.DB }
+type People struct {
+	DB     *pg.DB
+	Limits spam.Limits
+	// Files is nil unless a blob store is set.
+	Files *files.Store
+}
 
 // Create ties the caller's subject to a new profile.
 func (w People) Create(ctx context.Context, profile social.Profile) error {
@@ -44,7 +51,7 @@ func (w People) Create(ctx context.Context, profile social.Profile) error {
 			return cmp.Or(err, fault.Forbidden("this token's last account was suspended when it was deleted, and the suspension still applies"))
 		}
 		tx.Emit(event.Users.New(event.UserCreated, ident.User.Format(user.ID), user.Version))
-		return nil
+		return cmp.Or(db.New(tx.Deferred()).ResumeBans(ctx, caller.Subject, user.ID), refuseHeldHandle(ctx, tx, profile.Handle))
 	})
 }
 
@@ -72,13 +79,23 @@ func (w People) Edit(ctx context.Context, change func(*social.Profile)) error {
 			return explainTakenHandle(err)
 		}
 		tx.Emit(event.Users.New(event.UserUpdated, ident.User.Format(tx.Viewer), version))
-		return nil
+		return refuseHeldHandle(ctx, tx, profile.Handle)
 	})
 }
 
+var errHandleTaken = fault.Conflict("handle", "this handle is taken")
+
 func explainTakenHandle(err error) error {
 	if pg.Violates(err, "users_handle") {
-		return fault.Conflict("handle", "this handle is taken")
+		return errHandleTaken
 	}
 	return err
+}
+
+// refuseHeldHandle keeps others from passing for someone who has just left. It comes after the write, which has waited for any deletion of the handle's holder.
+func refuseHeldHandle(ctx context.Context, tx *txn.Tx, handle string) error {
+	if isHeld, err := db.New(tx).HandleIsHeld(ctx, handle, auth.From(ctx).Subject); err != nil || isHeld {
+		return cmp.Or(err, errHandleTaken)
+	}
+	return nil
 }

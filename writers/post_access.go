@@ -41,13 +41,29 @@ func publishedPost(ctx context.Context, tx *txn.Tx, field string, id social.Post
 	return post, err
 }
 
-var errOutsideAudience = fault.Forbidden("you are not in this post's audience, or there is a block between you and its thread")
+var errOutsideAudience = fault.Forbidden("you are not in this post's audience, there is a block between you and its thread, or it is a hidden reply")
 
 // postToTakePartIn is for replies, quotes and reactions. It also refuses a post that the viewer can open only as its author or a moderator.
 func postToTakePartIn(ctx context.Context, tx *txn.Tx, field string, id social.PostID) (judgedPost, error) {
 	post, err := publishedPost(ctx, tx, field, id)
 	if err == nil && !post.MayTakePart {
 		return post, errOutsideAudience
+	}
+	return post, err
+}
+
+// postToReplyTo also applies the reply policy of the post's thread.
+func postToReplyTo(ctx context.Context, tx *txn.Tx, id social.PostID) (judgedPost, error) {
+	post, err := postToTakePartIn(ctx, tx, "parentId", id)
+	if err != nil {
+		return post, err
+	}
+	mayReply, err := facts.Load(ctx, tx.Conn, func(v *facts.View) bool {
+		_, mayReply := v.Replying(post.Judged)
+		return mayReply
+	})
+	if err == nil && !mayReply {
+		return post, fault.Forbidden("the author of this thread has limited who may reply")
 	}
 	return post, err
 }

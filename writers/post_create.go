@@ -15,6 +15,7 @@ import (
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
+	"github.com/refract/refract/writers/spam"
 	"github.com/refract/refract/writers/txn"
 )
 
@@ -22,6 +23,8 @@ import (
 type Posts struct {
 	DB     *pg.DB
 	Shared *txn.Shared
+	Limits spam.Limits
+	Terms  *Terms
 }
 
 // NewPost is a post to be created.
@@ -32,6 +35,7 @@ type NewPost struct {
 	CommunityID *social.CommunityID
 	QuotedID    *social.PostID
 	Draft       bool
+	ReplyPolicy social.ReplyPolicy `json:",omitzero"`
 }
 
 // Create publishes a post, or saves it as a draft. The idempotency key may be nil.
@@ -48,24 +52,25 @@ func (w Posts) Create(ctx context.Context, post NewPost, key *string) (social.Po
 	if post.CommunityID == nil && post.QuotedID == nil { // those need round trips of their own, which the others would wait for
 		as = w.Shared.AsViewerIn("posts")
 	}
-	return txn.CreateOnce(ctx, as, w.DB, txn.Attempt{Key: key, Operation: "createPost", Input: post}, func(tx *txn.Tx) (int64, error) {
+	return w.createOnce(ctx, as, txn.Attempt{Key: key, Operation: "createPost", Input: post}, post.Content, func(tx *txn.Tx) (row postRow, err error) {
 		if post.CommunityID != nil {
 			if err := requireMember(ctx, tx, *post.CommunityID); err != nil {
-				return 0, err
+				return row, err
 			}
 		}
 		if post.QuotedID != nil {
 			if _, err := postToTakePartIn(ctx, tx, "quotedPostId", *post.QuotedID); err != nil {
-				return 0, err
+				return row, err
 			}
 		}
-		row := postRow{
+		row = postRow{
 			Status: social.Published, Visibility: *post.Visibility, WrittenFor: social.Public, CommunityID: post.CommunityID, QuotedID: post.QuotedID,
+			ReplyPolicy: post.ReplyPolicy,
 		}
 		if post.Draft {
 			row.Status = social.Draft
 		}
-		return insertPost(ctx, tx, row, post.Content)
+		return row, nil
 	})
 }
 
@@ -75,47 +80,77 @@ func (w Posts) Reply(ctx context.Context, parentID social.PostID, content social
 		return 0, err
 	}
 	attempt := txn.Attempt{Key: key, Operation: "createReply", Input: []any{parentID, content}}
-	return txn.CreateOnce(ctx, txn.AsViewer, w.DB, attempt, func(tx *txn.Tx) (int64, error) {
-		gated, err := postToTakePartIn(ctx, tx, "parentId", parentID)
+	return w.createOnce(ctx, txn.AsViewer, attempt, content, func(tx *txn.Tx) (row postRow, err error) {
+		gated, err := postToReplyTo(ctx, tx, parentID)
 		if err != nil {
-			return 0, err
+			return row, err
 		}
 		parent, err := db.New(tx).PlaceInThread(ctx, parentID)
 		if err != nil {
-			return 0, err
-		}
-		if err := countReply(ctx, tx, parentID, tx.Viewer, true); err != nil {
-			return 0, err
+			return row, err
 		}
 		ancestors, audience := slices.Concat(parent.AncestorIDs, []int64{parentID}), audienceOfReply(tx.Viewer, gated, parent)
-		return insertPost(ctx, tx, postRow{
+		return postRow{
 			Status: social.Published, Visibility: social.Public, WrittenFor: audience.writtenFor, PrivateAt: audience.privateAt, CommunityID: parent.CommunityID,
 			ParentID: &parentID, RootID: cmp.Or(parent.RootID, &parentID), AncestorIDs: ancestors[max(0, len(ancestors)-social.MaxAncestors):],
-		}, content)
+			isPrivate: gated.Audience.Of == social.Private,
+		}, countReply(ctx, tx, parentID, tx.Viewer, true)
+	})
+}
+
+// createOnce counts, screens and inserts a post, whose place is decided inside the transaction.
+func (w Posts) createOnce(
+	ctx context.Context, as txn.Runner, attempt txn.Attempt, content social.Content, place func(*txn.Tx) (postRow, error),
+) (social.PostID, error) {
+	content, wording := content.Tidy(), content.Wording()
+	if excess := w.Limits.Write(ctx, content, wording); excess != nil {
+		if attempt.Key == nil {
+			return 0, excess
+		}
+		// A retry still gets the post that its first try made.
+		return txn.CreateOnce(ctx, txn.AsViewer, w.DB, attempt, func(*txn.Tx) (int64, error) { return 0, excess })
+	}
+	return txn.CreateOnce(ctx, as, w.DB, attempt, func(tx *txn.Tx) (int64, error) {
+		row, err := place(tx)
+		if err != nil {
+			return 0, err
+		}
+		id, err := insertPost(ctx, tx, row, content)
+		if err != nil {
+			return 0, err
+		}
+		return id, w.Terms.screen(ctx, tx, screened{
+			id: id, version: firstVersion, community: lo.FromPtr(row.CommunityID), content: content, wording: wording,
+			isShown: row.Status == social.Published && row.Visibility != social.Private && !row.isPrivate,
+		})
 	})
 }
 
 // postRow is a new post, under the names of its columns.
 type postRow struct {
-	ID          social.PostID       `json:"id"`
-	AuthorID    social.UserID       `json:"author_id"`
-	Status      social.PostStatus   `json:"status"`
-	Visibility  social.Visibility   `json:"visibility"`
-	WrittenFor  social.Visibility   `json:"written_for"`
-	PrivateAt   *time.Time          `json:"private_at,omitempty"`
-	CommunityID *social.CommunityID `json:"community_id,omitempty"`
-	QuotedID    *social.PostID      `json:"quoted_id,omitempty"`
-	ParentID    *social.PostID      `json:"parent_id,omitempty"`
-	RootID      *social.PostID      `json:"root_id,omitempty"`
-	AncestorIDs []social.PostID     `json:"ancestor_ids,omitempty"`
-	Text        string              `json:"text"`
-	Media       []social.Media      `json:"media,omitempty"`
-	Mentions    []social.Mention    `json:"mentions"`
-	Hashtags    []string            `json:"hashtags,omitempty"`
+	ID             social.PostID       `json:"id"`
+	AuthorID       social.UserID       `json:"author_id"`
+	Status         social.PostStatus   `json:"status"`
+	Visibility     social.Visibility   `json:"visibility"`
+	WrittenFor     social.Visibility   `json:"written_for"`
+	PrivateAt      *time.Time          `json:"private_at,omitempty"`
+	CommunityID    *social.CommunityID `json:"community_id,omitempty"`
+	QuotedID       *social.PostID      `json:"quoted_id,omitempty"`
+	ParentID       *social.PostID      `json:"parent_id,omitempty"`
+	RootID         *social.PostID      `json:"root_id,omitempty"`
+	AncestorIDs    []social.PostID     `json:"ancestor_ids,omitempty"`
+	Text           string              `json:"text"`
+	Media          []social.Media      `json:"media,omitempty"`
+	Mentions       []social.Mention    `json:"mentions"`
+	Hashtags       []string            `json:"hashtags,omitempty"`
+	ContentWarning *string             `json:"content_warning,omitempty"`
+	ReplyPolicy    social.ReplyPolicy  `json:"reply_policy,omitempty"`
+	// isPrivate is set for a reply in a thread that nobody else sees.
+	isPrivate bool
 }
 
 func insertPost(ctx context.Context, tx *txn.Tx, row postRow, content social.Content) (_ social.PostID, err error) {
-	row.AuthorID, row.Text, row.Media = tx.Viewer, content.Text, content.Media
+	row.AuthorID, row.Text, row.Media, row.ContentWarning = tx.Viewer, content.Text, content.Media, content.ContentWarning
 	if row.ID, err = newPostID(ctx, tx); err != nil {
 		return 0, err
 	}
@@ -154,11 +189,11 @@ func checkVisibility(visibility social.Visibility, community *social.CommunityID
 
 func requireMember(ctx context.Context, tx *txn.Tx, community social.CommunityID) error {
 	viewer, err := membershipOf(ctx, tx, community, tx.Viewer)
-	if err != nil || viewer.role != "" {
+	if err != nil || viewer.role != "" && !viewer.isGone {
 		return err
 	}
-	if _, err := lockCommunity(ctx, tx, "communityId", community); err != nil {
-		return err
+	if c, err := lockCommunity(ctx, tx, "communityId", community); err != nil || c.row.IsTakenDown {
+		return cmp.Or(err, fault.NotFound("communityId", "community"))
 	}
 	return fault.Forbidden("only members can post in a community")
 }

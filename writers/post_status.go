@@ -3,6 +3,8 @@ package writers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
@@ -18,6 +20,16 @@ func (w Posts) Publish(ctx context.Context, id social.PostID) error {
 			return checkEditable(post)
 		}
 		if _, err := requireStillInAudience(ctx, tx, post); err != nil {
+			return err
+		}
+		content := contentOf(post)
+		wording := content.Wording()
+		if err := w.Limits.Write(ctx, content, wording); err != nil {
+			return err
+		}
+		if err := w.Terms.screen(ctx, tx, screened{
+			post.ID, post.Version, lo.FromPtr(post.CommunityID), content, wording, post.Visibility != social.Private,
+		}); err != nil {
 			return err
 		}
 		return setStatus(ctx, tx, post, social.Published, event.PostPublished)
@@ -68,7 +80,7 @@ func statusOutsideTrash(post db.Post) social.PostStatus {
 	switch {
 	case post.PublishedAt == nil:
 		return social.Draft
-	case post.TakenDownBy != byNobody:
+	case post.TakenDownBy != "":
 		return social.TakenDown
 	default:
 		return social.Published
@@ -87,4 +99,8 @@ func setStatus(ctx context.Context, tx *txn.Tx, post db.Post, status social.Post
 		return countReply(ctx, tx, *post.ParentID, post.AuthorID, is)
 	}
 	return nil
+}
+
+func contentOf(post db.Post) social.Content {
+	return social.Content{Text: post.Text, Media: post.Media, ContentWarning: post.ContentWarning}
 }

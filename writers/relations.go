@@ -11,6 +11,7 @@ import (
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/writers/db"
 	"github.com/refract/refract/writers/notify"
+	"github.com/refract/refract/writers/spam"
 	"github.com/refract/refract/writers/txn"
 )
 
@@ -19,9 +20,13 @@ type Relations struct {
 	DB      *pg.DB
 	Inboxes notify.Inboxes
 	Shared  *txn.Shared
+	Limits  spam.Limits
 }
 
-var errNoSuchUser = fault.NotFound("userId", "user")
+var (
+	errNoSuchUser = fault.NotFound("userId", "user")
+	errYourself   = fault.BadInput("userId", "this cannot be done to yourself")
+)
 
 // pair is a transaction that has locked the viewer and one other person. Every change between two people
 // takes both locks before it checks anything, so a follow cannot race with a block.
@@ -38,7 +43,7 @@ func (w Relations) between(ctx context.Context, as txn.Runner, other social.User
 		case 0:
 			return errNoSuchUser
 		case tx.Viewer:
-			return fault.BadInput("userId", "this cannot be done to yourself")
+			return errYourself
 		}
 		if err := db.New(tx.Deferred()).LockPair(ctx, tx.Viewer, other); err != nil {
 			return err

@@ -25,7 +25,10 @@ SET following_count = following_count + CASE WHEN id = @follower_id::bigint THEN
 WHERE id IN (@follower_id::bigint, @followee_id::bigint);
 
 -- name: InsertBlock :execrows
-INSERT INTO blocks (blocker_id, blocked_id) VALUES (@blocker_id, @blocked_id) ON CONFLICT DO NOTHING;
+INSERT INTO blocks (blocker_id, blocked_id, blocker_followed, blocked_followed) VALUES (@blocker_id, @blocked_id,
+    (SELECT accepted_at FROM follows WHERE follower_id = @blocker_id AND followee_id = @blocked_id) IS NOT NULL,
+    (SELECT accepted_at FROM follows WHERE follower_id = @blocked_id AND followee_id = @blocker_id) IS NOT NULL)
+ON CONFLICT DO NOTHING;
 
 -- name: DeleteBlock :execrows
 DELETE FROM blocks WHERE blocker_id = @blocker_id AND blocked_id = @blocked_id;

@@ -11,7 +11,7 @@ import (
 
 // converse adds a community, a thread, and the demo person's favorites and history.
 func (w *world) converse(ctx context.Context) error {
-	community, err := w.write.Communities.Create(ident.Choose(as(ctx, "wei"), 1),
+	community, err := w.write.Communities.Create(ident.Choose(as(ctx, Moderator), 1),
 		social.Community{Slug: "databases", Name: "Databases 数据库", Description: "Indexes, isolation and war stories."}, new("demo-community"))
 	if err != nil {
 		return err
@@ -29,8 +29,12 @@ func (w *world) converse(ctx context.Context) error {
 		{Person, writers.NewPost{Content: social.Content{Text: "Notes for a talk on read models"}, Draft: true}},
 		{"yuki", writers.NewPost{Content: social.Content{Text: "This is my running route too."}, QuotedID: &w.posts[4]}},
 	} {
-		if _, err := w.write.Posts.Create(w.nextPostBy(ctx, post.author), post.NewPost, new(fmt.Sprint("demo-more-", i))); err != nil {
+		id, err := w.write.Posts.Create(w.nextPostBy(ctx, post.author), post.NewPost, new(fmt.Sprint("demo-more-", i)))
+		if err != nil {
 			return err
+		}
+		if post.CommunityID != nil {
+			w.inCommunity = id
 		}
 	}
 	parent := w.posts[2]

@@ -16,25 +16,27 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-// The subjects of the demo person and of the demo merchant's owner.
+// The subjects of the demo person, the demo merchant's owner, and the demo community's.
 const (
 	Person        = "ana"
 	MerchantOwner = "mei"
+	Moderator     = "wei"
 )
 
 // world is the state of one load.
 type world struct {
-	write   resolvers.Writers
-	random  *rand.Rand
-	people  map[string]social.UserID
-	posts   []social.PostID
-	written int64
+	write       resolvers.Writers
+	random      *rand.Rand
+	people      map[string]social.UserID
+	posts       []social.PostID
+	inCommunity social.PostID
+	written     int64
 }
 
 // Load puts the demo data in.
 func Load(ctx context.Context, write resolvers.Writers) error {
 	w := &world{write: write, random: rand.New(rand.NewPCG(1, 2)), people: map[string]social.UserID{}}
-	for _, step := range []func(context.Context) error{w.signUp, w.follow, w.post, w.react, w.converse, w.trade} {
+	for _, step := range []func(context.Context) error{w.signUp, w.follow, w.post, w.react, w.converse, w.report, w.trade} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("load the demo data: %w", err)
 		}

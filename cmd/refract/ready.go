@@ -52,6 +52,8 @@ func (c upCommand) accounts() []playground.Account {
 	return []playground.Account{
 		{Subject: demo.Person, Description: "a demo person"},
 		{Subject: demo.MerchantOwner, Description: "a demo merchant owner"},
+		{Subject: demo.Moderator, Description: "a demo community's moderator"},
+		{Subject: "admin", Description: "an admin", Scopes: []auth.Scope{auth.Admin}},
 	}
 }
 
@@ -67,7 +69,7 @@ func (c upCommand) welcome(settings app.Settings, stack localStack, dir string) 
 		return err
 	}
 	for _, who := range c.accounts() {
-		token, err := tokens.Sign(auth.Caller{Subject: who.Subject, ExpiresAt: time.Now().Add(demoTokenTTL)})
+		token, err := tokens.Sign(auth.Caller{Subject: who.Subject, Scopes: who.Scopes, ExpiresAt: time.Now().Add(demoTokenTTL)})
 		if err != nil {
 			return err
 		}

@@ -37,6 +37,7 @@ type Env struct {
 	proxies   map[string]*Proxy
 
 	tokenSecret, sealSecret string
+	files                   string
 }
 
 // New returns an environment with migrated, empty databases, and removes it when the test ends.
@@ -55,6 +56,7 @@ func New(t testing.TB, schema Schema) *Env {
 		proxies:     map[string]*Proxy{},
 		tokenSecret: rand.Text() + rand.Text(),
 		sealSecret:  rand.Text() + rand.Text(),
+		files:       t.TempDir(),
 	}
 	t.Cleanup(func() { e.must("clean up the test environment", e.close) })
 	e.must("create the test databases", func(ctx context.Context) error { return e.createDatabases(ctx, schema) })
@@ -123,6 +125,7 @@ func (e *Env) settings(urls map[string]*url.URL) map[string]string {
 		"REFRACT_KAFKA_BROKERS":  e.proxyAddr("kafka", e.shared.kafka),
 		"REFRACT_TOKEN_SECRET":   e.tokenSecret,
 		"REFRACT_SEAL_SECRET":    e.sealSecret,
+		"REFRACT_FILES_URL":      e.files,
 	}
 	if Clustered {
 		settings["REFRACT_SEARCH_SHARDS"] = "4"

@@ -64,6 +64,10 @@ func (w *world) reviewCauses() {
 			c.doubtful = c.doubtful || c.may
 			c.may, c.must = false, false
 		}
+		// A mute withdraws it for good. An edit or a new audience only hides it, for as long as it is muted.
+		if slices.ContainsFunc(w.posts, func(x *post) bool { return x.id == c.target && c.recipient.hasMuted(x) }) {
+			withdrawn, c.must, c.doubtful, c.lapsed = true, false, true, true
+		}
 		if c.pending {
 			holds := !withdrawn && c.holds()
 			c.may = c.may || holds

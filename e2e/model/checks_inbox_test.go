@@ -47,6 +47,7 @@ func (g *game) checkInbox(p *person, inbox gjson.Result, badge int64) {
 	s := g.screens[p]
 	s.inbox = nodes(inbox)
 	visible := append(texts(where(g.posts, p.sees)), handles(where(g.people, p.knows))...)
+	visible = append(visible, topics...) // which are also the warnings
 	actors, unread := map[subject]int{}, int64(0)
 	for _, n := range s.inbox {
 		about, id, isRead := subjectOf(n), n.Get("id").Str, n.Get("isRead").Bool()
@@ -54,6 +55,7 @@ func (g *game) checkInbox(p *person, inbox gjson.Result, badge int64) {
 		require.Subset(g.t, visible, revealed(n), message)
 		if i := slices.IndexFunc(g.posts, func(x *post) bool { return x.id == about.target }); i >= 0 {
 			require.Equal(g.t, p.sees(g.posts[i]), n.Get("target.text").Exists(), message)
+			require.False(g.t, p.hasMuted(g.posts[i]), message)
 		}
 		possible := where(g.causesOf(p, about), func(c *cause) bool { return c.may })
 		require.Subset(g.t, xslices.Map(possible, func(c *cause) string { return c.actor.handle }), apptest.Strings("actors.#.handle", n), message)

@@ -33,8 +33,9 @@ const (
 // check reads every surface as every viewer, in one query each. To save time, lists that
 // hold nobody else's posts are read by whoever made the last move, and by the others after a catch-up.
 func (g *game) check() {
-	judged := g.postsByID(g.admin)
-	g.checkView(g.admin, judged, g.screens[g.admin].Do("{"+judged.query+"}"))
+	for _, v := range []view{g.postsByID(g.admin), g.queue(g.admin, nil)} {
+		g.checkView(g.admin, v, g.screens[g.admin].Do("{"+v.query+"}"))
+	}
 	for _, viewer := range append(g.living(), g.stranger) {
 		views := where(g.views(viewer), func(v view) bool { return !v.minor || g.caughtUp || viewer == g.mover })
 		var query strings.Builder
@@ -92,8 +93,9 @@ func handles(people []*person) []string {
 }
 
 func (g *game) checkSearches(viewer *person, posts, people gjson.Result) {
-	findable, found := texts(where(g.posts, viewer.finds)), g.shown(posts, "text")
-	require.Subset(g.t, findable, found, "%s searches for posts", viewer.handle)
+	// Not even moderators find a hidden reply by searching.
+	findable, found := texts(where(g.posts, func(x *post) bool { return viewer.finds(x) && (!x.hidden || x.author == viewer) })), g.shown(posts, "text")
+	require.Subset(g.t, texts(where(g.posts, viewer.finds)), found, "%s searches for posts", viewer.handle)
 	known, met := where(g.people, viewer.knows), g.shown(people, "handle")
 	require.Subset(g.t, handles(known), met, "%s searches for people", viewer.handle)
 	if g.caughtUp {

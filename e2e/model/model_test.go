@@ -169,7 +169,7 @@ func (g *game) play(m *move) {
 	require.Empty(g.t, reply.Code(), reply.Raw)
 	g.succeeded[mutation]++
 	g.clock++
-	m.apply(reply.Get("data.*.*.id").Str)
+	m.apply(reply.Get("data.*.*.id").Str + reply.Get("data.*.reportId").Str)
 	g.reviewCauses()
 	g.quiet, g.caughtUp = g.stopped, false
 	if m.by.deleted && !g.stopped {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // world is the model: what has been done, with no thought for how it is stored.
@@ -12,6 +13,8 @@ type world struct {
 	communities []*community
 	posts       []*post
 	causes      []*cause
+	actions     []*action
+	reports     []*report
 	// clock counts the mutations that succeeded, and orders what lists are sorted by.
 	clock int
 }
@@ -40,7 +43,8 @@ type person struct {
 	admin                               bool
 	follows, asked, blocks, mutes       since[*person]
 	likes, reposts, favorites, visits   since[*post]
-	folders                             since[string]
+	mutedThreads                        since[*post]
+	folders, mutedWords                 since[string]
 	filed                               map[*post]string
 	// approved holds the follows that were asked for and accepted.
 	approved since[*person]
@@ -53,6 +57,10 @@ type community struct {
 	roles          map[*person]string
 	// approved holds the members whom a moderator let in, and opened when each owner last made it public.
 	approved, opened since[*person]
+	banned           since[*person]
+	// invited maps each guest to who invited them.
+	invited map[*person]*person
+	down    bool
 }
 
 type post struct {
@@ -63,10 +71,14 @@ type post struct {
 	visibility string
 	community  *community
 	// publishedAt is zero for a draft.
-	publishedAt                    int
-	trashed, down, byAdmin, erased bool
-	kept                           keptAudience
-	writtenAt                      int
+	publishedAt                            int
+	trashed, down, byAdmin, erased, hidden bool
+	// policy counts for a root only, and is empty for everyone.
+	policy, warning string
+	// earlier holds the texts that others could read, the latest first.
+	earlier   []string
+	kept      keptAudience
+	writtenAt int
 }
 
 // keptAudience is the audience that a text was written for. The zero value is everyone.
@@ -111,7 +123,7 @@ func (x *post) published() bool { return x.status() == "PUBLISHED" }
 
 // moderatedBy is false for a moderator who is suspended.
 func (x *post) moderatedBy(p *person) bool {
-	return x.root.community != nil && x.root.community.moderatedBy(p) && p.active()
+	return x.root.community != nil && x.root.community.moderatedBy(p) && p.active() && !x.root.community.down
 }
 
 // admits is the audience that a root has now.
@@ -175,25 +187,44 @@ func (x *post) standsFor(viewer *person) bool {
 }
 
 func (p *person) readsThread(x *post) bool {
+	if c := x.root.community; c != nil && (c.down || c.banned.has(p)) {
+		return false
+	}
 	return x.root.standsFor(p) && x.root.admits(p) && x.root.wasWrittenFor(p)
 }
 
 // sees is the rule for lists.
 func (p *person) sees(x *post) bool {
-	return x.author == p && x.published() || x.standsFor(p) && p.readsThread(x) && x.wasWrittenFor(p)
+	return x.author == p && x.published() || p.seesUnlessHidden(x) && (!x.hidden || x.moderatedBy(p))
+}
+
+func (p *person) seesUnlessHidden(x *post) bool {
+	return x.standsFor(p) && p.readsThread(x) && x.wasWrittenFor(p)
+}
+
+func (p *person) mayReply(x *post) bool {
+	host := x.root.author
+	admitted := map[string]bool{"": true, "FOLLOWERS": p.follows.has(host), "FOLLOWED": host.follows.has(p), "MENTIONED": x.root.mentioned == p}
+	return p.id != "" && p.active() && p.takesPart(x) && (p == host || admitted[x.root.policy])
+}
+
+// hasMuted is about words and threads.
+func (p *person) hasMuted(x *post) bool {
+	saysIt := func(word string) bool { return slices.Contains(strings.Fields(x.text+" "+x.warning), word) }
+	return p.mutedThreads.has(x.root) || x.author != p && p.sees(x) && slices.ContainsFunc(p.mutedWords.newestFirst(), saysIt)
 }
 
 // takesPart is the rule for a reply, a quote, a reaction and a notification. Neither authorship nor moderation is enough.
 func (p *person) takesPart(x *post) bool {
-	return x.standsFor(p) && p.readsThread(x) && x.wasWrittenFor(p) && !blocked(p, x.author) && !blocked(p, x.root.author)
+	return p.seesUnlessHidden(x) && !x.hidden && !blocked(p, x.author) && !blocked(p, x.root.author)
 }
 
 // mayChange is the rule for an edit, and for a return from the trash.
 func (p *person) mayChange(x *post) bool {
 	if x.parent == nil {
-		return x.author == p && (x.community == nil || x.community.members.has(p) && x.wasWrittenFor(p))
+		return x.author == p && x.mayBePostedBy(p) && x.wasWrittenFor(p)
 	}
-	return x.author == p && p.readsThread(x) && x.wasWrittenFor(p) && !blocked(p, x.root.author)
+	return x.author == p && p.readsThread(x) && x.wasWrittenFor(p) && !blocked(p, x.root.author) && !x.hidden
 }
 
 // opens is the rule for a post that is asked for by its id.
@@ -204,7 +235,9 @@ func (p *person) judges(x *post) bool {
 }
 
 // finds is the rule for feeds and search.
-func (p *person) finds(x *post) bool { return p.sees(x) && !p.mutes.has(x.author) }
+func (p *person) finds(x *post) bool {
+	return p.sees(x) && (x.author == p || !p.mutes.has(x.author) && !p.hasMuted(x))
+}
 
 // feed lists each post once, at its earliest qualifying activity.
 func (w *world) feed(viewer *person) []*post {
@@ -239,7 +272,9 @@ func (w *world) replies(parent *post) []*post {
 
 // thread lists a post's replies, with the hidden ones that stay as placeholders.
 func (w *world) thread(viewer *person, parent *post) []*post {
-	return where(w.replies(parent), func(x *post) bool { return viewer.sees(x) || viewer.readsThread(x) && w.answered(x) })
+	return where(w.replies(parent), func(x *post) bool {
+		return viewer.sees(x) || viewer.seesUnlessHidden(x) || viewer.readsThread(x) && w.answered(x)
+	})
 }
 
 func (w *world) answered(x *post) bool {

@@ -14,7 +14,7 @@ func (g *game) signUp() *move {
 		handle:  fmt.Sprint("user", len(g.people)),
 		follows: since[*person]{}, asked: since[*person]{}, blocks: since[*person]{}, mutes: since[*person]{},
 		likes: since[*post]{}, reposts: since[*post]{}, favorites: since[*post]{}, visits: since[*post]{},
-		folders: since[string]{}, filed: map[*post]string{}, approved: since[*person]{},
+		folders: since[string]{}, mutedWords: since[string]{}, mutedThreads: since[*post]{}, filed: map[*post]string{}, approved: since[*person]{},
 		private: len(g.people)%3 == 1,
 	}
 	g.screens[p] = newScreen(g.app.Caller(p.handle))
@@ -60,7 +60,10 @@ func (g *game) suspend(p *person) *move {
 		by = p
 	}
 	return by.calls(`setUserSuspended(id: %q, suspended: %t)`, target.id, !target.suspended).onlyIf(by == g.admin).
-		then(func() { target.suspended = !target.suspended })
+		then(func() {
+			target.suspended = !target.suspended
+			g.enforce(by, action{kind: "SUSPEND", subject: target.id, against: target}, target.suspended)
+		})
 }
 
 func (g *game) follow(p *person) *move {

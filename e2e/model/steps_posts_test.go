@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // word is in every post, so that one search finds them all.
 const word = "note"
@@ -21,7 +24,7 @@ func (g *game) postIn(p *person, statuses ...string) *post {
 
 // compose returns a text that no other version of any post has.
 func (g *game) compose(x *post) string {
-	text := fmt.Sprintf("%s t%d", word, g.clock)
+	text := fmt.Sprintf("%s t%d %s", word, g.clock, pick(g, append([]string{"plain", "plain"}, topics...)))
 	if x.mentioned != nil {
 		text += " @" + x.mentioned.handle
 	}
@@ -61,7 +64,9 @@ func (g *game) someVisibility() string {
 	return pick(g, []string{"PUBLIC", "PUBLIC", "PUBLIC", "FOLLOWERS", "FOLLOWERS", "PRIVATE"})
 }
 
-func (x *post) mayBePostedBy(p *person) bool { return x.community == nil || x.community.members.has(p) }
+func (x *post) mayBePostedBy(p *person) bool {
+	return x.community == nil || x.community.members.has(p) && !x.community.down
+}
 
 func (g *game) write(p *person) *move {
 	x, draft := g.newPost(p), g.chance(20)
@@ -69,6 +74,10 @@ func (g *game) write(p *person) *move {
 	more := "visibility: " + x.visibility
 	if c := pick(g, g.communities); g.chance(50) && (c.members.has(p) || g.chance(20)) {
 		x.visibility, x.community, more = "COMMUNITY", c, fmt.Sprintf("communityId: %q", c.id)
+	}
+	if g.chance(15) {
+		x.warning = pick(g, topics)
+		more += fmt.Sprintf(", contentWarning: %q", x.warning)
 	}
 	if len(g.posts) > 0 && g.chance(30) {
 		x.quoted = g.somePost(p)
@@ -85,7 +94,7 @@ func (g *game) reply(p *person) *move {
 	}
 	x.root = x.parent.root
 	return p.calls(`createReply(input: {parentId: %q, text: %q})`, x.parent.id, x.text).
-		onlyIf(p.takesPart(x.parent)).creates("post", g.add(x, false))
+		onlyIf(p.mayReply(x.parent)).creates("post", g.add(x, false))
 }
 
 // announceAgain allows, but does not demand, a notification that the post could not cause before.
@@ -100,13 +109,20 @@ func (g *game) edit(p *person) *move {
 	if x == nil {
 		return nil
 	}
-	text, visibility, more := g.compose(x), x.visibility, ""
+	text, visibility, policy, more := g.compose(x), x.visibility, x.policy, ""
 	if x.parent == nil && x.community == nil {
 		visibility = g.someVisibility()
 		more = ", visibility: " + visibility
 	}
+	if x.parent == nil {
+		policy = pick(g, []string{"", "FOLLOWERS", "FOLLOWED", "MENTIONED", "NOBODY"})
+		more += ", replyPolicy: " + cmp.Or(policy, "EVERYONE")
+	}
 	return p.calls(`updatePost(input: {id: %q, text: %q%s})`, x.id, text, more).onlyIf(p.mayChange(x) && !x.trashed && !x.down).then(func() {
-		if x.text, x.visibility = text, visibility; x.publishedAt > 0 {
+		if x.published() && x.root.visibility != "PRIVATE" {
+			x.earlier = append([]string{x.text}, x.earlier...)
+		}
+		if x.text, x.visibility, x.policy = text, visibility, policy; x.publishedAt > 0 {
 			x.write(x, g.clock)
 		}
 		g.announceAgain(x)
@@ -147,16 +163,19 @@ func (g *game) takeDown(p *person) *move {
 	if x == nil {
 		return nil
 	}
-	moderates := x.root.community != nil && x.root.community.moderatedBy(p)
+	moderates := x.moderatedBy(p)
 	by := p
 	if !moderates && g.chance(80) {
 		by = g.admin
 	}
 	allowed := by == g.admin || moderates && (down || !x.byAdmin && x.author != p)
-	return by.calls(`setPostTakenDown(id: %q, takenDown: %t)`, x.id, down).onlyIf(allowed).then(func() {
-		x.down, x.byAdmin = down, by == g.admin
-		g.announceAgain(x)
-	})
+	return by.calls(`setPostTakenDown(id: %q, takenDown: %t)`, x.id, down).onlyIf(allowed).then(func() { g.setDown(by, x, down) })
+}
+
+func (g *game) setDown(by *person, x *post, down bool) {
+	x.down, x.byAdmin = down, by == g.admin
+	g.announceAgain(x)
+	g.enforce(by, action{kind: "TAKE_DOWN", subject: x.id, against: x.author, community: x.root.community, post: x}, down)
 }
 
 func (g *game) like(p *person) *move {

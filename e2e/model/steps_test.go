@@ -68,6 +68,16 @@ var steps = []step{
 	{"setJoined", 1, (*game).leave},
 	{"setCommunityMember", 3, (*game).appoint},
 	{"removeCommunityMember", 2, (*game).expel},
+	{"setCommunityInvited", 2, (*game).invite},
+
+	{"createReport", 3, (*game).report},
+	{"resolveReport", 2, (*game).resolve},
+	{"appealModerationAction", 2, (*game).appeal},
+	{"setCommunityBanned", 3, (*game).ban},
+	{"setCommunityTakenDown", 2, (*game).takeCommunityDown},
+	{"setReplyHidden", 3, (*game).hide},
+	{"setWordMuted", 3, (*game).muteWord},
+	{"setThreadMuted", 2, (*game).muteThread},
 
 	{"createPost", 8, (*game).write},
 	{"createReply", 8, (*game).reply},

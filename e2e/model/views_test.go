@@ -28,6 +28,7 @@ const (
 		... on UnavailablePost { postId replies(first: 100) { edges { node ` + ref + ` } } } } } }`
 	postFields = `{ ... on Post { text status author { handle } mentions { user { handle } }
 		likeCount repostCount replyCount viewerHasLiked viewerHasReposted viewerHasFavorited
+		contentWarning isHidden replyPolicy viewerCanReply viewerHasMutedThread earlierVersions(first: 100) ` + postList + `
 		quoted ` + ref + ` parent ` + ref + ` root ` + ref + replyList + ` } }`
 )
 
@@ -40,7 +41,7 @@ func (g *game) views(viewer *person) []view {
 		views = append(views, g.communityViews(viewer, c)...)
 	}
 	if viewer != g.stranger {
-		views = append(views, g.ownViews(viewer)...)
+		views = slices.Concat(views, g.ownViews(viewer), g.safetyViews(viewer))
 	}
 	return views
 }
@@ -73,7 +74,10 @@ func (g *game) opened(viewer *person, x *post) any {
 		"repostCount":    len(where(g.people, func(p *person) bool { return p.reposts.has(x) })),
 		"replyCount":     len(where(g.replies(x), (*post).published)),
 		"viewerHasLiked": viewer.likes.has(x), "viewerHasReposted": viewer.reposts.has(x), "viewerHasFavorited": viewer.favorites.has(x),
-		"quoted": g.ref(viewer, x.quoted), "parent": g.ref(viewer, x.parent), "root": g.ref(viewer, root),
+		"contentWarning": only(x.warning != "", x.warning), "isHidden": x.hidden, "viewerHasMutedThread": viewer.mutedThreads.has(x.root),
+		"replyPolicy": cmp.Or(x.root.policy, "EVERYONE"), "viewerCanReply": viewer.mayReply(x),
+		"earlierVersions": only(x.author == viewer || viewer.judges(x), connection(x.earlier, func(text string) V { return V{"text": text} })),
+		"quoted":          g.ref(viewer, x.quoted), "parent": g.ref(viewer, x.parent), "root": g.ref(viewer, root),
 		"replies": connection(g.thread(viewer, x), func(reply *post) V {
 			node := g.ref(viewer, reply)
 			if !viewer.sees(reply) {
@@ -129,13 +133,17 @@ func (g *game) profileViews(viewer, p *person) []view {
 }
 
 func (g *game) communityViews(viewer *person, c *community) []view {
-	field, open := fmt.Sprintf(`community(slug: %q)`, c.slug), !c.private || c.members.has(viewer)
+	field, open := fmt.Sprintf(`community(slug: %q)`, c.slug), (!c.private || c.members.has(viewer)) && !c.banned.has(viewer)
+	if c.down {
+		return []view{{query: field + ` { id }`}}
+	}
 	meets := func(p *person) bool { return viewer.knows(p) || p.active() && viewer.active() && c.moderatedBy(viewer) }
 	members := xslices.Map(where(c.members.newestFirst(), meets), func(p *person) V { return V{"node": handle(p), "role": c.roles[p]} })
 	return []view{{
-		query: field + ` { memberCount viewerRole viewerHasRequested posts(first: 100) ` + postList + ` }`,
+		query: field + ` { memberCount viewerRole viewerHasRequested viewerIsBanned viewerIsInvited posts(first: 100) ` + postList + ` }`,
 		want: V{
 			"memberCount": len(c.members), "viewerRole": only(c.members.has(viewer), c.roles[viewer]), "viewerHasRequested": c.asked.has(viewer),
+			"viewerIsBanned": c.banned.has(viewer), "viewerIsInvited": c.invited[viewer] != nil,
 			"posts": only(open, connection(g.newestFirst(viewer, func(x *post) bool { return x.community == c }), text)),
 		},
 	}, {
@@ -167,7 +175,7 @@ func (g *game) ownViews(p *person) []view {
 		{`mutedUsers` + userList, connection(p.mutes.newestFirst(), handle), true},
 		{
 			`myCommunities { edges { node { slug } } }`,
-			connection(where(g.communities, func(c *community) bool { return c.members.has(p) }), func(c *community) V { return V{"slug": c.slug} }), true,
+			connection(where(g.communities, func(c *community) bool { return c.members.has(p) && !c.down }), func(c *community) V { return V{"slug": c.slug} }), true,
 		},
 	}
 }

@@ -11,6 +11,7 @@ const (
 	Reactions       Topic = "reactions"
 	Favorites       Topic = "favorites"
 	Inboxes         Topic = "inboxes"
+	Moderation      Topic = "moderation"
 	Merchants       Topic = "merchants"
 	Bills           Topic = "bills"
 	Trades          Topic = "trades"
@@ -18,7 +19,7 @@ const (
 )
 
 // Topics lists every topic that carries events.
-var Topics = []Topic{Users, Relations, Communities, Posts, Reactions, Favorites, Inboxes, Merchants, Bills, Trades, Reconciliations}
+var Topics = []Topic{Users, Relations, Communities, Posts, Reactions, Favorites, Inboxes, Moderation, Merchants, Bills, Trades, Reconciliations}
 
 // The trade system writes to these, one bare JSON record in each message.
 const (
@@ -70,13 +71,20 @@ var (
 
 // On Communities, at the community's version. The data names the member.
 var (
-	CommunityCreated  = known("CommunityCreated")
-	CommunityUpdated  = known("CommunityUpdated")
-	JoinRequested     = known("JoinRequested")
-	JoinAccepted      = known("JoinAccepted")
-	MemberJoined      = known("MemberJoined")
-	MemberRoleChanged = known("MemberRoleChanged")
-	MemberLeft        = known("MemberLeft")
+	CommunityCreated    = known("CommunityCreated")
+	CommunityUpdated    = known("CommunityUpdated")
+	JoinRequested       = known("JoinRequested")
+	JoinAccepted        = known("JoinAccepted")
+	MemberJoined        = known("MemberJoined")
+	MemberRoleChanged   = known("MemberRoleChanged")
+	MemberLeft          = known("MemberLeft")
+	MemberInvited       = known("MemberInvited")
+	InvitationEnded     = known("InvitationEnded")
+	MemberBanned        = known("MemberBanned")
+	MemberUnbanned      = known("MemberUnbanned")
+	CommunityDeleted    = known("CommunityDeleted")
+	CommunityTakenDown  = known("CommunityTakenDown")
+	CommunityReinstated = known("CommunityReinstated")
 )
 
 // On Posts, at the post's version.
@@ -104,6 +112,13 @@ var (
 var (
 	FavoritesChanged = known("FavoritesChanged")
 	InboxChanged     = known("InboxChanged")
+)
+
+// On Moderation. The aggregate is the action, whose data names whom it is against, or the report. Neither names a reporter.
+var (
+	ActionTaken    = known("ActionTaken")
+	ReportFiled    = known("ReportFiled")
+	ReportResolved = known("ReportResolved")
 )
 
 // On Merchants, Bills and Trades. The aggregate is the merchant.

@@ -15,9 +15,10 @@ import (
 // mostChanges is how many rows of the log a round reads. With more it forgets everything, which is cheaper.
 const mostChanges = 10_000
 
-// outdated lists, for each kind of row in the log, the facts that it outdates. The triggers are in the migration 020_facts.sql.
+// outdated lists, for each kind of row in the log, the facts that it outdates. The triggers are made by log_facts, in the migrations.
 var outdated = map[string]func(id, other int64) []key{
-	"POST":          func(id, _ int64) []key { return []key{post.key(id, 0)} },
+	"POST":          func(id, _ int64) []key { return []key{post.key(id, 0), replying.key(id, 0)} },
+	"MUTES":         func(id, _ int64) []key { return []key{mutes.key(id, 0)} },
 	"POST_COUNTS":   func(id, _ int64) []key { return []key{postCounts.key(id, 0)} },
 	"REPOSTS":       func(id, _ int64) []key { return []key{reposts.key(id, 0)} },
 	"PERSON":        func(id, _ int64) []key { return []key{person.key(id, 0)} },
@@ -30,7 +31,7 @@ var outdated = map[string]func(id, other int64) []key{
 		return []key{relations.key(viewer, 0), allRelations.key(viewer, 0), tie.key(viewer, other)}
 	},
 	"MEMBERSHIP": func(viewer, community int64) []key {
-		return []key{relations.key(viewer, 0), allRelations.key(viewer, 0), membership.key(viewer, community)}
+		return []key{relations.key(viewer, 0), allRelations.key(viewer, 0), membership.key(viewer, community), ban.key(viewer, community)}
 	},
 	"PERSON_TIMELINE":    personTimelines.keys,
 	"OWN_TIMELINE":       ownTimelines.keys,

@@ -22,6 +22,7 @@ type arrival struct {
 	ID        social.UserID
 	Relations *Relations
 	Own       *timeline
+	Mutes     *rule.Mutes
 }
 
 func splitArrival(_ key, loaded any, into map[key]any) any {
@@ -30,6 +31,7 @@ func splitArrival(_ key, loaded any, into map[key]any) any {
 		return a
 	}
 	into[relations.key(a.ID, 0)], into[ownTimelines.head.key(a.ID, 0)] = a.Relations, a.Own
+	into[mutes.key(a.ID, 0)] = a.Mutes
 	return &arrival{ID: a.ID}
 }
 
@@ -44,7 +46,8 @@ var (
 	personCounts = define[PersonCounts](definition{name: "person_counts", use: fresh, query: `
 		SELECT ` + personCountsRow + ` FROM users WHERE id = k.id`}, nil)
 	subject = define[arrival](definition{name: "subject", split: splitArrival, query: fmt.Sprintf(`
-		SELECT ROW(viewer.id, (%s), (%s)) FROM users viewer WHERE viewer.subject = k.name`, relations.queryFor("viewer.id"), ownTimelines.head.queryFor("viewer.id"))}, nil)
+		SELECT ROW(viewer.id, (%s), (%s), (%s)) FROM users viewer WHERE viewer.subject = k.name`,
+		relations.queryFor("viewer.id"), ownTimelines.head.queryFor("viewer.id"), mutes.queryFor("viewer.id"))}, nil)
 	handle = define[holder](definition{name: "handle", query: `
 		SELECT ROW(id) FROM users WHERE lower(handle) = k.name AND status <> 'DELETED'`}, nil)
 )

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/samber/lo"
@@ -16,7 +17,7 @@ type PostCounts struct{ Likes, Replies, Reposts int }
 type Marks struct{ Liked, Reposted, Saved []social.PostID }
 
 const postRow = `ROW(author_id, coalesce(root_id, 0), coalesce(community_id, 0), status, visibility, written_for,
-	private_at, coalesce(edited_at, published_at), published_in, ROW(version, stamp, audience_revision))`
+	private_at, coalesce(edited_at, published_at), published_in, is_hidden, ROW(version, stamp, audience_revision))`
 
 var (
 	post = define[rule.Post](definition{name: "post", query: `
@@ -24,8 +25,11 @@ var (
 	postCounts = define[PostCounts](definition{name: "post_counts", use: fresh, query: `
 		SELECT ROW(coalesce(sum(likes), 0), coalesce(sum(replies), 0), coalesce(sum(reposts), 0)) FROM post_counts WHERE post_id = k.id HAVING count(*) > 0`}, nil)
 	community = define(definition{name: "community", query: `
-		SELECT ROW(is_private, ARRAY(SELECT ROW(user_id, opened_at) FROM community_openings WHERE community_id = k.id ORDER BY user_id), audience_revision)
+		SELECT ROW(is_private, is_deleted OR is_taken_down, ARRAY(SELECT ROW(user_id, opened_at) FROM community_openings WHERE community_id = k.id ORDER BY user_id), audience_revision)
 		FROM communities WHERE id = k.id`}, func(c *rule.Community) int { return 16 * len(c.Openings) })
+	replying = define(definition{name: "replying", query: `
+		SELECT ROW(reply_policy, CASE WHEN reply_policy = 'MENTIONED' THEN mentions END) FROM posts WHERE id = k.id`},
+		func(r *rule.Replying) int { return 70 * len(r.Mentions) })
 	// The name of marks is the array of posts, since one scan for a whole page costs half as much as one for each post.
 	// A condition on removed_at would let the planner scan all of the viewer's favorites.
 	marks = define[Marks](definition{name: "marks", use: once, query: `
@@ -76,6 +80,7 @@ func (v *View) caseOf(viewer social.UserID, id social.PostID) rule.Case {
 	c.Author, c.ToAuthor = person.of(v, c.Post.AuthorID), v.Tie(viewer, c.Post.AuthorID)
 	if in := c.Post.CommunityID; in != 0 {
 		c.Community, c.Membership = community.of(v, in), v.Membership(viewer, in)
+		c.IsBanned = v.IsBanned(viewer, in)
 		c.ViewerIsActive = c.Membership != nil && c.Membership.Role.Moderates() && v.IsActive(viewer)
 	}
 	if c.Post.RootID == 0 {
@@ -98,7 +103,26 @@ func (j Judged) JudgedAuthor() JudgedPerson {
 // IsOpen says that the post is published, and that the viewer may take part in it.
 func (j Judged) IsOpen() bool { return j.MayTakePart && j.Post.Status == social.Published }
 
-// IsClosedTo says that a notification is about a post that its recipient may no longer take part in.
+// Replying returns the reply policy of a post's thread, and whether the viewer may reply to the post.
+func (v *View) Replying(post Judged) (policy social.ReplyPolicy, mayReply bool) {
+	if !post.Exists() {
+		return "", false
+	}
+	thread := lo.FromPtr(replying.of(v, cmp.Or(post.Post.RootID, post.ID)))
+	isFollowed := func() bool { return v.exactTie(post.Root.AuthorID, post.Viewer).Follows }
+	return thread.Policy, post.Viewer != 0 && v.IsActive(post.Viewer) && post.IsOpen() && thread.Admits(post.Case, isFollowed)
+}
+
+// Moderates says whether a viewer is in charge of a community.
+func (v *View) Moderates(viewer social.UserID, id social.CommunityID) bool {
+	return viewer != 0 && id != 0 && rule.Moderates(community.of(v, id), v.Membership(viewer, id), v.IsActive(viewer))
+}
+
+// IsClosedTo says that a notification is about a post that its recipient may no longer take part in, or has muted.
 func (v *View) IsClosedTo(recipient social.UserID, kind social.NotificationKind, target int64) bool {
-	return kind.Target() == ident.Post && !v.Judge(recipient, target).IsOpen()
+	if kind.Target() != ident.Post {
+		return false
+	}
+	post := v.Judge(recipient, target)
+	return v.Muting(post).HidesFromInbox() || !post.IsOpen()
 }

@@ -22,10 +22,11 @@ type Relations struct {
 	FollowedAt               packedInstants
 	Blocked, Blockers, Muted []social.UserID
 	Memberships              []rule.Membership
+	BannedFrom               []social.CommunityID
 }
 
 func (r *Relations) bytes() int {
-	return 8*(2*len(r.Followed)+len(r.Blocked)+len(r.Blockers)+len(r.Muted)) + 56*len(r.Memberships)
+	return 8*(2*len(r.Followed)+len(r.Blocked)+len(r.Blockers)+len(r.Muted)+len(r.BannedFrom)) + 56*len(r.Memberships)
 }
 
 // isFeedWhole says that no list which a feed is made from was cut.
@@ -34,7 +35,7 @@ func (r *Relations) isFeedWhole() bool {
 }
 
 func (r *Relations) isWhole() bool {
-	return r.isFeedWhole() && max(len(r.Blocked), len(r.Blockers)) < mostRelations
+	return r.isFeedWhole() && max(len(r.Blocked), len(r.Blockers), len(r.BannedFrom)) < mostRelations
 }
 
 // Mutes says whether the viewer has muted a person.
@@ -55,7 +56,8 @@ func relationsQuery(limit string) string {
 			ARRAY(SELECT blocked_id FROM blocks WHERE blocker_id = k.id ORDER BY 1 LIMIT %[2]d),
 			ARRAY(SELECT blocker_id FROM blocks WHERE blocked_id = k.id ORDER BY 1 LIMIT %[2]d),
 			ARRAY(SELECT muted_id FROM mutes WHERE muter_id = k.id ORDER BY 1 LIMIT %[1]s),
-			ARRAY(SELECT %[3]s FROM community_members WHERE user_id = k.id AND joined_at IS NOT NULL ORDER BY community_id LIMIT %[1]s))
+			ARRAY(SELECT %[3]s FROM community_members WHERE user_id = k.id AND joined_at IS NOT NULL ORDER BY community_id LIMIT %[1]s),
+			ARRAY(SELECT community_id FROM sanctions WHERE user_id = k.id AND kind = 'BAN' ORDER BY 1 LIMIT %[2]d))
 		FROM (SELECT followee_id, accepted_at FROM follows WHERE follower_id = k.id ORDER BY 1 LIMIT %[1]s) followed`, limit, mostRelations, membershipRow)
 }
 
@@ -70,6 +72,8 @@ var (
 		FROM (SELECT) one LEFT JOIN follows f ON f.follower_id = k.id AND f.followee_id = k.other`}, nil)
 	membership = define[rule.Membership](definition{name: "membership", query: `
 		SELECT ` + membershipRow + ` FROM community_members WHERE user_id = k.id AND community_id = k.other`}, nil)
+	ban = define[struct{ IsInForce bool }](definition{name: "ban", query: `
+		SELECT ROW(true) FROM sanctions WHERE user_id = k.id AND kind = 'BAN' AND community_id = k.other`}, nil)
 )
 
 var noRelations = &Relations{}
@@ -131,4 +135,11 @@ func (v *View) Membership(viewer social.UserID, id social.CommunityID) *rule.Mem
 		return &r.Memberships[i]
 	}
 	return nil
+}
+
+func (v *View) IsBanned(viewer social.UserID, id social.CommunityID) bool {
+	if r := v.wholeRelations(viewer); r != nil {
+		return has(r.BannedFrom, id)
+	}
+	return ban.ofPair(v, viewer, id) != nil
 }

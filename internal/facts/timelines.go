@@ -73,7 +73,8 @@ var (
 			AND (SELECT status FROM users WHERE id = k.id) = 'ACTIVE' ORDER BY 1 DESC, 2 DESC)
 		UNION ALL (SELECT created_at, post_id, true FROM reposts WHERE user_id = k.id AND created_at > '-infinity' ORDER BY 1 DESC, 2 DESC)`)
 	ownTimelines       = defineTimelines("own", 30, publishedRoots+` AND author_id = k.id`)
-	communityTimelines = defineTimelines("community", 30, publishedRoots+` AND community_id = k.id`)
+	communityTimelines = defineTimelines("community", 30, publishedRoots+` AND community_id = k.id
+		AND NOT (SELECT is_deleted OR is_taken_down FROM communities WHERE id = k.id)`)
 )
 
 // Source is whose timeline is read.

@@ -87,6 +87,7 @@ const (
 	Muted             Reason = "MUTED"
 	Audience          Reason = "AUDIENCE"
 	Community         Reason = "COMMUNITY"
+	Hidden            Reason = "HIDDEN"
 	AlreadyShown      Reason = "ALREADY_SHOWN"
 	Stale             Reason = "STALE_CANDIDATE"
 )

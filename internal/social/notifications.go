@@ -18,6 +18,9 @@ var (
 	NotifyFollowAccepted  = notification("FOLLOW_ACCEPTED", ident.User)
 	NotifyJoinRequest     = notification("JOIN_REQUEST", ident.Community)
 	NotifyJoinAccepted    = notification("JOIN_ACCEPTED", ident.Community)
+	NotifyInvitation      = notification("COMMUNITY_INVITATION", ident.Community)
+	NotifyModeration      = notification("MODERATION", ident.Action)
+	NotifyReportResolved  = notification("REPORT_RESOLVED", ident.Report)
 	NotifyBillDiscrepancy = notification("BILL_DISCREPANCY", ident.Reconciliation)
 )
 

@@ -1,5 +1,5 @@
 // Package social holds the plain types and pure rules of people, posts and
-// notifications. Who may see a post is not among them: that rule is in SQL.
+// notifications. Who may see what is in package rule.
 package social
 
 import (

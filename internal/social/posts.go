@@ -3,6 +3,7 @@ package social
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
@@ -39,6 +40,17 @@ const (
 	maxPostText  = 5000
 	MaxMedia     = 9
 	maxAltText   = 1000
+	maxWarning   = 200
+)
+
+// ReplyPolicy says who may reply in a thread, besides its author.
+type ReplyPolicy string
+
+const (
+	RepliesByEveryone  ReplyPolicy = "EVERYONE"
+	RepliesByFollowers ReplyPolicy = "FOLLOWERS"
+	RepliesByFollowed  ReplyPolicy = "FOLLOWED"
+	RepliesByMentioned ReplyPolicy = "MENTIONED"
 )
 
 type MediaKind string
@@ -58,23 +70,46 @@ type MediaList = []Media
 // Content is what an author writes. The API's inputs, the writers and the cards all share it.
 // Its JSON is hashed for idempotency keys, so a new field needs the tag `json:",omitzero"`.
 type Content struct {
-	Text  string
-	Media []Media
+	Text           string
+	Media          []Media
+	ContentWarning *string `json:",omitzero" bson:",omitempty"`
 }
 
 // ContentEdit is a change to Content. A nil field stays as it is.
 type ContentEdit struct {
 	Text  *string
 	Media *[]Media
+	// ContentWarning is cleared by a blank one.
+	ContentWarning *string
 }
 
 func (e ContentEdit) Apply(c Content) Content {
-	return Content{lo.FromPtrOr(e.Text, c.Text), lo.FromPtrOr(e.Media, c.Media)}
+	return Content{lo.FromPtrOr(e.Text, c.Text), lo.FromPtrOr(e.Media, c.Media), cmp.Or(e.ContentWarning, c.ContentWarning)}.Tidy()
+}
+
+// Tidy drops a warning that shows nothing.
+func (c Content) Tidy() Content {
+	c.ContentWarning = text.UnlessBlank(c.ContentWarning)
+	return c
+}
+
+// Texts lists all that a reader is shown in words.
+func (c Content) Texts() []string {
+	texts := []string{lo.FromPtr(c.ContentWarning), c.Text}
+	for _, media := range c.Media {
+		texts = append(texts, lo.FromPtr(media.AltText))
+	}
+	return lo.Compact(texts)
+}
+
+// Transcript is the whole content as one text.
+func (c Content) Transcript() string {
+	return strings.Join(append(c.Texts(), xslices.Map(c.Media, func(m Media) string { return m.URL })...), "\n")
 }
 
 // Check reports the first invalid field.
 func (c Content) Check() error {
-	if err := text.Check("text", c.Text, maxPostText); err != nil {
+	if err := cmp.Or(text.Check("text", c.Text, maxPostText), text.Check("contentWarning", lo.FromPtr(c.ContentWarning), maxWarning)); err != nil {
 		return err
 	}
 	if text.IsBlank(c.Text) && len(c.Media) == 0 {

@@ -35,7 +35,7 @@ const (
 // marks of Arabic and Hebrew, and invisible characters. Marks that make another letter stay.
 //
 // Folded text is stored. A change here needs a new Shape for the projections that hold it, and a
-// migration that fills bills_to_refold.
+// migration that fills bills_to_refold and folds muted_words and screened_terms again.
 func Fold(value string) string {
 	if !strings.ContainsFunc(value, needsTables) {
 		return strings.ToLower(value)

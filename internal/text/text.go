@@ -62,3 +62,11 @@ func UTF16Length(value string) (units int) {
 	}
 	return units
 }
+
+// UnlessBlank is nil for an optional text that shows nothing.
+func UnlessBlank(value *string) *string {
+	if value == nil || IsBlank(*value) {
+		return nil
+	}
+	return value
+}

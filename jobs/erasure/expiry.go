@@ -15,7 +15,8 @@ func (e Eraser) Expire(ctx context.Context) (worked bool, err error) {
 	queries := db.New(e.DB)
 	for _, expire := range []func(context.Context, int) (int64, error){
 		e.emptyTrash, queries.ExpireIdempotencyKeys, queries.ExpireInboxChanges, queries.ExpireEndedReposts, queries.ExpireErasedLists,
-		queries.ExpireRequestsToClosedCommunities,
+		queries.ExpireTiesToClosedCommunities, queries.ExpireEvidence, queries.ExpireMutedWords, queries.ExpireMutedThreads,
+		queries.ExpireHeldHandles, queries.ExpireKeptBans, queries.ExpireExports,
 	} {
 		removed, err := expire(ctx, expiryBatch)
 		if err != nil {

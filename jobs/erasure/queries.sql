@@ -15,8 +15,12 @@ WITH uncount AS (
         WHERE id = ANY (@ids::bigint[]) AND status = 'PUBLISHED' GROUP BY 1, 2
     ) gone
     WHERE c.post_id = gone.parent_id AND c.slot = gone.slot
+), versions AS (
+    DELETE FROM post_versions WHERE post_id = ANY (@ids::bigint[])
+), take_downs AS (
+    DELETE FROM sanctions WHERE subject = ANY (ARRAY(SELECT 'post_' || unnest(@ids::bigint[])))
 )
-UPDATE posts SET status = 'ERASED', text = '', media = '[]', mentions = '[]', hashtags = '{}', version = version + 1
+UPDATE posts SET status = 'ERASED', text = '', content_warning = NULL, media = '[]', mentions = '[]', hashtags = '{}', version = version + 1
 WHERE id = ANY (@ids::bigint[])
 RETURNING posts.id, posts.version;
 
@@ -70,6 +74,21 @@ DELETE FROM mutes WHERE (muter_id, muted_id) IN (
 -- name: EraseVisits :execrows
 DELETE FROM visits v WHERE v.user_id = @user_id AND v.post_id IN (SELECT s.post_id FROM visits s WHERE s.user_id = @user_id LIMIT @most);
 
+-- name: EraseFilings :execrows
+-- What they reported stays in the queue, without their comment or their id.
+UPDATE report_filings SET reporter_id = -random_id(), comment = NULL
+WHERE ctid = ANY (ARRAY(SELECT f.ctid FROM report_filings f WHERE f.reporter_id = @user_id LIMIT @most FOR UPDATE));
+
+-- name: EraseEvidence :execrows
+UPDATE report_filings SET evidence = NULL, comment = NULL WHERE ctid = ANY (ARRAY(
+    SELECT f.ctid FROM reports r JOIN report_filings f ON f.report_id = r.id
+    WHERE r.accused_id = @user_id AND (f.evidence IS NOT NULL OR f.comment IS NOT NULL) LIMIT @most FOR UPDATE OF f
+));
+
+-- name: EraseReasons :execrows
+UPDATE moderation_actions SET reason = NULL
+WHERE id IN (SELECT a.id FROM moderation_actions a WHERE a.user_id = @user_id AND a.reason IS NOT NULL LIMIT @most);
+
 -- name: EraseFavorites :one
 -- They are removed at a new revision, so that the projection follows.
 WITH list AS (
@@ -86,6 +105,11 @@ WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = @
     keys AS (DELETE FROM idempotency_keys WHERE idempotency_keys.user_id = @user_id),
     openings AS (DELETE FROM community_openings WHERE community_openings.user_id = @user_id),
     requests AS (DELETE FROM community_members WHERE community_members.user_id = @user_id),
+    invitations AS (DELETE FROM community_invitations WHERE community_invitations.user_id = @user_id),
+    bans AS (DELETE FROM sanctions WHERE sanctions.user_id = @user_id AND kind = 'BAN'),
+    words AS (DELETE FROM muted_words WHERE muted_words.user_id = @user_id),
+    threads AS (DELETE FROM muted_threads WHERE muted_threads.user_id = @user_id),
+    exports AS (DELETE FROM account_exports WHERE account_exports.user_id = @user_id),
     done AS (DELETE FROM erasures WHERE erasures.user_id = @user_id)
 UPDATE users SET handle = '', display_name = '', bio = '', avatar_url = NULL, version = version + 1
 WHERE users.id = @user_id
@@ -106,11 +130,45 @@ DELETE FROM reposts WHERE id IN (
     SELECT r.id FROM reposts r WHERE r.ended_at < now() - interval '1 day' LIMIT @most FOR UPDATE SKIP LOCKED
 );
 
--- name: ExpireRequestsToClosedCommunities :execrows
-DELETE FROM community_members WHERE (user_id, community_id) IN (
-    SELECT m.user_id, m.community_id FROM communities c JOIN community_members m ON m.community_id = c.id AND m.joined_at IS NULL
-    WHERE c.is_closed LIMIT @most FOR UPDATE OF m SKIP LOCKED
-);
+-- name: ExpireTiesToClosedCommunities :one
+WITH closed AS (
+    SELECT id FROM communities WHERE is_closed
+), requests AS (
+    DELETE FROM community_members WHERE ctid = ANY (ARRAY(
+        SELECT m.ctid FROM closed JOIN community_members m ON m.community_id = closed.id AND m.joined_at IS NULL LIMIT @most::integer)) RETURNING 1
+), members AS (
+    DELETE FROM community_members WHERE ctid = ANY (ARRAY(
+        SELECT m.ctid FROM closed JOIN community_members m ON m.community_id = closed.id AND m.joined_at IS NOT NULL LIMIT @most::integer)) RETURNING 1
+), invitations AS (
+    DELETE FROM community_invitations WHERE ctid = ANY (ARRAY(
+        SELECT i.ctid FROM closed JOIN community_invitations i ON i.community_id = closed.id LIMIT @most::integer)) RETURNING 1
+), bans AS (
+    -- The posts of a community that was only abandoned can still be read, so its bans stay.
+    DELETE FROM sanctions WHERE ctid = ANY (ARRAY(
+        SELECT s.ctid FROM communities c JOIN sanctions s ON s.community_id = c.id AND s.kind = 'BAN' WHERE c.is_closed AND c.is_deleted LIMIT @most::integer)) RETURNING 1
+)
+SELECT count(*) FROM (SELECT FROM requests UNION ALL SELECT FROM members UNION ALL SELECT FROM invitations UNION ALL SELECT FROM bans) gone;
+
+-- name: ExpireEvidence :execrows
+UPDATE report_filings SET evidence = NULL, comment = NULL WHERE ctid = ANY (ARRAY(
+    SELECT f.ctid FROM report_filings f
+    WHERE (f.comment IS NOT NULL OR f.evidence IS NOT NULL) AND f.filed_at < now() - interval '90 days' LIMIT @most FOR UPDATE SKIP LOCKED
+));
+
+-- name: ExpireMutedWords :execrows
+DELETE FROM muted_words WHERE ctid = ANY (ARRAY(SELECT w.ctid FROM muted_words w WHERE w.ends_at < now() LIMIT @most FOR UPDATE SKIP LOCKED));
+
+-- name: ExpireMutedThreads :execrows
+DELETE FROM muted_threads WHERE ctid = ANY (ARRAY(SELECT t.ctid FROM muted_threads t WHERE t.ends_at < now() LIMIT @most FOR UPDATE SKIP LOCKED));
+
+-- name: ExpireHeldHandles :execrows
+DELETE FROM held_handles WHERE digest = ANY (ARRAY(SELECT h.digest FROM held_handles h WHERE h.expires_at < now() LIMIT @most FOR UPDATE SKIP LOCKED));
+
+-- name: ExpireKeptBans :execrows
+DELETE FROM kept_bans WHERE ctid = ANY (ARRAY(SELECT b.ctid FROM kept_bans b WHERE b.ends_at < now() LIMIT @most FOR UPDATE SKIP LOCKED));
+
+-- name: ExpireExports :execrows
+DELETE FROM account_exports WHERE id = ANY (ARRAY(SELECT e.id FROM account_exports e WHERE e.expires_at < now() LIMIT @most FOR UPDATE SKIP LOCKED));
 
 -- name: ExpireErasedLists :one
 -- An erased person's removed rows stay for a week, so that the projections can follow.

@@ -15,6 +15,8 @@ func OverInboxes(inboxes notify.Inboxes) Batch {
 			return repeatIf(inboxes.WithdrawBatch(ctx, s.SubjectID, s.ActorID, s.Revision))
 		case notify.SweepRead:
 			return repeatIf(inboxes.MarkReadBatch(ctx, s.SubjectID, s.Revision))
+		case notify.SweepMuted:
+			return inboxes.WithdrawMutedBatch(ctx, s.SubjectID, s.after())
 		case notify.SweepRecipient:
 			return inboxes.LapseReceivedBy(ctx, s.SubjectID, s.after())
 		case "ACTOR":

@@ -68,7 +68,7 @@ func visibleTo(ctx context.Context, queries *db.Queries, viewer social.UserID) (
 		return nil, err
 	}
 	admitting, moderated := []string{everyone, audienceKey(social.Followers, viewer), audienceKey(social.Private, viewer)}, []int64{}
-	closed := []object{terms("author", hidden.Muted)}
+	closed := []object{terms("author", hidden.Muted), terms("community", hidden.BannedFrom)}
 	for _, c := range audiences {
 		if admitting = append(admitting, audienceKey(c.Audience, c.ID)); c.Moderates {
 			moderated = append(moderated, c.ID)

@@ -19,4 +19,5 @@ FROM community_members m WHERE m.user_id = @viewer AND m.joined_at IS NOT NULL L
 -- name: BlockedAndMuted :one
 SELECT ARRAY((SELECT blocked_id FROM blocks WHERE blocker_id = @viewer::bigint LIMIT @most::integer)
         UNION ALL (SELECT blocker_id FROM blocks WHERE blocked_id = @viewer::bigint LIMIT @most::integer))::bigint[] AS blocked,
-    ARRAY(SELECT muted_id FROM mutes WHERE muter_id = @viewer::bigint LIMIT @most::integer)::bigint[] AS muted;
+    ARRAY(SELECT muted_id FROM mutes WHERE muter_id = @viewer::bigint LIMIT @most::integer)::bigint[] AS muted,
+    ARRAY(SELECT community_id FROM sanctions WHERE user_id = @viewer::bigint AND kind = 'BAN' LIMIT @most::integer)::bigint[] AS banned_from;

@@ -51,7 +51,7 @@ func (e Exports) Link(ctx context.Context, id billing.MerchantID, filter *billin
 }
 
 // Write streams a link's file from the shards. Begin is called before the first byte, and an error after that means a cut-off file.
-func (e Exports) Write(ctx context.Context, token string, begin func(*Merchant) io.Writer) error {
+func (e Exports) Write(ctx context.Context, token string, begin func(name string) io.Writer) error {
 	var g grant
 	if !e.Seals.Scope("export").Open(token, &g) || time.Now().After(g.ExpiresAt) {
 		return errDeadLink
@@ -75,7 +75,7 @@ func (e Exports) Write(ctx context.Context, token string, begin func(*Merchant) 
 			if err != nil {
 				return err
 			}
-			file = statement.NewWriter(begin(merchant), zone)
+			file = statement.NewWriter(begin("bills-"+merchant.GlobalID()+".csv"), zone)
 		} else if _, err := e.allowed(ctx, g); err != nil {
 			return err
 		}

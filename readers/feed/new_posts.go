@@ -48,8 +48,9 @@ func (f Feeds) countSince(ctx context.Context, first pin, most int) (int, error)
 				break
 			}
 			post := v.Judge(viewer, c.ID)
-			isShown := post.HiddenAs == "" && !c.isMisplaced && !post.ToAuthor.Mutes && BelongingOf(v, &post).Reason != ""
-			if isShown && post.Post.AuthorID != viewer && first.precedes(c, post.Post) {
+			isShown := post.HiddenAs == "" && !c.isMisplaced && BelongingOf(v, &post).Reason != ""
+			// A post whose text is not loaded yet is not counted, so that one round loads the texts of all the rest too.
+			if isShown && post.Post.AuthorID != viewer && first.precedes(c, post.Post) && !v.Muting(post).HidesFromLists() && !v.LacksText(c.ID) {
 				count++
 			}
 		}

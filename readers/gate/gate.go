@@ -31,6 +31,8 @@ type Gate struct {
 	PostByID  *load.Loader[social.PostID, Result[Post]]
 	user      *load.Loader[social.UserID, Result[User]]
 	handle    *load.Loader[string, social.UserID]
+	// Replying is loaded apart, since a feed seldom asks for it.
+	Replying *load.Loader[social.PostID, Replying]
 	// FollowsViewer is loaded apart, since it costs a look-up for each person and few queries ask for it.
 	FollowsViewer *load.Loader[social.UserID, bool]
 	// These two also load what is hidden, for admins and moderators.
@@ -41,7 +43,7 @@ type Gate struct {
 func NewGate(main *pg.DB, barrier *facts.Barrier, cursors *page.Sealer, postCards *cards.Store[*cards.Post], userCards *cards.Store[*cards.User]) *Gate {
 	g := &Gate{Main: main, Facts: barrier, Cursors: cursors, postCards: postCards, userCards: userCards}
 	g.PostByID, g.user, g.handle, g.FollowsViewer = load.New(g.Posts), load.New(g.Users), load.New(g.holders), load.New(g.followers)
-	g.reviewedPost, g.reviewedUser = load.New(g.postsToReview), load.New(g.usersToReview)
+	g.reviewedPost, g.reviewedUser, g.Replying = load.New(g.postsToReview), load.New(g.usersToReview), load.New(g.replying)
 	return g
 }
 
@@ -56,6 +58,8 @@ type Result[T any] struct {
 	InOpenThread bool
 	// IsOpen is set for a published post that the viewer may take part in.
 	IsOpen bool
+	// Muting is set for a post.
+	Muting rule.Muting
 	// mayReview is set if the viewer, as an admin or a moderator, may open the hidden item by its id.
 	mayReview bool
 }

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
@@ -19,6 +21,8 @@ type UnavailablePost struct {
 	ID           social.PostID
 	Reason       UnavailableReason
 	InOpenThread bool
+	// IsHidden says that nothing hides it but the author of its thread.
+	IsHidden bool
 }
 
 func (p *UnavailablePost) GlobalID() string { return ident.Placeholder.Format(p.ID) }
@@ -36,8 +40,6 @@ func OrPlaceholder(id social.PostID, post Result[Post]) PostResult {
 }
 
 func Placeholder(id social.PostID, post Result[Post]) *UnavailablePost {
-	if Listed(post).Reason() == page.Deleted {
-		return &UnavailablePost{id, PostDeleted, post.InOpenThread}
-	}
-	return &UnavailablePost{id, PostRestricted, post.InOpenThread}
+	reason := Listed(post).Reason()
+	return &UnavailablePost{id, lo.Ternary(reason == page.Deleted, PostDeleted, PostRestricted), post.InOpenThread, reason == page.Hidden}
 }

@@ -4,10 +4,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
+	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/social/rule"
 	"github.com/refract/refract/projections/cards"
 )
 
@@ -16,13 +20,17 @@ type Post struct {
 	*cards.Post
 	Author *User
 	// Visibility is that of the thread's root, or a narrower one that a reply was written for.
-	Visibility         social.Visibility
-	LikeCount          int
-	ReplyCount         int
-	RepostCount        int
-	ViewerHasLiked     bool
-	ViewerHasReposted  bool
-	ViewerHasFavorited bool
+	Visibility           social.Visibility
+	LikeCount            int
+	ReplyCount           int
+	RepostCount          int
+	ViewerHasLiked       bool
+	ViewerHasReposted    bool
+	ViewerHasFavorited   bool
+	ViewerHasMutedThread bool
+	IsHidden             bool
+	// OpensVersions is set for its author, and for whoever may review it.
+	OpensVersions bool
 }
 
 func (p *Post) GlobalID() string { return ident.Post.Format(p.ID) }
@@ -41,9 +49,9 @@ func Listed(post Result[Post]) Result[Post] {
 	return post
 }
 
-// Unmuted is Listed for feeds and search, which also leave out muted authors.
+// Unmuted is Listed for feeds and search, which also leave out what the viewer has muted.
 func Unmuted(post Result[Post]) Result[Post] {
-	if post.Visible != nil && post.Visible.Author.ViewerHasMuted {
+	if post.Visible != nil && post.Muting.HidesFromLists() {
 		post.Visible, post.HiddenAs = nil, page.Muted
 	}
 	return Listed(post)
@@ -64,6 +72,8 @@ type judgedPost struct {
 type judgedPosts struct {
 	posts []judgedPost
 	marks facts.Marks
+	mutes rule.Mutes
+	now   rule.Instant
 }
 
 // PostsWith lets the caller amend the verdict on each post that exists, or learn more from the same facts.
@@ -91,7 +101,7 @@ func (g *Gate) ChosenPosts(
 				}
 			}
 		}
-		return judgedPosts{posts, v.Marks(viewer, ids)}
+		return judgedPosts{posts, v.Marks(viewer, ids), v.Mutes(viewer), v.Latest()}
 	}, func(judged judgedPosts, from cardSource) (map[social.PostID]Result[Post], error) {
 		return g.withCards(ctx, judged, from)
 	})
@@ -114,20 +124,44 @@ func (g *Gate) withCards(ctx context.Context, judged judgedPosts, from cardSourc
 	}
 	found, marks := make(map[social.PostID]Result[Post], len(judged.posts)), judged.marks
 	for _, p := range judged.posts {
-		result := Result[Post]{InOpenThread: p.InOpenThread, IsOpen: p.IsOpen()}
+		card := postCards[cardKey(p.ID, p.Post.Revisions)]
+		result := Result[Post]{
+			InOpenThread: p.InOpenThread, IsOpen: p.IsOpen(),
+			Muting: judged.mutes.On(p.ID, p.Case, p.Verdict, judged.now, func() social.Content { return card.Content }),
+		}
 		if p.HiddenAs != "" {
 			result.HiddenAs, result.Visibility, result.mayReview = p.HiddenAs, p.Shown, mayReview(ctx, p.Verdict)
 		} else {
 			author := judgedUser{p.JudgedAuthor(), p.authorCounts}
 			result.Visible = &Post{
-				Post: postCards[cardKey(p.ID, p.Post.Revisions)], Author: author.shown(ctx, authorCards[author.key()]),
+				Post: card, Author: author.shown(ctx, authorCards[author.key()]),
 				Visibility: p.Shown, LikeCount: p.counts.Likes, ReplyCount: p.counts.Replies, RepostCount: p.counts.Reposts,
-				ViewerHasLiked:     slices.Contains(marks.Liked, p.ID),
-				ViewerHasReposted:  slices.Contains(marks.Reposted, p.ID),
-				ViewerHasFavorited: slices.Contains(marks.Saved, p.ID),
+				ViewerHasLiked:       slices.Contains(marks.Liked, p.ID),
+				ViewerHasReposted:    slices.Contains(marks.Reposted, p.ID),
+				ViewerHasFavorited:   slices.Contains(marks.Saved, p.ID),
+				ViewerHasMutedThread: result.Muting.Thread, IsHidden: p.Post.IsHidden,
+				OpensVersions: result.Muting.IsOwn || mayReview(ctx, p.Verdict),
 			}
 		}
 		found[p.ID] = result
 	}
 	return found, nil
+}
+
+// Replying is the reply policy of a post's thread, and what it means for the viewer.
+type Replying struct {
+	Policy   social.ReplyPolicy
+	MayReply bool
+}
+
+// replying is for posts that have passed the gate.
+func (g *Gate) replying(ctx context.Context, ids []social.PostID) (map[social.PostID]Replying, error) {
+	subject := auth.From(ctx).Subject
+	return facts.Read(ctx, g.Facts, func(v *facts.View) map[social.PostID]Replying {
+		viewer := v.Viewer(subject)
+		return lo.SliceToMap(ids, func(id social.PostID) (_ social.PostID, r Replying) {
+			r.Policy, r.MayReply = v.Replying(v.Judge(viewer, id))
+			return id, r
+		})
+	})
 }

@@ -34,6 +34,8 @@ type Notification struct {
 	Actors  []*gate.User
 	Target  NotificationTarget
 	Excerpt *string
+	// isMuted hides it, until a worker withdraws it.
+	isMuted bool
 }
 
 // NotificationTarget is whatever a tap can lead to.
@@ -67,7 +69,10 @@ type Inbox struct {
 
 func NewInbox(g *gate.Gate, store *inboxstore.Lists, wakeups *Wakeups, communities *lists.Communities) *Inbox {
 	in := &Inbox{gate: g, store: store, wakeups: wakeups, communities: communities}
-	in.ByID = gate.OwnLoader(g, store.ByID, in.show, func(n *Notification) int64 { return n.ID })
+	in.ByID = gate.OwnLoader(g, store.ByID, func(ctx context.Context, cards []inboxstore.Card) ([]*Notification, error) {
+		shown, err := in.show(ctx, cards)
+		return slices.DeleteFunc(shown, func(n *Notification) bool { return n.isMuted }), err
+	}, func(n *Notification) int64 { return n.ID })
 	return in
 }
 
@@ -93,7 +98,7 @@ func (in *Inbox) List(ctx context.Context, kinds []social.NotificationKind, unre
 				if unreadOnly && n.IsRead {
 					return page.On[*Notification]{Reason: page.Stale}
 				}
-				return page.Admit(n, "")
+				return page.Admit(n, lo.Ternary(n.isMuted, page.Muted, ""))
 			}), err
 		},
 	}.Fill(ctx, request)
@@ -170,14 +175,14 @@ func (in *Inbox) show(ctx context.Context, cards []inboxstore.Card) ([]*Notifica
 		}
 		switch kind, id := card.Kind.Target(), card.TargetID; {
 		case kind == ident.Post:
-			n.Target = gate.OrPlaceholder(id, posts[id])
+			n.Target, n.isMuted = gate.OrPlaceholder(id, posts[id]), posts[id].Muting.HidesFromInbox()
 		case kind == ident.User && users[id].Visible != nil:
 			n.Target = users[id].Visible
 		case kind == ident.Community && communities[id] != nil:
 			n.Target = communities[id]
 		}
-		if post, ok := n.Target.(*gate.Post); ok && post.Text != "" {
-			n.Excerpt = new(text.Start(post.Text, excerptLength))
+		if post, ok := n.Target.(*gate.Post); ok {
+			n.Excerpt = lo.EmptyableToPtr(text.Start(lo.FromPtrOr(post.ContentWarning, post.Text), excerptLength))
 		}
 		return n
 	}), err

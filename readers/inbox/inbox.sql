@@ -1,6 +1,6 @@
 -- name: InboxState :one
 SELECT i.revision, i.stamp, is_checked(@table_name::text)::boolean AS checked,
-    EXISTS (SELECT FROM sweeps s WHERE s.subject_id = i.user_id AND s.scope IN ('WITHDRAWAL', 'READ')) AS is_being_swept
+    EXISTS (SELECT FROM sweeps s WHERE s.subject_id = i.user_id AND s.scope IN ('WITHDRAWAL', 'READ', 'MUTED')) AS is_being_swept
 FROM inboxes i WHERE i.user_id = @user_id;
 
 -- name: InboxPositions :many

@@ -9,6 +9,7 @@ import (
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
+	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/load"
@@ -24,6 +25,9 @@ type Community struct {
 	ID                 social.CommunityID
 	MemberCount        int
 	ViewerHasRequested bool
+	ViewerIsInvited    bool
+	ViewerIsBanned     bool
+	IsTakenDown        bool
 	role               social.Role
 	// moderated says that the viewer moderates it. It is false while the viewer is suspended, whatever their role.
 	moderated bool
@@ -34,6 +38,9 @@ func (c *Community) GlobalID() string { return ident.Community.Format(c.ID) }
 func (c *Community) ViewerRole() *social.Role { return lo.EmptyableToPtr(c.role) }
 
 func (c *Community) checkReadable() error {
+	if c.ViewerIsBanned {
+		return fault.Forbidden("you are banned from this community")
+	}
 	if c.IsPrivate && c.role == "" {
 		return fault.Forbidden("a private community shows this list to its members only")
 	}
@@ -47,16 +54,17 @@ type CommunityMemberEdge struct {
 
 // Communities reads communities, which anyone may find, and their lists, which not everyone may read.
 type Communities struct {
-	gate    *gate.Gate
-	queries *db.Queries
-	ByID    *load.Loader[social.CommunityID, *Community]
-	bySlug  *load.Loader[string, *Community]
-	Joined  indexed[*page.Edge[*Community]]
-	posts   indexedPosts
-	members indexed[*CommunityMemberEdge]
-	// Only moderators read these two, and they include people who have blocked the viewer.
-	membersToModerate indexed[*CommunityMemberEdge]
-	joinRequests      indexedUsers
+	gate        *gate.Gate
+	queries     *db.Queries
+	ByID        *load.Loader[social.CommunityID, *Community]
+	bySlug      *load.Loader[string, *Community]
+	Joined      indexed[*page.Edge[*Community]]
+	Invitations indexed[*page.Edge[*Community]]
+	posts       indexedPosts
+	members     indexed[*CommunityMemberEdge]
+	// Only moderators read these three, and they include people who have blocked the viewer.
+	membersToModerate          indexed[*CommunityMemberEdge]
+	joinRequests, invitedUsers indexedUsers
 }
 
 func NewCommunities(g *gate.Gate) *Communities {
@@ -67,6 +75,8 @@ func NewCommunities(g *gate.Gate) *Communities {
 	c.members = newIndexed(g, "members", oldestFirst, c.queries.Members, c.admitMembers(gate.NoException))
 	c.membersToModerate = newIndexed(g, "members", oldestFirst, c.queries.Members, c.admitMembers(gate.Blockers))
 	c.joinRequests = newIndexed(g, "join requests", oldestFirst, c.queries.JoinRequests, admitUsers(g, gate.Blockers))
+	c.invitedUsers = newIndexed(g, "invited users", oldestFirst, c.queries.InvitedUsers, admitUsers(g, gate.Blockers))
+	c.Invitations = newIndexed(g, "invitations", newestFirst, c.queries.Invitations, c.admit)
 	return c
 }
 
@@ -102,18 +112,26 @@ func (c *Communities) JoinRequests(ctx context.Context, community *Community, re
 	return c.joinRequests.of(ctx, community.ID, request)
 }
 
+func (c *Communities) InvitedUsers(ctx context.Context, community *Community, request page.Request) (*page.Of[*gate.User], error) {
+	if !community.moderated {
+		return nil, fault.Forbidden("only owners and moderators see who is invited")
+	}
+	return c.invitedUsers.of(ctx, community.ID, request)
+}
+
 func (c *Communities) ByIDs(ctx context.Context, ids []social.CommunityID) (map[social.CommunityID]*Community, error) {
 	viewer, err := c.gate.Viewer(ctx)
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	rows, err := c.queries.CommunitiesByID(ctx, viewer, ids)
+	rows, err := c.queries.CommunitiesByID(ctx, viewer, ids, auth.From(ctx).Has(auth.Admin))
 	found := make(map[social.CommunityID]*Community, len(rows))
 	for _, row := range rows {
 		found[row.ID] = &Community{
 			Community: social.Community{Slug: row.Slug, Name: social.ShownName(row.Name, row.Slug), Description: row.Description, IsPrivate: row.IsPrivate},
 			ID:        row.ID, MemberCount: row.MemberCount, ViewerHasRequested: row.Requested, role: social.Role(row.ViewerRole),
-			moderated: social.Role(row.ViewerRole).Moderates() && row.ViewerIsActive,
+			moderated:       social.Role(row.ViewerRole).Moderates() && row.ViewerIsActive,
+			ViewerIsInvited: row.Invited, ViewerIsBanned: row.Banned, IsTakenDown: row.IsTakenDown,
 		}
 	}
 	return found, err

@@ -18,7 +18,7 @@ import (
 type Threads struct {
 	gate    *gate.Gate
 	replies indexed[*page.Edge[gate.PostResult]]
-	// Placeholder loads nil, except for a hidden reply with published replies below it, in a thread that the viewer may read.
+	// Placeholder loads nil, except for a reply that stays as one in a thread that the viewer may read.
 	Placeholder *load.Loader[social.PostID, *gate.UnavailablePost]
 }
 
@@ -72,7 +72,7 @@ func (t *Threads) admitReplies(ctx context.Context, entries []entry) ([]page.On[
 	}), err
 }
 
-// withPlaceholders gates posts, and makes placeholders of the hidden ones that have published replies below them.
+// withPlaceholders gates posts, and makes placeholders of the hidden ones that have published replies below them, or that only the thread's author hides.
 func (t *Threads) withPlaceholders(ctx context.Context, ids []social.PostID) (map[social.PostID]gate.Result[gate.Post], map[social.PostID]*gate.UnavailablePost, error) {
 	posts, err := t.gate.Posts(ctx, ids)
 	hidden := slices.DeleteFunc(slices.Clone(ids), func(id social.PostID) bool { return gate.Listed(posts[id]).Visible != nil || !posts[id].InOpenThread })
@@ -80,6 +80,7 @@ func (t *Threads) withPlaceholders(ctx context.Context, ids []social.PostID) (ma
 		return posts, nil, err
 	}
 	needed, err := db.New(t.gate.Main).WithLiveReplies(ctx, hidden)
+	needed = append(needed, lo.Filter(hidden, func(id social.PostID, _ int) bool { return posts[id].HiddenAs == page.Hidden })...)
 	return posts, lo.SliceToMap(needed, func(id social.PostID) (social.PostID, *gate.UnavailablePost) {
 		return id, gate.Placeholder(id, posts[id])
 	}), err

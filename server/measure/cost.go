@@ -30,6 +30,7 @@ var costs = map[string]int{"Merchant.billSummary": writeCost, "BillConnection.to
 // Introspection's lists count as their averages, since validation already limits how they nest.
 var sizes = map[string]int{
 	"Post.media": social.MaxMedia, "Post.mentions": social.MaxMentions, "Post.ancestors": social.MaxAncestors,
+	"Report.filings": 20, "Query.mutedWords": 200, "MutedWordsPayload.mutedWords": 200, "Query.screenedTerms": 1000, "ScreenedTermsPayload.screenedTerms": 1000,
 	"Notification.actors": 3, "PostSearchEdge.highlights": 20,
 	"ScanInfo.filteredByReason": 10, "Reconciliation.totals": 10, "BillSummary.rows": billing.MaxSummaryDays,
 	"__Schema.types": 150, "__Schema.directives": 5, "__Type.fields": 3, "__Type.enumValues": 1, "__Type.inputFields": 1,

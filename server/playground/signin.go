@@ -4,8 +4,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/auth"
 )
@@ -15,8 +16,9 @@ const tokenTTL = time.Hour
 
 // Account is someone whom the picker offers.
 type Account struct {
-	Subject     string `json:"subject"`
-	Description string `json:"description"`
+	Subject     string       `json:"subject"`
+	Description string       `json:"description"`
+	Scopes      []auth.Scope `json:"-"`
 }
 
 // signIn gives an account's token to the playground's own page, on this machine.
@@ -27,12 +29,12 @@ func signIn(sign func(auth.Caller) (string, error), accounts []Account) http.Han
 			http.Error(w, "signing in works only on this machine, at localhost or a loopback address", http.StatusForbidden)
 			return
 		}
-		subject := r.PathValue("subject")
-		if !slices.ContainsFunc(accounts, func(account Account) bool { return account.Subject == subject }) {
+		account, offered := lo.Find(accounts, func(account Account) bool { return account.Subject == r.PathValue("subject") })
+		if !offered {
 			http.NotFound(w, r)
 			return
 		}
-		token, err := sign(auth.Caller{Subject: subject, ExpiresAt: time.Now().Add(tokenTTL)})
+		token, err := sign(auth.Caller{Subject: account.Subject, Scopes: account.Scopes, ExpiresAt: time.Now().Add(tokenTTL)})
 		if err != nil {
 			http.Error(w, "this server cannot sign tokens", http.StatusInternalServerError)
 			return

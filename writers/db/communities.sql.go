@@ -12,12 +12,12 @@ import (
 )
 
 const closeCommunity = `-- name: CloseCommunity :exec
-UPDATE communities SET is_closed = true, slug = '', name = '', description = '' WHERE id = $1
+UPDATE communities SET is_closed = true, is_deleted = $1, slug = '', name = '', description = '' WHERE id = $2
 `
 
-// Requests to join it are left to expire, since there may be any number.
-func (q *Queries) CloseCommunity(ctx context.Context, id int64) error {
-	_, err := q.db.Exec(ctx, closeCommunity, id)
+// Its members, requests, invitations and bans are left to expire, since there may be any number.
+func (q *Queries) CloseCommunity(ctx context.Context, isDeleted bool, iD int64) error {
+	_, err := q.db.Exec(ctx, closeCommunity, isDeleted, iD)
 	return err
 }
 
@@ -65,11 +65,71 @@ func (q *Queries) DeleteMember(ctx context.Context, communityID int64, userID in
 	return err
 }
 
+const endInvitation = `-- name: EndInvitation :many
+DELETE FROM community_invitations WHERE community_id = $1 AND user_id = $2 RETURNING invited_by
+`
+
+func (q *Queries) EndInvitation(ctx context.Context, communityID int64, userID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, endInvitation, communityID, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var invited_by int64
+		if err := rows.Scan(&invited_by); err != nil {
+			return nil, err
+		}
+		items = append(items, invited_by)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const endInvitationsBy = `-- name: EndInvitationsBy :many
+DELETE FROM community_invitations WHERE community_id = $1 AND invited_by = $2 RETURNING user_id
+`
+
+func (q *Queries) EndInvitationsBy(ctx context.Context, communityID int64, invitedBy int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, endInvitationsBy, communityID, invitedBy)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var user_id int64
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const firstOwner = `-- name: FirstOwner :one
+SELECT coalesce((SELECT user_id FROM community_members WHERE community_id = $1 AND role <> 'MEMBER' AND role = 'OWNER' ORDER BY joined_at LIMIT 1), 0)::bigint
+`
+
+// It is 0 for an abandoned community.
+func (q *Queries) FirstOwner(ctx context.Context, communityID int64) (int64, error) {
+	row := q.db.QueryRow(ctx, firstOwner, communityID)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const insertCommunity = `-- name: InsertCommunity :one
 INSERT INTO communities (id, slug, name, description, is_private)
 VALUES (coalesce((SELECT $1::bigint EXCEPT SELECT taken.id FROM communities taken WHERE taken.id = $1), random_id()),
     $2, $3, $4, $5)
-RETURNING id, version, slug, name, description, is_private, is_closed, member_count, audience_revision
+RETURNING id, version, slug, name, description, is_private, is_closed, member_count, audience_revision, is_deleted, is_taken_down
 `
 
 type InsertCommunityParams struct {
@@ -99,12 +159,26 @@ func (q *Queries) InsertCommunity(ctx context.Context, arg InsertCommunityParams
 		&i.IsClosed,
 		&i.MemberCount,
 		&i.AudienceRevision,
+		&i.IsDeleted,
+		&i.IsTakenDown,
 	)
 	return i, err
 }
 
+const invite = `-- name: Invite :execrows
+INSERT INTO community_invitations (community_id, user_id, invited_by) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) Invite(ctx context.Context, communityID int64, userID int64, invitedBy int64) (int64, error) {
+	result, err := q.db.Exec(ctx, invite, communityID, userID, invitedBy)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const lockCommunity = `-- name: LockCommunity :one
-SELECT id, version, slug, name, description, is_private, is_closed, member_count, audience_revision FROM communities WHERE id = $1 AND NOT is_closed FOR NO KEY UPDATE
+SELECT id, version, slug, name, description, is_private, is_closed, member_count, audience_revision, is_deleted, is_taken_down FROM communities WHERE id = $1 AND NOT is_closed FOR NO KEY UPDATE
 `
 
 // Every change to a community or its members takes this lock, so that two owners cannot both leave.
@@ -121,23 +195,39 @@ func (q *Queries) LockCommunity(ctx context.Context, id int64) (Community, error
 		&i.IsClosed,
 		&i.MemberCount,
 		&i.AudienceRevision,
+		&i.IsDeleted,
+		&i.IsTakenDown,
 	)
 	return i, err
 }
 
+const lockPerson = `-- name: LockPerson :one
+SELECT id FROM users WHERE id = $1 AND status <> 'DELETED' FOR KEY SHARE
+`
+
+// It makes their account's deletion wait, so that the erasure misses nothing.
+func (q *Queries) LockPerson(ctx context.Context, id int64) (int64, error) {
+	row := q.db.QueryRow(ctx, lockPerson, id)
+	var id_2 int64
+	err := row.Scan(&id_2)
+	return id_2, err
+}
+
 const membership = `-- name: Membership :one
-SELECT role, (joined_at IS NOT NULL)::boolean AS joined FROM community_members WHERE community_id = $1 AND user_id = $2
+SELECT m.role, (m.joined_at IS NOT NULL)::boolean AS joined, (SELECT c.is_closed OR c.is_taken_down FROM communities c WHERE c.id = m.community_id)::boolean AS is_gone
+FROM community_members m WHERE m.community_id = $1 AND m.user_id = $2
 `
 
 type MembershipRow struct {
 	Role   social.Role
 	Joined bool
+	IsGone bool
 }
 
 func (q *Queries) Membership(ctx context.Context, communityID int64, userID int64) (MembershipRow, error) {
 	row := q.db.QueryRow(ctx, membership, communityID, userID)
 	var i MembershipRow
-	err := row.Scan(&i.Role, &i.Joined)
+	err := row.Scan(&i.Role, &i.Joined, &i.IsGone)
 	return i, err
 }
 
@@ -171,8 +261,18 @@ func (q *Queries) ReviseCommunity(ctx context.Context, newMembers int, iD int64)
 	return version, err
 }
 
+const setCommunityTakenDown = `-- name: SetCommunityTakenDown :exec
+UPDATE communities SET is_taken_down = $1 WHERE id = $2
+`
+
+func (q *Queries) SetCommunityTakenDown(ctx context.Context, isTakenDown bool, iD int64) error {
+	_, err := q.db.Exec(ctx, setCommunityTakenDown, isTakenDown, iD)
+	return err
+}
+
 const setMember = `-- name: SetMember :exec
-INSERT INTO community_members (community_id, user_id, role, joined_at) VALUES ($1, $2, $3, clock_timestamp())
+INSERT INTO community_members (community_id, user_id, role, joined_at, admitted_by)
+VALUES ($1, $2, $3, clock_timestamp(), nullif($4::bigint, $2::bigint))
 ON CONFLICT (user_id, community_id) DO UPDATE
 SET role = excluded.role, joined_at = coalesce(community_members.joined_at, excluded.joined_at),
     admitted_by = CASE WHEN community_members.joined_at IS NULL THEN $4::bigint ELSE community_members.admitted_by END

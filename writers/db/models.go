@@ -21,6 +21,23 @@ type Community struct {
 	IsClosed         bool
 	MemberCount      int
 	AudienceRevision int
+	IsDeleted        bool
+	IsTakenDown      bool
+}
+
+type ModerationAction struct {
+	ID           int64
+	Kind         social.ActionKind
+	Subject      string
+	UserID       int64
+	CommunityID  int64
+	Authority    social.Authority
+	ModeratorID  int64
+	AdminSubject *string
+	Reason       *string
+	EndsAt       *time.Time
+	IsQuiet      bool
+	OccurredAt   time.Time
 }
 
 type Post struct {
@@ -37,7 +54,7 @@ type Post struct {
 	PublishedAt      *time.Time
 	EditedAt         *time.Time
 	TrashedAt        *time.Time
-	TakenDownBy      string
+	TakenDownBy      social.Authority
 	AncestorIDs      []int64
 	Text             string
 	Media            social.MediaList
@@ -49,4 +66,24 @@ type Post struct {
 	IsAnswered       bool
 	AudienceRevision int
 	PublishedIn      pgtype.Uint64
+	ContentWarning   *string
+	ReplyPolicy      social.ReplyPolicy
+	IsHidden         bool
+}
+
+type Report struct {
+	ID          int64
+	Subject     string
+	AccusedID   int64
+	CommunityID int64
+	IsOpen      bool
+	Outcome     *social.Outcome
+	OpenedAt    time.Time
+	ResolvedAt  *time.Time
+}
+
+type ScreenedTerm struct {
+	Folded string
+	Phrase string
+	Action social.TermAction
 }

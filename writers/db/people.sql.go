@@ -11,13 +11,37 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
+const beginExport = `-- name: BeginExport :one
+INSERT INTO account_exports (user_id) VALUES ($1) ON CONFLICT (user_id) DO UPDATE SET user_id = excluded.user_id RETURNING id, (xmax = 0)::boolean AS is_new
+`
+
+type BeginExportRow struct {
+	ID    int64
+	IsNew bool
+}
+
+// It returns the one that is running, if there is one. xmax is 0 in a new row.
+func (q *Queries) BeginExport(ctx context.Context, userID int64) (BeginExportRow, error) {
+	row := q.db.QueryRow(ctx, beginExport, userID)
+	var i BeginExportRow
+	err := row.Scan(&i.ID, &i.IsNew)
+	return i, err
+}
+
 const deleteUser = `-- name: DeleteUser :one
 WITH person AS (
-    SELECT u.id, u.subject, u.status FROM users u WHERE u.id = $1 FOR UPDATE
+    SELECT u.id, u.subject, u.status, lower(u.handle) AS handle FROM users u WHERE u.id = $1 FOR UPDATE
 ), queued AS (
     INSERT INTO erasures (user_id) VALUES ($1) ON CONFLICT DO NOTHING
+), held AS (
+    INSERT INTO held_handles (digest, holder, expires_at)
+    SELECT subject_digest(person.handle), subject_digest(person.handle || ' ' || person.subject), now() + interval '30 days' FROM person
+    ON CONFLICT (digest) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at
 ), remembered AS (
     INSERT INTO suspended_subjects (digest, user_id) SELECT subject_digest(person.subject), person.id FROM person WHERE person.status = 'SUSPENDED'
+), bans AS (
+    INSERT INTO kept_bans SELECT subject_digest(person.subject), a.community_id, a.authority, a.ends_at
+    FROM person JOIN sanctions s ON s.user_id = person.id AND s.kind = 'BAN' JOIN moderation_actions a ON a.id = s.action_id
 )
 UPDATE users SET status = 'DELETED', subject = NULL, version = version + 1 FROM person WHERE users.id = person.id RETURNING version
 `
@@ -28,6 +52,27 @@ func (q *Queries) DeleteUser(ctx context.Context, id int64) (int64, error) {
 	var version int64
 	err := row.Scan(&version)
 	return version, err
+}
+
+const endFinishedExport = `-- name: EndFinishedExport :exec
+DELETE FROM account_exports WHERE user_id = $1 AND status <> 'RUNNING'
+`
+
+func (q *Queries) EndFinishedExport(ctx context.Context, userID int64) error {
+	_, err := q.db.Exec(ctx, endFinishedExport, userID)
+	return err
+}
+
+const handleIsHeld = `-- name: HandleIsHeld :one
+SELECT EXISTS (SELECT FROM held_handles
+    WHERE digest = subject_digest(lower($1::text)) AND holder <> subject_digest(lower($1::text) || ' ' || $2::text) AND expires_at > now())
+`
+
+func (q *Queries) HandleIsHeld(ctx context.Context, handle string, subject string) (bool, error) {
+	row := q.db.QueryRow(ctx, handleIsHeld, handle, subject)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const insertUser = `-- name: InsertUser :one
@@ -122,6 +167,22 @@ func (q *Queries) ReinstateSubject(ctx context.Context, userID int64) (int64, er
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const resumeBans = `-- name: ResumeBans :exec
+WITH kept AS (
+    DELETE FROM kept_bans WHERE digest = subject_digest($1::text) RETURNING digest, community_id, authority, ends_at
+), logged AS (
+    INSERT INTO moderation_actions (kind, subject, user_id, community_id, authority, ends_at, reason)
+    SELECT 'BAN', 'user_' || $2::bigint, $2::bigint, kept.community_id, kept.authority, kept.ends_at, 'Carried over from a deleted account.'
+    FROM kept WHERE (kept.ends_at > now()) IS NOT FALSE RETURNING id, kind, subject, user_id, community_id, authority, moderator_id, admin_subject, reason, ends_at, is_quiet, occurred_at
+)
+INSERT INTO sanctions SELECT l.id, l.kind, l.subject, l.user_id, l.community_id, l.ends_at, l.occurred_at FROM logged l
+`
+
+func (q *Queries) ResumeBans(ctx context.Context, subject string, userID int64) error {
+	_, err := q.db.Exec(ctx, resumeBans, subject, userID)
+	return err
 }
 
 const setUserStatus = `-- name: SetUserStatus :one

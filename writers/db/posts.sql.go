@@ -14,17 +14,18 @@ import (
 
 const editPost = `-- name: EditPost :one
 UPDATE posts
-SET text = $1::jsonb ->> 'Text', media = $1::jsonb -> 'Media',
-    mentions = $2, hashtags = $3, visibility = $4,
-    edited_at = CASE WHEN status = 'PUBLISHED' AND $5::boolean THEN clock_timestamp() ELSE edited_at END,
-    written_for = $6, private_at = CASE WHEN status = 'PUBLISHED' THEN $7::timestamptz END,
+SET text = $1::jsonb ->> 'Text', media = $1::jsonb -> 'Media', content_warning = $1::jsonb ->> 'ContentWarning',
+    reply_policy = $2, mentions = $3, hashtags = $4, visibility = $5,
+    edited_at = CASE WHEN status = 'PUBLISHED' AND $6::boolean THEN clock_timestamp() ELSE edited_at END,
+    written_for = $7, private_at = CASE WHEN status = 'PUBLISHED' THEN $8::timestamptz END,
     version = version + 1
-WHERE id = $8
+WHERE id = $9
 RETURNING version
 `
 
 type EditPostParams struct {
 	Content        []byte
+	ReplyPolicy    social.ReplyPolicy
 	Mentions       social.MentionList
 	Hashtags       []string
 	Visibility     social.Visibility
@@ -37,6 +38,7 @@ type EditPostParams struct {
 func (q *Queries) EditPost(ctx context.Context, arg EditPostParams) (int64, error) {
 	row := q.db.QueryRow(ctx, editPost,
 		arg.Content,
+		arg.ReplyPolicy,
 		arg.Mentions,
 		arg.Hashtags,
 		arg.Visibility,
@@ -52,9 +54,10 @@ func (q *Queries) EditPost(ctx context.Context, arg EditPostParams) (int64, erro
 
 const insertPosts = `-- name: InsertPosts :exec
 INSERT INTO posts (id, author_id, status, visibility, community_id, quoted_id, parent_id, root_id, ancestor_ids,
-    text, media, mentions, hashtags, published_at, written_for, private_at)
+    text, media, mentions, hashtags, published_at, written_for, content_warning, reply_policy, private_at)
 SELECT p.id, p.author_id, p.status, p.visibility, p.community_id, p.quoted_id, p.parent_id, p.root_id, coalesce(p.ancestor_ids, '{}'),
     p.text, coalesce(p.media, '[]'), p.mentions, coalesce(p.hashtags, '{}'), CASE WHEN p.status = 'PUBLISHED' THEN clock_timestamp() END, p.written_for,
+    p.content_warning, coalesce(p.reply_policy, 'EVERYONE'),
     coalesce(p.private_at, (SELECT clock_timestamp() FROM communities c WHERE c.id = p.community_id AND c.is_private AND p.status = 'PUBLISHED'))
 FROM jsonb_populate_recordset(NULL::posts, $1::jsonb) p
 `
@@ -65,8 +68,17 @@ func (q *Queries) InsertPosts(ctx context.Context, posts []byte) error {
 	return err
 }
 
+const keepVersion = `-- name: KeepVersion :exec
+INSERT INTO post_versions (post_id, version, text, media, content_warning) SELECT p.id, p.version, p.text, p.media, p.content_warning FROM posts p WHERE p.id = $1
+`
+
+func (q *Queries) KeepVersion(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, keepVersion, id)
+	return err
+}
+
 const lockOncePublished = `-- name: LockOncePublished :one
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in FROM posts WHERE id = $1 AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden FROM posts WHERE id = $1 AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockOncePublished(ctx context.Context, id int64) (Post, error) {
@@ -98,12 +110,15 @@ func (q *Queries) LockOncePublished(ctx context.Context, id int64) (Post, error)
 		&i.IsAnswered,
 		&i.AudienceRevision,
 		&i.PublishedIn,
+		&i.ContentWarning,
+		&i.ReplyPolicy,
+		&i.IsHidden,
 	)
 	return i, err
 }
 
 const lockOwnPost = `-- name: LockOwnPost :one
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in FROM posts WHERE id = $1 AND author_id = $2 AND status <> 'ERASED' FOR NO KEY UPDATE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden FROM posts WHERE id = $1 AND author_id = $2 AND status <> 'ERASED' FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Post, error) {
@@ -135,8 +150,23 @@ func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Po
 		&i.IsAnswered,
 		&i.AudienceRevision,
 		&i.PublishedIn,
+		&i.ContentWarning,
+		&i.ReplyPolicy,
+		&i.IsHidden,
 	)
 	return i, err
+}
+
+const lockReplyTo = `-- name: LockReplyTo :one
+SELECT p.is_hidden FROM posts p
+WHERE p.id = $1 AND p.status <> 'ERASED' AND (SELECT root.author_id FROM posts root WHERE root.id = p.root_id) = $2::bigint FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockReplyTo(ctx context.Context, iD int64, host int64) (bool, error) {
+	row := q.db.QueryRow(ctx, lockReplyTo, iD, host)
+	var is_hidden bool
+	err := row.Scan(&is_hidden)
+	return is_hidden, err
 }
 
 const placeInThread = `-- name: PlaceInThread :one
@@ -163,23 +193,6 @@ func (q *Queries) PlaceInThread(ctx context.Context, id int64) (PlaceInThreadRow
 	return i, err
 }
 
-const postContent = `-- name: PostContent :one
-SELECT text, media FROM posts WHERE id = $1
-`
-
-type PostContentRow struct {
-	Text  string
-	Media social.MediaList
-}
-
-// The columns are the fields of social.Content, in order.
-func (q *Queries) PostContent(ctx context.Context, id int64) (PostContentRow, error) {
-	row := q.db.QueryRow(ctx, postContent, id)
-	var i PostContentRow
-	err := row.Scan(&i.Text, &i.Media)
-	return i, err
-}
-
 const postExists = `-- name: PostExists :one
 SELECT EXISTS (SELECT FROM posts WHERE id = $1)
 `
@@ -189,6 +202,17 @@ func (q *Queries) PostExists(ctx context.Context, id int64) (bool, error) {
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const setHidden = `-- name: SetHidden :one
+UPDATE posts SET is_hidden = $1, version = version + 1 WHERE id = $2 RETURNING version
+`
+
+func (q *Queries) SetHidden(ctx context.Context, isHidden bool, iD int64) (int64, error) {
+	row := q.db.QueryRow(ctx, setHidden, isHidden, iD)
+	var version int64
+	err := row.Scan(&version)
+	return version, err
 }
 
 const setPostStatus = `-- name: SetPostStatus :one
@@ -203,7 +227,7 @@ WHERE posts.id = $3
 RETURNING posts.version
 `
 
-func (q *Queries) SetPostStatus(ctx context.Context, status social.PostStatus, takenDownBy string, iD int64) (int64, error) {
+func (q *Queries) SetPostStatus(ctx context.Context, status social.PostStatus, takenDownBy social.Authority, iD int64) (int64, error) {
 	row := q.db.QueryRow(ctx, setPostStatus, status, takenDownBy, iD)
 	var version int64
 	err := row.Scan(&version)

@@ -82,7 +82,10 @@ func (q *Queries) FollowAccepted(ctx context.Context, followerID int64, followee
 }
 
 const insertBlock = `-- name: InsertBlock :execrows
-INSERT INTO blocks (blocker_id, blocked_id) VALUES ($1, $2) ON CONFLICT DO NOTHING
+INSERT INTO blocks (blocker_id, blocked_id, blocker_followed, blocked_followed) VALUES ($1, $2,
+    (SELECT accepted_at FROM follows WHERE follower_id = $1 AND followee_id = $2) IS NOT NULL,
+    (SELECT accepted_at FROM follows WHERE follower_id = $2 AND followee_id = $1) IS NOT NULL)
+ON CONFLICT DO NOTHING
 `
 
 func (q *Queries) InsertBlock(ctx context.Context, blockerID int64, blockedID int64) (int64, error) {

@@ -14,6 +14,7 @@ import (
 const (
 	SweepWithdrawal = "WITHDRAWAL"
 	SweepRead       = "READ"
+	SweepMuted      = "MUTED"
 	SweepRecipient  = "RECIPIENT"
 )
 

@@ -16,7 +16,7 @@ import (
 )
 
 // Topics carry the events that can cause a notification, or make one lapse.
-var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations, event.Communities, event.Merchants, event.Reconciliations}
+var Topics = []event.Topic{event.Posts, event.Reactions, event.Relations, event.Communities, event.Moderation, event.Merchants, event.Reconciliations}
 
 // causesAtOnce bounds one transaction, and so the time that it keeps its inboxes locked.
 const causesAtOnce = 100
@@ -110,8 +110,25 @@ func (b *batch) read(ctx context.Context) {
 	case event.MemberLeft:
 		b.recheck(social.NotifyJoinRequest, b.user(), b.moderators(ctx)...)
 		b.recheckInboxes(b.user())
-	case event.MemberRoleChanged, event.MerchantMembersChanged:
+	case event.MemberInvited:
+		community, invited := b.aggregate(ident.Community), b.user()
+		inviters, err := b.queries.InvitedBy(ctx, community, invited)
+		b.fail(err)
+		for _, inviter := range inviters {
+			b.notify(social.NotifyInvitation, inviter, community, invited)
+		}
+	case event.CommunityDeleted, event.CommunityTakenDown:
+		b.rechecks.communities = append(b.rechecks.communities, b.aggregate(ident.Community))
+	case event.InvitationEnded, event.MemberBanned, event.MemberRoleChanged, event.MerchantMembersChanged:
 		b.recheckInboxes(b.user())
+
+	case event.ActionTaken:
+		b.notify(social.NotifyModeration, social.System, b.aggregate(ident.Action), b.user())
+	case event.ReportResolved:
+		report := b.aggregate(ident.Report)
+		reporters, err := b.queries.Reporters(ctx, report)
+		b.fail(err)
+		b.notify(social.NotifyReportResolved, social.System, report, reporters...)
 
 	case event.DiscrepanciesFound:
 		window := b.aggregate(ident.Reconciliation)

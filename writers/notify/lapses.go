@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -19,7 +20,8 @@ import (
 
 // rechecks says where some events may have made notifications lapse.
 type rechecks struct {
-	posts []social.PostID
+	posts       []social.PostID
+	communities []social.CommunityID
 	// causes name no target.
 	causes []cause
 	// recipients may have lost access to any post.
@@ -27,7 +29,7 @@ type rechecks struct {
 }
 
 func (w Inboxes) findLapses(ctx context.Context, s rechecks) error {
-	if err := w.LapseAbout(ctx, s.posts); err != nil {
+	if err := cmp.Or(w.LapseAbout(ctx, s.posts), w.lapseAmongTargets(ctx, s.communities, db.New(w.DB).UnreadAboutCommunities)); err != nil {
 		return err
 	}
 	if err := w.lapseCausedBy(ctx, s.causes); err != nil || len(s.recipients) == 0 {
@@ -44,10 +46,14 @@ func (w Inboxes) findLapses(ctx context.Context, s rechecks) error {
 
 // LapseAbout marks the lapsed ones among the notifications about some posts.
 func (w Inboxes) LapseAbout(ctx context.Context, posts []social.PostID) error {
-	if len(posts) == 0 {
+	return w.lapseAmongTargets(ctx, posts, db.New(w.DB).UnreadAbout)
+}
+
+func (w Inboxes) lapseAmongTargets(ctx context.Context, targets []int64, unreadAbout func(context.Context, []int64) ([]social.NotificationID, error)) error {
+	if len(targets) == 0 {
 		return nil
 	}
-	ids, err := db.New(w.DB).UnreadAbout(ctx, posts)
+	ids, err := unreadAbout(ctx, targets)
 	if err != nil {
 		return err
 	}

@@ -59,10 +59,14 @@ func (w Inboxes) Dismiss(ctx context.Context, id social.NotificationID) error {
 		if err := in.requireOwn(ctx, "id", id); err != nil {
 			return err
 		}
-		removed, err := in.queries.Remove(ctx, in.next(), id)
-		in.log(social.Removed, in.uncount(removed)...)
-		return err
+		return in.remove(ctx, id)
 	})
+}
+
+func (in *inbox) remove(ctx context.Context, ids ...social.NotificationID) error {
+	removed, err := in.queries.Remove(ctx, in.next(), ids)
+	in.log(social.Removed, in.uncount(removed)...)
+	return err
 }
 
 func (in *inbox) requireOwn(ctx context.Context, field string, ids ...social.NotificationID) error {

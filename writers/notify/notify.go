@@ -97,10 +97,15 @@ func freshCauses(ctx context.Context, tx pg.Conn, reported []record) (fresh []*r
 	if err != nil {
 		return nil, nil, err
 	}
-	posts, err := facts.Load(ctx, tx, func(v *facts.View) []facts.Judged {
-		return xslices.Map(rows, func(now db.FreshCausesRow) (post facts.Judged) {
+	type target struct {
+		facts.Judged
+		isMuted bool
+	}
+	posts, err := facts.Load(ctx, tx, func(v *facts.View) []target {
+		return xslices.Map(rows, func(now db.FreshCausesRow) (post target) {
 			if r := reported[now.Place-1]; r.Kind.Target() == ident.Post {
-				post = v.Judge(r.Recipient, r.Target)
+				post.Judged = v.Judge(r.Recipient, r.Target)
+				post.isMuted = v.Muting(post.Judged).HidesFromInbox()
 			}
 			return post
 		})
@@ -114,7 +119,7 @@ func freshCauses(ctx context.Context, tx pg.Conn, reported []record) (fresh []*r
 		r := new(reported[now.Place-1]) // a copy, since the transaction may run again
 		r.Occasion, fresh = now.Occasion, append(fresh, r)
 		switch {
-		case now.Silenced:
+		case now.Silenced, post.isMuted:
 		case post.Post != nil && !post.IsOpen():
 			r.HiddenAtVersion = post.Post.Version
 		default:

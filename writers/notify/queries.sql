@@ -31,6 +31,12 @@ SELECT user_id, role FROM merchant_members WHERE merchant_id = @merchant_id;
 -- name: AdmittedBy :many
 SELECT admitted_by::bigint FROM community_members WHERE community_id = @community_id AND user_id = @user_id AND admitted_by IS NOT NULL;
 
+-- name: InvitedBy :many
+SELECT invited_by FROM community_invitations WHERE community_id = @community_id AND user_id = @user_id;
+
+-- name: Reporters :many
+SELECT DISTINCT reporter_id FROM report_filings WHERE report_id = @report_id AND reporter_id > 0;
+
 -- name: LockParties :many
 -- In id order, as every lock on several people is taken.
 SELECT id FROM users WHERE id = ANY ((SELECT @ids::bigint[])::bigint[]) AND status <> 'DELETED' ORDER BY id FOR KEY SHARE;
@@ -123,6 +129,10 @@ RETURNING id;
 -- name: UnreadAbout :many
 SELECT id FROM notifications WHERE target_id = ANY (@posts::bigint[]) AND is_about_a_post(kind) AND NOT is_read AND removed_at IS NULL;
 
+-- name: UnreadAboutCommunities :many
+SELECT id FROM notifications
+WHERE target_id = ANY (@communities::bigint[]) AND kind IN ('JOIN_REQUEST', 'JOIN_ACCEPTED', 'COMMUNITY_INVITATION') AND NOT is_read AND removed_at IS NULL;
+
 -- name: UnreadCausedBy :many
 SELECT n.id
 FROM (SELECT unnest(@recipients::bigint[]) AS recipient, unnest(@actors::bigint[]) AS actor, unnest(@kinds::text[])::notification_kind AS kind) asked
@@ -150,7 +160,12 @@ SELECT user_id FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]) AND unread
 
 -- name: Remove :many
 UPDATE notifications SET removed_at = now(), latest_actor_ids = '{}', revision = @revision
-WHERE id = @id AND removed_at IS NULL RETURNING id, is_read;
+WHERE id = ANY (@ids::bigint[]) AND removed_at IS NULL RETURNING id, is_read;
+
+-- name: Latest :many
+SELECT id, occurred_at, kind, target_id FROM notifications
+WHERE recipient_id = @recipient_id AND removed_at IS NULL AND (occurred_at, id) < (@at::timestamptz, @id::bigint)
+ORDER BY occurred_at DESC, id DESC LIMIT @most;
 
 -- name: RemoveSome :many
 UPDATE notifications n SET removed_at = now(), revision = @revision

@@ -4,7 +4,8 @@ SELECT unnest(@topics::text[]), unnest(@aggregate_ids::text[]), unnest(@envelope
 
 -- name: LockViewers :many
 -- The weakest lock: it blocks only an account's deletion. The inner SELECT spares a new plan for each short list.
-SELECT id, subject::text, status FROM users WHERE subject = ANY ((SELECT @subjects::text[])::text[]) FOR KEY SHARE;
+-- The stamp of the screened terms comes along, which saves each post a round trip.
+SELECT id, subject::text, status, (SELECT stamp FROM screening)::bigint AS terms_stamp FROM users WHERE subject = ANY ((SELECT @subjects::text[])::text[]) FOR KEY SHARE OF users;
 
 -- name: GiveWayToLocks :exec
 SELECT set_config('lock_timeout', '50ms', true);

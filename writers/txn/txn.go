@@ -24,6 +24,8 @@ type Tx struct {
 	// Viewer is who acts, in a transaction begun by AsViewer.
 	Viewer    social.UserID
 	suspended bool
+	// TermsStamp is set with Viewer, and changes whenever the screened terms do.
+	TermsStamp int64
 	// isShared says that other requests write in this transaction too.
 	isShared    bool
 	origin      telemetry.Origin
@@ -138,7 +140,7 @@ func (tx *Tx) doAll(ctx context.Context, writes []*write) error {
 		if !hasProfile {
 			return fault.ErrProfileRequired
 		}
-		tx.Viewer, tx.suspended, tx.origin = viewer.ID, viewer.Status != social.Active, w.origin
+		tx.Viewer, tx.suspended, tx.TermsStamp, tx.origin = viewer.ID, viewer.Status != social.Active, viewer.TermsStamp, w.origin
 		if err := w.work(tx); err != nil {
 			return err
 		}

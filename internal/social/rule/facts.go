@@ -17,6 +17,8 @@ type Post struct {
 	WrittenAt Instant
 	// PublishedIn is the transaction that published it.
 	PublishedIn uint64
+	// IsHidden is set for a reply that the author of its thread has hidden.
+	IsHidden bool
 	Revisions
 }
 
@@ -30,7 +32,9 @@ type Person struct {
 }
 
 type Community struct {
-	IsPrivate        bool
+	IsPrivate bool
+	// IsGone says that it is deleted or taken down.
+	IsGone           bool
 	Openings         []Opening
 	AudienceRevision int64
 }
@@ -79,6 +83,7 @@ type Case struct {
 	// Community is nil outside communities, and Membership unless the viewer has joined it.
 	Community  *Community
 	Membership *Membership
+	IsBanned   bool
 	// ViewerIsActive matters only for a moderator.
 	ViewerIsActive bool
 }

@@ -54,7 +54,7 @@ func JudgePost(c Case) Verdict {
 	if !c.Exists() {
 		return Verdict{HiddenAs: page.Deleted}
 	}
-	v := Verdict{Shown: c.Root.Visibility, Moderates: c.Membership != nil && c.Membership.Role.Moderates() && c.ViewerIsActive}
+	v := Verdict{Shown: c.Root.Visibility, Moderates: Moderates(c.Community, c.Membership, c.ViewerIsActive)}
 	if (v.Shown == social.Public || v.Shown == social.Followers) && c.Post.WrittenFor != social.Public {
 		v.Shown = c.Post.WrittenFor
 	}
@@ -67,7 +67,9 @@ func JudgePost(c Case) Verdict {
 	isReply := c.Post.RootID != 0
 	ofThread := cmp.Or(
 		hideIf(isReply && c.Root.Status != social.Published, page.Deleted),
+		hideIf(c.Community != nil && c.Community.IsGone, page.Deleted),
 		absence(c.RootAuthor),
+		hideIf(c.IsBanned, page.Community),
 		hideIf(hasBlock(c.ToRootAuthor) && !v.Moderates, page.Blocked),
 		c.outside(c.audience(c.Root.Visibility, threadPrivateAt), v.Moderates))
 	ofWords := c.outside(v.Audience, v.Moderates)
@@ -76,12 +78,38 @@ func JudgePost(c Case) Verdict {
 			hideIf(c.Post.Status != social.Published, page.Deleted),
 			absence(c.Author),
 			hideIf(hasBlock(c.ToAuthor) && !v.Moderates, page.Blocked),
-			ofThread, ofWords)
+			ofThread, ofWords,
+			hideIf(c.Post.IsHidden && !v.Moderates, page.Hidden))
 	}
 	v.InOpenThread = isReply && ofThread == ""
-	v.MayTakePart = cmp.Or(absence(c.Author), ofThread, ofWords) == "" && !hasBlock(c.ToAuthor) && !hasBlock(c.ToRootAuthor)
+	v.MayTakePart = cmp.Or(absence(c.Author), ofThread, ofWords) == "" && !hasBlock(c.ToAuthor) && !hasBlock(c.ToRootAuthor) && !c.Post.IsHidden
 	v.MayBeReviewed = (c.Post.Status == social.Published || c.Post.Status == social.TakenDown) && MayBeReviewed(c.Author) && v.Audience.Of != social.Private
 	return v
+}
+
+// Moderates says whether a viewer is in charge of a community. Nil stands for no community, or no membership.
+func Moderates(community *Community, member *Membership, isActive bool) bool {
+	return community != nil && !community.IsGone && member != nil && member.Role.Moderates() && isActive
+}
+
+// Block is one that lies between the viewer and the author of a thread.
+type Block struct {
+	At Instant
+	// EndedFollow says that the viewer followed them until then.
+	EndedFollow bool
+}
+
+// MayReport is true of a post that the viewer can see, or could if there had been no block.
+func MayReport(c Case, publishedAt Instant, blocks []Block) bool {
+	c.ToAuthor.Blocks, c.ToAuthor.IsBlocked, c.ToRootAuthor.Blocks, c.ToRootAuthor.IsBlocked = false, false, false, false
+	for _, block := range blocks {
+		if block.EndedFollow && publishedAt < block.At {
+			c.ToRootAuthor = Tie{Follows: true, WasApproved: true}
+		}
+	}
+	// Whoever hid a reply has read it.
+	hiddenAs := JudgePost(c).HiddenAs
+	return hiddenAs == "" || hiddenAs == page.Hidden && c.Root.AuthorID == c.Viewer
 }
 
 // MayBeReviewed says whether an admin may open a person who is hidden.

@@ -54,6 +54,16 @@ func TestTheFirstRuleThatHidesAPost(t *testing.T) {
 			inOpenedCommunity(c, social.Moderator)
 			c.ViewerIsActive, c.ToAuthor.IsBlocked = true, true
 		}, ""},
+		"hidden by the thread's author": {func(c *Case) { c.Post.IsHidden = true }, page.Hidden},
+		"one's own, hidden":             {func(c *Case) { c.Viewer, c.Post.IsHidden = 2, true }, ""},
+		"banned from a public community": {func(c *Case) {
+			inOpenedCommunity(c, social.Member)
+			c.Post.PrivateAt, c.Membership, c.IsBanned = Never, nil, true
+		}, page.Community},
+		"a moderator of a deleted community": {func(c *Case) {
+			inOpenedCommunity(c, social.Moderator)
+			c.ViewerIsActive, c.Community.IsGone = true, true
+		}, page.Deleted},
 		"a suspended moderator": {func(c *Case) { inOpenedCommunity(c, social.Moderator) }, page.Community},
 	} {
 		c := publicReply()

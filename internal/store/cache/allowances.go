@@ -16,7 +16,7 @@ import (
 // Most clients need no more, and so cost no round trip.
 const ownShare = 100
 
-// Allowances gives each client a minute's points, which refill evenly. All processes share
+// Allowances gives each client some points for a span of time, which refill evenly. All processes share
 // them through Redis, and each keeps its own while Redis is down.
 type Allowances struct {
 	// shared takes points from the allowance in Redis.
@@ -26,27 +26,28 @@ type Allowances struct {
 
 // limiters is this process's own count for each recent client.
 type limiters struct {
-	perMinute int
-	byClient  memory.Cache[string, *rate.Limiter]
+	points   int
+	per      time.Duration
+	byClient memory.Cache[string, *rate.Limiter]
 }
 
-func newLimiters(perMinute int) limiters {
-	return limiters{perMinute, memory.New(20_000, func(string, *rate.Limiter) int { return 1 })}
+func newLimiters(points int, per time.Duration) limiters {
+	return limiters{points, per, memory.New(20_000, func(string, *rate.Limiter) int { return 1 })}
 }
 
 func (l limiters) of(client string) *rate.Limiter {
 	limiter, ok := l.byClient.GetIfPresent(client)
 	if !ok {
-		limiter, _ = l.byClient.SetIfAbsent(client, rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute))
+		limiter, _ = l.byClient.SetIfAbsent(client, rate.NewLimiter(rate.Limit(float64(l.points)/l.per.Seconds()), l.points))
 	}
 	return limiter
 }
 
-func (c *Cache) Allowances(perMinute int) *Allowances {
+func (c *Cache) Allowances(allowed int, per time.Duration) *Allowances {
 	limiter := redis_rate.NewLimiter(namespaced{clientOf(c), c.prefix})
 	shared := func(ctx context.Context, client string, points int) (wait time.Duration, err error) {
 		err = c.guard.Do(ctx, func(ctx context.Context) error {
-			result, err := limiter.AllowN(ctx, client, redis_rate.PerMinute(perMinute), points)
+			result, err := limiter.AllowN(ctx, client, redis_rate.Limit{Rate: allowed, Burst: allowed, Period: per}, points)
 			if err == nil {
 				wait = max(result.RetryAfter, 0)
 			}
@@ -54,16 +55,16 @@ func (c *Cache) Allowances(perMinute int) *Allowances {
 		})
 		return wait, err
 	}
-	return &Allowances{shared, newLimiters(perMinute / ownShare), newLimiters(perMinute)}
+	return &Allowances{shared, newLimiters(max(1, allowed/ownShare), per), newLimiters(allowed, per)}
 }
 
 // Take spends points, or else spends none and says how long it takes until the client has them.
-// A cost above a minute's points is capped at that, since no wait would be long enough.
+// A cost above the whole allowance is capped at that, since no wait would be long enough.
 func (a *Allowances) Take(ctx context.Context, client string, points int) (wait time.Duration) {
 	if a.small.of(client).AllowN(time.Now(), points) {
 		return 0
 	}
-	points = min(points, a.whileDown.perMinute)
+	points = min(points, a.whileDown.points)
 	wait, err := a.shared(ctx, client, points)
 	if err == nil {
 		return wait

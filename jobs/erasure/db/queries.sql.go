@@ -23,6 +23,21 @@ func (q *Queries) EraseBlocks(ctx context.Context, userID int64, most int) (int6
 	return result.RowsAffected(), nil
 }
 
+const eraseEvidence = `-- name: EraseEvidence :execrows
+UPDATE report_filings SET evidence = NULL, comment = NULL WHERE ctid = ANY (ARRAY(
+    SELECT f.ctid FROM reports r JOIN report_filings f ON f.report_id = r.id
+    WHERE r.accused_id = $1 AND (f.evidence IS NOT NULL OR f.comment IS NOT NULL) LIMIT $2 FOR UPDATE OF f
+))
+`
+
+func (q *Queries) EraseEvidence(ctx context.Context, userID int64, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseEvidence, userID, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const eraseFavorites = `-- name: EraseFavorites :one
 WITH list AS (
     UPDATE favorite_lists SET revision = revision + 1 WHERE favorite_lists.user_id = $1 RETURNING revision
@@ -45,6 +60,20 @@ func (q *Queries) EraseFavorites(ctx context.Context, userID int64, most int) (E
 	var i EraseFavoritesRow
 	err := row.Scan(&i.Revision, &i.Removed)
 	return i, err
+}
+
+const eraseFilings = `-- name: EraseFilings :execrows
+UPDATE report_filings SET reporter_id = -random_id(), comment = NULL
+WHERE ctid = ANY (ARRAY(SELECT f.ctid FROM report_filings f WHERE f.reporter_id = $1 LIMIT $2 FOR UPDATE))
+`
+
+// What they reported stays in the queue, without their comment or their id.
+func (q *Queries) EraseFilings(ctx context.Context, userID int64, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseFilings, userID, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const eraseFollows = `-- name: EraseFollows :exec
@@ -103,8 +132,12 @@ WITH uncount AS (
         WHERE id = ANY ($1::bigint[]) AND status = 'PUBLISHED' GROUP BY 1, 2
     ) gone
     WHERE c.post_id = gone.parent_id AND c.slot = gone.slot
+), versions AS (
+    DELETE FROM post_versions WHERE post_id = ANY ($1::bigint[])
+), take_downs AS (
+    DELETE FROM sanctions WHERE subject = ANY (ARRAY(SELECT 'post_' || unnest($1::bigint[])))
 )
-UPDATE posts SET status = 'ERASED', text = '', media = '[]', mentions = '[]', hashtags = '{}', version = version + 1
+UPDATE posts SET status = 'ERASED', text = '', content_warning = NULL, media = '[]', mentions = '[]', hashtags = '{}', version = version + 1
 WHERE id = ANY ($1::bigint[])
 RETURNING posts.id, posts.version
 `
@@ -139,6 +172,11 @@ WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = $
     keys AS (DELETE FROM idempotency_keys WHERE idempotency_keys.user_id = $1),
     openings AS (DELETE FROM community_openings WHERE community_openings.user_id = $1),
     requests AS (DELETE FROM community_members WHERE community_members.user_id = $1),
+    invitations AS (DELETE FROM community_invitations WHERE community_invitations.user_id = $1),
+    bans AS (DELETE FROM sanctions WHERE sanctions.user_id = $1 AND kind = 'BAN'),
+    words AS (DELETE FROM muted_words WHERE muted_words.user_id = $1),
+    threads AS (DELETE FROM muted_threads WHERE muted_threads.user_id = $1),
+    exports AS (DELETE FROM account_exports WHERE account_exports.user_id = $1),
     done AS (DELETE FROM erasures WHERE erasures.user_id = $1)
 UPDATE users SET handle = '', display_name = '', bio = '', avatar_url = NULL, version = version + 1
 WHERE users.id = $1
@@ -150,6 +188,19 @@ func (q *Queries) EraseProfile(ctx context.Context, userID int64) (int64, error)
 	var version int64
 	err := row.Scan(&version)
 	return version, err
+}
+
+const eraseReasons = `-- name: EraseReasons :execrows
+UPDATE moderation_actions SET reason = NULL
+WHERE id IN (SELECT a.id FROM moderation_actions a WHERE a.user_id = $1 AND a.reason IS NOT NULL LIMIT $2)
+`
+
+func (q *Queries) EraseReasons(ctx context.Context, userID int64, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseReasons, userID, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const eraseReposts = `-- name: EraseReposts :execrows
@@ -220,6 +271,45 @@ func (q *Queries) ExpireErasedLists(ctx context.Context, most int) (int64, error
 	return column_1, err
 }
 
+const expireEvidence = `-- name: ExpireEvidence :execrows
+UPDATE report_filings SET evidence = NULL, comment = NULL WHERE ctid = ANY (ARRAY(
+    SELECT f.ctid FROM report_filings f
+    WHERE (f.comment IS NOT NULL OR f.evidence IS NOT NULL) AND f.filed_at < now() - interval '90 days' LIMIT $1 FOR UPDATE SKIP LOCKED
+))
+`
+
+func (q *Queries) ExpireEvidence(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireEvidence, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const expireExports = `-- name: ExpireExports :execrows
+DELETE FROM account_exports WHERE id = ANY (ARRAY(SELECT e.id FROM account_exports e WHERE e.expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) ExpireExports(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireExports, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const expireHeldHandles = `-- name: ExpireHeldHandles :execrows
+DELETE FROM held_handles WHERE digest = ANY (ARRAY(SELECT h.digest FROM held_handles h WHERE h.expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) ExpireHeldHandles(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireHeldHandles, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const expireIdempotencyKeys = `-- name: ExpireIdempotencyKeys :execrows
 DELETE FROM idempotency_keys WHERE (user_id, key) IN (
     SELECT k.user_id, k.key FROM idempotency_keys k WHERE k.expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED
@@ -248,19 +338,67 @@ func (q *Queries) ExpireInboxChanges(ctx context.Context, most int) (int64, erro
 	return result.RowsAffected(), nil
 }
 
-const expireRequestsToClosedCommunities = `-- name: ExpireRequestsToClosedCommunities :execrows
-DELETE FROM community_members WHERE (user_id, community_id) IN (
-    SELECT m.user_id, m.community_id FROM communities c JOIN community_members m ON m.community_id = c.id AND m.joined_at IS NULL
-    WHERE c.is_closed LIMIT $1 FOR UPDATE OF m SKIP LOCKED
-)
+const expireKeptBans = `-- name: ExpireKeptBans :execrows
+DELETE FROM kept_bans WHERE ctid = ANY (ARRAY(SELECT b.ctid FROM kept_bans b WHERE b.ends_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
 `
 
-func (q *Queries) ExpireRequestsToClosedCommunities(ctx context.Context, most int) (int64, error) {
-	result, err := q.db.Exec(ctx, expireRequestsToClosedCommunities, most)
+func (q *Queries) ExpireKeptBans(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireKeptBans, most)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const expireMutedThreads = `-- name: ExpireMutedThreads :execrows
+DELETE FROM muted_threads WHERE ctid = ANY (ARRAY(SELECT t.ctid FROM muted_threads t WHERE t.ends_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) ExpireMutedThreads(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireMutedThreads, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const expireMutedWords = `-- name: ExpireMutedWords :execrows
+DELETE FROM muted_words WHERE ctid = ANY (ARRAY(SELECT w.ctid FROM muted_words w WHERE w.ends_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) ExpireMutedWords(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireMutedWords, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const expireTiesToClosedCommunities = `-- name: ExpireTiesToClosedCommunities :one
+WITH closed AS (
+    SELECT id FROM communities WHERE is_closed
+), requests AS (
+    DELETE FROM community_members WHERE ctid = ANY (ARRAY(
+        SELECT m.ctid FROM closed JOIN community_members m ON m.community_id = closed.id AND m.joined_at IS NULL LIMIT $1::integer)) RETURNING 1
+), members AS (
+    DELETE FROM community_members WHERE ctid = ANY (ARRAY(
+        SELECT m.ctid FROM closed JOIN community_members m ON m.community_id = closed.id AND m.joined_at IS NOT NULL LIMIT $1::integer)) RETURNING 1
+), invitations AS (
+    DELETE FROM community_invitations WHERE ctid = ANY (ARRAY(
+        SELECT i.ctid FROM closed JOIN community_invitations i ON i.community_id = closed.id LIMIT $1::integer)) RETURNING 1
+), bans AS (
+    -- The posts of a community that was only abandoned can still be read, so its bans stay.
+    DELETE FROM sanctions WHERE ctid = ANY (ARRAY(
+        SELECT s.ctid FROM communities c JOIN sanctions s ON s.community_id = c.id AND s.kind = 'BAN' WHERE c.is_closed AND c.is_deleted LIMIT $1::integer)) RETURNING 1
+)
+SELECT count(*) FROM (SELECT FROM requests UNION ALL SELECT FROM members UNION ALL SELECT FROM invitations UNION ALL SELECT FROM bans) gone
+`
+
+func (q *Queries) ExpireTiesToClosedCommunities(ctx context.Context, most int) (int64, error) {
+	row := q.db.QueryRow(ctx, expireTiesToClosedCommunities, most)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
 const expiredTrash = `-- name: ExpiredTrash :many

@@ -25,7 +25,7 @@ type Post struct {
 	PublishedAt      *time.Time
 	EditedAt         *time.Time
 	TrashedAt        *time.Time
-	TakenDownBy      string
+	TakenDownBy      social.Authority
 	AncestorIDs      []int64
 	Text             string
 	Media            social.MediaList
@@ -37,4 +37,7 @@ type Post struct {
 	IsAnswered       bool
 	AudienceRevision int
 	PublishedIn      pgtype.Uint64
+	ContentWarning   *string
+	ReplyPolicy      social.ReplyPolicy
+	IsHidden         bool
 }

@@ -37,7 +37,7 @@ func (q *Queries) PostIDs(ctx context.Context, after int64, most int) ([]int64, 
 }
 
 const postsByID = `-- name: PostsByID :many
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in FROM posts WHERE id = ANY ((SELECT $1::bigint[])::bigint[])
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden FROM posts WHERE id = ANY ((SELECT $1::bigint[])::bigint[])
 `
 
 // The inner SELECT hides the list from the planner, which would otherwise plan anew for each short one.
@@ -76,6 +76,9 @@ func (q *Queries) PostsByID(ctx context.Context, ids []int64) ([]Post, error) {
 			&i.IsAnswered,
 			&i.AudienceRevision,
 			&i.PublishedIn,
+			&i.ContentWarning,
+			&i.ReplyPolicy,
+			&i.IsHidden,
 		); err != nil {
 			return nil, err
 		}

@@ -15,18 +15,20 @@ import (
 const blockedAndMuted = `-- name: BlockedAndMuted :one
 SELECT ARRAY((SELECT blocked_id FROM blocks WHERE blocker_id = $1::bigint LIMIT $2::integer)
         UNION ALL (SELECT blocker_id FROM blocks WHERE blocked_id = $1::bigint LIMIT $2::integer))::bigint[] AS blocked,
-    ARRAY(SELECT muted_id FROM mutes WHERE muter_id = $1::bigint LIMIT $2::integer)::bigint[] AS muted
+    ARRAY(SELECT muted_id FROM mutes WHERE muter_id = $1::bigint LIMIT $2::integer)::bigint[] AS muted,
+    ARRAY(SELECT community_id FROM sanctions WHERE user_id = $1::bigint AND kind = 'BAN' LIMIT $2::integer)::bigint[] AS banned_from
 `
 
 type BlockedAndMutedRow struct {
-	Blocked []int64
-	Muted   []int64
+	Blocked    []int64
+	Muted      []int64
+	BannedFrom []int64
 }
 
 func (q *Queries) BlockedAndMuted(ctx context.Context, viewer int64, most int) (BlockedAndMutedRow, error) {
 	row := q.db.QueryRow(ctx, blockedAndMuted, viewer, most)
 	var i BlockedAndMutedRow
-	err := row.Scan(&i.Blocked, &i.Muted)
+	err := row.Scan(&i.Blocked, &i.Muted, &i.BannedFrom)
 	return i, err
 }
 

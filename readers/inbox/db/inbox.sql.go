@@ -96,7 +96,7 @@ func (q *Queries) InboxPositions(ctx context.Context, userIds []int64) ([]InboxP
 
 const inboxState = `-- name: InboxState :one
 SELECT i.revision, i.stamp, is_checked($1::text)::boolean AS checked,
-    EXISTS (SELECT FROM sweeps s WHERE s.subject_id = i.user_id AND s.scope IN ('WITHDRAWAL', 'READ')) AS is_being_swept
+    EXISTS (SELECT FROM sweeps s WHERE s.subject_id = i.user_id AND s.scope IN ('WITHDRAWAL', 'READ', 'MUTED')) AS is_being_swept
 FROM inboxes i WHERE i.user_id = $2
 `
 

@@ -16,9 +16,11 @@ const communitiesByID = `-- name: CommunitiesByID :many
 SELECT c.id, c.slug, c.name, c.description, c.is_private, c.member_count,
     coalesce(CASE WHEN m.joined_at IS NOT NULL THEN m.role::text END, '')::text AS viewer_role,
     (m.id IS NOT NULL AND m.joined_at IS NULL)::boolean AS requested,
-    (m.id IS NOT NULL AND (SELECT u.status FROM users u WHERE u.id = $1) = 'ACTIVE')::boolean AS viewer_is_active
+    (m.id IS NOT NULL AND (SELECT u.status FROM users u WHERE u.id = $1) = 'ACTIVE')::boolean AS viewer_is_active, c.is_taken_down,
+    EXISTS (SELECT FROM community_invitations i WHERE i.user_id = $1 AND i.community_id = c.id OFFSET 0) AS invited,
+    EXISTS (SELECT FROM sanctions s WHERE s.user_id = $1 AND s.kind = 'BAN' AND s.community_id = c.id OFFSET 0) AS banned
 FROM communities c LEFT JOIN community_members m ON m.community_id = c.id AND m.user_id = $1
-WHERE c.id = ANY ($2::bigint[]) AND NOT c.is_closed
+WHERE c.id = ANY ($2::bigint[]) AND NOT c.is_closed AND (NOT c.is_taken_down OR $3::boolean)
 `
 
 type CommunitiesByIDRow struct {
@@ -31,10 +33,13 @@ type CommunitiesByIDRow struct {
 	ViewerRole     string
 	Requested      bool
 	ViewerIsActive bool
+	IsTakenDown    bool
+	Invited        bool
+	Banned         bool
 }
 
-func (q *Queries) CommunitiesByID(ctx context.Context, viewer int64, ids []int64) ([]CommunitiesByIDRow, error) {
-	rows, err := q.db.Query(ctx, communitiesByID, viewer, ids)
+func (q *Queries) CommunitiesByID(ctx context.Context, viewer int64, ids []int64, isAdmin bool) ([]CommunitiesByIDRow, error) {
+	rows, err := q.db.Query(ctx, communitiesByID, viewer, ids, isAdmin)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +57,9 @@ func (q *Queries) CommunitiesByID(ctx context.Context, viewer int64, ids []int64
 			&i.ViewerRole,
 			&i.Requested,
 			&i.ViewerIsActive,
+			&i.IsTakenDown,
+			&i.Invited,
+			&i.Banned,
 		); err != nil {
 			return nil, err
 		}
@@ -127,6 +135,100 @@ func (q *Queries) CommunityIDsBySlug(ctx context.Context, slugs []string) ([]int
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const invitations = `-- name: Invitations :many
+SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
+FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
+    SELECT t.created_at AS at, t.community_id AS id FROM community_invitations t
+    WHERE t.user_id = s.parent AND (t.created_at, t.community_id) < (s.at, s.id)
+    ORDER BY 1 DESC, 2 DESC LIMIT $4
+) x ORDER BY 1, 2 DESC, 3 DESC
+`
+
+type InvitationsParams struct {
+	Parents []int64
+	Ats     []time.Time
+	Ids     []int64
+	Most    int
+}
+
+type InvitationsRow struct {
+	Slot int
+	At   time.Time
+	ID   int64
+}
+
+func (q *Queries) Invitations(ctx context.Context, arg InvitationsParams) ([]InvitationsRow, error) {
+	rows, err := q.db.Query(ctx, invitations,
+		arg.Parents,
+		arg.Ats,
+		arg.Ids,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []InvitationsRow
+	for rows.Next() {
+		var i InvitationsRow
+		if err := rows.Scan(&i.Slot, &i.At, &i.ID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const invitedUsers = `-- name: InvitedUsers :many
+SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
+FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
+    SELECT t.created_at AS at, t.user_id AS id FROM community_invitations t
+    WHERE t.community_id = s.parent AND (t.created_at, t.user_id) > (s.at, s.id)
+    ORDER BY 1, 2 LIMIT $4
+) x ORDER BY 1, 2, 3
+`
+
+type InvitedUsersParams struct {
+	Parents []int64
+	Ats     []time.Time
+	Ids     []int64
+	Most    int
+}
+
+type InvitedUsersRow struct {
+	Slot int
+	At   time.Time
+	ID   int64
+}
+
+func (q *Queries) InvitedUsers(ctx context.Context, arg InvitedUsersParams) ([]InvitedUsersRow, error) {
+	rows, err := q.db.Query(ctx, invitedUsers,
+		arg.Parents,
+		arg.Ats,
+		arg.Ids,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []InvitedUsersRow
+	for rows.Next() {
+		var i InvitedUsersRow
+		if err := rows.Scan(&i.Slot, &i.At, &i.ID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -3,3 +3,18 @@
 //   sqlc v1.31.1
 
 package db
+
+import (
+	"time"
+
+	"github.com/refract/refract/internal/social"
+)
+
+type PostVersion struct {
+	PostID         int64
+	Version        int64
+	Text           string
+	Media          social.MediaList
+	ContentWarning *string
+	ReplacedAt     time.Time
+}

@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/social"
@@ -241,6 +242,80 @@ func (q *Queries) InsertNotifications(ctx context.Context, recipients []int64, k
 		if err := rows.Scan(
 			&i.ID,
 			&i.RecipientID,
+			&i.Kind,
+			&i.TargetID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const invitedBy = `-- name: InvitedBy :many
+SELECT invited_by FROM community_invitations WHERE community_id = $1 AND user_id = $2
+`
+
+func (q *Queries) InvitedBy(ctx context.Context, communityID int64, userID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, invitedBy, communityID, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var invited_by int64
+		if err := rows.Scan(&invited_by); err != nil {
+			return nil, err
+		}
+		items = append(items, invited_by)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const latest = `-- name: Latest :many
+SELECT id, occurred_at, kind, target_id FROM notifications
+WHERE recipient_id = $1 AND removed_at IS NULL AND (occurred_at, id) < ($2::timestamptz, $3::bigint)
+ORDER BY occurred_at DESC, id DESC LIMIT $4
+`
+
+type LatestParams struct {
+	RecipientID int64
+	At          time.Time
+	ID          int64
+	Most        int
+}
+
+type LatestRow struct {
+	ID         int64
+	OccurredAt time.Time
+	Kind       social.NotificationKind
+	TargetID   int64
+}
+
+func (q *Queries) Latest(ctx context.Context, arg LatestParams) ([]LatestRow, error) {
+	rows, err := q.db.Query(ctx, latest,
+		arg.RecipientID,
+		arg.At,
+		arg.ID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LatestRow
+	for rows.Next() {
+		var i LatestRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.OccurredAt,
 			&i.Kind,
 			&i.TargetID,
 		); err != nil {
@@ -633,7 +708,7 @@ func (q *Queries) Recount(ctx context.Context, ids []int64, actors []int, revisi
 
 const remove = `-- name: Remove :many
 UPDATE notifications SET removed_at = now(), latest_actor_ids = '{}', revision = $1
-WHERE id = $2 AND removed_at IS NULL RETURNING id, is_read
+WHERE id = ANY ($2::bigint[]) AND removed_at IS NULL RETURNING id, is_read
 `
 
 type RemoveRow struct {
@@ -641,8 +716,8 @@ type RemoveRow struct {
 	IsRead bool
 }
 
-func (q *Queries) Remove(ctx context.Context, revision int64, iD int64) ([]RemoveRow, error) {
-	rows, err := q.db.Query(ctx, remove, revision, iD)
+func (q *Queries) Remove(ctx context.Context, revision int64, ids []int64) ([]RemoveRow, error) {
+	rows, err := q.db.Query(ctx, remove, revision, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -692,12 +767,61 @@ func (q *Queries) RemoveSome(ctx context.Context, revision int64, recipientID in
 	return items, nil
 }
 
+const reporters = `-- name: Reporters :many
+SELECT DISTINCT reporter_id FROM report_filings WHERE report_id = $1 AND reporter_id > 0
+`
+
+func (q *Queries) Reporters(ctx context.Context, reportID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, reporters, reportID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var reporter_id int64
+		if err := rows.Scan(&reporter_id); err != nil {
+			return nil, err
+		}
+		items = append(items, reporter_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const unreadAbout = `-- name: UnreadAbout :many
 SELECT id FROM notifications WHERE target_id = ANY ($1::bigint[]) AND is_about_a_post(kind) AND NOT is_read AND removed_at IS NULL
 `
 
 func (q *Queries) UnreadAbout(ctx context.Context, posts []int64) ([]int64, error) {
 	rows, err := q.db.Query(ctx, unreadAbout, posts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const unreadAboutCommunities = `-- name: UnreadAboutCommunities :many
+SELECT id FROM notifications
+WHERE target_id = ANY ($1::bigint[]) AND kind IN ('JOIN_REQUEST', 'JOIN_ACCEPTED', 'COMMUNITY_INVITATION') AND NOT is_read AND removed_at IS NULL
+`
+
+func (q *Queries) UnreadAboutCommunities(ctx context.Context, communities []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, unreadAboutCommunities, communities)
 	if err != nil {
 		return nil, err
 	}

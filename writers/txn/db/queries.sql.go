@@ -89,16 +89,18 @@ func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
 }
 
 const lockViewers = `-- name: LockViewers :many
-SELECT id, subject::text, status FROM users WHERE subject = ANY ((SELECT $1::text[])::text[]) FOR KEY SHARE
+SELECT id, subject::text, status, (SELECT stamp FROM screening)::bigint AS terms_stamp FROM users WHERE subject = ANY ((SELECT $1::text[])::text[]) FOR KEY SHARE OF users
 `
 
 type LockViewersRow struct {
-	ID      int64
-	Subject string
-	Status  social.UserStatus
+	ID         int64
+	Subject    string
+	Status     social.UserStatus
+	TermsStamp int64
 }
 
 // The weakest lock: it blocks only an account's deletion. The inner SELECT spares a new plan for each short list.
+// The stamp of the screened terms comes along, which saves each post a round trip.
 func (q *Queries) LockViewers(ctx context.Context, subjects []string) ([]LockViewersRow, error) {
 	rows, err := q.db.Query(ctx, lockViewers, subjects)
 	if err != nil {
@@ -108,7 +110,12 @@ func (q *Queries) LockViewers(ctx context.Context, subjects []string) ([]LockVie
 	var items []LockViewersRow
 	for rows.Next() {
 		var i LockViewersRow
-		if err := rows.Scan(&i.ID, &i.Subject, &i.Status); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Subject,
+			&i.Status,
+			&i.TermsStamp,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

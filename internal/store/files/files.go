@@ -1,0 +1,128 @@
+// Package files keeps files in a blob store: a folder that all processes share, or S3.
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"time"
+
+	"github.com/bradenaw/juniper/xslices"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+	"gocloud.dev/blob/s3blob"
+	"gocloud.dev/gcerrors"
+
+	"github.com/refract/refract/internal/fault"
+)
+
+// ErrNotSet refuses what needs files, on a deployment that has no place for them.
+var ErrNotSet = fault.Forbidden("this needs a store for files, and this site has none: set REFRACT_FILES_URL")
+
+// Store is a folder or a bucket.
+type Store struct {
+	bucket *blob.Bucket
+	// timeout limits each call but a transfer.
+	timeout time.Duration
+}
+
+// Open takes an absolute path, or a file:// or s3:// URL, and contacts nothing. The namespace starts every name.
+func Open(ctx context.Context, address, namespace string, timeout time.Duration) (*Store, error) {
+	u, err := &url.URL{Scheme: fileblob.Scheme, Path: address}, error(nil)
+	if !filepath.IsAbs(address) {
+		if u, err = url.Parse(address); err != nil {
+			u = &url.URL{} // the error would quote it
+		}
+	}
+	var bucket *blob.Bucket
+	switch {
+	case u.User != nil:
+		err = errors.New("give its credentials as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	case u.Scheme == fileblob.Scheme && u.Host == "" && filepath.IsAbs(u.Path):
+		// A file is written beside its place, since a rename cannot cross file systems.
+		bucket, err = fileblob.OpenBucket(u.Path, &fileblob.Options{CreateDir: true, DirFileMode: 0o700, NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
+	case u.Scheme == s3blob.Scheme:
+		bucket, err = blob.OpenBucket(ctx, address)
+	default:
+		err = errors.New("it must be a folder's absolute path, or a file:// or s3:// URL")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Store{blob.PrefixedBucket(bucket, namespace+"/"), timeout}, nil
+}
+
+func (s *Store) Close() { _ = s.bucket.Close() }
+
+func explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case gcerrors.Code(err) == gcerrors.NotFound:
+		return fault.NotFound("", "file")
+	}
+	return fault.Unavailable("the store for files", err)
+}
+
+// Write streams a file. It appears whole or not at all.
+func (s *Store) Write(ctx context.Context, name, contentType string, write func(io.Writer) error) error {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	file, err := s.bucket.NewWriter(ctx, name, &blob.WriterOptions{ContentType: contentType, MaxConcurrency: 1})
+	if err != nil {
+		return explain(err)
+	}
+	if err = write(file); err != nil {
+		abandon()
+	}
+	return cmp.Or(err, explain(file.Close()))
+}
+
+// Read streams a file. begin is called once the file is known to exist.
+func (s *Store) Read(ctx context.Context, name string, begin func() io.Writer) error {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	opening := time.AfterFunc(s.timeout, giveUp)
+	file, err := s.bucket.NewReader(ctx, name, nil)
+	if opening.Stop(); err != nil {
+		return explain(err)
+	}
+	_, err = file.WriteTo(begin())
+	return cmp.Or(err, file.Close())
+}
+
+// Delete accepts a file that does not exist.
+func (s *Store) Delete(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	if err := explain(s.bucket.Delete(ctx, name)); !fault.Is(err, fault.CodeNotFound) {
+		return err
+	}
+	return nil
+}
+
+// Walk visits, in batches, the names that start with a prefix.
+func (s *Store) Walk(ctx context.Context, prefix string, visit func(names []string) error) error {
+	for next := blob.FirstPageToken; len(next) > 0; {
+		listing, cancel := context.WithTimeout(ctx, s.timeout)
+		found, following, err := s.bucket.ListPage(listing, next, 1000, &blob.ListOptions{Prefix: prefix})
+		if cancel(); err != nil {
+			return explain(err)
+		}
+		if err := visit(xslices.Map(found, func(file *blob.ListObject) string { return file.Key })); err != nil {
+			return err
+		}
+		next = following
+	}
+	return nil
+}
+
+// Exports starts the name of each account's export.
+const Exports = "exports/"
+
+// OfExport names an export's file.
+func OfExport(id int64) string { return fmt.Sprint(Exports, id, ".zip") }
