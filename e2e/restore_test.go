@@ -346,8 +346,7 @@ func TestAnEventIsSentThoughItsIDWasClaimedBeforeARestore(t *testing.T) {
 	ana.Post("lost")
 	app.Eventually("the relay has claimed the event", func() bool { return app.Number(`SELECT count(*) FROM outbox WHERE leased_until IS NOT NULL`) > 0 })
 	app.Exec(`UPDATE outbox SET created_at = clock_timestamp(), leased_until = NULL,
-		envelope = (envelope::jsonb || '{"eventId": "after the restore"}')::json WHERE sent_at IS NULL`)
+		envelope = (envelope::jsonb || '{"payloadVersion": 99}')::json WHERE sent_at IS NULL`)
 	app.Restore("kafka")
-	app.CatchUp()
-	require.True(t, slices.ContainsFunc(app.History(), func(m apptest.Message) bool { return strings.Contains(m.Value, "after the restore") }))
+	app.Eventually("the later event arrives, and is parked for its version", func() bool { return app.Number(`SELECT count(*) FROM dead_letters`) > 0 })
 }

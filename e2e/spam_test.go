@@ -23,7 +23,7 @@ func TestSpamMeetsALimitForEachPerson(t *testing.T) {
 		"posts":    {300, func(n int) string { return post(fmt.Sprint("post ", n)) }},
 		"text":     {20, func(n int) string { return post("Buy NOW" + strings.Repeat("!", n)) }},
 		"mentions": {10, func(n int) string { return post(fmt.Sprint(strings.Repeat("@target ", 50), n)) }},
-		"follows":  {400, func(n int) string { return change(fmt.Sprintf(`setFollowing(userId: %q, following: true)`, target.ID)) }},
+		"follows":  {400, func(int) string { return change(fmt.Sprintf(`setFollowing(userId: %q, following: true)`, target.ID)) }},
 		"reports":  {50, func(int) string { return change(fmt.Sprintf(`createReport(subjectId: %q, reason: SPAM)`, target.ID)) }},
 	} {
 		spammer, sent := app.SignUp(name), 0
