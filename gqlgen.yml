@@ -95,6 +95,7 @@ models:
   BillInput: {model: github.com/refract/refract/internal/billing.Input}
   BillFilter: {model: github.com/refract/refract/internal/billing.FilterInput}
   BillOrder: {model: github.com/refract/refract/internal/billing.Order}
+  ExportFormat: {model: github.com/refract/refract/internal/billing/statement.ExportFormat}
   SummaryInterval: {model: github.com/refract/refract/internal/billing.Interval}
   RecordBillResult: {model: github.com/refract/refract/writers/bills.Result}
   RecordBillOutcome: {model: github.com/refract/refract/writers/bills.Outcome}

@@ -15,6 +15,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/statement"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
@@ -177,7 +178,7 @@ type MutationResolver interface {
 	SetMerchantMember(ctx context.Context, merchantID string, userID string, role billing.Role) (*MerchantPayload, error)
 	RemoveMerchantMember(ctx context.Context, merchantID string, userID string) (*MerchantPayload, error)
 	RecordBills(ctx context.Context, bills []billing.Input) (*RecordBillsPayload, error)
-	CreateBillExport(ctx context.Context, merchantID string, filter *billing.FilterInput) (*BillExportPayload, error)
+	CreateBillExport(ctx context.Context, merchantID string, filter *billing.FilterInput, format *statement.ExportFormat) (*BillExportPayload, error)
 	ResolveDiscrepancy(ctx context.Context, id string, note string) (*DiscrepancyPayload, error)
 }
 type NotificationResolver interface {
@@ -553,8 +554,8 @@ type Mutation {
   removeMerchantMember(merchantId: ID!, userId: ID!): MerchantPayload!
   "Needs the ` + "`" + `bills:write` + "`" + ` scope, and no profile. At most 1,000 bills; each has its own outcome."
   recordBills(bills: [BillInput!]!): RecordBillsPayload!
-  "A short-lived link to a CSV file of the matching bills. The role is checked again on download."
-  createBillExport(merchantId: ID!, filter: BillFilter): BillExportPayload!
+  "A short-lived link to a file of the matching bills. The role is checked again on download."
+  createBillExport(merchantId: ID!, filter: BillFilter, format: ExportFormat = CSV): BillExportPayload!
   resolveDiscrepancy(id: ID!, note: String!): DiscrepancyPayload!
 }
 
@@ -1661,6 +1662,12 @@ type BillSummaryRow {
   discount: Money!
   fee: Money!
   net: Money!
+}
+
+enum ExportFormat {
+  CSV
+  "A workbook, with ids as text and amounts as numbers."
+  XLSX
 }
 
 type BillExportPayload {
@@ -3442,6 +3449,14 @@ func (ec *executionContext) field_Mutation_createBillExport_args(ctx context.Con
 		return nil, err
 	}
 	args["filter"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "format",
+		func(ctx context.Context, v any) (*statement.ExportFormat, error) {
+			return ec.unmarshalOExportFormat2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋstatementᚐExportFormat(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["format"] = arg2
 	return args, nil
 }
 
@@ -12178,7 +12193,7 @@ func (ec *executionContext) _Mutation_createBillExport(ctx context.Context, fiel
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().CreateBillExport(ctx, fc.Args["merchantId"].(string), fc.Args["filter"].(*billing.FilterInput))
+			return ec.Resolvers.Mutation().CreateBillExport(ctx, fc.Args["merchantId"].(string), fc.Args["filter"].(*billing.FilterInput), fc.Args["format"].(*statement.ExportFormat))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *BillExportPayload) graphql.Marshaler {
@@ -28200,6 +28215,25 @@ func (ec *executionContext) unmarshalODiscrepancyStatus2ᚖgithubᚗcomᚋseed�
 }
 
 func (ec *executionContext) marshalODiscrepancyStatus2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyStatus(ctx context.Context, sel ast.SelectionSet, v *billing.DiscrepancyStatus) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) unmarshalOExportFormat2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋstatementᚐExportFormat(ctx context.Context, v any) (*statement.ExportFormat, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := UnmarshalString(v)
+	res := statement.ExportFormat(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOExportFormat2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋstatementᚐExportFormat(ctx context.Context, sel ast.SelectionSet, v *statement.ExportFormat) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}

@@ -3,8 +3,11 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/statement"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/readers/archive"
@@ -17,8 +20,8 @@ func WithExportsAt(ctx context.Context, address string) context.Context {
 	return context.WithValue(ctx, exportsKey{}, address)
 }
 
-func (r mutation) CreateBillExport(ctx context.Context, merchantID string, filter *billing.FilterInput) (*graph.BillExportPayload, error) {
-	token, expiresAt, err := r.read.Exports.Link(ctx, ident.Merchant.Parse(merchantID), filter)
+func (r mutation) CreateBillExport(ctx context.Context, merchantID string, filter *billing.FilterInput, format *statement.ExportFormat) (*graph.BillExportPayload, error) {
+	token, expiresAt, err := r.read.Exports.Link(ctx, ident.Merchant.Parse(merchantID), filter, lo.FromPtr(format))
 	return &graph.BillExportPayload{URL: ctx.Value(exportsKey{}).(string) + token, ExpiresAt: expiresAt}, err
 }
 

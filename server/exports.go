@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"path"
 	"time"
 
 	"github.com/refract/refract/internal/fault"
@@ -33,12 +34,16 @@ func (s *server) withExportLinks(next http.Handler) http.Handler {
 // Download streams the file that a link's token names. It calls begin before the first byte, and an error after that means a cut-off file.
 type Download func(ctx context.Context, token string, begin func(name string) io.Writer) error
 
-func (s *server) downloads(contentType string, write Download) http.Handler {
-	return s.public(exportsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.download(w, r, contentType, write) }))
+var contentTypes = map[string]string{
+	".csv": "text/csv; charset=utf-8", ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", ".zip": "application/zip",
+}
+
+func (s *server) downloads(write Download) http.Handler {
+	return s.public(exportsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.download(w, r, write) }))
 }
 
 // download costs as much as the costliest query, since a link can be followed again and again.
-func (s *server) download(w http.ResponseWriter, r *http.Request, contentType string, write Download) {
+func (s *server) download(w http.ResponseWriter, r *http.Request, write Download) {
 	if !r.ProtoAtLeast(1, 1) {
 		http.Error(w, "an export needs HTTP/1.1, since HTTP/1.0 cannot tell a cut-off file from a whole one", http.StatusHTTPVersionNotSupported)
 		return
@@ -53,7 +58,7 @@ func (s *server) download(w http.ResponseWriter, r *http.Request, contentType st
 	defer func() { _ = control.SetWriteDeadline(time.Now().Add(stalledAfter)) }() // for the last chunk
 	err := write(ctx, r.PathValue("token"), func(name string) io.Writer {
 		begun = true
-		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Content-Type", contentTypes[path.Ext(name)])
 		w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
 		return unlessStalled{w}
 	})

@@ -86,8 +86,8 @@ func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func(
 func (s *server) routes() http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("/graphql", s.public("/graphql", s.refuseEarly(compressed(s.signedIn(s.withExportLinks(s.newExecutor()))))))
-	routes.Handle("GET "+exportsPath+"{token}", s.downloads("text/csv; charset=utf-8", s.BillExports))
-	routes.Handle("GET "+exportsPath+resolvers.AccountExports+"{token}", s.downloads("application/zip", s.AccountExports))
+	routes.Handle("GET "+exportsPath+"{token}", s.downloads(s.BillExports))
+	routes.Handle("GET "+exportsPath+resolvers.AccountExports+"{token}", s.downloads(s.AccountExports))
 	if s.Playground {
 		routes.Handle("GET /{$}", s.PlaygroundRoutes)
 		routes.Handle("/playground/", s.PlaygroundRoutes)

@@ -40,6 +40,14 @@ func TestAnExportImportsAgainWithoutADifference(t *testing.T) {
 	require.Contains(t, succeed(t, variables, "import", "bills", path, "--merchant", twin.ID), "3 written")
 	require.Equal(t, exported, twin.Export())
 
+	_, workbook, err := apptest.Download(mei.Do(`mutation($id: ID!) { createBillExport(merchantId: $id, format: XLSX) { url } }`, V{"id": shop.ID}).Get("url").Str)
+	require.NoError(t, err)
+	xlsx, third := filepath.Join(t.TempDir(), "bills.xlsx"), mei.OpenShop("America/New_York")
+	require.NoError(t, os.WriteFile(xlsx, []byte(workbook), 0o600))
+	require.Contains(t, succeed(t, variables, "import", "bills", xlsx, "--merchant", third.ID), "3 written")
+	require.Equal(t, exported, third.Export())
+	require.Contains(t, succeed(t, nil, "import", "--help"), "adyen")
+
 	succeed(t, variables, "import", "trades", path, "--merchant", shop.ID)
 	require.Contains(t, succeed(t, variables, "reconcile", "--from", "2026-05-01", "--to", "2026-12-01", "--merchant", shop.ID),
 		"2 windows: 2 matched, 0 mismatched, 0 incomplete.")

@@ -21,10 +21,11 @@ import (
 
 type importCommand struct {
 	As       string     `arg:"" enum:"bills,trades" help:"What the rows are: bills, or the upstream trades to reconcile them with."`
-	Files    []string   `arg:"" name:"file" help:"The files."`
+	Files    []string   `arg:"" name:"file" help:"The files: text, xlsx, or a zip or gzip of those."`
 	Merchant merchantID `required:"" placeholder:"ID" help:"The merchant whose files these are."`
 
-	Format    *statement.Format `enum:"csv,wechat,alipay,stripe" placeholder:"F" help:"One of ${enum}. By default it is detected from the header."`
+	Format    *statement.Format `enum:"${formats}" placeholder:"F" help:"One of ${enum}. By default it is detected from the header."`
+	Sheet     []string          `sep:"none" placeholder:"NAME" help:"Read this sheet of a workbook, instead of all. Can be repeated."`
 	Encoding  string            `placeholder:"E" help:"Such as gb18030 or windows-1252, if not the format's own."`
 	Delimiter delimiter         `placeholder:"C" help:"One character, or tab. By default it is detected from the header."`
 	TimeZone  zone              `placeholder:"Z" help:"The zone of the file's days, and of its times without an offset, if not the merchant's. Stripe's reports have none of their own."`
@@ -53,7 +54,7 @@ func (c importCommand) options() (statement.Options, error) {
 	options := statement.Options{
 		Merchant: int64(c.Merchant), Format: lo.FromPtrOr(c.Format, ""), Encoding: c.Encoding, Delimiter: rune(c.Delimiter),
 		Zone: c.TimeZone.Location, DateOrder: lo.FromPtrOr(c.DateOrder, ""), Provider: c.Provider,
-		Columns: map[string]string{}, IgnoredColumns: c.IgnoreColumn, Signs: c.Signs, TotalLabel: c.TotalRow,
+		Columns: map[string]string{}, IgnoredColumns: c.IgnoreColumn, Signs: c.Signs, TotalLabel: c.TotalRow, Sheets: c.Sheet,
 	}
 	if c.Decimal != nil {
 		if *c.Decimal != "." && *c.Decimal != "," {

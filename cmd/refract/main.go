@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/refract/refract/internal/billing/statement"
 )
 
 const (
@@ -74,8 +77,8 @@ func run(args []string) int {
 func newParser(ctx context.Context) *kong.Kong {
 	return kong.Must(&commands{},
 		kong.Name("refract"),
-		kong.Description("A GraphQL backend for a social product that also pays merchants. Settings are REFRACT_* variables."),
-		kong.Vars{"version": version()},
+		kong.Description("A GraphQL backend for a social product with merchants. Settings are REFRACT_* variables."),
+		kong.Vars{"version": version(), "formats": strings.Join(statement.Formats(), ",")},
 		kong.Help(printHelp),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)

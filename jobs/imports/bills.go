@@ -17,6 +17,10 @@ const billsInBatch = 4000
 // Bills records the rows as bills. One that contradicts an earlier row is rejected alone.
 // So is one that contradicts a recorded bill, unless the import corrects those.
 func (i *Import) Bills(ctx context.Context, bills billwriter.Bills, corrects bool) (Outcome, error) {
+	return i.unpacked(ctx, func() (Outcome, error) { return i.asBills(ctx, bills, corrects) })
+}
+
+func (i *Import) asBills(ctx context.Context, bills billwriter.Bills, corrects bool) (Outcome, error) {
 	outcome, _, err := i.check(ctx, bills.Main)
 	if err != nil {
 		return outcome, err
@@ -24,7 +28,7 @@ func (i *Import) Bills(ctx context.Context, bills billwriter.Bills, corrects boo
 	// awaited holds the trades that appear more than once, and is true until their first row is seen.
 	var awaited map[billing.Fingerprint]bool
 	if i.DryRun || corrects {
-		if awaited, err = billing.Repeats(i.rows(ctx, lookingForRepeats, i.Paths...)); err != nil {
+		if awaited, err = billing.Repeats(i.rows(ctx, lookingForRepeats, i.parts...)); err != nil {
 			return outcome, err
 		}
 	}
@@ -48,7 +52,7 @@ func (i *Import) Bills(ctx context.Context, bills billwriter.Bills, corrects boo
 		}
 		return nil
 	}
-	err = loop.InBatches(i.rows(ctx, stage, i.Paths...), billsInBatch, func(rows []row) error {
+	err = loop.InBatches(i.rows(ctx, stage, i.parts...), billsInBatch, func(rows []row) error {
 		mayCorrect := lo.GroupBy(rows, func(r row) bool {
 			isFirst, repeats := awaited[r.Fingerprint()]
 			if isFirst {

@@ -40,6 +40,14 @@ type Import struct {
 	Options statement.Options
 	DryRun  bool
 	Report  progress.Func
+
+	parts []part
+}
+
+// part is a table, or a file that could not be unpacked.
+type part struct {
+	statement.Part
+	failure error
 }
 
 // Outcome is what an import did, or in a dry run would do.
@@ -76,6 +84,27 @@ type file struct {
 	statement.Summary
 }
 
+// unpacked runs work with the files' tables in parts.
+func (i *Import) unpacked(ctx context.Context, work func() (Outcome, error)) (Outcome, error) {
+	folder, err := os.MkdirTemp("", "refract-import")
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	i.parts = nil
+	for n, path := range i.Paths {
+		i.Report("opening "+filepath.Base(path), int64(n), int64(len(i.Paths)))
+		parts, err := statement.Unpack(ctx, path, folder, i.Options)
+		if err != nil {
+			i.parts = append(i.parts, part{failure: err})
+		}
+		for _, table := range parts {
+			i.parts = append(i.parts, part{Part: table})
+		}
+	}
+	return work()
+}
+
 // check reads every row of every file.
 func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, files []file, err error) {
 	zone, err := db.New(main).MerchantZone(ctx, i.Options.Merchant)
@@ -89,8 +118,8 @@ func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, files
 	}
 	var problems []error
 	gross, fees, discounts, net := billing.Sums{}, billing.Sums{}, billing.Sums{}, billing.Sums{}
-	for _, path := range i.Paths {
-		summary := i.read(ctx, "checking", path, func(r row, err error) bool {
+	for _, part := range i.parts {
+		summary := i.read(ctx, "checking", part, func(r row, err error) bool {
 			if err != nil {
 				problems = append(problems, err)
 				return len(problems) < mostProblems
@@ -102,7 +131,7 @@ func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, files
 			net.Add(r.Bill.Currency, r.Bill.Net())
 			return true
 		})
-		if files = append(files, file{path, summary}); len(problems) >= mostProblems || ctx.Err() != nil {
+		if files = append(files, file{part.Name, summary}); len(problems) >= mostProblems || ctx.Err() != nil {
 			break
 		}
 	}
@@ -138,11 +167,11 @@ type row struct {
 func (r row) Fingerprint() billing.Fingerprint { return r.Bill.Fingerprint() }
 
 // rows reads some files from their start, each time that it is ranged over.
-func (i *Import) rows(ctx context.Context, stage string, paths ...string) iter.Seq2[row, error] {
+func (i *Import) rows(ctx context.Context, stage string, parts ...part) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
-		for _, path := range paths {
+		for _, part := range parts {
 			more := true
-			i.read(ctx, stage, path, func(r row, err error) bool {
+			i.read(ctx, stage, part, func(r row, err error) bool {
 				more = yield(r, err)
 				return more
 			})
@@ -154,16 +183,20 @@ func (i *Import) rows(ctx context.Context, stage string, paths ...string) iter.S
 }
 
 // read passes a file's rows and errors to take, until that returns false. The summary is empty unless the whole file was read.
-func (i *Import) read(ctx context.Context, stage, path string, take func(row, error) bool) statement.Summary {
-	source, size, err := openRegular(path)
+func (i *Import) read(ctx context.Context, stage string, part part, take func(row, error) bool) statement.Summary {
+	source, size, err := part.open()
 	if err != nil {
 		take(row{}, err)
 		return statement.Summary{}
 	}
 	defer func() { _ = source.Close() }()
+	path := part.Name
 	stage += " " + filepath.Base(path)
-	reader, err := statement.Open(counted{source, func(done int64) { i.Report(stage, done, size) }}, i.Options)
+	reader, err := statement.Open(counted{source, func(done int64) { i.Report(stage, done, size) }}, part.Sheet, i.Options)
 	if err != nil {
+		if part.Sheet != nil && len(i.parts) > len(i.Paths) {
+			err = fmt.Errorf("%w. To read only some sheets, name each with --sheet", err)
+		}
 		take(row{}, fmt.Errorf("%s: %w", path, err))
 		return statement.Summary{}
 	}
@@ -178,16 +211,15 @@ func (i *Import) read(ctx context.Context, stage, path string, take func(row, er
 	return reader.Summary()
 }
 
-// openRegular looks before it opens, since opening a named pipe would wait for its writer.
-func openRegular(path string) (*os.File, int64, error) {
-	info, err := os.Stat(path)
+func (p part) open() (*os.File, int64, error) {
+	if p.failure != nil {
+		return nil, 0, p.failure
+	}
+	info, err := os.Stat(p.Path)
 	if err != nil {
 		return nil, 0, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, 0, fmt.Errorf("%s: it must be a regular file, since it is read more than once", path)
-	}
-	source, err := os.Open(path)
+	source, err := os.Open(p.Path)
 	return source, info.Size(), err
 }
 

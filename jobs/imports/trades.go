@@ -11,6 +11,10 @@ import (
 // Trades stores the rows as upstream trades, each file as one delivery. Unless the files are
 // partial, it then records their coverage.
 func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, partial bool) (Outcome, error) {
+	return i.unpacked(ctx, func() (Outcome, error) { return i.asTrades(ctx, reconciler, partial) })
+}
+
+func (i *Import) asTrades(ctx context.Context, reconciler reconcile.Reconciler, partial bool) (Outcome, error) {
 	outcome, files, err := i.check(ctx, reconciler.Main)
 	if err != nil {
 		return outcome, err
@@ -29,11 +33,11 @@ func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, pa
 	if err != nil {
 		return outcome, err
 	}
-	for n, path := range i.Paths {
+	for n, part := range i.parts {
 		stages, replaced := []string{lookingForRepeats, stage}, 0
 		done, err := deliver(ctx, func(yield func(billing.Trade, error) bool) {
 			replaced = 0
-			for r, err := range i.rows(ctx, stages[0], path) {
+			for r, err := range i.rows(ctx, stages[0], part) {
 				if err == nil && lastFile[r.Fingerprint()] > n {
 					replaced++
 				} else if !yield(r.Bill.AsTrade(r.Stated), err) {
@@ -47,7 +51,7 @@ func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, pa
 		}
 		outcome.Written, outcome.Unchanged, outcome.Duplicates = outcome.Written+done.Written, outcome.Unchanged+done.Unchanged+replaced, outcome.Duplicates+done.Duplicates
 		for _, trade := range done.Repeated {
-			outcome.Remarks = append(outcome.Remarks, fmt.Sprintf("%s: trade %q stands more than once, which raises DUPLICATE", path, trade))
+			outcome.Remarks = append(outcome.Remarks, fmt.Sprintf("%s: trade %q stands more than once, which raises DUPLICATE", part.Name, trade))
 		}
 	}
 	if i.DryRun || len(coverage) == 0 {
@@ -60,15 +64,15 @@ func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, pa
 // Writing the earlier rows too would change the trade back and forth on every run.
 func (i *Import) lastFiles(ctx context.Context) (map[billing.Fingerprint]int, error) {
 	last := map[billing.Fingerprint]int{}
-	if len(i.Paths) == 1 {
+	if len(i.parts) == 1 {
 		return last, nil
 	}
-	repeats, err := billing.Repeats(i.rows(ctx, lookingForRepeats, i.Paths...))
+	repeats, err := billing.Repeats(i.rows(ctx, lookingForRepeats, i.parts...))
 	if err != nil || len(repeats) == 0 {
 		return last, err
 	}
-	for n, path := range i.Paths {
-		for r, err := range i.rows(ctx, lookingForRepeats, path) {
+	for n, part := range i.parts {
+		for r, err := range i.rows(ctx, lookingForRepeats, part) {
 			if err != nil {
 				return nil, err
 			}

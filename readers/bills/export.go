@@ -1,8 +1,10 @@
 package bills
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -29,13 +31,14 @@ type grant struct {
 	Viewer    social.UserID
 	Merchant  billing.MerchantID
 	Filter    *billing.FilterInput
+	Format    statement.ExportFormat
 	ExpiresAt time.Time
 }
 
 var errDeadLink = fault.NotFound("", "export: the link has expired, or its maker may no longer export these bills")
 
 // Link returns the token of a download, and when it expires.
-func (e Exports) Link(ctx context.Context, id billing.MerchantID, filter *billing.FilterInput) (token string, expiresAt time.Time, err error) {
+func (e Exports) Link(ctx context.Context, id billing.MerchantID, filter *billing.FilterInput, format statement.ExportFormat) (token string, expiresAt time.Time, err error) {
 	viewer, err := e.Merchants.gate.RequireViewer(ctx)
 	if err != nil {
 		return "", expiresAt, err
@@ -47,7 +50,7 @@ func (e Exports) Link(ctx context.Context, id billing.MerchantID, filter *billin
 		return "", expiresAt, err
 	}
 	expiresAt = time.Now().Add(e.Lifetime)
-	return e.Seals.Scope("export").Seal(grant{viewer, id, filter, expiresAt}), expiresAt, nil
+	return e.Seals.Scope("export").Seal(grant{viewer, id, filter, format, expiresAt}), expiresAt, nil
 }
 
 // Write streams a link's file from the shards. Begin is called before the first byte, and an error after that means a cut-off file.
@@ -64,7 +67,7 @@ func (e Exports) Write(ctx context.Context, token string, begin func(name string
 	if err != nil {
 		return err
 	}
-	var file *statement.Writer
+	var file statement.Writer
 	// Filtering here, not in SQL, keeps each statement to one batch of rows.
 	for bills, err := range e.Shards.Walk(ctx, g.Merchant, filter.FromMillis, filter.ToMillis) {
 		if err != nil {
@@ -75,7 +78,7 @@ func (e Exports) Write(ctx context.Context, token string, begin func(name string
 			if err != nil {
 				return err
 			}
-			file = statement.NewWriter(begin("bills-"+merchant.GlobalID()+".csv"), zone)
+			file = statement.NewWriter(begin("bills-"+merchant.GlobalID()+"."+strings.ToLower(string(cmp.Or(g.Format, "CSV")))), g.Format, zone)
 		} else if _, err := e.allowed(ctx, g); err != nil {
 			return err
 		}
@@ -88,7 +91,7 @@ func (e Exports) Write(ctx context.Context, token string, begin func(name string
 			return err
 		}
 	}
-	return nil
+	return file.Close() // a walk yields at least one batch
 }
 
 func (e Exports) allowed(ctx context.Context, g grant) (*Merchant, error) {

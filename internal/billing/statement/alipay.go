@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
@@ -13,8 +14,8 @@ import (
 )
 
 // alipayLayout is Alipay's trade details, 业务明细.
-var alipayLayout = layout{
-	format:   Alipay,
+var alipayLayout = register(layout{
+	format:   "alipay",
 	title:    "Alipay's merchant trade details (业务明细)",
 	provider: "alipay",
 	encoding: "gb18030",
@@ -47,7 +48,7 @@ var alipayLayout = layout{
 		{labels: []string{"商家实收退款共"}, kind: "REFUND", of: settled},
 	},
 	footer: alipayFooter,
-}
+})
 
 func completeAlipay(r *record, bill *billing.Bill) {
 	way := moneyIn
@@ -110,4 +111,10 @@ func alipayFooter(_, cells []string) (map[string]string, bool) {
 		stated[match[1]] = match[2]
 	}
 	return stated, true
+}
+
+// isAlipaySummary looks for the title 支付宝业务汇总, in GBK or UTF-8.
+func isAlipaySummary(head []byte) bool {
+	title := bytes.TrimLeft(bytes.TrimPrefix(head, []byte(byteOrderMark)), `"#`)
+	return bytes.HasPrefix(title, []byte("\xd6\xa7\xb8\xb6\xb1\xa6\xd2\xb5\xce\xf1\xbb\xe3\xd7\xdc")) || bytes.HasPrefix(title, []byte("支付宝业务汇总"))
 }

@@ -3,7 +3,7 @@ package statement
 import "github.com/refract/refract/internal/billing"
 
 // csvLayout is Refract's own format, which the export writes.
-var csvLayout = layout{
+var csvLayout = register(layout{
 	format:     CSV,
 	title:      "its own CSV (with trade_id, gross, currency and trade_time)",
 	encoding:   "utf-8",
@@ -13,7 +13,7 @@ var csvLayout = layout{
 	complete:   completeCSV,
 	takesSigns: func(*header) bool { return true },
 	kinds:      always(billing.Kinds...),
-}
+})
 
 func csvColumns() (columns [fieldCount][]string) {
 	for f, name := range exportColumns {

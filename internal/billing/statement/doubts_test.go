@@ -91,7 +91,7 @@ func TestOtherPeoplesHeaders(t *testing.T) {
 		"nearest to the csv format, but lacks trade_time")
 	twoFormats := Options{Columns: map[string]string{"trade_id": "balance_transaction_id", "trade_time": "created_utc"}}
 	assertRefused(t, stripeReport, twoFormats, "give --format csv or --format stripe")
-	twoFormats.Format = Stripe
+	twoFormats.Format = "stripe"
 	assert.Equal(t, billsOf(t, stripeReport, Options{}), billsOf(t, stripeReport, twoFormats))
 	assertRefused(t, shortHeader, column("fee", "cost"), `the header lacks "cost", which --column fee names`)
 	assertRefused(t, shortHeader, column("cost", "fee"), `--column "cost" is not one of the fields trade_id, order_id`)

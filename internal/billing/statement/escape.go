@@ -24,11 +24,12 @@ func unescape(cell string) string {
 }
 
 // needsEscape ignores leading apostrophes, so that text which only looks escaped gets one more and survives a round trip.
-// An id that really is 4.2E+27 gets one too, or an import would take it for a number that a spreadsheet has rounded.
+// An id that really is 4.2E+27 gets one too, or an import would take it for a number that a spreadsheet has rounded or respelled.
 func needsEscape(text string) bool {
 	text = strings.TrimLeftFunc(text, func(r rune) bool {
 		return r == '\'' || unicode.IsSpace(r) && r != '\t' && r != '\r'
 	})
 	first, _ := utf8.DecodeRuneInString(text)
-	return text != "" && strings.ContainsRune(formulaStarts, first) || isScientific(strings.TrimSpace(text))
+	trimmed := strings.TrimSpace(text)
+	return text != "" && strings.ContainsRune(formulaStarts, first) || isScientific(trimmed) || spellID(trimmed) != trimmed
 }

@@ -1,8 +1,12 @@
 package statement
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/bradenaw/juniper/xslices"
 
 	"github.com/refract/refract/internal/billing"
 )
@@ -10,14 +14,25 @@ import (
 // Format names a kind of statement file.
 type Format string
 
-const (
-	CSV    Format = "csv"
-	WeChat Format = "wechat"
-	Alipay Format = "alipay"
-	Stripe Format = "stripe"
-)
+// CSV is Refract's own format.
+const CSV Format = "csv"
 
-var layouts = []*layout{&csvLayout, &wechatLayout, &alipayLayout, &stripeLayout}
+// layouts has CSV first, and then the providers by name.
+var layouts []*layout
+
+// register makes a format known to imports, their messages and the command's help.
+func register(l layout) *layout {
+	layouts = append(layouts, &l)
+	slices.SortFunc(layouts, func(a, b *layout) int {
+		return cmp.Or(cmp.Compare(a.provider, b.provider), cmp.Compare(a.title, b.title))
+	})
+	return &l
+}
+
+// Formats lists the values of Options.Format.
+func Formats() []string {
+	return slices.Compact(xslices.Map(layouts, func(l *layout) string { return string(l.format) }))
+}
 
 // chinaTime is not Asia/Shanghai, which once kept summer time.
 var chinaTime = time.FixedZone("UTC+8", 8*60*60)
@@ -44,14 +59,21 @@ const (
 	discount
 
 	refundID
+	// paymentID is the payment that a row belongs to, whichever column gives the trade id.
+	paymentID
 	refundGross
 	// settled is the gross less the discount. Providers' totals add it up.
 	settled
 	refundSettled
 	// profitShare is what the provider passes on to a third party, out of the merchant's money.
 	profitShare
+	// clockTime is the time of day, in a format whose tradeTime is a date alone. zoneName is the zone of one row.
+	clockTime
+	zoneName
 
-	fieldCount
+	// ownField is the first of those that a format numbers for itself.
+	ownField
+	fieldCount = ownField + 12
 )
 
 var amountFields = []field{gross, fee, net, discount, refundGross, settled, refundSettled, profitShare}
@@ -75,12 +97,16 @@ type layout struct {
 	encoding string
 	// zone is nil if the format has none of its own.
 	zone *time.Location
+	// namesRegions says that the zone on a row is an IANA name, if there is one of that spelling.
+	namesRegions bool
 	// currency is for a format without a column for it.
 	currency billing.Currency
 
 	// columns has each field's names. Of several in one header, the first listed is read.
 	columns  [fieldCount][]string
 	required []field
+	// ownAmounts are those of its own fields that hold an amount.
+	ownAmounts []field
 
 	// bareQuotes says that the provider quotes nothing, so that a quote which
 	// does not enclose a cell, as a spreadsheet's would, is part of the text.
@@ -89,6 +115,8 @@ type layout struct {
 	marker string
 	// unescape turns a cell into the text that it stands for.
 	unescape func(string) string
+	// prepare fills in, with record.set, the id or the gross of a row that has none as such.
+	prepare func(*record)
 	// complete finishes a bill that was filled from the columns as written.
 	complete func(*record, *billing.Bill)
 	// takesSigns reports whether --signs applies to a file. It is nil if the provider's signs are never in doubt.
@@ -104,6 +132,8 @@ type layout struct {
 	// that it states, by label. above is the footer's previous row, if any.
 	footer func(above, cells []string) (stated map[string]string, isFooter bool)
 }
+
+func (l *layout) amounts() []field { return slices.Concat(amountFields, l.ownAmounts) }
 
 // rejoin repairs a row that has too many cells because unquoted text holds the delimiter.
 // A piece without the marker belongs to the cell before.

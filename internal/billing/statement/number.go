@@ -37,6 +37,7 @@ type notation struct {
 func newNotation(decimal rune, commaSeparated bool, amounts iter.Seq[string]) notation {
 	return notation{decimal, commaSeparated, sync.OnceValue(func() (agreed rune) {
 		for amount := range amounts {
+			amount, _ = cutCurrency(amount)
 			_, digits := cutSign(amount)
 			switch mark, certain := ownMark(digits); {
 			case !certain || !strings.ContainsAny(digits, ".,") || strings.ContainsFunc(digits, unicode.IsLetter):
@@ -52,6 +53,16 @@ func newNotation(decimal rune, commaSeparated bool, amounts iter.Seq[string]) no
 
 // parse returns a number in minor units. It neither rounds nor guesses.
 func (n notation) parse(value string, u unit) (int64, error) {
+	if number, symbol := cutCurrency(value); symbol != "" {
+		switch {
+		case u.isWrittenAs(symbol) && isDash(number):
+			return 0, nil
+		case u.isWrittenAs(symbol):
+			value = number
+		case u != wholeNumber && namesACurrency(symbol):
+			return 0, fmt.Errorf("has the currency sign %s, but its row is in %s", symbol, u.name)
+		}
+	}
 	sign, digits := cutSign(value)
 	mark := n.decimal
 	if mark == 0 {
@@ -85,8 +96,6 @@ func (n notation) explain(digits string) error {
 	switch {
 	case isScientific(digits):
 		return errors.New("has an exponent, so a spreadsheet may have rounded it: format the column as a number with its decimals")
-	case strings.ContainsFunc(digits, func(r rune) bool { return unicode.Is(unicode.Sc, r) }):
-		return errors.New("has a currency sign: format the column as a plain number")
 	case n.decimal != 0:
 		return fmt.Errorf("is not a number with --decimal %q", n.decimal)
 	}

@@ -34,13 +34,15 @@ type Options struct {
 	Signs          []SignRule
 	// TotalLabel is the trade id of the rows that are totals, or "none".
 	TotalLabel string
+	// Sheets names those to read of a workbook, instead of all.
+	Sheets []string
 }
 
 // Check validates the options by themselves.
 func (o Options) Check() error {
 	switch {
-	case o.Format != "" && !slices.ContainsFunc(layouts, func(l *layout) bool { return l.format == o.Format }):
-		return fmt.Errorf("--format %q is not %s, %s, %s or %s", o.Format, CSV, WeChat, Alipay, Stripe)
+	case o.Format != "" && !slices.Contains(Formats(), string(o.Format)):
+		return fmt.Errorf("--format %q is not one of %s", o.Format, strings.Join(Formats(), ", "))
 	case o.DateOrder != "" && !slices.Contains(dateOrders, o.DateOrder):
 		return fmt.Errorf("--date-order %q is not %s, %s or %s", o.DateOrder, dayFirst, monthFirst, yearFirst)
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':

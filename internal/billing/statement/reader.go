@@ -39,10 +39,13 @@ type Reader struct {
 	scope     scope
 }
 
-// Open reads a file as far as its header. No error of this package names the file.
-func Open(file io.ReaderAt, options Options) (*Reader, error) {
+// Open reads a file as far as its header. sheet is that of its Part. No error of a Reader names the file.
+func Open(file io.ReaderAt, sheet *Sheet, options Options) (*Reader, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
+	}
+	if sheet != nil {
+		options.Delimiter = ','
 	}
 	head := make([]byte, headBytes)
 	size, err := file.ReadAt(head, 0)
@@ -75,9 +78,9 @@ func Open(file io.ReaderAt, options Options) (*Reader, error) {
 
 	zone := zoneOf(header, options)
 	r.record = record{
-		header: header, merchant: ident.Merchant.Format(options.Merchant), provider: cmp.Or(layout.provider, provider), signs: options.Signs,
+		header: header, merchant: ident.Merchant.Format(options.Merchant), provider: cmp.Or(layout.provider, provider), signs: options.Signs, sheet: sheet,
 		clock:    clock{zone, newDates(options.DateOrder, r.column(tradeTime))},
-		notation: newNotation(options.Decimal, dialect.delimiter == ",", r.column(amountFields...)),
+		notation: newNotation(options.Decimal, dialect.delimiter == ",", r.column(layout.amounts()...)),
 	}
 	if layout.format == CSV { // a provider's other columns are known not to be these fields
 		if err := header.checkLookalikes(r.unparsedRows(header)); err != nil {
@@ -91,6 +94,9 @@ func Open(file io.ReaderAt, options Options) (*Reader, error) {
 	r.scope = newScope(zone)
 	if layout.period != nil {
 		r.scope.period, err = layout.period(titles, zone)
+		if r.scope.zone == nil && !r.scope.period.To.IsZero() {
+			r.scope.zone = r.scope.period.From.Location()
+		}
 	}
 	return r, err
 }
@@ -125,7 +131,7 @@ func (r *Reader) unparsedRows(h *header) iter.Seq[[]string] {
 // column yields the values of some fields.
 func (r *Reader) column(fields ...field) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		row := record{header: r.record.header}
+		row := record{header: r.record.header, sheet: r.record.sheet}
 		for cells := range r.unparsedRows(row.header) {
 			row.load(0, cells)
 			for _, f := range fields {
@@ -210,7 +216,12 @@ type Summary struct {
 // Summary is complete once Rows has ended.
 func (r *Reader) Summary() Summary {
 	header := r.record.header
-	summary := Summary{IgnoredColumns: header.ignored, Notes: r.totalRows.notes(), Scope: r.scope.result(header)}
+	for key := range r.footer.stated {
+		if code, err := billing.ParseCurrency("", string(key.currency)); err == nil {
+			r.scope.addCurrency(header.layout.provider, code)
+		}
+	}
+	summary := Summary{IgnoredColumns: header.ignored, Notes: append(r.totalRows.notes(), r.record.notes...), Scope: r.scope.result(header)}
 	if header.layout.provider != "" && !header.holds(fee) && !header.holds(net) {
 		summary.Notes = append(summary.Notes, fmt.Sprintf("there is no column %s, so each net is before the provider's fee", header.name[fee]))
 	}

@@ -45,7 +45,7 @@ func encode(t testing.TB, name, text string) string {
 // readFrom returns the rows and every error, Open's included, for a merchant in New York.
 func readFrom(t testing.TB, file io.ReaderAt, options Options) (rows []Row, problems []string) {
 	options.Merchant, options.MerchantZone = merchant, zoneNamed(t, "America/New_York")
-	reader, err := Open(file, options)
+	reader, err := Open(file, nil, options)
 	if err != nil {
 		return nil, []string{err.Error()}
 	}
@@ -128,7 +128,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFilesThatCannotBeOpened(t *testing.T) {
 	const (
 		unknown = "the header matches no known format. Refract reads its own CSV (with trade_id, gross, currency and trade_time), " +
-			"WeChat Pay's merchant trade bill (交易账单), Alipay's merchant trade details (业务明细), and Stripe's itemized reports. "
+			"Adyen's settlement details, Alipay's merchant trade details (业务明细), PayPal's settlement and transaction detail reports, " +
+			"PayPal's statement, Stripe's itemized reports, and WeChat Pay's merchant trade bill (交易账单). "
 		mapIt = "To read another table as CSV, name its columns with --column FIELD=HEADER"
 	)
 	for _, c := range []struct {
@@ -137,23 +138,22 @@ func TestFilesThatCannotBeOpened(t *testing.T) {
 		want    string
 	}{
 		{file: byteOrderMark + "\n", want: "the file is empty"},
-		{file: "PK\x03\x04\x14", want: "this is a zip archive or an Excel workbook: unpack it, or save the sheet as CSV"},
-		{file: "\x1f\x8b\x08", want: "this is a gzip archive: unpack it"},
-		{file: "\xd0\xcf\x11\xe0", want: "this is an Excel workbook: save the sheet as CSV"},
+		{file: "\xd0\xcf\x11\xe0", want: "this is an Excel workbook in the old format, or with a password: save it as xlsx without one"},
 		{file: encode(t, "gbk", "#支付宝业务汇总查询\n门店编号,门店名称\n"),
 			want: "this is Alipay's summary (业务汇总), which lists no trades: import the details (业务明细) from the same archive"},
 		{file: strings.Repeat("title\n", headLines) + shortHeader,
 			want: unknown + "None of the first 100 lines has enough cells for a header: is the --delimiter another? " + mapIt},
 		{file: encode(t, "gbk", wechatAll), want: unknown + "The file is not in UTF-8: if it is one of these, name its --encoding, such as gbk. " + mapIt},
 		{file: alipayDetails, want: "this seems to be Alipay's statement, saved again as UTF-8: give --encoding utf-8"},
-		{file: "Merchant Account,Psp Reference,Creation Date,Type,Gross Credit (GC)\n", want: unknown + mapIt},
+		{file: "Merchant Account,Psp Reference,Creation Date,Type,Gross Credit (GC)\n", want: unknown +
+			"Line 1 is nearest to the adyen format, but lacks Net Credit (NC) and Net Currency and Modification Reference and Net Debit (NC). " + mapIt},
 		{file: "微信支付账单明细\n交易时间,交易类型,交易对方,商品,收/支,金额(元),当前状态,交易单号\n", want: unknown + mapIt},
 		{file: "Date,Time,Currency,Gross,Fee,Net,Transaction ID\n",
-			want: unknown + "Line 1 is nearest to the csv format, but lacks trade_id and trade_time. " + mapIt},
+			want: unknown + "Line 1 is nearest to the paypal format, but lacks Description and Time Zone. " + mapIt},
 		{file: "Gross," + shortHeader, want: "line 1: the header has the column gross twice: remove or rename one"},
 		{stripeReport, Options{Format: CSV}, "line 1: the header lacks trade_id and trade_time, which the csv format needs: " +
 			"name a column that has another header with --column FIELD=HEADER"},
-		{shortHeader, Options{Format: "paypal"}, `--format "paypal" is not csv, wechat, alipay or stripe`},
+		{shortHeader, Options{Format: "acme"}, `--format "acme" is not one of csv, adyen, alipay, paypal, stripe, wechat`},
 		{shortHeader, Options{Encoding: "ansi"}, `--encoding "ansi" is not the name of an encoding, such as utf-8, gbk or windows-1252`},
 		{shortHeader, Options{DateOrder: "ydm"}, `--date-order "ydm" is not dmy, mdy or ymd`},
 		{shortHeader, Options{Signs: []SignRule{"flip"}}, `--signs "flip" is not as-written, by-kind, negative-fees or refunded-fees`},
@@ -248,7 +248,7 @@ func TestZones(t *testing.T) {
 		{stripeReport, tokyo, "Asia/Tokyo", "2026-01-31T09:00:00Z"},
 		{stripeLocal, tokyo, "Asia/Tokyo", "2026-01-31T00:00:00Z"},
 	} {
-		reader, err := Open(strings.NewReader(c.file), Options{MerchantZone: zoneNamed(t, "Europe/Paris"), Zone: c.flag})
+		reader, err := Open(strings.NewReader(c.file), nil, Options{MerchantZone: zoneNamed(t, "Europe/Paris"), Zone: c.flag})
 		require.NoError(t, err)
 		var times []string
 		for row, err := range reader.Rows() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -67,7 +68,7 @@ func recognise(head []byte, options Options) (dialect, *header, error) {
 // isNamedBy reports whether a row has a provider's own name for the trade id. Without
 // that, --column could make any table pass as the provider's. A plain CSV needs no such sign.
 func (l *layout) isNamedBy(cells []string) bool {
-	return l.provider == "" || hasColumn(xslices.Map(cells, bare), l.columns[tradeID][0])
+	return l.provider == "" || slices.ContainsFunc(cells, func(cell string) bool { return hasColumn(l.columns[tradeID], bare(cell)) })
 }
 
 func checkSoleFormat(found *header, cells []string, options Options) error {
@@ -79,21 +80,14 @@ func checkSoleFormat(found *header, cells []string, options Options) error {
 	return nil
 }
 
-// alipaySummary is 业务汇总, from the title of that file, in GBK.
-const alipaySummary = "\xd2\xb5\xce\xf1\xbb\xe3\xd7\xdc"
-
 // explainNoHeader names only the flags that could help. widest is the most cells that any line was cut into.
 func explainNoHeader(head []byte, nearest *header, widest int, options Options) error {
 	switch text := string(head); {
 	case strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)) == "":
 		return errors.New("the file is empty")
-	case strings.HasPrefix(text, "PK\x03\x04"):
-		return errors.New("this is a zip archive or an Excel workbook: unpack it, or save the sheet as CSV")
-	case strings.HasPrefix(text, "\x1f\x8b"):
-		return errors.New("this is a gzip archive: unpack it")
 	case strings.HasPrefix(text, "\xd0\xcf\x11\xe0"):
-		return errors.New("this is an Excel workbook: save the sheet as CSV")
-	case strings.Contains(text, alipaySummary) || strings.Contains(text, "业务汇总"):
+		return errors.New("this is an Excel workbook in the old format, or with a password: save it as xlsx without one")
+	case isAlipaySummary(head):
 		return errors.New("this is Alipay's summary (业务汇总), which lists no trades: import the details (业务明细) from the same archive")
 	case nearest.found() < 2 && strings.Contains(text, alipayLayout.columns[tradeID][0]) && options.Encoding == "" && options.Format == "":
 		return errors.New("this seems to be Alipay's statement, saved again as UTF-8: give --encoding utf-8")

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/width"
@@ -27,6 +29,10 @@ type record struct {
 	clock    clock
 	// timeColumn is a column that is not read, and seems to hold the time of day.
 	timeColumn string
+	// sheet is nil unless the file was one.
+	sheet *Sheet
+	zones map[string]*time.Location
+	notes []string
 
 	line int
 	// cells are unquoted, and trimmed has them without spaces around.
@@ -46,6 +52,28 @@ func (r *record) load(line int, cells []string) {
 			r.cells[f] = strings.TrimPrefix(unquote(cellAt(cells, i)), r.layout.marker)
 			r.trimmed[f] = strings.TrimSpace(r.cells[f])
 		}
+	}
+	if r.sheet != nil {
+		r.sheet.spell(r)
+	}
+	if r.has(tradeTime) && r.has(clockTime) {
+		r.set(tradeTime, r.value(tradeTime)+" "+r.value(clockTime))
+	}
+	if r.layout.prepare != nil {
+		r.layout.prepare(r)
+	}
+}
+
+// set replaces a cell, of a field that has a column.
+func (r *record) set(f field, value string) { r.cells[f], r.trimmed[f] = value, value }
+
+// mostNotes keeps a report short.
+const mostNotes = 20
+
+// note tells the user something about the file, once.
+func (r *record) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); len(r.notes) < mostNotes && !slices.Contains(r.notes, note) {
+		r.notes = append(r.notes, note)
 	}
 }
 
@@ -67,8 +95,7 @@ func (r *record) row() Row {
 	r.stated = billing.Stated{Kind: r.has(kind), Discount: r.has(discount), Fee: r.has(fee)}
 	r.layout.complete(r, &bill)
 	r.checkNet(bill)
-	when, err := r.clock.parse(r.value(tradeTime))
-	r.check(tradeTime, err)
+	when := r.time()
 	if r.timeColumn != "" && !strings.Contains(r.value(tradeTime), ":") {
 		r.fail(tradeTime, fmt.Sprintf("is a date alone, and the column %q looks like its time: join the two in one column, or give --ignore-column %s to take the day's first instant",
 			r.timeColumn, shellWord(r.timeColumn)))
@@ -82,6 +109,19 @@ func (r *record) row() Row {
 	}.Parse()
 	r.blame(err)
 	return Row{r.line, bill, r.stated}
+}
+
+func (r *record) time() time.Time {
+	clock := r.clock
+	if r.holds(clockTime) {
+		r.require(clockTime)
+	}
+	if r.has(zoneName) {
+		clock.zone = r.zone()
+	}
+	when, err := clock.parse(r.value(tradeTime))
+	r.check(tradeTime, err)
+	return when
 }
 
 func (r *record) setCurrency(code billing.Currency) { r.currency, r.unit = code, unitOf(code) }

@@ -44,8 +44,12 @@ func (s *scope) add(bill billing.Bill) {
 		s.days[billing.DateOf(bill.TradeTime(), s.zone)] = true
 	}
 	s.kinds[bill.Kind] = true
-	if known := s.currencies[bill.Provider]; !slices.Contains(known, bill.Currency) {
-		s.currencies[bill.Provider] = append(known, bill.Currency)
+	s.addCurrency(bill.Provider, bill.Currency)
+}
+
+func (s *scope) addCurrency(provider string, currency billing.Currency) {
+	if known := s.currencies[provider]; !slices.Contains(known, currency) {
+		s.currencies[provider] = append(known, currency)
 	}
 }
 
@@ -56,6 +60,8 @@ func (s *scope) result(h *header) Scope {
 		return Scope{EmptyBecause: emptyBecause}
 	case len(s.kinds) == 0 && s.period.To.IsZero():
 		return Scope{EmptyBecause: "it has no rows, and states no period"}
+	case len(s.currencies) == 0 && h.layout.currency == "":
+		return Scope{EmptyBecause: "it has no rows, and names no currency"}
 	case s.zone == nil:
 		return Scope{Err: errDaysUnknown}
 	}
@@ -95,4 +101,9 @@ func (s *scope) spans() (spans []billing.Span) {
 // always is for a format whose every file can hold the same kinds.
 func always(kinds ...billing.Kind) func(*header, map[billing.Kind]bool) ([]billing.Kind, string) {
 	return func(*header, map[billing.Kind]bool) ([]billing.Kind, string) { return kinds, "" }
+}
+
+// never is for a format whose files do not hold whole days.
+func never(because string) func(*header, map[billing.Kind]bool) ([]billing.Kind, string) {
+	return func(*header, map[billing.Kind]bool) ([]billing.Kind, string) { return nil, because }
 }

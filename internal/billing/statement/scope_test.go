@@ -17,7 +17,7 @@ import (
 func summaryOf(t *testing.T, file string, options Options) Summary {
 	t.Helper()
 	options.Merchant = merchant
-	reader, err := Open(strings.NewReader(file), options)
+	reader, err := Open(strings.NewReader(file), nil, options)
 	require.NoError(t, err)
 	for _, err := range reader.Rows() {
 		require.NoError(t, err)

@@ -9,9 +9,9 @@ import (
 	"github.com/refract/refract/internal/billing"
 )
 
-// stripeLayout is Stripe's itemized reports: of balance changes, of payouts, and of what each payout settles.
-var stripeLayout = layout{
-	format:   Stripe,
+// This is Stripe's itemized reports: of balance changes, of payouts, and of what each payout settles.
+var _ = register(layout{
+	format:   "stripe",
 	title:    "Stripe's itemized reports",
 	provider: "stripe",
 	encoding: "utf-8",
@@ -32,7 +32,7 @@ var stripeLayout = layout{
 	complete:   completeStripe,
 	takesSigns: isStripePayouts,
 	kinds:      stripeReportKinds,
-}
+})
 
 func completeStripe(r *record, bill *billing.Bill) {
 	r.require(kind)

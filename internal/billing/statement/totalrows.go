@@ -70,7 +70,8 @@ func (t *totalRows) add(r *record) {
 	id := r.trimmed[tradeID]
 	// A last amount that equals the sum of the others proves little: two sales at one price look the same.
 	t.suspect = figure{}
-	if sums.rows > 0 && sums.gross.all == amount && t.ids.isBrokenBy(id, sums.rows) && t.label != noTotals && !isExported(r) {
+	isAsWritten := r.layout.prepare == nil
+	if isAsWritten && sums.rows > 0 && sums.gross.all == amount && t.ids.isBrokenBy(id, sums.rows) && t.label != noTotals && !isExported(r) {
 		t.suspect = figure{line: r.line, label: id}
 	}
 	t.ids.add(id)

@@ -1,7 +1,9 @@
 package statement
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -11,44 +13,64 @@ import (
 // total is a figure in a file's footer that its rows must add up to.
 type total struct {
 	labels []string
-	// kind, if set, says which rows count.
+	// kind and only, if set, say which rows count.
 	kind     billing.Kind
+	only     func(*record) bool
 	of       field
 	optional bool
+	// eachCurrency says that it is stated beside a currency, under the label footerCurrency. isWhole says that it adds up whole numbers.
+	eachCurrency, isWhole bool
 }
 
-// rowCount is the pseudo-field of a total that counts rows.
-const rowCount field = -1
+// rowCount is the pseudo-field of a total that counts rows, and anything that of one which only has to be there.
+const rowCount, anything field = -1, -2
+
+const footerCurrency = "currency"
 
 type figure struct {
 	line         int
 	label, value string
 }
 
+// sumKey is a total's place in its layout, and its currency if it is stated for each.
+type sumKey struct {
+	total    int
+	currency billing.Currency
+}
+
+func (t total) key(place int, currency billing.Currency) sumKey {
+	if !t.eachCurrency {
+		currency = ""
+	}
+	return sumKey{place, currency}
+}
+
 // tally compares a file's rows with its footer.
 type tally struct {
 	layout *layout
-	sums   []int64
-	stated []figure
+	sums   map[sumKey]int64
+	stated map[sumKey]figure
 	above  []string
-	// currency is that of the rows, which no format with totals mixes.
+	// currency is that of the rows, for a format that has one total for all.
 	currency billing.Currency
 }
 
 func newTally(l *layout) *tally {
-	return &tally{layout: l, sums: make([]int64, len(l.totals)), stated: make([]figure, len(l.totals)), currency: yuan}
+	return &tally{layout: l, sums: map[sumKey]int64{}, stated: map[sumKey]figure{}, currency: yuan}
 }
 
 // add counts amounts as the file writes them, since its totals do.
 func (t *tally) add(r *record, kind billing.Kind) {
 	t.currency = r.currency
 	for i, total := range t.layout.totals {
-		switch {
-		case total.kind != "" && total.kind != kind:
+		switch key := total.key(i, r.currency); {
+		case total.kind != "" && total.kind != kind, total.only != nil && !total.only(r), total.of == anything:
 		case total.of == rowCount:
-			t.sums[i]++
+			t.sums[key]++
+		case total.isWhole:
+			t.sums[key] += int64(r.integer(total.of))
 		default:
-			t.sums[i] += r.amount(total.of)
+			t.sums[key] += r.amount(total.of)
 		}
 	}
 }
@@ -66,7 +88,7 @@ func (t *tally) takeFooter(line int, cells []string) bool {
 	for i, total := range t.layout.totals {
 		for _, label := range total.labels {
 			if value, found := stated[label]; found {
-				t.stated[i] = figure{line, label, value}
+				t.stated[total.key(i, billing.Currency(stated[footerCurrency]))] = figure{line, label, value}
 			}
 		}
 	}
@@ -75,13 +97,16 @@ func (t *tally) takeFooter(line int, cells []string) bool {
 
 // differences only looks for a missing total if some row was faulty, since the sums then prove nothing.
 func (t *tally) differences(faulty bool) (differences []error) {
+	keys := slices.SortedFunc(maps.Keys(t.stated), func(a, b sumKey) int { return cmp.Compare(a.currency, b.currency) })
 	for i, total := range t.layout.totals {
-		switch stated := t.stated[i]; {
-		case stated.label == "" && !total.optional:
+		if _, isStated := t.stated[sumKey{total: i}]; !isStated && !total.optional {
 			return append(differences, fmt.Errorf("the file ends without its total %s, so it seems to be cut off", total.labels[0]))
-		case stated.label != "" && !faulty:
-			if err := t.compare(total, stated.value, t.sums[i]); err != nil {
-				differences = append(differences, fmt.Errorf("line %d, total %s: %s %w", stated.line, stated.label, show(stated.value), err))
+		}
+		for _, key := range keys {
+			if stated := t.stated[key]; key.total == i && !faulty && total.of != anything {
+				if err := t.compare(total, stated.value, t.sums[key]); err != nil {
+					differences = append(differences, fmt.Errorf("line %d, total %s: %s %w", stated.line, stated.label, show(stated.value), err))
+				}
 			}
 		}
 	}
@@ -90,7 +115,7 @@ func (t *tally) differences(faulty bool) (differences []error) {
 
 func (t *tally) compare(total total, stated string, sum int64) error {
 	unit, shown := unitOf(t.currency), string(t.currency.Money(sum).Amount)
-	if total.of == rowCount {
+	if total.of == rowCount || total.isWhole {
 		unit, shown = wholeNumber, strconv.FormatInt(sum, 10)
 	}
 	if isDash(stated) {

@@ -14,9 +14,9 @@ const (
 	wechatRefundTime = "退款申请时间"
 )
 
-// wechatLayout is WeChat Pay's trade bill: ALL, SUCCESS and REFUND, and their older forms.
-var wechatLayout = layout{
-	format:   WeChat,
+// This is WeChat Pay's trade bill: ALL, SUCCESS and REFUND, and their older forms.
+var _ = register(layout{
+	format:   "wechat",
 	title:    "WeChat Pay's merchant trade bill (交易账单)",
 	provider: "wechat",
 	encoding: "utf-8",
@@ -51,7 +51,7 @@ var wechatLayout = layout{
 		{labels: []string{"申请退款总金额"}, of: refundGross, optional: true},
 	},
 	footer: wechatFooter,
-}
+})
 
 var wechatEscapes = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\,`, `,`, "\\`", "`")
 

@@ -17,7 +17,7 @@ import (
 
 func export(t testing.TB, zone string, bills ...billing.Bill) string {
 	var file strings.Builder
-	writer := NewWriter(&file, zoneNamed(t, zone))
+	writer := NewWriter(&file, "CSV", zoneNamed(t, zone))
 	for _, bill := range bills {
 		require.NoError(t, writer.Write(bill))
 	}
@@ -55,7 +55,7 @@ func TestTextCell(t *testing.T) {
 		"a=b": "a=b", "'tis": "'tis", "+1": "'+1", "'=x": "''=x", "＝x": "'＝x", "4.2E+27": "'4.2E+27",
 		" =x": "' =x", "\u3000＠x": "'\u3000＠x", "\tx": "\"'\tx\"", "\rx": "\"'\rx\"", "x ": `"x "`, "a;=b": `"a;=b"`,
 	} {
-		assert.Equal(t, want, textCell(text))
+		assert.Equal(t, want, quoted(escape(text)))
 	}
 }
 
@@ -120,7 +120,7 @@ var ordinaryBill = billing.Bill{
 }
 
 func BenchmarkWrite(b *testing.B) {
-	writer := NewWriter(io.Discard, zoneNamed(b, "America/New_York"))
+	writer := NewWriter(io.Discard, "CSV", zoneNamed(b, "America/New_York"))
 	for b.Loop() {
 		if err := writer.Write(ordinaryBill); err != nil {
 			b.Fatal(err)
@@ -137,7 +137,7 @@ func BenchmarkRead(b *testing.B) {
 	}
 	file := export(b, "America/New_York", bills...)
 	for b.Loop() {
-		reader, err := Open(strings.NewReader(file), Options{Merchant: merchant})
+		reader, err := Open(strings.NewReader(file), nil, Options{Merchant: merchant})
 		require.NoError(b, err)
 		for _, err := range reader.Rows() {
 			if err != nil {
