@@ -84,6 +84,22 @@ const Prepare = graphql(`
   }
 `);
 
+const Report = graphql(`
+  mutation Report($subjectId: ID!) { createReport(subjectId: $subjectId, reason: SPAM) { reportId } }
+`);
+
+const forAdmins = new Set([
+  "reports",
+  "moderationLog",
+  "actionsInForce",
+  "earlierVersions",
+  "resolveReport",
+  "setPostTakenDown",
+  "setCommunityTakenDown",
+  "setUserSuspended",
+  "setScreenedTerm",
+]);
+
 /** For each type, who can reach one, and by what query. */
 let parents: Record<string, [subject: string, within: string]>;
 /** The required arguments of each field that has any. */
@@ -96,6 +112,8 @@ beforeAll(async () => {
   const deletedId = (await run(owner.handle, Reply, { postId })).createReply.post.id;
   const made = await run(owner.handle, Prepare, { slug: unique("nulls"), postId: deletedId });
   const merchantId = made.createMerchant.merchant?.id;
+  const communityId = made.createCommunity.community.id;
+  const { reportId } = (await run("ana", Report, { subjectId: postId })).createReport;
   const media = [{ kind: "IMAGE", url: "https://example.com/a.png" }];
   const bill = { merchantId, tradeId: "T1", revision: 1, kind: "PAYMENT", status: "SUCCEEDED", gross: "1.00" };
   parents = {
@@ -114,7 +132,7 @@ beforeAll(async () => {
     createProfile: { input: { handle: unique("nulls"), displayName: "Nulls" } },
     updateProfile: { input: {} },
     createCommunity: { input: { slug: unique("nulls"), name: "Nulls" } },
-    updateCommunity: { input: { id: made.createCommunity.community.id } },
+    updateCommunity: { input: { id: communityId } },
     createPost: { input: { text: "nulls" } },
     createReply: { input: { parentId: postId, text: "nulls", media } },
     updatePost: { input: { id: postId } },
@@ -122,6 +140,16 @@ beforeAll(async () => {
     createMerchant: { input: { name: "Nulls" } },
     recordBills: { bills: [{ ...bill, currency: "eur", tradeTime: "2026-04-02T06:45:00+05:45" }] },
     createBillExport: { merchantId },
+    actionsInForce: { kind: "BAN" },
+    setWordMuted: { phrase: "nulls", muted: true },
+    setThreadMuted: { postId, muted: true },
+    setCommunityBanned: { communityId, userId: "user_5", banned: true },
+    createReport: { subjectId: "post_5", reason: "SPAM" },
+    resolveReport: { id: reportId, outcome: "DISMISS" },
+    setPostTakenDown: { id: postId, takenDown: false },
+    setCommunityTakenDown: { id: communityId, takenDown: false },
+    setUserSuspended: { id: "user_5", suspended: false },
+    setScreenedTerm: { phrase: "nulls" },
   };
 });
 
@@ -129,7 +157,8 @@ const under = (root: string) => fieldsWithOptionalInputs.filter(({ parent }) => 
 const readable = fieldsWithOptionalInputs.filter(({ parent }) => parent !== "Mutation" && parent !== "Subscription");
 
 test.for(readable)("null means the default in $parent $name", async ({ parent, name, field }) => {
-  const [subject, within] = parents[parent] ?? expect.unreachable(`say in parents how to reach a ${parent}`);
+  const [reader, within] = parents[parent] ?? expect.unreachable(`say in parents how to reach a ${parent}`);
+  const subject = forAdmins.has(name) ? "admin" : reader;
   const ask = (values: Values) => post(subject, operation("query", field, values, within), values);
   const given = required[name] ?? {};
 
@@ -142,7 +171,7 @@ test.for(readable)("null means the default in $parent $name", async ({ parent, n
 
 test.for(under("Mutation"))("the mutation $name takes nulls", async ({ name, field }) => {
   const values = withNulls(field.args, required[name] ?? {}, true);
-  const subject = name === "createProfile" ? unique("newcomer") : owner.handle;
+  const subject = name === "createProfile" ? unique("newcomer") : forAdmins.has(name) ? "admin" : owner.handle;
   const { data, errors } = await post(subject, operation("mutation", field, values), values);
   expect(errors).toBeUndefined();
   expect(data?.[name]).toMatchObject(

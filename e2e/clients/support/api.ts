@@ -13,7 +13,7 @@ export const endpoint = `${origin}/graphql`;
 export const unique = (prefix: string) => `${prefix}_${randomBytes(6).toString("hex")}`;
 
 export function tokenFor(subject: string, lifetime = "1h"): Promise<string> {
-  return new SignJWT({ scope: "bills:write" })
+  return new SignJWT({ scope: subject === "admin" ? "admin" : "bills:write" })
     .setProtectedHeader({ alg: "HS256" })
     .setSubject(subject)
     .setExpirationTime(lifetime)
