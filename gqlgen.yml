@@ -80,16 +80,17 @@ models:
   Merchant: {fields: *node}
   MerchantRole: {model: github.com/refract/refract/internal/billing.Role}
   Money: {model: github.com/refract/refract/internal/billing.Money}
-  Bill:
-    fields:
-      <<: *node
+  BillRevision:
+    fields: &amounts
       orderId: {fieldName: Order}
+      payoutId: {fieldName: PayoutName}
       gross: {fieldName: GrossMoney}
       provider: {fieldName: ProviderName}
       discount: {fieldName: DiscountMoney}
       fee: {fieldName: FeeMoney}
       net: {fieldName: NetMoney}
       counterpartyName: {fieldName: Counterparty}
+  Bill: {fields: {<<: [*node, *amounts], paymentId: {fieldName: PaymentName}, payout: {resolver: true}}}
   BillKind: {model: github.com/refract/refract/internal/billing.Kind}
   BillStatus: {model: github.com/refract/refract/internal/billing.Status}
   BillInput: {model: github.com/refract/refract/internal/billing.Input}
@@ -106,3 +107,22 @@ models:
   Discrepancy: {fields: *node}
   DiscrepancyKind: {model: github.com/refract/refract/internal/billing.DiscrepancyKind}
   DiscrepancyStatus: {model: github.com/refract/refract/internal/billing.DiscrepancyStatus}
+  DiscrepancyFilter: {model: github.com/refract/refract/internal/billing.DiscrepancyFilterInput}
+
+  Payout: {fields: &provider {provider: {fieldName: ProviderName}}}
+  PeriodTotal: {model: github.com/refract/refract/internal/billing.PeriodTotal, fields: *provider}
+  MissingStatements: {model: github.com/refract/refract/internal/billing.MissingStatements, fields: *provider}
+  ImportSide: {model: github.com/refract/refract/internal/billing/importing.Side}
+  ImportProgress: {model: github.com/refract/refract/internal/billing/importing.Progress}
+  StatementImport:
+    fields:
+      <<: *node
+      progress: {fieldName: Stage}
+      rowsRead: {fieldName: Rows}
+      rowsWritten: {fieldName: Written}
+      rowsUnchanged: {fieldName: Unchanged}
+      rowsRejected: {fieldName: Rejected}
+      rowsDuplicated: {fieldName: Duplicates}
+      problems: {fieldName: ShownProblems}
+      notes: {fieldName: ShownNotes}
+      totals: {fieldName: Figures}

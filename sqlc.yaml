@@ -32,6 +32,7 @@ overrides:
       - {column: report_filings.reason, go_type: github.com/refract/refract/internal/social.ReportReason}
       - {column: screened_terms.action, go_type: github.com/refract/refract/internal/social.TermAction}
       - {column: account_exports.status, go_type: github.com/refract/refract/internal/social.JobStatus}
+      - {column: statement_imports.status, go_type: github.com/refract/refract/internal/social.JobStatus}
       - {column: reports.outcome, go_type: {import: github.com/refract/refract/internal/social, type: Outcome, pointer: true}}
       - {column: posts.mentions, go_type: github.com/refract/refract/internal/social.MentionList}
 

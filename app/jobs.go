@@ -48,6 +48,9 @@ func (s *Stores) jobs() []jobs.Job {
 	all := []jobs.Job{
 		jobs.Queued("erase_account", eraser.EraseAccount),
 		jobs.Queued("export_account", archives.Step),
+		jobs.Queued("import_statements", write.Importer.Step),
+		jobs.Queued("remove_upload", write.Uploads.Remove),
+		jobs.Heavy("audit_rollups", 24*time.Hour, write.Bills.RepairRollups),
 		jobs.Queued("sweep_inboxes", sweeps.Step(s.Main, sweeps.OverInboxes(write.Inboxes))),
 		jobs.Queued("sweep_search", sweeps.Step(s.Main, sweeps.OverPosts(s.Main, reindex))),
 		jobs.Recurring("close_windows", 2*time.Second, closeWindows),
@@ -64,7 +67,7 @@ func (s *Stores) jobs() []jobs.Job {
 		all = append(all, jobs.Heavy("audit_"+name, time.Hour, engine.Auditor(name)))
 	}
 	if s.Files != nil {
-		all = append(all, jobs.Heavy("remove_stray_files", time.Hour, archives.RemoveStrays))
+		all = append(all, jobs.Heavy("remove_stray_files", time.Hour, jobs.All(archives.RemoveStrays, write.Uploads.RemoveStrays)))
 	}
 	if floor := s.settings.PromoteAt; floor > 0 {
 		mover := reshard.Mover{Main: s.Main, Shards: s.Shards, Report: progress.Silent}

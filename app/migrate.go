@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	billwriter "github.com/refract/refract/writers/bills"
+
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/jackc/pgx/v5"
 
@@ -40,7 +42,10 @@ func Migrate(ctx context.Context, s Settings) error {
 			return err
 		}
 	}
-	return stores.Shards.Place(ctx)
+	if err := stores.Shards.Place(ctx); err != nil {
+		return err
+	}
+	return billwriter.Bills{Main: stores.Main, Shards: stores.Shards}.FillRollups(ctx)
 }
 
 func migrate(ctx context.Context, database *pg.DB, apply func(context.Context, *pgx.ConnConfig) error) error {

@@ -18,8 +18,6 @@ import (
 // requireSchemas fails if a database's schema does not fit this release, or the database refuses the login. A database that is down does not
 // keep a process from starting: watch checks it once it is back. Watch also fails when a later release's migration locks this one out. Each
 // new connection is checked too, since a restore can put any schema in place; a misfit then counts as an outage.
-//
-// Each new connection is checked too, since a restore can put any schema in place. One that does not fit is then an outage.
 func (s *Stores) requireSchemas(ctx context.Context) (watch func(context.Context) error, err error) {
 	for _, database := range s.Databases {
 		database.CheckEachConnection(func(ctx context.Context, conn pg.Querier) error { return s.checkSchema(ctx, database, conn) })

@@ -51,7 +51,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 		read, lanes := r.readers(sealer, wakeups), server.NewLanes(s.StoreTimeout, int(r.Main.Pool().Config().MaxConns))
 		api, awaitSockets := server.New(ctx, server.Config{
 			Policy: s.Policy, Lanes: lanes, Resolvers: resolvers.New(read, r.Writers()), PublicURL: s.PublicURL,
-			BillExports: read.Exports.Write, AccountExports: read.Archives.Write,
+			BillExports: read.Exports.Write, AccountExports: read.Archives.Write, Uploads: r.Writers().Uploads.Receive,
 			Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(r.Pointers.Pin(ctx)) },
 			Tokens: tokens, IsSuspended: read.Gate.IsSuspended, Cache: r.Cache, Ready: r.readiness, PlaygroundRoutes: playground.New(tokens.Sign, demo),
 		})

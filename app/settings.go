@@ -38,6 +38,7 @@ type Settings struct {
 	SearchURL     string `env:"SEARCH_URL"`
 	SearchAPIKey  string `env:"SEARCH_API_KEY"`
 	FilesURL      string `env:"FILES_URL"`
+	MaxUpload     int64  `env:"MAX_UPLOAD" envDefault:"536870912"`
 	SearchShards  int    `env:"SEARCH_SHARDS" envDefault:"1"`
 
 	KafkaBrokers     string        `env:"KAFKA_BROKERS"`
@@ -97,6 +98,8 @@ func ReadSettings(variables map[string]string) (Settings, error) {
 		return s, errors.New(Prefix + "STORE_TIMEOUT, TRADES_TIMEOUT, EXPORT_TTL and JWKS_REFRESH must be positive")
 	case s.KafkaPartitions <= 0 || s.SearchShards <= 0 || s.OwnerFallbacks <= 0 || s.AuditLimit <= 0:
 		return s, errors.New(Prefix + "KAFKA_PARTITIONS, SEARCH_SHARDS, OWNER_FALLBACKS and AUDIT_LIMIT must be positive")
+	case s.MaxUpload <= 0 || s.MaxUpload > math.MaxInt32:
+		return s, fmt.Errorf("%sMAX_UPLOAD must be from 1 to %d", Prefix, math.MaxInt32)
 	case s.MemoryMB < LeastMemoryMB:
 		return s, fmt.Errorf("%sMEMORY_MB must be at least %d", Prefix, LeastMemoryMB)
 	case s.PromoteAt < 0:

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/refract/refract/jobs/imports"
+
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/page"
@@ -96,6 +98,8 @@ func (s *Stores) DeadLetters() relay.DeadLetters {
 func (s *Stores) Writers() resolvers.Writers {
 	inboxes, shared := notify.Inboxes{DB: s.Main, Cache: s.Cache}, &txn.Shared{}
 	limits, terms := s.limits, &writers.Terms{DB: s.Main}
+	bills := billwriter.Bills{Main: s.Main, Shards: s.Shards}
+	reconciler := reconcile.Reconciler{Main: s.Main, Shards: s.Shards, Endpoint: s.settings.tradeEndpoint()}
 	return resolvers.Writers{
 		People:      writers.People{DB: s.Main, Limits: limits, Files: s.Files},
 		Relations:   writers.Relations{DB: s.Main, Inboxes: inboxes, Shared: shared, Limits: limits},
@@ -109,9 +113,16 @@ func (s *Stores) Writers() resolvers.Writers {
 		Mutes:       writers.Mutes{DB: s.Main, Inboxes: inboxes},
 		Inboxes:     inboxes,
 		Merchants:   billwriter.Merchants{DB: s.Main},
-		Bills:       billwriter.Bills{Main: s.Main, Shards: s.Shards},
-		Reconciler:  reconcile.Reconciler{Main: s.Main, Shards: s.Shards, Endpoint: s.settings.tradeEndpoint()},
+		Bills:       bills,
+		Reconciler:  reconciler,
+		Uploads:     writers.Uploads{DB: s.Main, Files: s.Files, MaxBytes: s.settings.MaxUpload},
+		Importer:    imports.Importer{Bills: bills, Reconciler: reconciler, Files: s.Files},
 	}
+}
+
+// Judge gives verdicts on periods.
+func (s *Stores) Judge() bills.Judge {
+	return bills.Judge{Shards: s.Shards, HasEndpoint: s.settings.TradesURL != ""}
 }
 
 func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups) resolvers.Readers {
@@ -119,6 +130,7 @@ func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups) resolvers
 	g := gate.NewGate(s.Main, facts.NewBarrier(s.Main, budgets.Facts), cursors, cards.NewStore(cards.Posts, s.Stores, budgets.PostCards), cards.NewStore(cards.Users, s.Stores, budgets.UserCards))
 	communities, feeds := lists.NewCommunities(g), feed.Feeds{Gate: g}
 	merchants := bills.NewMerchants(s.Main, g, cursors)
+	billReader := bills.NewBills(merchants, s.Stores)
 	return resolvers.Readers{
 		Gate:          g,
 		People:        lists.NewPeople(g),
@@ -133,9 +145,11 @@ func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups) resolvers
 		Desk:          moderation.NewDesk(g),
 		Archives:      archive.Exports{Gate: g, Seals: cursors, Files: s.Files, Lifetime: s.settings.ExportTTL},
 		Merchants:     merchants,
-		Bills:         bills.NewBills(merchants, s.Stores),
-		Exports:       bills.Exports{Merchants: merchants, Shards: s.Shards, Seals: cursors, Lifetime: s.settings.ExportTTL},
+		Bills:         billReader,
+		Exports:       bills.Exports{Merchants: merchants, Shards: s.Shards, Seals: cursors, Cache: s.Cache, Lifetime: s.settings.ExportTTL},
 		Windows:       bills.NewWindows(merchants, s.Shards),
 		Discrepancies: bills.NewDiscrepancies(merchants, s.Shards),
+		Periods:       bills.Periods{Judge: s.Judge(), Merchants: merchants, Bills: billReader},
+		Imports:       bills.NewImports(merchants),
 	}
 }

@@ -34,14 +34,6 @@ func unzipped(t *testing.T, url string) map[string]string {
 	})
 }
 
-func storedExports(deployment *apptest.App) (names []string) {
-	require.NoError(deployment.T, deployment.Stores().Files.Walk(deployment.T.Context(), files.Exports, func(some []string) error {
-		names = append(names, some...)
-		return nil
-	}))
-	return names
-}
-
 func TestAnExportHoldsAllThatAPersonStoredAndNobodyElsesText(t *testing.T) {
 	deployment, ana := startWithAna(t)
 	const theirs = "xyzzy"
@@ -111,17 +103,17 @@ func checkTheLifeOfAnExport(t *testing.T, deployment *apptest.App) {
 		lo.Must(file.Write(make([]byte, 6<<20)))
 		return io.ErrUnexpectedEOF
 	}), io.ErrUnexpectedEOF)
-	require.NotContains(t, storedExports(deployment), "exports/half")
+	require.NotContains(t, deployment.StoredFiles(files.Exports), "exports/half")
 	ana.DeleteAccount()
 	require.Equal(t, http.StatusNotFound, deployment.Status(second))
-	deployment.Eventually("ana's files are gone", func() bool { return len(storedExports(deployment)) == 2 })
+	deployment.Eventually("ana's files are gone", func() bool { return len(deployment.StoredFiles(files.Exports)) == 2 })
 	deployment.RunNow("remove_stray_files")
-	deployment.Eventually("the file without a row is gone", func() bool { return len(storedExports(deployment)) == 1 })
+	deployment.Eventually("the file without a row is gone", func() bool { return len(deployment.StoredFiles(files.Exports)) == 1 })
 	require.Contains(t, unzipped(t, ben.Do(`{ accountExport { url } }`).Get("url").Str), "profile.json")
 	deployment.Exec(`UPDATE account_exports SET expires_at = now()`)
 	require.False(t, ben.Do(`{ accountExport { id } }`).IsObject())
 	deployment.RunNow("expire_rows")
-	deployment.Eventually("the expired file is gone", func() bool { return len(storedExports(deployment)) == 0 })
+	deployment.Eventually("the expired file is gone", func() bool { return len(deployment.StoredFiles(files.Exports)) == 0 })
 }
 
 func TestAnExportInAFolderGoesWithItsAccountOrItsTime(t *testing.T) {

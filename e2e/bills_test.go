@@ -45,10 +45,10 @@ func TestAmountsAreExact(t *testing.T) {
 		"2026-05-01 KWD PAYMENT 1 1.250 -0.001 1.251",
 		"2026-05-01 USD PAYMENT 1 90071992547.41 0.30 90071992547.11",
 	}, shop.Summary("2026-05-01", "2026-05-01", "DAY"))
-	require.Equal(t, "\uFEFFtrade_id,order_id,kind,status,gross,fee,net,currency,trade_time,counterparty,description,revision,provider,discount\r\n"+
-		"jpy,,PAYMENT,SUCCEEDED,80,0,80,JPY,2026-05-01T12:00:00Z,,,1,,0\r\n"+
-		"kwd,,PAYMENT,SUCCEEDED,1.250,-0.001,1.251,KWD,2026-05-01T12:00:00Z,,,1,,0.000\r\n"+
-		"usd,,PAYMENT,SUCCEEDED,90071992547.41,0.30,90071992547.11,USD,2026-05-01T12:00:00Z,,,1,,0.00\r\n", shop.Export())
+	require.Equal(t, "\uFEFFtrade_id,order_id,kind,status,gross,fee,net,currency,trade_time,counterparty,description,revision,provider,discount,payout_id,available_at,payment_id\r\n"+
+		"jpy,,PAYMENT,SUCCEEDED,80,0,80,JPY,2026-05-01T12:00:00Z,,,1,,0,,,\r\n"+
+		"kwd,,PAYMENT,SUCCEEDED,1.250,-0.001,1.251,KWD,2026-05-01T12:00:00Z,,,1,,0.000,,,\r\n"+
+		"usd,,PAYMENT,SUCCEEDED,90071992547.41,0.30,90071992547.11,USD,2026-05-01T12:00:00Z,,,1,,0.00,,,\r\n", shop.Export())
 	app.Stop(shop.Database(time.May))
 	require.Equal(t, want, amounts(), "the index's copy is exact too")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/importing"
 	"github.com/refract/refract/internal/billing/statement"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
@@ -45,9 +46,11 @@ func NewExecutableSchema(cfg Config) graphql.ExecutableSchema {
 type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 
 type ResolverRoot interface {
+	Bill() BillResolver
 	BillConnection() BillConnectionResolver
 	Community() CommunityResolver
 	Discrepancy() DiscrepancyResolver
+	DiscrepancyConnection() DiscrepancyConnectionResolver
 	ExportJob() ExportJobResolver
 	Favorite() FavoriteResolver
 	FeedConnection() FeedConnectionResolver
@@ -57,12 +60,15 @@ type ResolverRoot interface {
 	ModerationAction() ModerationActionResolver
 	Mutation() MutationResolver
 	Notification() NotificationResolver
+	Payout() PayoutResolver
+	Period() PeriodResolver
 	Post() PostResolver
 	PostSearchConnection() PostSearchConnectionResolver
 	Query() QueryResolver
 	Reconciliation() ReconciliationResolver
 	Report() ReportResolver
 	ScanInfo() ScanInfoResolver
+	StatementImport() StatementImportResolver
 	Subscription() SubscriptionResolver
 	UnavailablePost() UnavailablePostResolver
 	User() UserResolver
@@ -78,6 +84,12 @@ type ComplexityRoot struct {
 
 // region    ************************** generated!.gotpl **************************
 
+type BillResolver interface {
+	Payout(ctx context.Context, obj *bills.Bill) (*bills.Payout, error)
+
+	Payment(ctx context.Context, obj *bills.Bill) (*bills.Bill, error)
+	EarlierRevisions(ctx context.Context, obj *bills.Bill) ([]bills.BillRevision, error)
+}
 type BillConnectionResolver interface {
 	TotalCount(ctx context.Context, obj *bills.BillConnection) (*int, error)
 
@@ -96,6 +108,9 @@ type DiscrepancyResolver interface {
 	Upstream(ctx context.Context, obj *bills.Discrepancy) (*bills.UpstreamTrade, error)
 
 	ResolvedBy(ctx context.Context, obj *bills.Discrepancy) (*gate.User, error)
+}
+type DiscrepancyConnectionResolver interface {
+	TotalCount(ctx context.Context, obj *bills.DiscrepancyConnection) (int, error)
 }
 type ExportJobResolver interface {
 	URL(ctx context.Context, obj *archive.ExportJob) (*string, error)
@@ -117,7 +132,13 @@ type MerchantResolver interface {
 	Bills(ctx context.Context, obj *bills.Merchant, filter *billing.FilterInput, orderBy *billing.Order, first *int, after *string) (*bills.BillConnection, error)
 	BillSummary(ctx context.Context, obj *bills.Merchant, from billing.Date, to billing.Date, interval *billing.Interval) (*bills.BillSummary, error)
 	Reconciliations(ctx context.Context, obj *bills.Merchant, first *int, after *string) (*page.Page[*page.Edge[*bills.Reconciliation]], error)
-	Discrepancies(ctx context.Context, obj *bills.Merchant, status *billing.DiscrepancyStatus, first *int, after *string) (*page.Page[*page.Edge[*bills.Discrepancy]], error)
+	Discrepancies(ctx context.Context, obj *bills.Merchant, status *billing.DiscrepancyStatus, filter *billing.DiscrepancyFilterInput, first *int, after *string) (*bills.DiscrepancyConnection, error)
+	Balances(ctx context.Context, obj *bills.Merchant, at *time.Time, provider *string) ([]bills.Balance, error)
+	Payouts(ctx context.Context, obj *bills.Merchant, first *int, after *string) (*page.Page[*page.Edge[*bills.Payout]], error)
+	Period(ctx context.Context, obj *bills.Merchant, from billing.Date, to billing.Date) (*bills.Period, error)
+	ClosedPeriods(ctx context.Context, obj *bills.Merchant, first *int, after *string) (*page.Page[*page.Edge[*bills.Period]], error)
+	StatementImports(ctx context.Context, obj *bills.Merchant, first *int, after *string) (*page.Page[*page.Edge[*bills.StatementImport]], error)
+	ExportProgress(ctx context.Context, obj *bills.Merchant, id string) (*bills.ExportProgress, error)
 }
 type ModerationActionResolver interface {
 	Subject(ctx context.Context, obj *moderation.ModerationAction) (ident.Node, error)
@@ -179,10 +200,25 @@ type MutationResolver interface {
 	RemoveMerchantMember(ctx context.Context, merchantID string, userID string) (*MerchantPayload, error)
 	RecordBills(ctx context.Context, bills []billing.Input) (*RecordBillsPayload, error)
 	CreateBillExport(ctx context.Context, merchantID string, filter *billing.FilterInput, format *statement.ExportFormat) (*BillExportPayload, error)
+	CreateDiscrepancyExport(ctx context.Context, merchantID string, status *billing.DiscrepancyStatus, filter *billing.DiscrepancyFilterInput, format *statement.ExportFormat) (*BillExportPayload, error)
 	ResolveDiscrepancy(ctx context.Context, id string, note string) (*DiscrepancyPayload, error)
+	ResolveDiscrepancies(ctx context.Context, merchantID string, ids []string, filter *billing.DiscrepancyFilterInput, note string) (*ResolveDiscrepanciesPayload, error)
+	CreateUpload(ctx context.Context, contentType string, bytes int, name *string) (*UploadPayload, error)
+	CreateStatementImport(ctx context.Context, input StatementImportInput, idempotencyKey *string) (*bills.StatementImport, error)
+	UndoStatementImport(ctx context.Context, id string) (*bills.StatementImport, error)
+	ClosePeriod(ctx context.Context, merchantID string, from billing.Date, to billing.Date) (*bills.Period, error)
 }
 type NotificationResolver interface {
 	Target(ctx context.Context, obj *inbox.Notification) (inbox.NotificationTarget, error)
+}
+type PayoutResolver interface {
+	Bills(ctx context.Context, obj *bills.Payout, first *int, after *string) (*bills.BillConnection, error)
+}
+type PeriodResolver interface {
+	ClosedBy(ctx context.Context, obj *bills.Period) (*gate.User, error)
+	Adjustments(ctx context.Context, obj *bills.Period) ([]billing.PeriodTotal, error)
+	AdjustedBills(ctx context.Context, obj *bills.Period, first *int, after *string) (*bills.BillConnection, error)
+	Current(ctx context.Context, obj *bills.Period) (*bills.Period, error)
 }
 type PostResolver interface {
 	Community(ctx context.Context, obj *gate.Post) (*lists.Community, error)
@@ -236,7 +272,7 @@ type QueryResolver interface {
 	MyMerchants(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*bills.Merchant]], error)
 }
 type ReconciliationResolver interface {
-	Discrepancies(ctx context.Context, obj *bills.Reconciliation, status *billing.DiscrepancyStatus, first *int, after *string) (*page.Page[*page.Edge[*bills.Discrepancy]], error)
+	Discrepancies(ctx context.Context, obj *bills.Reconciliation, status *billing.DiscrepancyStatus, first *int, after *string) (*bills.DiscrepancyConnection, error)
 }
 type ReportResolver interface {
 	Subject(ctx context.Context, obj *moderation.Report) (ident.Node, error)
@@ -244,6 +280,11 @@ type ReportResolver interface {
 type ScanInfoResolver interface {
 	PhysicalScanned(ctx context.Context, obj *page.Scan) (*int, error)
 	FilteredByReason(ctx context.Context, obj *page.Scan) ([]FilteredCount, error)
+}
+type StatementImportResolver interface {
+	CreatedBy(ctx context.Context, obj *bills.StatementImport) (*gate.User, error)
+
+	UndoneBy(ctx context.Context, obj *bills.StatementImport) (*gate.User, error)
 }
 type SubscriptionResolver interface {
 	InboxChanged(ctx context.Context, since *string) (<-chan *inbox.InboxDelta, error)
@@ -290,9 +331,11 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreatePostInput", ec.unmarshalInputCreatePostInput),
 			graphql.NewInputUnmarshaler("CreateProfileInput", ec.unmarshalInputCreateProfileInput),
 			graphql.NewInputUnmarshaler("CreateReplyInput", ec.unmarshalInputCreateReplyInput),
+			graphql.NewInputUnmarshaler("DiscrepancyFilter", ec.unmarshalInputDiscrepancyFilter),
 			graphql.NewInputUnmarshaler("FavoriteFilter", ec.unmarshalInputFavoriteFilter),
 			graphql.NewInputUnmarshaler("MediaInput", ec.unmarshalInputMediaInput),
 			graphql.NewInputUnmarshaler("MyPostFilter", ec.unmarshalInputMyPostFilter),
+			graphql.NewInputUnmarshaler("StatementImportInput", ec.unmarshalInputStatementImportInput),
 			graphql.NewInputUnmarshaler("UpdateCommunityInput", ec.unmarshalInputUpdateCommunityInput),
 			graphql.NewInputUnmarshaler("UpdatePostInput", ec.unmarshalInputUpdatePostInput),
 			graphql.NewInputUnmarshaler("UpdateProfileInput", ec.unmarshalInputUpdateProfileInput),
@@ -556,7 +599,22 @@ type Mutation {
   recordBills(bills: [BillInput!]!): RecordBillsPayload!
   "A short-lived link to a file of the matching bills. The role is checked again on download."
   createBillExport(merchantId: ID!, filter: BillFilter, format: ExportFormat = CSV): BillExportPayload!
+  "The same for discrepancies, with both sides of each."
+  createDiscrepancyExport(merchantId: ID!, status: DiscrepancyStatus, filter: DiscrepancyFilter, format: ExportFormat = CSV): BillExportPayload!
   resolveDiscrepancy(id: ID!, note: String!): DiscrepancyPayload!
+  "Resolves up to 5,000 that are open. Give either ` + "`" + `ids` + "`" + ` or ` + "`" + `filter` + "`" + `; the filter ` + "`" + `{}` + "`" + ` means all."
+  resolveDiscrepancies(merchantId: ID!, ids: [ID!], filter: DiscrepancyFilter, note: String!): ResolveDiscrepanciesPayload!
+  "PUT exactly ` + "`" + `bytes` + "`" + ` bytes to ` + "`" + `url` + "`" + `, then name the upload in an import. It is kept for a day. Messages call the file by its ` + "`" + `name` + "`" + `."
+  createUpload(contentType: String!, bytes: Int!, name: String): UploadPayload!
+  "For owners and finance members. It runs in the background: read it again until it is no longer RUNNING."
+  createStatementImport(input: StatementImportInput!, idempotencyKey: String): StatementImport!
+  "Restores what the import replaced, and withdraws what it added. It is RUNNING again until that is done."
+  undoStatementImport(id: ID!): StatementImport!
+  """
+  Keeps the verdict on these days as it is now, for good. They must be over, and overlap no other closed period.
+  A CONFLICT while a discrepancy is open, or while ` + "`" + `isChecking` + "`" + `.
+  """
+  closePeriod(merchantId: ID!, from: Date!, to: Date!): Period!
 }
 
 type Subscription {
@@ -1443,13 +1501,25 @@ type Merchant implements Node {
   billSummary(from: Date!, to: Date!, interval: SummaryInterval = DAY): BillSummary
   "Hourly windows, the latest first."
   reconciliations(first: Int = 24, after: String): ReconciliationConnection
-  discrepancies(status: DiscrepancyStatus, first: Int = 20, after: String): DiscrepancyConnection
+  discrepancies(status: DiscrepancyStatus, filter: DiscrepancyFilter, first: Int = 20, after: String): DiscrepancyConnection
+  "One for each currency, from the succeeded bills up to and including ` + "`" + `at` + "`" + `. By default that is now, for all providers."
+  balances(at: DateTime, provider: String): [Balance!]
+  "The one with the latest bill first."
+  payouts(first: Int = 20, after: String): PayoutConnection
+  "The merchant's own days, both included, and at most 366."
+  period(from: Date!, to: Date!): Period
+  "The latest first."
+  closedPeriods(first: Int = 20, after: String): PeriodConnection
+  "For owners and finance members. The latest first, the command's included."
+  statementImports(first: Int = 20, after: String): StatementImportConnection
+  "Takes an export's ` + "`" + `id` + "`" + `. Null until its download begins, and an hour after it ends."
+  exportProgress(id: ID!): ExportProgress
 }
 
 enum MerchantRole {
   "Also manages members."
   OWNER
-  "Also exports bills and resolves discrepancies."
+  "Also imports, exports, resolves discrepancies and closes periods."
   FINANCE
   "Can only read."
   VIEWER
@@ -1523,6 +1593,37 @@ type Bill implements Node {
   counterpartyName: String!
   description: String!
   revision: Int!
+  "The payout that settles it. A payout's own bill has its own id here."
+  payoutId: String
+  "Null unless one of the payout's bills has succeeded."
+  payout: Payout
+  "When it leaves the pending balance. Null if it was available at once."
+  availableAt: DateTime
+  "As its sender gave it: see ` + "`" + `BillInput` + "`" + `."
+  paymentId: String
+  "What a refund or a chargeback takes back, by ` + "`" + `paymentId` + "`" + ` or else by ` + "`" + `orderId` + "`" + `. Null if no such payment is recorded."
+  payment: Bill
+  "Up to 50, the latest first. Those that an undone import brought are left out."
+  earlierRevisions: [BillRevision!]
+}
+
+"A bill as it was. A correction makes one too, without raising ` + "`" + `revision` + "`" + `."
+type BillRevision {
+  revision: Int!
+  replacedAt: DateTime!
+  orderId: String
+  kind: BillKind!
+  status: BillStatus!
+  provider: String
+  gross: Money!
+  discount: Money!
+  fee: Money!
+  net: Money!
+  tradeTime: DateTime!
+  counterpartyName: String!
+  description: String!
+  payoutId: String
+  availableAt: DateTime
 }
 
 enum BillKind {
@@ -1560,6 +1661,11 @@ input BillInput {
   tradeTime: DateTime!
   counterpartyName: String
   description: String
+  "Give the same one to a PAYOUT bill and to the bills that it settles. This and the next two can be added without a new revision."
+  payoutId: String
+  availableAt: DateTime
+  "For a refund or a chargeback: its payment's ` + "`" + `tradeId` + "`" + `, or an id that the payment has in this same field."
+  paymentId: String
 }
 
 type RecordBillsPayload {
@@ -1600,6 +1706,7 @@ input BillFilter {
   provider: String
   tradeId: String
   orderId: String
+  payoutId: String
   "Part of the name. Case, width and accents do not count."
   counterparty: String
   "Each space-separated part must appear somewhere in the description. Case, width and accents do not count."
@@ -1671,8 +1778,16 @@ enum ExportFormat {
 }
 
 type BillExportPayload {
+  "For ` + "`" + `Merchant.exportProgress` + "`" + `."
+  id: ID!
   url: String!
   expiresAt: DateTime!
+}
+
+type ExportProgress {
+  status: JobStatus!
+  "Of the list's ` + "`" + `totalCount` + "`" + `."
+  rowsWritten: Int!
 }
 
 "One merchant's bills against the upstream system's trades, for one clock hour."
@@ -1721,6 +1836,9 @@ type Discrepancy implements Node {
   kind: DiscrepancyKind!
   status: DiscrepancyStatus!
   tradeId: String!
+  "The bill's, or without one the trade's."
+  tradeTime: DateTime!
+  provider: String
   bill: Bill
   upstream: UpstreamTrade
   detectedAt: DateTime!
@@ -1753,6 +1871,8 @@ enum DiscrepancyKind {
   DUPLICATE
   KIND_MISMATCH
   DISCOUNT_MISMATCH
+  "The bill is a payout that its bills do not add up to: see ` + "`" + `bill.payout` + "`" + `."
+  UNEXPLAINED_PAYOUT
 }
 
 enum DiscrepancyStatus {
@@ -1766,6 +1886,7 @@ enum DiscrepancyStatus {
 type DiscrepancyConnection {
   edges: [DiscrepancyEdge!]!
   pageInfo: PageInfo!
+  totalCount: Int!
 }
 
 type DiscrepancyEdge {
@@ -1776,6 +1897,214 @@ type DiscrepancyEdge {
 type DiscrepancyPayload {
   discrepancy: Discrepancy!
 }
+
+input DiscrepancyFilter {
+  "The merchant's own days, both included, by ` + "`" + `tradeTime` + "`" + `."
+  from: Date
+  to: Date
+  kinds: [DiscrepancyKind!]
+  "In any case."
+  provider: String
+}
+
+type ResolveDiscrepanciesPayload {
+  resolvedCount: Int!
+  "How many that match the filter are still open. With ` + "`" + `ids` + "`" + `, it counts all of the merchant's."
+  remainingCount: Int!
+}
+
+# ── Closing the month ───────────────────────────────────────────────────────────────────────────
+
+type Balance {
+  available: Money!
+  "The net of the bills whose ` + "`" + `availableAt` + "`" + ` is still to come."
+  pending: Money!
+}
+
+"The succeeded bills that share a payout id, a provider and a currency. Refract records payouts, and sends none."
+type Payout {
+  payoutId: String!
+  provider: String
+  "The payout's own bill. Null until that has succeeded."
+  bill: Bill
+  "Its own included, as in ` + "`" + `bills` + "`" + `."
+  billCount: Int!
+  bills(first: Int = 20, after: String): BillConnection
+  "The net of all its bills, the payout's own included: zero when it is explained."
+  difference: Money!
+}
+
+type PayoutConnection {
+  edges: [PayoutEdge!]!
+  pageInfo: PageInfo!
+}
+
+type PayoutEdge {
+  cursor: String!
+  node: Payout!
+}
+
+"Whether some days agree with their statements. Once exactly these days are closed, it stays as it was then."
+type Period {
+  from: Date!
+  to: Date!
+  status: ReconciliationStatus!
+  "Some bills or trades have yet to be compared, so the verdict may still change."
+  isChecking: Boolean!
+  openDiscrepancyCount: Int!
+  resolvedDiscrepancyCount: Int!
+  "Of succeeded bills: one for each provider, currency and kind, in that order."
+  totals: [PeriodTotal!]!
+  "For each provider that has a bill or a statement in the period, the past days that no statement covers in full."
+  missingStatements: [MissingStatements!]!
+  closedAt: DateTime
+  closedBy: User
+  "What has changed since the close. ` + "`" + `totals` + "`" + ` and these add up to ` + "`" + `current.totals` + "`" + `."
+  adjustments: [PeriodTotal!]
+  "The bills that were recorded or changed after the close, without any that an undo has withdrawn. Null unless it is closed."
+  adjustedBills(first: Int = 20, after: String): BillConnection
+  "The same days as they stand now, whether closed or not."
+  current: Period
+}
+
+type PeriodTotal {
+  "Null for the bills that name none."
+  provider: String
+  kind: BillKind!
+  count: Int!
+  gross: Money!
+  discount: Money!
+  fee: Money!
+  net: Money!
+}
+
+type MissingStatements {
+  "Null for the bills that name none."
+  provider: String
+  days: [Date!]!
+}
+
+type PeriodConnection {
+  edges: [PeriodEdge!]!
+  pageInfo: PageInfo!
+}
+
+type PeriodEdge {
+  cursor: String!
+  node: Period!
+}
+
+type UploadPayload {
+  uploadId: ID!
+  "It needs no token, and takes one PUT."
+  url: String!
+}
+
+enum ImportSide {
+  "The rows are the merchant's own record."
+  BILLS
+  "The rows are the provider's record, which the bills are compared with."
+  TRADES
+}
+
+"Most files need only the first three. A problem names the option that would settle it."
+input StatementImportInput {
+  merchantId: ID!
+  "Up to 100 of the viewer's own. Of two trades with one id, the later file's counts."
+  uploadIds: [ID!]!
+  side: ImportSide!
+  "Checks and reports, but writes nothing."
+  dryRun: Boolean = false
+  "The zone of the file's days, and of its times without an offset, if not the merchant's."
+  timeZone: String
+  "Lets rows replace recorded bills of the same revision, and move their time."
+  correct: Boolean = false
+  "The files do not hold every trade of their days."
+  partial: Boolean = false
+  "The files hold every trade of these days, both included, even of those that have no row."
+  completeFrom: Date
+  completeTo: Date
+  "For the rows of a plain CSV that name none."
+  provider: String
+  "Such as ` + "`" + `stripe` + "`" + `. By default it is detected from the header, as the next two are."
+  format: String
+  encoding: String
+  "One character, or ` + "`" + `tab` + "`" + `."
+  delimiter: String
+  "` + "`" + `dmy` + "`" + `, ` + "`" + `mdy` + "`" + ` or ` + "`" + `ymd` + "`" + `."
+  dateOrder: String
+  "` + "`" + `.` + "`" + ` or ` + "`" + `,` + "`" + `."
+  decimal: String
+  "Those to read of a workbook, instead of all."
+  sheets: [String!]
+  "Each is FIELD=HEADER, such as ` + "`" + `fee=Commission` + "`" + `."
+  columns: [String!]
+  ignoreColumns: [String!]
+  "Any of ` + "`" + `by-kind` + "`" + `, ` + "`" + `negative-fees` + "`" + `, ` + "`" + `refunded-fees` + "`" + ` and ` + "`" + `as-written` + "`" + `."
+  signs: [String!]
+  "The trade id of the rows that are totals, or ` + "`" + `none` + "`" + `."
+  totalRow: String
+}
+
+"Visible to its merchant's owners and finance members."
+type StatementImport implements Node {
+  id: ID!
+  merchant: Merchant!
+  side: ImportSide!
+  dryRun: Boolean!
+  fileNames: [String!]!
+  "FAILED if a file cannot be read, and then nothing is written. Once ` + "`" + `undoneAt` + "`" + ` is set, it is the undo's."
+  status: JobStatus!
+  "Null unless it is RUNNING."
+  progress: ImportProgress
+  rowsRead: Int!
+  "In a dry run, what would be."
+  rowsWritten: Int!
+  rowsUnchanged: Int!
+  "Bills that contradict an earlier row or a recorded bill."
+  rowsRejected: Int!
+  "Trades that their file lists again."
+  rowsDuplicated: Int!
+  "By file and line: up to 20 that cannot be read, or up to 1,000 that are rejected."
+  problems: [String!]!
+  "How a file was read, where that may surprise."
+  notes: [String!]!
+  ignoredColumns: [String!]!
+  "The days that it takes as complete, each with its zone."
+  completeDays: [String!]!
+  "Of all rows, whatever their status or outcome: one for each currency."
+  totals: [ImportTotal!]!
+  createdAt: DateTime!
+  "Null for the command's."
+  createdBy: User
+  finishedAt: DateTime
+  undoneAt: DateTime
+  undoneBy: User
+}
+
+type ImportProgress {
+  "Such as ` + "`" + `checking may.csv` + "`" + `."
+  stage: String!
+  "Of this stage, from 0 to 1."
+  share: Float
+}
+
+type ImportTotal {
+  gross: Money!
+  discount: Money!
+  fee: Money!
+  net: Money!
+}
+
+type StatementImportConnection {
+  edges: [StatementImportEdge!]!
+  pageInfo: PageInfo!
+}
+
+type StatementImportEdge {
+  cursor: String!
+  node: StatementImport!
+}
 `, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
@@ -1783,6 +2112,16 @@ var parsedSchema = gqlparser.MustLoadSchema(sources...)
 // childFields_* functions provide shared child field context lookups.
 // Each function is generated once per unique object type, deduplicating the
 // switch statements that were previously inlined in every fieldContext_* function.
+
+func (ec *executionContext) childFields_Balance(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "available":
+		return ec.fieldContext_Balance_available(ctx, field)
+	case "pending":
+		return ec.fieldContext_Balance_pending(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Balance", field.Name)
+}
 
 func (ec *executionContext) childFields_Bill(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
@@ -1816,6 +2155,18 @@ func (ec *executionContext) childFields_Bill(ctx context.Context, field graphql.
 		return ec.fieldContext_Bill_description(ctx, field)
 	case "revision":
 		return ec.fieldContext_Bill_revision(ctx, field)
+	case "payoutId":
+		return ec.fieldContext_Bill_payoutId(ctx, field)
+	case "payout":
+		return ec.fieldContext_Bill_payout(ctx, field)
+	case "availableAt":
+		return ec.fieldContext_Bill_availableAt(ctx, field)
+	case "paymentId":
+		return ec.fieldContext_Bill_paymentId(ctx, field)
+	case "payment":
+		return ec.fieldContext_Bill_payment(ctx, field)
+	case "earlierRevisions":
+		return ec.fieldContext_Bill_earlierRevisions(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Bill", field.Name)
 }
@@ -1850,12 +2201,50 @@ func (ec *executionContext) childFields_BillEdge(ctx context.Context, field grap
 
 func (ec *executionContext) childFields_BillExportPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
+	case "id":
+		return ec.fieldContext_BillExportPayload_id(ctx, field)
 	case "url":
 		return ec.fieldContext_BillExportPayload_url(ctx, field)
 	case "expiresAt":
 		return ec.fieldContext_BillExportPayload_expiresAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type BillExportPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_BillRevision(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "revision":
+		return ec.fieldContext_BillRevision_revision(ctx, field)
+	case "replacedAt":
+		return ec.fieldContext_BillRevision_replacedAt(ctx, field)
+	case "orderId":
+		return ec.fieldContext_BillRevision_orderId(ctx, field)
+	case "kind":
+		return ec.fieldContext_BillRevision_kind(ctx, field)
+	case "status":
+		return ec.fieldContext_BillRevision_status(ctx, field)
+	case "provider":
+		return ec.fieldContext_BillRevision_provider(ctx, field)
+	case "gross":
+		return ec.fieldContext_BillRevision_gross(ctx, field)
+	case "discount":
+		return ec.fieldContext_BillRevision_discount(ctx, field)
+	case "fee":
+		return ec.fieldContext_BillRevision_fee(ctx, field)
+	case "net":
+		return ec.fieldContext_BillRevision_net(ctx, field)
+	case "tradeTime":
+		return ec.fieldContext_BillRevision_tradeTime(ctx, field)
+	case "counterpartyName":
+		return ec.fieldContext_BillRevision_counterpartyName(ctx, field)
+	case "description":
+		return ec.fieldContext_BillRevision_description(ctx, field)
+	case "payoutId":
+		return ec.fieldContext_BillRevision_payoutId(ctx, field)
+	case "availableAt":
+		return ec.fieldContext_BillRevision_availableAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BillRevision", field.Name)
 }
 
 func (ec *executionContext) childFields_BillSummary(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1994,6 +2383,10 @@ func (ec *executionContext) childFields_Discrepancy(ctx context.Context, field g
 		return ec.fieldContext_Discrepancy_status(ctx, field)
 	case "tradeId":
 		return ec.fieldContext_Discrepancy_tradeId(ctx, field)
+	case "tradeTime":
+		return ec.fieldContext_Discrepancy_tradeTime(ctx, field)
+	case "provider":
+		return ec.fieldContext_Discrepancy_provider(ctx, field)
 	case "bill":
 		return ec.fieldContext_Discrepancy_bill(ctx, field)
 	case "upstream":
@@ -2016,6 +2409,8 @@ func (ec *executionContext) childFields_DiscrepancyConnection(ctx context.Contex
 		return ec.fieldContext_DiscrepancyConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_DiscrepancyConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_DiscrepancyConnection_totalCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DiscrepancyConnection", field.Name)
 }
@@ -2050,6 +2445,16 @@ func (ec *executionContext) childFields_ExportJob(ctx context.Context, field gra
 		return ec.fieldContext_ExportJob_expiresAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ExportJob", field.Name)
+}
+
+func (ec *executionContext) childFields_ExportProgress(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "status":
+		return ec.fieldContext_ExportProgress_status(ctx, field)
+	case "rowsWritten":
+		return ec.fieldContext_ExportProgress_rowsWritten(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ExportProgress", field.Name)
 }
 
 func (ec *executionContext) childFields_Favorite(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2196,6 +2601,30 @@ func (ec *executionContext) childFields_HistoryPayload(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type HistoryPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_ImportProgress(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "stage":
+		return ec.fieldContext_ImportProgress_stage(ctx, field)
+	case "share":
+		return ec.fieldContext_ImportProgress_share(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ImportProgress", field.Name)
+}
+
+func (ec *executionContext) childFields_ImportTotal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "gross":
+		return ec.fieldContext_ImportTotal_gross(ctx, field)
+	case "discount":
+		return ec.fieldContext_ImportTotal_discount(ctx, field)
+	case "fee":
+		return ec.fieldContext_ImportTotal_fee(ctx, field)
+	case "net":
+		return ec.fieldContext_ImportTotal_net(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ImportTotal", field.Name)
+}
+
 func (ec *executionContext) childFields_InboxBadge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -2276,6 +2705,18 @@ func (ec *executionContext) childFields_Merchant(ctx context.Context, field grap
 		return ec.fieldContext_Merchant_reconciliations(ctx, field)
 	case "discrepancies":
 		return ec.fieldContext_Merchant_discrepancies(ctx, field)
+	case "balances":
+		return ec.fieldContext_Merchant_balances(ctx, field)
+	case "payouts":
+		return ec.fieldContext_Merchant_payouts(ctx, field)
+	case "period":
+		return ec.fieldContext_Merchant_period(ctx, field)
+	case "closedPeriods":
+		return ec.fieldContext_Merchant_closedPeriods(ctx, field)
+	case "statementImports":
+		return ec.fieldContext_Merchant_statementImports(ctx, field)
+	case "exportProgress":
+		return ec.fieldContext_Merchant_exportProgress(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Merchant", field.Name)
 }
@@ -2338,6 +2779,16 @@ func (ec *executionContext) childFields_MerchantPayload(ctx context.Context, fie
 		return ec.fieldContext_MerchantPayload_merchant(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type MerchantPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_MissingStatements(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "provider":
+		return ec.fieldContext_MissingStatements_provider(ctx, field)
+	case "days":
+		return ec.fieldContext_MissingStatements_days(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MissingStatements", field.Name)
 }
 
 func (ec *executionContext) childFields_ModerationAction(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2518,6 +2969,116 @@ func (ec *executionContext) childFields_PageInfo(ctx context.Context, field grap
 		return ec.fieldContext_PageInfo_endCursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PageInfo", field.Name)
+}
+
+func (ec *executionContext) childFields_Payout(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "payoutId":
+		return ec.fieldContext_Payout_payoutId(ctx, field)
+	case "provider":
+		return ec.fieldContext_Payout_provider(ctx, field)
+	case "bill":
+		return ec.fieldContext_Payout_bill(ctx, field)
+	case "billCount":
+		return ec.fieldContext_Payout_billCount(ctx, field)
+	case "bills":
+		return ec.fieldContext_Payout_bills(ctx, field)
+	case "difference":
+		return ec.fieldContext_Payout_difference(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Payout", field.Name)
+}
+
+func (ec *executionContext) childFields_PayoutConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "edges":
+		return ec.fieldContext_PayoutConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_PayoutConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PayoutConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PayoutEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_PayoutEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_PayoutEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PayoutEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_Period(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "from":
+		return ec.fieldContext_Period_from(ctx, field)
+	case "to":
+		return ec.fieldContext_Period_to(ctx, field)
+	case "status":
+		return ec.fieldContext_Period_status(ctx, field)
+	case "isChecking":
+		return ec.fieldContext_Period_isChecking(ctx, field)
+	case "openDiscrepancyCount":
+		return ec.fieldContext_Period_openDiscrepancyCount(ctx, field)
+	case "resolvedDiscrepancyCount":
+		return ec.fieldContext_Period_resolvedDiscrepancyCount(ctx, field)
+	case "totals":
+		return ec.fieldContext_Period_totals(ctx, field)
+	case "missingStatements":
+		return ec.fieldContext_Period_missingStatements(ctx, field)
+	case "closedAt":
+		return ec.fieldContext_Period_closedAt(ctx, field)
+	case "closedBy":
+		return ec.fieldContext_Period_closedBy(ctx, field)
+	case "adjustments":
+		return ec.fieldContext_Period_adjustments(ctx, field)
+	case "adjustedBills":
+		return ec.fieldContext_Period_adjustedBills(ctx, field)
+	case "current":
+		return ec.fieldContext_Period_current(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Period", field.Name)
+}
+
+func (ec *executionContext) childFields_PeriodConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "edges":
+		return ec.fieldContext_PeriodConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_PeriodConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PeriodConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PeriodEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_PeriodEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_PeriodEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PeriodEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_PeriodTotal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "provider":
+		return ec.fieldContext_PeriodTotal_provider(ctx, field)
+	case "kind":
+		return ec.fieldContext_PeriodTotal_kind(ctx, field)
+	case "count":
+		return ec.fieldContext_PeriodTotal_count(ctx, field)
+	case "gross":
+		return ec.fieldContext_PeriodTotal_gross(ctx, field)
+	case "discount":
+		return ec.fieldContext_PeriodTotal_discount(ctx, field)
+	case "fee":
+		return ec.fieldContext_PeriodTotal_fee(ctx, field)
+	case "net":
+		return ec.fieldContext_PeriodTotal_net(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PeriodTotal", field.Name)
 }
 
 func (ec *executionContext) childFields_Post(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2886,6 +3447,16 @@ func (ec *executionContext) childFields_ReportPayload(ctx context.Context, field
 	return nil, fmt.Errorf("no field named %q was found under type ReportPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_ResolveDiscrepanciesPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "resolvedCount":
+		return ec.fieldContext_ResolveDiscrepanciesPayload_resolvedCount(ctx, field)
+	case "remainingCount":
+		return ec.fieldContext_ResolveDiscrepanciesPayload_remainingCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ResolveDiscrepanciesPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_ScanInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "source":
@@ -2920,6 +3491,76 @@ func (ec *executionContext) childFields_ScreenedTermsPayload(ctx context.Context
 	return nil, fmt.Errorf("no field named %q was found under type ScreenedTermsPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_StatementImport(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_StatementImport_id(ctx, field)
+	case "merchant":
+		return ec.fieldContext_StatementImport_merchant(ctx, field)
+	case "side":
+		return ec.fieldContext_StatementImport_side(ctx, field)
+	case "dryRun":
+		return ec.fieldContext_StatementImport_dryRun(ctx, field)
+	case "fileNames":
+		return ec.fieldContext_StatementImport_fileNames(ctx, field)
+	case "status":
+		return ec.fieldContext_StatementImport_status(ctx, field)
+	case "progress":
+		return ec.fieldContext_StatementImport_progress(ctx, field)
+	case "rowsRead":
+		return ec.fieldContext_StatementImport_rowsRead(ctx, field)
+	case "rowsWritten":
+		return ec.fieldContext_StatementImport_rowsWritten(ctx, field)
+	case "rowsUnchanged":
+		return ec.fieldContext_StatementImport_rowsUnchanged(ctx, field)
+	case "rowsRejected":
+		return ec.fieldContext_StatementImport_rowsRejected(ctx, field)
+	case "rowsDuplicated":
+		return ec.fieldContext_StatementImport_rowsDuplicated(ctx, field)
+	case "problems":
+		return ec.fieldContext_StatementImport_problems(ctx, field)
+	case "notes":
+		return ec.fieldContext_StatementImport_notes(ctx, field)
+	case "ignoredColumns":
+		return ec.fieldContext_StatementImport_ignoredColumns(ctx, field)
+	case "completeDays":
+		return ec.fieldContext_StatementImport_completeDays(ctx, field)
+	case "totals":
+		return ec.fieldContext_StatementImport_totals(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_StatementImport_createdAt(ctx, field)
+	case "createdBy":
+		return ec.fieldContext_StatementImport_createdBy(ctx, field)
+	case "finishedAt":
+		return ec.fieldContext_StatementImport_finishedAt(ctx, field)
+	case "undoneAt":
+		return ec.fieldContext_StatementImport_undoneAt(ctx, field)
+	case "undoneBy":
+		return ec.fieldContext_StatementImport_undoneBy(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StatementImport", field.Name)
+}
+
+func (ec *executionContext) childFields_StatementImportConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "edges":
+		return ec.fieldContext_StatementImportConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_StatementImportConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StatementImportConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_StatementImportEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cursor":
+		return ec.fieldContext_StatementImportEdge_cursor(ctx, field)
+	case "node":
+		return ec.fieldContext_StatementImportEdge_node(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StatementImportEdge", field.Name)
+}
+
 func (ec *executionContext) childFields_TextRange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "start":
@@ -2928,6 +3569,16 @@ func (ec *executionContext) childFields_TextRange(ctx context.Context, field gra
 		return ec.fieldContext_TextRange_end(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type TextRange", field.Name)
+}
+
+func (ec *executionContext) childFields_UploadPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "uploadId":
+		return ec.fieldContext_UploadPayload_uploadId(ctx, field)
+	case "url":
+		return ec.fieldContext_UploadPayload_url(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type UploadPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_UpstreamTrade(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3222,6 +3873,28 @@ func (ec *executionContext) field_Community_posts_args(ctx context.Context, rawA
 	return args, nil
 }
 
+func (ec *executionContext) field_Merchant_balances_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "at",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["at"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "provider",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["provider"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Merchant_billSummary_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3290,6 +3963,28 @@ func (ec *executionContext) field_Merchant_bills_args(ctx context.Context, rawAr
 	return args, nil
 }
 
+func (ec *executionContext) field_Merchant_closedPeriods_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Merchant_discrepancies_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3301,22 +3996,44 @@ func (ec *executionContext) field_Merchant_discrepancies_args(ctx context.Contex
 		return nil, err
 	}
 	args["status"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (*billing.DiscrepancyFilterInput, error) {
+			return ec.unmarshalODiscrepancyFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyFilterInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (*int, error) {
 			return ec.unmarshalOInt2ᚖint(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg2
+	args["after"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Merchant_exportProgress_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
 	return args, nil
 }
 
@@ -3342,7 +4059,73 @@ func (ec *executionContext) field_Merchant_members_args(ctx context.Context, raw
 	return args, nil
 }
 
+func (ec *executionContext) field_Merchant_payouts_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Merchant_period_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "from",
+		func(ctx context.Context, v any) (billing.Date, error) {
+			return ec.unmarshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["from"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "to",
+		func(ctx context.Context, v any) (billing.Date, error) {
+			return ec.unmarshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["to"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Merchant_reconciliations_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Merchant_statementImports_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
@@ -3430,6 +4213,36 @@ func (ec *executionContext) field_Mutation_appealModerationAction_args(ctx conte
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_closePeriod_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "merchantId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["merchantId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "from",
+		func(ctx context.Context, v any) (billing.Date, error) {
+			return ec.unmarshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["from"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "to",
+		func(ctx context.Context, v any) (billing.Date, error) {
+			return ec.unmarshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["to"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_createBillExport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3479,6 +4292,44 @@ func (ec *executionContext) field_Mutation_createCommunity_args(ctx context.Cont
 		return nil, err
 	}
 	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_createDiscrepancyExport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "merchantId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["merchantId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "status",
+		func(ctx context.Context, v any) (*billing.DiscrepancyStatus, error) {
+			return ec.unmarshalODiscrepancyStatus2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyStatus(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["status"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (*billing.DiscrepancyFilterInput, error) {
+			return ec.unmarshalODiscrepancyFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyFilterInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "format",
+		func(ctx context.Context, v any) (*statement.ExportFormat, error) {
+			return ec.unmarshalOExportFormat2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋstatementᚐExportFormat(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["format"] = arg3
 	return args, nil
 }
 
@@ -3603,6 +4454,58 @@ func (ec *executionContext) field_Mutation_createReport_args(ctx context.Context
 		return nil, err
 	}
 	args["comment"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_createStatementImport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (StatementImportInput, error) {
+			return ec.unmarshalNStatementImportInput2githubᚗcomᚋrefractᚋrefractᚋgraphᚐStatementImportInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_createUpload_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "contentType",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["contentType"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "bytes",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["bytes"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg2
 	return args, nil
 }
 
@@ -3837,6 +4740,44 @@ func (ec *executionContext) field_Mutation_renameFavoriteFolder_args(ctx context
 		return nil, err
 	}
 	args["name"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_resolveDiscrepancies_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "merchantId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["merchantId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "ids",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["ids"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (*billing.DiscrepancyFilterInput, error) {
+			return ec.unmarshalODiscrepancyFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyFilterInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "note",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["note"] = arg3
 	return args, nil
 }
 
@@ -4400,6 +5341,20 @@ func (ec *executionContext) field_Mutation_setWordMuted_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_undoStatementImport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_updateCommunity_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4439,6 +5394,50 @@ func (ec *executionContext) field_Mutation_updateProfile_args(ctx context.Contex
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Payout_bills_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Period_adjustedBills_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
 	return args, nil
 }
 
@@ -5344,6 +6343,70 @@ func (ec *executionContext) field___Type_inputFields_args(ctx context.Context, r
 
 // region    **************************** field.gotpl *****************************
 
+func (ec *executionContext) _Balance_available(ctx context.Context, field graphql.CollectedField, obj *bills.Balance) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Balance_available(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Available, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Balance_available(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Balance",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Balance_pending(ctx context.Context, field graphql.CollectedField, obj *bills.Balance) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Balance_pending(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pending, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Balance_pending(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Balance",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Bill_id(ctx context.Context, field graphql.CollectedField, obj *bills.Bill) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5734,6 +6797,171 @@ func (ec *executionContext) fieldContext_Bill_revision(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Bill", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Bill_payoutId(ctx context.Context, field graphql.CollectedField, obj *bills.Bill) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bill_payoutId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PayoutName(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bill_payoutId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Bill", field, true, false, "String")
+}
+
+func (ec *executionContext) _Bill_payout(ctx context.Context, field graphql.CollectedField, obj *bills.Bill) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bill_payout(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Bill().Payout(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Payout) graphql.Marshaler {
+			return ec.marshalOPayout2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPayout(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bill_payout(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Bill",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Payout(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Bill_availableAt(ctx context.Context, field graphql.CollectedField, obj *bills.Bill) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bill_availableAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AvailableAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bill_availableAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Bill", field, true, false, "DateTime")
+}
+
+func (ec *executionContext) _Bill_paymentId(ctx context.Context, field graphql.CollectedField, obj *bills.Bill) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bill_paymentId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PaymentName(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bill_paymentId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Bill", field, true, false, "String")
+}
+
+func (ec *executionContext) _Bill_payment(ctx context.Context, field graphql.CollectedField, obj *bills.Bill) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bill_payment(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Bill().Payment(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Bill) graphql.Marshaler {
+			return ec.marshalOBill2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBill(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bill_payment(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Bill",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Bill(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Bill_earlierRevisions(ctx context.Context, field graphql.CollectedField, obj *bills.Bill) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bill_earlierRevisions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Bill().EarlierRevisions(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []bills.BillRevision) graphql.Marshaler {
+			return ec.marshalOBillRevision2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillRevisionᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bill_earlierRevisions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Bill",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BillRevision(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _BillConnection_edges(ctx context.Context, field graphql.CollectedField, obj *bills.BillConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5945,6 +7173,29 @@ func (ec *executionContext) fieldContext_BillEdge_node(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _BillExportPayload_id(ctx context.Context, field graphql.CollectedField, obj *BillExportPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillExportPayload_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillExportPayload_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillExportPayload", field, false, false, "ID")
+}
+
 func (ec *executionContext) _BillExportPayload_url(ctx context.Context, field graphql.CollectedField, obj *BillExportPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5989,6 +7240,387 @@ func (ec *executionContext) _BillExportPayload_expiresAt(ctx context.Context, fi
 }
 func (ec *executionContext) fieldContext_BillExportPayload_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("BillExportPayload", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _BillRevision_revision(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BillRevision_replacedAt(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_replacedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReplacedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_replacedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _BillRevision_orderId(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_orderId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Order(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_orderId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, true, false, "String")
+}
+
+func (ec *executionContext) _BillRevision_kind(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Kind) graphql.Marshaler {
+			return ec.marshalNBillKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, false, false, "BillKind")
+}
+
+func (ec *executionContext) _BillRevision_status(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Status) graphql.Marshaler {
+			return ec.marshalNBillStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, false, false, "BillStatus")
+}
+
+func (ec *executionContext) _BillRevision_provider(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_provider(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ProviderName(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_provider(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, true, false, "String")
+}
+
+func (ec *executionContext) _BillRevision_gross(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_gross(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.GrossMoney(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_gross(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BillRevision",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BillRevision_discount(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_discount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DiscountMoney(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_discount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BillRevision",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BillRevision_fee(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_fee(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FeeMoney(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_fee(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BillRevision",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BillRevision_net(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_net(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NetMoney(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_net(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BillRevision",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BillRevision_tradeTime(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_tradeTime(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TradeTime(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_tradeTime(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, true, false, "DateTime")
+}
+
+func (ec *executionContext) _BillRevision_counterpartyName(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_counterpartyName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Counterparty, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_counterpartyName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, false, false, "String")
+}
+
+func (ec *executionContext) _BillRevision_description(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, false, false, "String")
+}
+
+func (ec *executionContext) _BillRevision_payoutId(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_payoutId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PayoutName(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_payoutId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, true, false, "String")
+}
+
+func (ec *executionContext) _BillRevision_availableAt(ctx context.Context, field graphql.CollectedField, obj *bills.BillRevision) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BillRevision_availableAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AvailableAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BillRevision_availableAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BillRevision", field, true, false, "DateTime")
 }
 
 func (ec *executionContext) _BillSummary_rows(ctx context.Context, field graphql.CollectedField, obj *bills.BillSummary) (ret graphql.Marshaler) {
@@ -7112,6 +8744,52 @@ func (ec *executionContext) fieldContext_Discrepancy_tradeId(_ context.Context, 
 	return graphql.NewScalarFieldContext("Discrepancy", field, false, false, "String")
 }
 
+func (ec *executionContext) _Discrepancy_tradeTime(ctx context.Context, field graphql.CollectedField, obj *bills.Discrepancy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Discrepancy_tradeTime(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TradeTime, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Discrepancy_tradeTime(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Discrepancy", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Discrepancy_provider(ctx context.Context, field graphql.CollectedField, obj *bills.Discrepancy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Discrepancy_provider(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Provider, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Discrepancy_provider(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Discrepancy", field, false, false, "String")
+}
+
 func (ec *executionContext) _Discrepancy_bill(ctx context.Context, field graphql.CollectedField, obj *bills.Discrepancy) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7277,7 +8955,7 @@ func (ec *executionContext) fieldContext_Discrepancy_note(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Discrepancy", field, false, false, "String")
 }
 
-func (ec *executionContext) _DiscrepancyConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.Discrepancy]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DiscrepancyConnection_edges(ctx context.Context, field graphql.CollectedField, obj *bills.DiscrepancyConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7309,7 +8987,7 @@ func (ec *executionContext) fieldContext_DiscrepancyConnection_edges(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _DiscrepancyConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.Discrepancy]]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DiscrepancyConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *bills.DiscrepancyConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7339,6 +9017,29 @@ func (ec *executionContext) fieldContext_DiscrepancyConnection_pageInfo(_ contex
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _DiscrepancyConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *bills.DiscrepancyConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DiscrepancyConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.DiscrepancyConnection().TotalCount(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DiscrepancyConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DiscrepancyConnection", field, true, true, "Int")
 }
 
 func (ec *executionContext) _DiscrepancyEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Discrepancy]) (ret graphql.Marshaler) {
@@ -7518,6 +9219,52 @@ func (ec *executionContext) _ExportJob_expiresAt(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_ExportJob_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ExportJob", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ExportProgress_status(ctx context.Context, field graphql.CollectedField, obj *bills.ExportProgress) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExportProgress_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.JobStatus) graphql.Marshaler {
+			return ec.marshalNJobStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐJobStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExportProgress_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExportProgress", field, false, false, "JobStatus")
+}
+
+func (ec *executionContext) _ExportProgress_rowsWritten(ctx context.Context, field graphql.CollectedField, obj *bills.ExportProgress) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExportProgress_rowsWritten(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RowsWritten, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExportProgress_rowsWritten(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExportProgress", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Favorite_id(ctx context.Context, field graphql.CollectedField, obj *favorites.Favorite) (ret graphql.Marshaler) {
@@ -8423,6 +10170,180 @@ func (ec *executionContext) fieldContext_HistoryPayload_removedCount(_ context.C
 	return graphql.NewScalarFieldContext("HistoryPayload", field, false, false, "Int")
 }
 
+func (ec *executionContext) _ImportProgress_stage(ctx context.Context, field graphql.CollectedField, obj *importing.Progress) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportProgress_stage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Stage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportProgress_stage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportProgress", field, false, false, "String")
+}
+
+func (ec *executionContext) _ImportProgress_share(ctx context.Context, field graphql.CollectedField, obj *importing.Progress) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportProgress_share(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Share(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ImportProgress_share(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ImportProgress", field, true, false, "Float")
+}
+
+func (ec *executionContext) _ImportTotal_gross(ctx context.Context, field graphql.CollectedField, obj *bills.ImportTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportTotal_gross(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Gross, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportTotal_gross(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ImportTotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ImportTotal_discount(ctx context.Context, field graphql.CollectedField, obj *bills.ImportTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportTotal_discount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Discount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportTotal_discount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ImportTotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ImportTotal_fee(ctx context.Context, field graphql.CollectedField, obj *bills.ImportTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportTotal_fee(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Fee, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportTotal_fee(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ImportTotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ImportTotal_net(ctx context.Context, field graphql.CollectedField, obj *bills.ImportTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ImportTotal_net(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Net, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ImportTotal_net(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ImportTotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _InboxBadge_id(ctx context.Context, field graphql.CollectedField, obj *inbox.InboxBadge) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9091,11 +11012,11 @@ func (ec *executionContext) _Merchant_discrepancies(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Merchant().Discrepancies(ctx, obj, fc.Args["status"].(*billing.DiscrepancyStatus), fc.Args["first"].(*int), fc.Args["after"].(*string))
+			return ec.Resolvers.Merchant().Discrepancies(ctx, obj, fc.Args["status"].(*billing.DiscrepancyStatus), fc.Args["filter"].(*billing.DiscrepancyFilterInput), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*bills.Discrepancy]]) graphql.Marshaler {
-			return ec.marshalODiscrepancyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.DiscrepancyConnection) graphql.Marshaler {
+			return ec.marshalODiscrepancyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐDiscrepancyConnection(ctx, selections, v)
 		},
 		true,
 		false,
@@ -9119,6 +11040,270 @@ func (ec *executionContext) fieldContext_Merchant_discrepancies(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Merchant_discrepancies_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Merchant_balances(ctx context.Context, field graphql.CollectedField, obj *bills.Merchant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Merchant_balances(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Merchant().Balances(ctx, obj, fc.Args["at"].(*time.Time), fc.Args["provider"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []bills.Balance) graphql.Marshaler {
+			return ec.marshalOBalance2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBalanceᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Merchant_balances(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Merchant",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Balance(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Merchant_balances_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Merchant_payouts(ctx context.Context, field graphql.CollectedField, obj *bills.Merchant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Merchant_payouts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Merchant().Payouts(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*bills.Payout]]) graphql.Marshaler {
+			return ec.marshalOPayoutConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Merchant_payouts(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Merchant",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PayoutConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Merchant_payouts_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Merchant_period(ctx context.Context, field graphql.CollectedField, obj *bills.Merchant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Merchant_period(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Merchant().Period(ctx, obj, fc.Args["from"].(billing.Date), fc.Args["to"].(billing.Date))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Period) graphql.Marshaler {
+			return ec.marshalOPeriod2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPeriod(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Merchant_period(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Merchant",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Period(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Merchant_period_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Merchant_closedPeriods(ctx context.Context, field graphql.CollectedField, obj *bills.Merchant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Merchant_closedPeriods(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Merchant().ClosedPeriods(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*bills.Period]]) graphql.Marshaler {
+			return ec.marshalOPeriodConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Merchant_closedPeriods(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Merchant",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Merchant_closedPeriods_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Merchant_statementImports(ctx context.Context, field graphql.CollectedField, obj *bills.Merchant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Merchant_statementImports(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Merchant().StatementImports(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*bills.StatementImport]]) graphql.Marshaler {
+			return ec.marshalOStatementImportConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Merchant_statementImports(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Merchant",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StatementImportConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Merchant_statementImports_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Merchant_exportProgress(ctx context.Context, field graphql.CollectedField, obj *bills.Merchant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Merchant_exportProgress(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Merchant().ExportProgress(ctx, obj, fc.Args["id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.ExportProgress) graphql.Marshaler {
+			return ec.marshalOExportProgress2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐExportProgress(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Merchant_exportProgress(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Merchant",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExportProgress(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Merchant_exportProgress_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -9471,6 +11656,52 @@ func (ec *executionContext) fieldContext_MerchantPayload_merchant(_ context.Cont
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _MissingStatements_provider(ctx context.Context, field graphql.CollectedField, obj *billing.MissingStatements) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MissingStatements_provider(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ProviderName(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_MissingStatements_provider(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MissingStatements", field, true, false, "String")
+}
+
+func (ec *executionContext) _MissingStatements_days(ctx context.Context, field graphql.CollectedField, obj *billing.MissingStatements) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MissingStatements_days(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Days, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []billing.Date) graphql.Marshaler {
+			return ec.marshalNDate2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDateᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MissingStatements_days(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MissingStatements", field, false, false, "Date")
 }
 
 func (ec *executionContext) _ModerationAction_id(ctx context.Context, field graphql.CollectedField, obj *moderation.ModerationAction) (ret graphql.Marshaler) {
@@ -12227,6 +14458,50 @@ func (ec *executionContext) fieldContext_Mutation_createBillExport(ctx context.C
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_createDiscrepancyExport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createDiscrepancyExport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateDiscrepancyExport(ctx, fc.Args["merchantId"].(string), fc.Args["status"].(*billing.DiscrepancyStatus), fc.Args["filter"].(*billing.DiscrepancyFilterInput), fc.Args["format"].(*statement.ExportFormat))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *BillExportPayload) graphql.Marshaler {
+			return ec.marshalNBillExportPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐBillExportPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createDiscrepancyExport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BillExportPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createDiscrepancyExport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_resolveDiscrepancy(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12265,6 +14540,226 @@ func (ec *executionContext) fieldContext_Mutation_resolveDiscrepancy(ctx context
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_resolveDiscrepancy_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_resolveDiscrepancies(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_resolveDiscrepancies(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ResolveDiscrepancies(ctx, fc.Args["merchantId"].(string), fc.Args["ids"].([]string), fc.Args["filter"].(*billing.DiscrepancyFilterInput), fc.Args["note"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *ResolveDiscrepanciesPayload) graphql.Marshaler {
+			return ec.marshalNResolveDiscrepanciesPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐResolveDiscrepanciesPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_resolveDiscrepancies(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ResolveDiscrepanciesPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_resolveDiscrepancies_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_createUpload(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createUpload(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateUpload(ctx, fc.Args["contentType"].(string), fc.Args["bytes"].(int), fc.Args["name"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *UploadPayload) graphql.Marshaler {
+			return ec.marshalNUploadPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐUploadPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createUpload(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UploadPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createUpload_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_createStatementImport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createStatementImport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateStatementImport(ctx, fc.Args["input"].(StatementImportInput), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.StatementImport) graphql.Marshaler {
+			return ec.marshalNStatementImport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐStatementImport(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createStatementImport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StatementImport(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createStatementImport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_undoStatementImport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_undoStatementImport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().UndoStatementImport(ctx, fc.Args["id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.StatementImport) graphql.Marshaler {
+			return ec.marshalNStatementImport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐStatementImport(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_undoStatementImport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StatementImport(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_undoStatementImport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_closePeriod(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_closePeriod(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ClosePeriod(ctx, fc.Args["merchantId"].(string), fc.Args["from"].(billing.Date), fc.Args["to"].(billing.Date))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Period) graphql.Marshaler {
+			return ec.marshalNPeriod2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPeriod(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_closePeriod(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Period(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_closePeriod_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -12971,6 +15466,983 @@ func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_PageInfo_endCursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "String")
+}
+
+func (ec *executionContext) _Payout_payoutId(ctx context.Context, field graphql.CollectedField, obj *bills.Payout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Payout_payoutId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PayoutID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Payout_payoutId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Payout", field, false, false, "String")
+}
+
+func (ec *executionContext) _Payout_provider(ctx context.Context, field graphql.CollectedField, obj *bills.Payout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Payout_provider(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ProviderName(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Payout_provider(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Payout", field, true, false, "String")
+}
+
+func (ec *executionContext) _Payout_bill(ctx context.Context, field graphql.CollectedField, obj *bills.Payout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Payout_bill(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bill(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Bill) graphql.Marshaler {
+			return ec.marshalOBill2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBill(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Payout_bill(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Payout",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Bill(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Payout_billCount(ctx context.Context, field graphql.CollectedField, obj *bills.Payout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Payout_billCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BillCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Payout_billCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Payout", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Payout_bills(ctx context.Context, field graphql.CollectedField, obj *bills.Payout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Payout_bills(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Payout().Bills(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.BillConnection) graphql.Marshaler {
+			return ec.marshalOBillConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillConnection(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Payout_bills(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Payout",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BillConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Payout_bills_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Payout_difference(ctx context.Context, field graphql.CollectedField, obj *bills.Payout) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Payout_difference(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Difference(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Payout_difference(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Payout",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PayoutConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.Payout]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PayoutConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*bills.Payout]) graphql.Marshaler {
+			return ec.marshalNPayoutEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PayoutConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PayoutConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PayoutEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PayoutConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.Payout]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PayoutConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PayoutConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PayoutConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PayoutEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Payout]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PayoutEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PayoutEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PayoutEdge", field, true, false, "String")
+}
+
+func (ec *executionContext) _PayoutEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Payout]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PayoutEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Payout) graphql.Marshaler {
+			return ec.marshalNPayout2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPayout(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PayoutEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PayoutEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Payout(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Period_from(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_from(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.From, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Date) graphql.Marshaler {
+			return ec.marshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_from(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Period", field, false, false, "Date")
+}
+
+func (ec *executionContext) _Period_to(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_to(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.To, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Date) graphql.Marshaler {
+			return ec.marshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_to(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Period", field, false, false, "Date")
+}
+
+func (ec *executionContext) _Period_status(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.WindowStatus) graphql.Marshaler {
+			return ec.marshalNReconciliationStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐWindowStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Period", field, false, false, "ReconciliationStatus")
+}
+
+func (ec *executionContext) _Period_isChecking(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_isChecking(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsChecking, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_isChecking(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Period", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Period_openDiscrepancyCount(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_openDiscrepancyCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OpenDiscrepancyCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_openDiscrepancyCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Period", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Period_resolvedDiscrepancyCount(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_resolvedDiscrepancyCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResolvedDiscrepancyCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_resolvedDiscrepancyCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Period", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Period_totals(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_totals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Totals, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []billing.PeriodTotal) graphql.Marshaler {
+			return ec.marshalNPeriodTotal2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐPeriodTotalᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_totals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Period",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodTotal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Period_missingStatements(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_missingStatements(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MissingStatements, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []billing.MissingStatements) graphql.Marshaler {
+			return ec.marshalNMissingStatements2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMissingStatementsᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Period_missingStatements(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Period",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MissingStatements(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Period_closedAt(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_closedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ClosedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Period_closedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Period", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Period_closedBy(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_closedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Period().ClosedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Period_closedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Period",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Period_adjustments(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_adjustments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Period().Adjustments(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []billing.PeriodTotal) graphql.Marshaler {
+			return ec.marshalOPeriodTotal2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐPeriodTotalᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Period_adjustments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Period",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodTotal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Period_adjustedBills(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_adjustedBills(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Period().AdjustedBills(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.BillConnection) graphql.Marshaler {
+			return ec.marshalOBillConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillConnection(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Period_adjustedBills(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Period",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BillConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Period_adjustedBills_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Period_current(ctx context.Context, field graphql.CollectedField, obj *bills.Period) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Period_current(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Period().Current(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Period) graphql.Marshaler {
+			return ec.marshalOPeriod2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPeriod(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Period_current(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Period",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Period(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.Period]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*bills.Period]) graphql.Marshaler {
+			return ec.marshalNPeriodEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.Period]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Period]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodEdge", field, true, false, "String")
+}
+
+func (ec *executionContext) _PeriodEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.Period]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Period) graphql.Marshaler {
+			return ec.marshalNPeriod2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPeriod(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Period(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodTotal_provider(ctx context.Context, field graphql.CollectedField, obj *billing.PeriodTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodTotal_provider(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ProviderName(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodTotal_provider(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodTotal", field, true, false, "String")
+}
+
+func (ec *executionContext) _PeriodTotal_kind(ctx context.Context, field graphql.CollectedField, obj *billing.PeriodTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodTotal_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Kind) graphql.Marshaler {
+			return ec.marshalNBillKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodTotal_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodTotal", field, false, false, "BillKind")
+}
+
+func (ec *executionContext) _PeriodTotal_count(ctx context.Context, field graphql.CollectedField, obj *billing.PeriodTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodTotal_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodTotal_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodTotal", field, true, false, "Int")
+}
+
+func (ec *executionContext) _PeriodTotal_gross(ctx context.Context, field graphql.CollectedField, obj *billing.PeriodTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodTotal_gross(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Gross(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodTotal_gross(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodTotal",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodTotal_discount(ctx context.Context, field graphql.CollectedField, obj *billing.PeriodTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodTotal_discount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Discount(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodTotal_discount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodTotal",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodTotal_fee(ctx context.Context, field graphql.CollectedField, obj *billing.PeriodTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodTotal_fee(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Fee(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodTotal_fee(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodTotal",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodTotal_net(ctx context.Context, field graphql.CollectedField, obj *billing.PeriodTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodTotal_net(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Net(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v billing.Money) graphql.Marshaler {
+			return ec.marshalNMoney2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMoney(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodTotal_net(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodTotal",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Money(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Post_id(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
@@ -16089,8 +19561,8 @@ func (ec *executionContext) _Reconciliation_discrepancies(ctx context.Context, f
 			return ec.Resolvers.Reconciliation().Discrepancies(ctx, obj, fc.Args["status"].(*billing.DiscrepancyStatus), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*bills.Discrepancy]]) graphql.Marshaler {
-			return ec.marshalODiscrepancyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.DiscrepancyConnection) graphql.Marshaler {
+			return ec.marshalODiscrepancyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐDiscrepancyConnection(ctx, selections, v)
 		},
 		true,
 		false,
@@ -17248,6 +20720,52 @@ func (ec *executionContext) fieldContext_ReportPayload_reportId(_ context.Contex
 	return graphql.NewScalarFieldContext("ReportPayload", field, false, false, "ID")
 }
 
+func (ec *executionContext) _ResolveDiscrepanciesPayload_resolvedCount(ctx context.Context, field graphql.CollectedField, obj *ResolveDiscrepanciesPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ResolveDiscrepanciesPayload_resolvedCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResolvedCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ResolveDiscrepanciesPayload_resolvedCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ResolveDiscrepanciesPayload", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ResolveDiscrepanciesPayload_remainingCount(ctx context.Context, field graphql.CollectedField, obj *ResolveDiscrepanciesPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ResolveDiscrepanciesPayload_remainingCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RemainingCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ResolveDiscrepanciesPayload_remainingCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ResolveDiscrepanciesPayload", field, false, false, "Int")
+}
+
 func (ec *executionContext) _ScanInfo_source(ctx context.Context, field graphql.CollectedField, obj *page.Scan) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17445,6 +20963,676 @@ func (ec *executionContext) fieldContext_ScreenedTermsPayload_screenedTerms(_ co
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_ScreenedTerm(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImport_id(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.GlobalID(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "ID")
+}
+
+func (ec *executionContext) _StatementImport_merchant(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_merchant(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Merchant, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.Merchant) graphql.Marshaler {
+			return ec.marshalNMerchant2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐMerchant(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_merchant(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImport",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Merchant(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImport_side(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_side(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Side, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v importing.Side) graphql.Marshaler {
+			return ec.marshalNImportSide2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋimportingᚐSide(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_side(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "ImportSide")
+}
+
+func (ec *executionContext) _StatementImport_dryRun(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_dryRun(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DryRun, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_dryRun(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _StatementImport_fileNames(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_fileNames(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FileNames(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_fileNames(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "String")
+}
+
+func (ec *executionContext) _StatementImport_status(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.JobStatus) graphql.Marshaler {
+			return ec.marshalNJobStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐJobStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "JobStatus")
+}
+
+func (ec *executionContext) _StatementImport_progress(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_progress(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Stage(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *importing.Progress) graphql.Marshaler {
+			return ec.marshalOImportProgress2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋimportingᚐProgress(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_progress(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImport",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ImportProgress(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImport_rowsRead(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_rowsRead(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rows, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_rowsRead(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StatementImport_rowsWritten(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_rowsWritten(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Written, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_rowsWritten(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StatementImport_rowsUnchanged(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_rowsUnchanged(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Unchanged, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_rowsUnchanged(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StatementImport_rowsRejected(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_rowsRejected(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rejected, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_rowsRejected(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StatementImport_rowsDuplicated(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_rowsDuplicated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Duplicates, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_rowsDuplicated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "Int")
+}
+
+func (ec *executionContext) _StatementImport_problems(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_problems(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ShownProblems(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_problems(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "String")
+}
+
+func (ec *executionContext) _StatementImport_notes(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_notes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ShownNotes(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_notes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "String")
+}
+
+func (ec *executionContext) _StatementImport_ignoredColumns(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_ignoredColumns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IgnoredColumns, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_ignoredColumns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "String")
+}
+
+func (ec *executionContext) _StatementImport_completeDays(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_completeDays(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CompleteDays, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_completeDays(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, false, false, "String")
+}
+
+func (ec *executionContext) _StatementImport_totals(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_totals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Figures(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []bills.ImportTotal) graphql.Marshaler {
+			return ec.marshalNImportTotal2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐImportTotalᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_totals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImport",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ImportTotal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImport_createdAt(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "DateTime")
+}
+
+func (ec *executionContext) _StatementImport_createdBy(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_createdBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.StatementImport().CreatedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_createdBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImport",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImport_finishedAt(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_finishedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FinishedAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_finishedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "DateTime")
+}
+
+func (ec *executionContext) _StatementImport_undoneAt(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_undoneAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UndoneAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_undoneAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImport", field, true, false, "DateTime")
+}
+
+func (ec *executionContext) _StatementImport_undoneBy(ctx context.Context, field graphql.CollectedField, obj *bills.StatementImport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImport_undoneBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.StatementImport().UndoneBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUser(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImport_undoneBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImport",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImportConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.StatementImport]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImportConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*page.Edge[*bills.StatementImport]) graphql.Marshaler {
+			return ec.marshalNStatementImportEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImportConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImportConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StatementImportEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImportConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*bills.StatementImport]]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImportConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImportConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImportConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _StatementImportEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.StatementImport]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImportEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImportEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StatementImportEdge", field, true, false, "String")
+}
+
+func (ec *executionContext) _StatementImportEdge_node(ctx context.Context, field graphql.CollectedField, obj *page.Edge[*bills.StatementImport]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StatementImportEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *bills.StatementImport) graphql.Marshaler {
+			return ec.marshalNStatementImport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐStatementImport(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StatementImportEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "StatementImportEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StatementImport(ctx, field)
 		},
 	}
 	return fc, nil
@@ -17674,6 +21862,52 @@ func (ec *executionContext) fieldContext_UnavailablePost_replies(ctx context.Con
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _UploadPayload_uploadId(ctx context.Context, field graphql.CollectedField, obj *UploadPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UploadPayload_uploadId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UploadID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UploadPayload_uploadId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UploadPayload", field, false, false, "ID")
+}
+
+func (ec *executionContext) _UploadPayload_url(ctx context.Context, field graphql.CollectedField, obj *UploadPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UploadPayload_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.URL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UploadPayload_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UploadPayload", field, false, false, "String")
 }
 
 func (ec *executionContext) _UpstreamTrade_provider(ctx context.Context, field graphql.CollectedField, obj *bills.UpstreamTrade) (ret graphql.Marshaler) {
@@ -19553,7 +23787,7 @@ func (ec *executionContext) unmarshalInputBillFilter(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"from", "to", "currency", "minGross", "maxGross", "statuses", "kinds", "provider", "tradeId", "orderId", "counterparty", "text"}
+	fieldsInOrder := [...]string{"from", "to", "currency", "minGross", "maxGross", "statuses", "kinds", "provider", "tradeId", "orderId", "payoutId", "counterparty", "text"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -19630,6 +23864,13 @@ func (ec *executionContext) unmarshalInputBillFilter(ctx context.Context, obj an
 				return it, err
 			}
 			it.OrderID = data
+		case "payoutId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("payoutId"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PayoutID = data
 		case "counterparty":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("counterparty"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -19679,7 +23920,7 @@ func (ec *executionContext) unmarshalInputBillInput(ctx context.Context, obj any
 		asMap["fee"] = "0"
 	}
 
-	fieldsInOrder := [...]string{"merchantId", "tradeId", "revision", "orderId", "kind", "status", "provider", "gross", "discount", "fee", "currency", "tradeTime", "counterpartyName", "description"}
+	fieldsInOrder := [...]string{"merchantId", "tradeId", "revision", "orderId", "kind", "status", "provider", "gross", "discount", "fee", "currency", "tradeTime", "counterpartyName", "description", "payoutId", "availableAt", "paymentId"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -19784,6 +24025,27 @@ func (ec *executionContext) unmarshalInputBillInput(ctx context.Context, obj any
 				return it, err
 			}
 			it.Description = data
+		case "payoutId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("payoutId"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PayoutID = data
+		case "availableAt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("availableAt"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AvailableAt = data
+		case "paymentId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("paymentId"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PaymentID = data
 		}
 	}
 	return it, nil
@@ -20153,6 +24415,69 @@ func UnmarshalCreateReplyInput(ctx context.Context, raw any) (CreateReplyInput, 
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputDiscrepancyFilter(ctx context.Context, obj any) (billing.DiscrepancyFilterInput, error) {
+	var it billing.DiscrepancyFilterInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"from", "to", "kinds", "provider"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "from":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("from"))
+			data, err := ec.unmarshalODate2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.From = data
+		case "to":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("to"))
+			data, err := ec.unmarshalODate2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.To = data
+		case "kinds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kinds"))
+			data, err := ec.unmarshalODiscrepancyKind2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyKindᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kinds = data
+		case "provider":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("provider"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Provider = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDiscrepancyFilter unmarshals raw into the DiscrepancyFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDiscrepancyFilter(ctx context.Context, raw any) (billing.DiscrepancyFilterInput, error) {
+	var out billing.DiscrepancyFilterInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DiscrepancyFilter", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputFavoriteFilter(ctx context.Context, obj any) (favorites.FavoriteFilter, error) {
 	var it favorites.FavoriteFilter
 	if obj == nil {
@@ -20343,6 +24668,191 @@ func (ec *executionContext) unmarshalInputMyPostFilter(ctx context.Context, obj 
 func UnmarshalMyPostFilter(ctx context.Context, raw any) (lists.MyPostFilter, error) {
 	var out lists.MyPostFilter
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "MyPostFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputStatementImportInput(ctx context.Context, obj any) (StatementImportInput, error) {
+	var it StatementImportInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["dryRun"]; !present {
+		asMap["dryRun"] = false
+	}
+	if _, present := asMap["correct"]; !present {
+		asMap["correct"] = false
+	}
+	if _, present := asMap["partial"]; !present {
+		asMap["partial"] = false
+	}
+
+	fieldsInOrder := [...]string{"merchantId", "uploadIds", "side", "dryRun", "timeZone", "correct", "partial", "completeFrom", "completeTo", "provider", "format", "encoding", "delimiter", "dateOrder", "decimal", "sheets", "columns", "ignoreColumns", "signs", "totalRow"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "merchantId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("merchantId"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MerchantID = data
+		case "uploadIds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("uploadIds"))
+			data, err := ec.unmarshalNID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.UploadIds = data
+		case "side":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("side"))
+			data, err := ec.unmarshalNImportSide2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋimportingᚐSide(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Side = data
+		case "dryRun":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("dryRun"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DryRun = data
+		case "timeZone":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timeZone"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TimeZone = data
+		case "correct":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("correct"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Correct = data
+		case "partial":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("partial"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Partial = data
+		case "completeFrom":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("completeFrom"))
+			data, err := ec.unmarshalODate2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CompleteFrom = data
+		case "completeTo":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("completeTo"))
+			data, err := ec.unmarshalODate2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CompleteTo = data
+		case "provider":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("provider"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Provider = data
+		case "format":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("format"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Format = data
+		case "encoding":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("encoding"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Encoding = data
+		case "delimiter":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("delimiter"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Delimiter = data
+		case "dateOrder":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("dateOrder"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DateOrder = data
+		case "decimal":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("decimal"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Decimal = data
+		case "sheets":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sheets"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Sheets = data
+		case "columns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("columns"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Columns = data
+		case "ignoreColumns":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ignoreColumns"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IgnoreColumns = data
+		case "signs":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("signs"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Signs = data
+		case "totalRow":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("totalRow"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TotalRow = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalStatementImportInput unmarshals raw into the StatementImportInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalStatementImportInput(ctx context.Context, raw any) (StatementImportInput, error) {
+	var out StatementImportInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "StatementImportInput", raw, &out)
 	return out, err
 }
 
@@ -20581,6 +25091,11 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._UnavailablePost(ctx, sel, obj)
+	case *bills.StatementImport:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._StatementImport(ctx, sel, obj)
 	case *moderation.Report:
 		if obj == nil {
 			return graphql.Null
@@ -20733,6 +25248,44 @@ func (ec *executionContext) _PostResult(ctx context.Context, sel ast.SelectionSe
 
 // region    **************************** object.gotpl ****************************
 
+var balanceImplementors = []string{"Balance"}
+
+func (ec *executionContext) _Balance(ctx context.Context, sel ast.SelectionSet, obj *bills.Balance) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, balanceImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Balance")
+		case "available":
+			out.Values[i] = ec._Balance_available(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pending":
+			out.Values[i] = ec._Balance_pending(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var billImplementors = []string{"Bill", "Node"}
 
 func (ec *executionContext) _Bill(ctx context.Context, sel ast.SelectionSet, obj *bills.Bill) graphql.Marshaler {
@@ -20747,78 +25300,111 @@ func (ec *executionContext) _Bill(ctx context.Context, sel ast.SelectionSet, obj
 		case "id":
 			out.Values[i] = ec._Bill_id(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "merchant":
 			out.Values[i] = ec._Bill_merchant(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "tradeId":
 			out.Values[i] = ec._Bill_tradeId(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "orderId":
 			out.Values[i] = ec._Bill_orderId(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "kind":
 			out.Values[i] = ec._Bill_kind(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "status":
 			out.Values[i] = ec._Bill_status(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "provider":
 			out.Values[i] = ec._Bill_provider(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "gross":
 			out.Values[i] = ec._Bill_gross(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "discount":
 			out.Values[i] = ec._Bill_discount(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "fee":
 			out.Values[i] = ec._Bill_fee(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "net":
 			out.Values[i] = ec._Bill_net(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "tradeTime":
 			out.Values[i] = ec._Bill_tradeTime(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "counterpartyName":
 			out.Values[i] = ec._Bill_counterpartyName(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "description":
 			out.Values[i] = ec._Bill_description(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "revision":
 			out.Values[i] = ec._Bill_revision(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "payoutId":
+			out.Values[i] = ec._Bill_payoutId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "payout":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Bill_payout(ctx, field, obj)
+				})
+		case "availableAt":
+			out.Values[i] = ec._Bill_availableAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "paymentId":
+			out.Values[i] = ec._Bill_paymentId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "payment":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Bill_payment(ctx, field, obj)
+				})
+		case "earlierRevisions":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Bill_earlierRevisions(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -20945,6 +25531,11 @@ func (ec *executionContext) _BillExportPayload(ctx context.Context, sel ast.Sele
 		switch field.Name {
 		case "__typename":
 			out.Values[i] = graphql.MarshalString("BillExportPayload")
+		case "id":
+			out.Values[i] = ec._BillExportPayload_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "url":
 			out.Values[i] = ec._BillExportPayload_url(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -20953,6 +25544,109 @@ func (ec *executionContext) _BillExportPayload(ctx context.Context, sel ast.Sele
 		case "expiresAt":
 			out.Values[i] = ec._BillExportPayload_expiresAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var billRevisionImplementors = []string{"BillRevision"}
+
+func (ec *executionContext) _BillRevision(ctx context.Context, sel ast.SelectionSet, obj *bills.BillRevision) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, billRevisionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BillRevision")
+		case "revision":
+			out.Values[i] = ec._BillRevision_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "replacedAt":
+			out.Values[i] = ec._BillRevision_replacedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "orderId":
+			out.Values[i] = ec._BillRevision_orderId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "kind":
+			out.Values[i] = ec._BillRevision_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._BillRevision_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "provider":
+			out.Values[i] = ec._BillRevision_provider(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "gross":
+			out.Values[i] = ec._BillRevision_gross(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "discount":
+			out.Values[i] = ec._BillRevision_discount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "fee":
+			out.Values[i] = ec._BillRevision_fee(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "net":
+			out.Values[i] = ec._BillRevision_net(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tradeTime":
+			out.Values[i] = ec._BillRevision_tradeTime(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "counterpartyName":
+			out.Values[i] = ec._BillRevision_counterpartyName(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "description":
+			out.Values[i] = ec._BillRevision_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "payoutId":
+			out.Values[i] = ec._BillRevision_payoutId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "availableAt":
+			out.Values[i] = ec._BillRevision_availableAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -21440,6 +26134,16 @@ func (ec *executionContext) _Discrepancy(ctx context.Context, sel ast.SelectionS
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "tradeTime":
+			out.Values[i] = ec._Discrepancy_tradeTime(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "provider":
+			out.Values[i] = ec._Discrepancy_provider(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "bill":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -21492,7 +26196,7 @@ func (ec *executionContext) _Discrepancy(ctx context.Context, sel ast.SelectionS
 
 var discrepancyConnectionImplementors = []string{"DiscrepancyConnection"}
 
-func (ec *executionContext) _DiscrepancyConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*bills.Discrepancy]]) graphql.Marshaler {
+func (ec *executionContext) _DiscrepancyConnection(ctx context.Context, sel ast.SelectionSet, obj *bills.DiscrepancyConnection) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, discrepancyConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -21504,13 +26208,19 @@ func (ec *executionContext) _DiscrepancyConnection(ctx context.Context, sel ast.
 		case "edges":
 			out.Values[i] = ec._DiscrepancyConnection_edges(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "pageInfo":
 			out.Values[i] = ec._DiscrepancyConnection_pageInfo(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "totalCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._DiscrepancyConnection_totalCount(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -21630,6 +26340,44 @@ func (ec *executionContext) _ExportJob(ctx context.Context, sel ast.SelectionSet
 			out.Values[i] = ec._ExportJob_expiresAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var exportProgressImplementors = []string{"ExportProgress"}
+
+func (ec *executionContext) _ExportProgress(ctx context.Context, sel ast.SelectionSet, obj *bills.ExportProgress) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, exportProgressImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ExportProgress")
+		case "status":
+			out.Values[i] = ec._ExportProgress_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "rowsWritten":
+			out.Values[i] = ec._ExportProgress_rowsWritten(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -22180,6 +26928,92 @@ func (ec *executionContext) _HistoryPayload(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var importProgressImplementors = []string{"ImportProgress"}
+
+func (ec *executionContext) _ImportProgress(ctx context.Context, sel ast.SelectionSet, obj *importing.Progress) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, importProgressImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ImportProgress")
+		case "stage":
+			out.Values[i] = ec._ImportProgress_stage(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "share":
+			out.Values[i] = ec._ImportProgress_share(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var importTotalImplementors = []string{"ImportTotal"}
+
+func (ec *executionContext) _ImportTotal(ctx context.Context, sel ast.SelectionSet, obj *bills.ImportTotal) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, importTotalImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ImportTotal")
+		case "gross":
+			out.Values[i] = ec._ImportTotal_gross(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "discount":
+			out.Values[i] = ec._ImportTotal_discount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "fee":
+			out.Values[i] = ec._ImportTotal_fee(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "net":
+			out.Values[i] = ec._ImportTotal_net(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var inboxBadgeImplementors = []string{"InboxBadge"}
 
 func (ec *executionContext) _InboxBadge(ctx context.Context, sel ast.SelectionSet, obj *inbox.InboxBadge) graphql.Marshaler {
@@ -22457,6 +27291,42 @@ func (ec *executionContext) _Merchant(ctx context.Context, sel ast.SelectionSet,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Merchant_discrepancies(ctx, field, obj)
 				})
+		case "balances":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Merchant_balances(ctx, field, obj)
+				})
+		case "payouts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Merchant_payouts(ctx, field, obj)
+				})
+		case "period":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Merchant_period(ctx, field, obj)
+				})
+		case "closedPeriods":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Merchant_closedPeriods(ctx, field, obj)
+				})
+		case "statementImports":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Merchant_statementImports(ctx, field, obj)
+				})
+		case "exportProgress":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Merchant_exportProgress(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -22683,6 +27553,44 @@ func (ec *executionContext) _MerchantPayload(ctx context.Context, sel ast.Select
 		case "merchant":
 			out.Values[i] = ec._MerchantPayload_merchant(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var missingStatementsImplementors = []string{"MissingStatements"}
+
+func (ec *executionContext) _MissingStatements(ctx context.Context, sel ast.SelectionSet, obj *billing.MissingStatements) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, missingStatementsImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MissingStatements")
+		case "provider":
+			out.Values[i] = ec._MissingStatements_provider(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "days":
+			out.Values[i] = ec._MissingStatements_days(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -23327,9 +28235,51 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "createDiscrepancyExport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createDiscrepancyExport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "resolveDiscrepancy":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_resolveDiscrepancy(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "resolveDiscrepancies":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_resolveDiscrepancies(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createUpload":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createUpload(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createStatementImport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createStatementImport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "undoStatementImport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_undoStatementImport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "closePeriod":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_closePeriod(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -23720,6 +28670,377 @@ func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet,
 		case "endCursor":
 			out.Values[i] = ec._PageInfo_endCursor(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var payoutImplementors = []string{"Payout"}
+
+func (ec *executionContext) _Payout(ctx context.Context, sel ast.SelectionSet, obj *bills.Payout) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, payoutImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Payout")
+		case "payoutId":
+			out.Values[i] = ec._Payout_payoutId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "provider":
+			out.Values[i] = ec._Payout_provider(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "bill":
+			out.Values[i] = ec._Payout_bill(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "billCount":
+			out.Values[i] = ec._Payout_billCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "bills":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Payout_bills(ctx, field, obj)
+				})
+		case "difference":
+			out.Values[i] = ec._Payout_difference(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var payoutConnectionImplementors = []string{"PayoutConnection"}
+
+func (ec *executionContext) _PayoutConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*bills.Payout]]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, payoutConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PayoutConnection")
+		case "edges":
+			out.Values[i] = ec._PayoutConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._PayoutConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var payoutEdgeImplementors = []string{"PayoutEdge"}
+
+func (ec *executionContext) _PayoutEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*bills.Payout]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, payoutEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PayoutEdge")
+		case "cursor":
+			out.Values[i] = ec._PayoutEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._PayoutEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var periodImplementors = []string{"Period"}
+
+func (ec *executionContext) _Period(ctx context.Context, sel ast.SelectionSet, obj *bills.Period) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, periodImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Period")
+		case "from":
+			out.Values[i] = ec._Period_from(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "to":
+			out.Values[i] = ec._Period_to(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._Period_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isChecking":
+			out.Values[i] = ec._Period_isChecking(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "openDiscrepancyCount":
+			out.Values[i] = ec._Period_openDiscrepancyCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resolvedDiscrepancyCount":
+			out.Values[i] = ec._Period_resolvedDiscrepancyCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "totals":
+			out.Values[i] = ec._Period_totals(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "missingStatements":
+			out.Values[i] = ec._Period_missingStatements(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "closedAt":
+			out.Values[i] = ec._Period_closedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "closedBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Period_closedBy(ctx, field, obj)
+				})
+		case "adjustments":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Period_adjustments(ctx, field, obj)
+				})
+		case "adjustedBills":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Period_adjustedBills(ctx, field, obj)
+				})
+		case "current":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Period_current(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var periodConnectionImplementors = []string{"PeriodConnection"}
+
+func (ec *executionContext) _PeriodConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*bills.Period]]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, periodConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PeriodConnection")
+		case "edges":
+			out.Values[i] = ec._PeriodConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._PeriodConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var periodEdgeImplementors = []string{"PeriodEdge"}
+
+func (ec *executionContext) _PeriodEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*bills.Period]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, periodEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PeriodEdge")
+		case "cursor":
+			out.Values[i] = ec._PeriodEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._PeriodEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var periodTotalImplementors = []string{"PeriodTotal"}
+
+func (ec *executionContext) _PeriodTotal(ctx context.Context, sel ast.SelectionSet, obj *billing.PeriodTotal) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, periodTotalImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PeriodTotal")
+		case "provider":
+			out.Values[i] = ec._PeriodTotal_provider(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "kind":
+			out.Values[i] = ec._PeriodTotal_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "count":
+			out.Values[i] = ec._PeriodTotal_count(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "gross":
+			out.Values[i] = ec._PeriodTotal_gross(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "discount":
+			out.Values[i] = ec._PeriodTotal_discount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "fee":
+			out.Values[i] = ec._PeriodTotal_fee(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "net":
+			out.Values[i] = ec._PeriodTotal_net(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -25228,6 +30549,44 @@ func (ec *executionContext) _ReportPayload(ctx context.Context, sel ast.Selectio
 	return out
 }
 
+var resolveDiscrepanciesPayloadImplementors = []string{"ResolveDiscrepanciesPayload"}
+
+func (ec *executionContext) _ResolveDiscrepanciesPayload(ctx context.Context, sel ast.SelectionSet, obj *ResolveDiscrepanciesPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, resolveDiscrepanciesPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ResolveDiscrepanciesPayload")
+		case "resolvedCount":
+			out.Values[i] = ec._ResolveDiscrepanciesPayload_resolvedCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "remainingCount":
+			out.Values[i] = ec._ResolveDiscrepanciesPayload_remainingCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var scanInfoImplementors = []string{"ScanInfo"}
 
 func (ec *executionContext) _ScanInfo(ctx context.Context, sel ast.SelectionSet, obj *page.Scan) graphql.Marshaler {
@@ -25354,6 +30713,222 @@ func (ec *executionContext) _ScreenedTermsPayload(ctx context.Context, sel ast.S
 	return out
 }
 
+var statementImportImplementors = []string{"StatementImport", "Node"}
+
+func (ec *executionContext) _StatementImport(ctx context.Context, sel ast.SelectionSet, obj *bills.StatementImport) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, statementImportImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StatementImport")
+		case "id":
+			out.Values[i] = ec._StatementImport_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "merchant":
+			out.Values[i] = ec._StatementImport_merchant(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "side":
+			out.Values[i] = ec._StatementImport_side(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "dryRun":
+			out.Values[i] = ec._StatementImport_dryRun(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "fileNames":
+			out.Values[i] = ec._StatementImport_fileNames(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._StatementImport_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "progress":
+			out.Values[i] = ec._StatementImport_progress(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rowsRead":
+			out.Values[i] = ec._StatementImport_rowsRead(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rowsWritten":
+			out.Values[i] = ec._StatementImport_rowsWritten(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rowsUnchanged":
+			out.Values[i] = ec._StatementImport_rowsUnchanged(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rowsRejected":
+			out.Values[i] = ec._StatementImport_rowsRejected(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rowsDuplicated":
+			out.Values[i] = ec._StatementImport_rowsDuplicated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "problems":
+			out.Values[i] = ec._StatementImport_problems(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "notes":
+			out.Values[i] = ec._StatementImport_notes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "ignoredColumns":
+			out.Values[i] = ec._StatementImport_ignoredColumns(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "completeDays":
+			out.Values[i] = ec._StatementImport_completeDays(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "totals":
+			out.Values[i] = ec._StatementImport_totals(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "createdAt":
+			out.Values[i] = ec._StatementImport_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "createdBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._StatementImport_createdBy(ctx, field, obj)
+				})
+		case "finishedAt":
+			out.Values[i] = ec._StatementImport_finishedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "undoneAt":
+			out.Values[i] = ec._StatementImport_undoneAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "undoneBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._StatementImport_undoneBy(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var statementImportConnectionImplementors = []string{"StatementImportConnection"}
+
+func (ec *executionContext) _StatementImportConnection(ctx context.Context, sel ast.SelectionSet, obj *page.Page[*page.Edge[*bills.StatementImport]]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, statementImportConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StatementImportConnection")
+		case "edges":
+			out.Values[i] = ec._StatementImportConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._StatementImportConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var statementImportEdgeImplementors = []string{"StatementImportEdge"}
+
+func (ec *executionContext) _StatementImportEdge(ctx context.Context, sel ast.SelectionSet, obj *page.Edge[*bills.StatementImport]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, statementImportEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StatementImportEdge")
+		case "cursor":
+			out.Values[i] = ec._StatementImportEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "node":
+			out.Values[i] = ec._StatementImportEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var subscriptionImplementors = []string{"Subscription"}
 
 func (ec *executionContext) _Subscription(ctx context.Context, sel ast.SelectionSet) func(ctx context.Context) graphql.Marshaler {
@@ -25449,6 +31024,44 @@ func (ec *executionContext) _UnavailablePost(ctx context.Context, sel ast.Select
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._UnavailablePost_replies(ctx, field, obj)
 				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var uploadPayloadImplementors = []string{"UploadPayload"}
+
+func (ec *executionContext) _UploadPayload(ctx context.Context, sel ast.SelectionSet, obj *UploadPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, uploadPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("UploadPayload")
+		case "uploadId":
+			out.Values[i] = ec._UploadPayload_uploadId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "url":
+			out.Values[i] = ec._UploadPayload_url(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -26117,6 +31730,10 @@ func (ec *executionContext) ___Type(ctx context.Context, sel ast.SelectionSet, o
 
 // region    ***************************** type.gotpl *****************************
 
+func (ec *executionContext) marshalNBalance2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBalance(ctx context.Context, sel ast.SelectionSet, v bills.Balance) graphql.Marshaler {
+	return ec._Balance(ctx, sel, &v)
+}
+
 func (ec *executionContext) marshalNBill2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBill(ctx context.Context, sel ast.SelectionSet, v *bills.Bill) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Bill!")
@@ -26189,6 +31806,10 @@ func (ec *executionContext) marshalNBillKind2githubᚗcomᚋrefractᚋre
 		graphql.AddInvalidNullFromMarshaler(ctx, "BillKind!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNBillRevision2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillRevision(ctx context.Context, sel ast.SelectionSet, v bills.BillRevision) graphql.Marshaler {
+	return ec._BillRevision(ctx, sel, &v)
 }
 
 func (ec *executionContext) unmarshalNBillSource2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillSource(ctx context.Context, v any) (bills.BillSource, error) {
@@ -26386,6 +32007,35 @@ func (ec *executionContext) marshalNDate2githubᚗcomᚋrefractᚋrefrac
 		graphql.AddInvalidNullFromMarshaler(ctx, "Date!")
 	}
 	return res
+}
+
+func (ec *executionContext) unmarshalNDate2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDateᚄ(ctx context.Context, v any) ([]billing.Date, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]billing.Date, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNDate2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDateᚄ(ctx context.Context, sel ast.SelectionSet, v []billing.Date) graphql.Marshaler {
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNDate2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalNDateTime2timeᚐTime(ctx context.Context, v any) (time.Time, error) {
@@ -26718,6 +32368,41 @@ func (ec *executionContext) marshalNID2ᚕstringᚄ(ctx context.Context, sel ast
 	return ret
 }
 
+func (ec *executionContext) unmarshalNImportSide2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋimportingᚐSide(ctx context.Context, v any) (importing.Side, error) {
+	tmp, err := UnmarshalString(v)
+	res := importing.Side(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNImportSide2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋimportingᚐSide(ctx context.Context, sel ast.SelectionSet, v importing.Side) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ImportSide!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNImportTotal2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐImportTotal(ctx context.Context, sel ast.SelectionSet, v bills.ImportTotal) graphql.Marshaler {
+	return ec._ImportTotal(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNImportTotal2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐImportTotalᚄ(ctx context.Context, sel ast.SelectionSet, v []bills.ImportTotal) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNImportTotal2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐImportTotal(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxBadge(ctx context.Context, sel ast.SelectionSet, v *inbox.InboxBadge) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InboxBadge!")
@@ -26947,6 +32632,26 @@ func (ec *executionContext) marshalNMerchantRole2githubᚗcomᚋrefract�
 	return res
 }
 
+func (ec *executionContext) marshalNMissingStatements2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMissingStatements(ctx context.Context, sel ast.SelectionSet, v billing.MissingStatements) graphql.Marshaler {
+	return ec._MissingStatements(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNMissingStatements2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMissingStatementsᚄ(ctx context.Context, sel ast.SelectionSet, v []billing.MissingStatements) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMissingStatements2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐMissingStatements(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNModerationAction2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmoderationᚐModerationAction(ctx context.Context, sel ast.SelectionSet, v *moderation.ModerationAction) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ModerationAction!")
@@ -27140,6 +32845,90 @@ func (ec *executionContext) marshalNNotificationKind2githubᚗcomᚋseedᚑf2291
 
 func (ec *executionContext) marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx context.Context, sel ast.SelectionSet, v page.Info) graphql.Marshaler {
 	return ec._PageInfo(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPayout2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPayout(ctx context.Context, sel ast.SelectionSet, v *bills.Payout) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Payout!")
+		return graphql.Null
+	}
+	return ec._Payout(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPayoutEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*bills.Payout]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPayoutEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPayoutEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*bills.Payout]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PayoutEdge!")
+		return graphql.Null
+	}
+	return ec._PayoutEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPeriod2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPeriod(ctx context.Context, sel ast.SelectionSet, v *bills.Period) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Period!")
+		return graphql.Null
+	}
+	return ec._Period(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPeriodEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*bills.Period]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPeriodEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPeriodEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*bills.Period]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PeriodEdge!")
+		return graphql.Null
+	}
+	return ec._PeriodEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPeriodTotal2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐPeriodTotal(ctx context.Context, sel ast.SelectionSet, v billing.PeriodTotal) graphql.Marshaler {
+	return ec._PeriodTotal(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNPeriodTotal2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐPeriodTotalᚄ(ctx context.Context, sel ast.SelectionSet, v []billing.PeriodTotal) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPeriodTotal2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐPeriodTotal(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx context.Context, sel ast.SelectionSet, v *gate.Post) graphql.Marshaler {
@@ -27585,6 +33374,14 @@ func (ec *executionContext) marshalNReportStatus2githubᚗcomᚋrefract�
 	return res
 }
 
+func (ec *executionContext) marshalNResolveDiscrepanciesPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐResolveDiscrepanciesPayload(ctx context.Context, sel ast.SelectionSet, v *ResolveDiscrepanciesPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ResolveDiscrepanciesPayload!")
+		return graphql.Null
+	}
+	return ec._ResolveDiscrepanciesPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNScanInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐScan(ctx context.Context, sel ast.SelectionSet, v page.Scan) graphql.Marshaler {
 	return ec._ScanInfo(ctx, sel, &v)
 }
@@ -27615,6 +33412,43 @@ func (ec *executionContext) marshalNScreenedTermsPayload2ᚖgithubᚗcomᚋseed�
 		return graphql.Null
 	}
 	return ec._ScreenedTermsPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNStatementImport2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐStatementImport(ctx context.Context, sel ast.SelectionSet, v *bills.StatementImport) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "StatementImport!")
+		return graphql.Null
+	}
+	return ec._StatementImport(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNStatementImportEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*bills.StatementImport]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNStatementImportEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNStatementImportEdge2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdge(ctx context.Context, sel ast.SelectionSet, v *page.Edge[*bills.StatementImport]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "StatementImportEdge!")
+		return graphql.Null
+	}
+	return ec._StatementImportEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNStatementImportInput2githubᚗcomᚋrefractᚋrefractᚋgraphᚐStatementImportInput(ctx context.Context, v any) (StatementImportInput, error) {
+	res, err := ec.unmarshalInputStatementImportInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNString2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐCurrency(ctx context.Context, v any) (billing.Currency, error) {
@@ -27738,6 +33572,14 @@ func (ec *executionContext) unmarshalNUpdatePostInput2githubᚗcomᚋseedᚑf229
 func (ec *executionContext) unmarshalNUpdateProfileInput2githubᚗcomᚋrefractᚋrefractᚋgraphᚐUpdateProfileInput(ctx context.Context, v any) (UpdateProfileInput, error) {
 	res, err := ec.unmarshalInputUpdateProfileInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNUploadPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐUploadPayload(ctx context.Context, sel ast.SelectionSet, v *UploadPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "UploadPayload!")
+		return graphql.Null
+	}
+	return ec._UploadPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNUser2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUserᚄ(ctx context.Context, sel ast.SelectionSet, v []*gate.User) graphql.Marshaler {
@@ -27953,6 +33795,25 @@ func (ec *executionContext) marshalN__TypeKind2string(ctx context.Context, sel a
 	return res
 }
 
+func (ec *executionContext) marshalOBalance2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBalanceᚄ(ctx context.Context, sel ast.SelectionSet, v []bills.Balance) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNBalance2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBalance(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalOBill2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBill(ctx context.Context, sel ast.SelectionSet, v *bills.Bill) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -28047,6 +33908,25 @@ func (ec *executionContext) marshalOBillOrder2ᚖgithubᚗcomᚋrefract�
 	_ = ctx
 	res := MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalOBillRevision2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillRevisionᚄ(ctx context.Context, sel ast.SelectionSet, v []bills.BillRevision) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNBillRevision2githubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐBillRevision(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOBillStatus2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐStatusᚄ(ctx context.Context, v any) ([]billing.Status, error) {
@@ -28162,6 +34042,24 @@ func (ec *executionContext) marshalOCommunityRole2ᚖgithubᚗcomᚋseedᚑf2291
 	return res
 }
 
+func (ec *executionContext) unmarshalODate2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx context.Context, v any) (*billing.Date, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := UnmarshalDate(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalODate2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDate(ctx context.Context, sel ast.SelectionSet, v *billing.Date) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalDate(*v)
+	return res
+}
+
 func (ec *executionContext) unmarshalODateTime2ᚖtimeᚐTime(ctx context.Context, v any) (*time.Time, error) {
 	if v == nil {
 		return nil, nil
@@ -28198,11 +34096,55 @@ func (ec *executionContext) marshalODecimal2ᚖgithubᚗcomᚋrefractᚋ
 	return res
 }
 
-func (ec *executionContext) marshalODiscrepancyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*bills.Discrepancy]]) graphql.Marshaler {
+func (ec *executionContext) marshalODiscrepancyConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐDiscrepancyConnection(ctx context.Context, sel ast.SelectionSet, v *bills.DiscrepancyConnection) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._DiscrepancyConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalODiscrepancyFilter2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyFilterInput(ctx context.Context, v any) (*billing.DiscrepancyFilterInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputDiscrepancyFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalODiscrepancyKind2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyKindᚄ(ctx context.Context, v any) ([]billing.DiscrepancyKind, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]billing.DiscrepancyKind, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNDiscrepancyKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyKind(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalODiscrepancyKind2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyKindᚄ(ctx context.Context, sel ast.SelectionSet, v []billing.DiscrepancyKind) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNDiscrepancyKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyKind(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalODiscrepancyStatus2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐDiscrepancyStatus(ctx context.Context, v any) (*billing.DiscrepancyStatus, error) {
@@ -28248,6 +34190,13 @@ func (ec *executionContext) marshalOExportJob2ᚖgithubᚗcomᚋrefract�
 		return graphql.Null
 	}
 	return ec._ExportJob(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOExportProgress2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐExportProgress(ctx context.Context, sel ast.SelectionSet, v *bills.ExportProgress) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ExportProgress(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOFavorite2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfavoritesᚐFavorite(ctx context.Context, sel ast.SelectionSet, v *favorites.Favorite) graphql.Marshaler {
@@ -28362,11 +34311,63 @@ func (ec *executionContext) marshalOFilteredCount2ᚕgithubᚗcomᚋseedᚑf2291
 	return ret
 }
 
+func (ec *executionContext) unmarshalOFloat2ᚖfloat64(ctx context.Context, v any) (*float64, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := graphql.UnmarshalFloatContext(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel ast.SelectionSet, v *float64) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	res := graphql.MarshalFloatContext(*v)
+	return graphql.WrapContextMarshaler(ctx, res)
+}
+
 func (ec *executionContext) marshalOHistoryConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*lists.HistoryEntry]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._HistoryConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOID2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNID2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOID2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNID2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOID2ᚖstring(ctx context.Context, v any) (*string, error) {
@@ -28385,6 +34386,13 @@ func (ec *executionContext) marshalOID2ᚖstring(ctx context.Context, sel ast.Se
 	_ = ctx
 	res := graphql.MarshalID(*v)
 	return res
+}
+
+func (ec *executionContext) marshalOImportProgress2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚋimportingᚐProgress(ctx context.Context, sel ast.SelectionSet, v *importing.Progress) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ImportProgress(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOInboxBadge2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐInboxBadge(ctx context.Context, sel ast.SelectionSet, v *inbox.InboxBadge) graphql.Marshaler {
@@ -28589,6 +34597,53 @@ func (ec *executionContext) marshalONotificationTarget2githubᚗcomᚋseedᚑf22
 	return ec._NotificationTarget(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOPayout2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPayout(ctx context.Context, sel ast.SelectionSet, v *bills.Payout) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Payout(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOPayoutConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*bills.Payout]]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PayoutConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOPeriod2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐPeriod(ctx context.Context, sel ast.SelectionSet, v *bills.Period) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Period(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOPeriodConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*bills.Period]]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PeriodConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOPeriodTotal2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐPeriodTotalᚄ(ctx context.Context, sel ast.SelectionSet, v []billing.PeriodTotal) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPeriodTotal2githubᚗcomᚋrefractᚋrefractᚋinternalᚋbillingᚐPeriodTotal(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx context.Context, sel ast.SelectionSet, v *gate.Post) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -28790,6 +34845,13 @@ func (ec *executionContext) marshalOSearchOrder2ᚖgithubᚗcomᚋseedᚑf2291e1
 	return res
 }
 
+func (ec *executionContext) marshalOStatementImportConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*bills.StatementImport]]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._StatementImportConnection(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOString2string(ctx context.Context, v any) (string, error) {
 	res, err := UnmarshalString(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -28800,6 +34862,41 @@ func (ec *executionContext) marshalOString2string(ctx context.Context, sel ast.S
 	_ = ctx
 	res := MarshalString(v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOString2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNString2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOString2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNString2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOString2ᚖstring(ctx context.Context, v any) (*string, error) {

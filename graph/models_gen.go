@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/importing"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/readers/favorites"
@@ -17,6 +19,8 @@ import (
 )
 
 type BillExportPayload struct {
+	// For `Merchant.exportProgress`.
+	ID        string    `json:"id"`
 	URL       string    `json:"url"`
 	ExpiresAt time.Time `json:"expiresAt"`
 }
@@ -122,8 +126,53 @@ type ReportPayload struct {
 	ReportID string `json:"reportId"`
 }
 
+type ResolveDiscrepanciesPayload struct {
+	ResolvedCount int `json:"resolvedCount"`
+	// How many that match the filter are still open. With `ids`, it counts all of the merchant's.
+	RemainingCount int `json:"remainingCount"`
+}
+
 type ScreenedTermsPayload struct {
 	ScreenedTerms []moderation.ScreenedTerm `json:"screenedTerms"`
+}
+
+// Most files need only the first three. A problem names the option that would settle it.
+type StatementImportInput struct {
+	MerchantID string `json:"merchantId"`
+	// Up to 100 of the viewer's own. Of two trades with one id, the later file's counts.
+	UploadIds []string       `json:"uploadIds"`
+	Side      importing.Side `json:"side"`
+	// Checks and reports, but writes nothing.
+	DryRun *bool `json:"dryRun,omitempty"`
+	// The zone of the file's days, and of its times without an offset, if not the merchant's.
+	TimeZone *string `json:"timeZone,omitempty"`
+	// Lets rows replace recorded bills of the same revision, and move their time.
+	Correct *bool `json:"correct,omitempty"`
+	// The files do not hold every trade of their days.
+	Partial *bool `json:"partial,omitempty"`
+	// The files hold every trade of these days, both included, even of those that have no row.
+	CompleteFrom *billing.Date `json:"completeFrom,omitempty"`
+	CompleteTo   *billing.Date `json:"completeTo,omitempty"`
+	// For the rows of a plain CSV that name none.
+	Provider *string `json:"provider,omitempty"`
+	// Such as `stripe`. By default it is detected from the header, as the next two are.
+	Format   *string `json:"format,omitempty"`
+	Encoding *string `json:"encoding,omitempty"`
+	// One character, or `tab`.
+	Delimiter *string `json:"delimiter,omitempty"`
+	// `dmy`, `mdy` or `ymd`.
+	DateOrder *string `json:"dateOrder,omitempty"`
+	// `.` or `,`.
+	Decimal *string `json:"decimal,omitempty"`
+	// Those to read of a workbook, instead of all.
+	Sheets []string `json:"sheets,omitempty"`
+	// Each is FIELD=HEADER, such as `fee=Commission`.
+	Columns       []string `json:"columns,omitempty"`
+	IgnoreColumns []string `json:"ignoreColumns,omitempty"`
+	// Any of `by-kind`, `negative-fees`, `refunded-fees` and `as-written`.
+	Signs []string `json:"signs,omitempty"`
+	// The trade id of the rows that are totals, or `none`.
+	TotalRow *string `json:"totalRow,omitempty"`
 }
 
 type UpdateCommunityInput struct {
@@ -140,6 +189,12 @@ type UpdateProfileInput struct {
 	Bio         graphql.Omittable[*string] `json:"bio,omitempty"`
 	AvatarURL   graphql.Omittable[*string] `json:"avatarUrl,omitempty"`
 	IsPrivate   *bool                      `json:"isPrivate,omitempty"`
+}
+
+type UploadPayload struct {
+	UploadID string `json:"uploadId"`
+	// It needs no token, and takes one PUT.
+	URL string `json:"url"`
 }
 
 type UserPayload struct {

@@ -22,11 +22,11 @@ func MissingFromMain(ctx context.Context, db Database) (string, error) {
 	return missing(ctx, db, mainFolders)
 }
 
-// MissingFromBills is the same for a bill database. The refolding of its bills counts as missing until it has finished.
+// MissingFromBills is the same for a bill database. The refolding and adding up of its bills count as missing until they have finished.
 func MissingFromBills(ctx context.Context, db Database) (string, error) {
 	script, err := missing(ctx, db, billFolders)
 	if script == "" && err == nil {
-		err = db.QueryRow(ctx, "SELECT coalesce(min(migration), '') FROM bills_to_refold").Scan(&script)
+		err = db.QueryRow(ctx, "SELECT coalesce(min(migration), '') FROM (SELECT migration FROM bills_to_refold UNION ALL TABLE rollups_to_fill) work").Scan(&script)
 	}
 	return script, err
 }

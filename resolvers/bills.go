@@ -11,8 +11,12 @@ import (
 	"github.com/refract/refract/readers/bills"
 )
 
-type billConnection struct{ *Schema }
+type (
+	bill           struct{ *Schema }
+	billConnection struct{ *Schema }
+)
 
+func (r *Schema) Bill() graph.BillResolver                     { return bill{r} }
 func (r *Schema) BillConnection() graph.BillConnectionResolver { return billConnection{r} }
 
 func (r merchant) Bills(
@@ -36,4 +40,20 @@ func (r merchant) BillSummary(ctx context.Context, m *bills.Merchant, from, to b
 func (r mutation) RecordBills(ctx context.Context, inputs []billing.Input) (*graph.RecordBillsPayload, error) {
 	results, err := r.write.Bills.Record(ctx, inputs)
 	return &graph.RecordBillsPayload{Results: results}, err
+}
+
+func (r bill) Payout(ctx context.Context, b *bills.Bill) (*bills.Payout, error) {
+	if b.PayoutID == "" {
+		return nil, nil
+	}
+	return r.read.Bills.Payout.Load(ctx, b.Payout())
+}
+
+func (r bill) Payment(ctx context.Context, b *bills.Bill) (*bills.Bill, error) {
+	return r.read.Bills.Payment.Load(ctx, b.Bill)
+}
+
+func (r bill) EarlierRevisions(ctx context.Context, b *bills.Bill) ([]bills.BillRevision, error) {
+	revisions, err := r.read.Bills.Revisions.Load(ctx, b.Bill)
+	return lo.FromPtr(revisions), err
 }

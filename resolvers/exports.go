@@ -3,6 +3,8 @@ package resolvers
 import (
 	"context"
 
+	"github.com/refract/refract/readers/bills"
+
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/graph"
@@ -13,20 +15,27 @@ import (
 	"github.com/refract/refract/readers/archive"
 )
 
-type exportsKey struct{}
-
-// WithExportsAt sets the base URL of this caller's export links.
-func WithExportsAt(ctx context.Context, address string) context.Context {
-	return context.WithValue(ctx, exportsKey{}, address)
-}
-
 func (r mutation) CreateBillExport(ctx context.Context, merchantID string, filter *billing.FilterInput, format *statement.ExportFormat) (*graph.BillExportPayload, error) {
-	token, expiresAt, err := r.read.Exports.Link(ctx, ident.Merchant.Parse(merchantID), filter, lo.FromPtr(format))
-	return &graph.BillExportPayload{URL: ctx.Value(exportsKey{}).(string) + token, ExpiresAt: expiresAt}, err
+	return r.export(ctx, merchantID, format, func(*bills.Merchant) (bills.Selection, error) { return bills.Selection{Filter: filter}, nil })
 }
 
-// AccountExports follows the base URL in the link to a person's own data.
-const AccountExports = "account/"
+func (r mutation) CreateDiscrepancyExport(
+	ctx context.Context, merchantID string, status *billing.DiscrepancyStatus, filter *billing.DiscrepancyFilterInput, format *statement.ExportFormat,
+) (*graph.BillExportPayload, error) {
+	return r.export(ctx, merchantID, format, func(m *bills.Merchant) (bills.Selection, error) {
+		query, err := m.Choose(filter, status)
+		return bills.Selection{Discrepancies: &query}, err
+	})
+}
+
+func (r mutation) export(ctx context.Context, merchantID string, format *statement.ExportFormat, choose func(*bills.Merchant) (bills.Selection, error)) (*graph.BillExportPayload, error) {
+	made, err := r.read.Exports.Link(ctx, ident.Merchant.Parse(merchantID), lo.FromPtr(format), choose)
+	return &graph.BillExportPayload{ID: made.ID, URL: link(ctx, ExportsPath, made.Token), ExpiresAt: made.ExpiresAt}, err
+}
+
+func (r merchant) ExportProgress(ctx context.Context, m *bills.Merchant, id string) (*bills.ExportProgress, error) {
+	return r.read.Exports.Progress(ctx, m, id), nil
+}
 
 type exportJob struct{ *Schema }
 
@@ -49,5 +58,5 @@ func (r exportJob) URL(ctx context.Context, export *archive.ExportJob) (*string,
 	if export.Status != social.Done {
 		return nil, nil
 	}
-	return new(ctx.Value(exportsKey{}).(string) + AccountExports + r.read.Archives.Link(export)), nil
+	return new(link(ctx, AccountExportsPath, r.read.Archives.Link(export))), nil
 }

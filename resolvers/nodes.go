@@ -38,6 +38,8 @@ func (r query) Node(ctx context.Context, id string) (ident.Node, error) {
 		return asNode(r.read.Archives.ByID(ctx, row))
 	case ident.Merchant:
 		return asNode(r.read.Merchants.ByID.Load(ctx, row))
+	case ident.Import:
+		return asNode(r.read.Imports.ByID.Load(ctx, row))
 	case ident.Bill:
 		return asNode(r.read.Bills.ByKey.Load(ctx, billing.ParseKey(id)))
 	case ident.Reconciliation:

@@ -5,6 +5,7 @@ package resolvers
 import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/jobs/imports"
 	"github.com/refract/refract/jobs/reconcile"
 	"github.com/refract/refract/readers/archive"
 	"github.com/refract/refract/readers/bills"
@@ -39,6 +40,8 @@ type Readers struct {
 	Exports       bills.Exports
 	Windows       *bills.Windows
 	Discrepancies *bills.Discrepancies
+	Periods       bills.Periods
+	Imports       *bills.Imports
 }
 
 // Writers is the write path.
@@ -57,6 +60,8 @@ type Writers struct {
 	Merchants   billwriter.Merchants
 	Bills       billwriter.Bills
 	Reconciler  reconcile.Reconciler
+	Uploads     writers.Uploads
+	Importer    imports.Importer
 }
 
 // Schema is what gqlgen executes operations on.

@@ -14,20 +14,17 @@ import (
 	"github.com/refract/refract/resolvers"
 )
 
-const (
-	exportsPath = "/exports/"
-	// stalledAfter is how long a client may stop reading a download.
-	stalledAfter = time.Minute
-)
+// stalledAfter is how long a client may stop reading a download, or sending an upload.
+const stalledAfter = time.Minute
 
-// withExportLinks makes export links use the public URL, or else the request's host.
-func (s *server) withExportLinks(next http.Handler) http.Handler {
+// withLinks makes links use the public URL, or else the request's host.
+func (s *server) withLinks(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme := "http://"
 		if r.TLS != nil {
 			scheme = "https://"
 		}
-		next.ServeHTTP(w, r.WithContext(resolvers.WithExportsAt(r.Context(), cmp.Or(s.PublicURL, scheme+r.Host)+exportsPath)))
+		next.ServeHTTP(w, r.WithContext(resolvers.WithBaseURL(r.Context(), cmp.Or(s.PublicURL, scheme+r.Host))))
 	})
 }
 
@@ -39,7 +36,7 @@ var contentTypes = map[string]string{
 }
 
 func (s *server) downloads(write Download) http.Handler {
-	return s.public(exportsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.download(w, r, write) }))
+	return s.public(resolvers.ExportsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.download(w, r, write) }))
 }
 
 // download costs as much as the costliest query, since a link can be followed again and again.
@@ -67,15 +64,22 @@ func (s *server) download(w http.ResponseWriter, r *http.Request, write Download
 	case begun:
 		slog.WarnContext(ctx, "an export was cut off", "error", err)
 		panic(http.ErrAbortHandler) // drops the connection without the last chunk, which every client reports
-	case fault.Is(err, fault.CodeNotFound):
-		refuse(w, r, http.StatusNotFound, err)
-	case fault.Is(err, fault.CodeForbidden):
-		refuse(w, r, http.StatusForbidden, err)
-	case fault.Is(err, fault.CodeUnavailable):
-		refuse(w, r, http.StatusServiceUnavailable, err)
 	default:
-		refuse(w, r, http.StatusInternalServerError, err)
+		refuse(w, r, statusOf(err), err)
 	}
+}
+
+// statusOf is for the routes that are not GraphQL.
+func statusOf(err error) int {
+	for code, status := range map[fault.Code]int{
+		fault.CodeBadInput: http.StatusBadRequest, fault.CodeForbidden: http.StatusForbidden, fault.CodeNotFound: http.StatusNotFound,
+		fault.CodeConflict: http.StatusConflict, fault.CodeRateLimited: http.StatusTooManyRequests, fault.CodeUnavailable: http.StatusServiceUnavailable,
+	} {
+		if fault.Is(err, code) {
+			return status
+		}
+	}
+	return http.StatusInternalServerError
 }
 
 type unlessStalled struct{ http.ResponseWriter }

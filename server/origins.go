@@ -30,7 +30,7 @@ func (o *Origins) UnmarshalText(list []byte) error {
 // cors allows credentials to nobody, since no cookie is honoured.
 func (o Origins) cors() *cors.Cors {
 	options := cors.Options{
-		AllowedOrigins: o, AllowedMethods: []string{http.MethodGet, http.MethodPost}, AllowedHeaders: []string{"*"},
+		AllowedOrigins: o, AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut}, AllowedHeaders: []string{"*"},
 		ExposedHeaders: []string{"Retry-After", "Content-Disposition"}, MaxAge: 7200,
 	}
 	if len(o) == 0 { // which the library would take for all

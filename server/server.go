@@ -1,5 +1,5 @@
 // Package server is Refract's HTTP API: GraphQL over POST, GET, WebSocket and
-// SSE, exports, the playground, and the health checks.
+// SSE, exports, uploads, the playground, and the health checks.
 package server
 
 import (
@@ -33,6 +33,7 @@ type Config struct {
 	Resolvers                   graph.ResolverRoot
 	Tokens                      *auth.Tokens
 	BillExports, AccountExports Download
+	Uploads                     Upload
 	Cache                       *cache.Cache
 	Lanes                       Lanes
 	// PlaygroundRoutes are served if the policy allows the playground.
@@ -85,9 +86,10 @@ func New(ctx context.Context, config Config) (_ *http.Server, awaitSockets func(
 
 func (s *server) routes() http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("/graphql", s.public("/graphql", s.refuseEarly(compressed(s.signedIn(s.withExportLinks(s.newExecutor()))))))
-	routes.Handle("GET "+exportsPath+"{token}", s.downloads(s.BillExports))
-	routes.Handle("GET "+exportsPath+resolvers.AccountExports+"{token}", s.downloads(s.AccountExports))
+	routes.Handle("/graphql", s.public("/graphql", s.refuseEarly(compressed(s.signedIn(s.withLinks(s.newExecutor()))))))
+	routes.Handle("GET "+resolvers.ExportsPath+"{token}", s.downloads(s.BillExports))
+	routes.Handle("GET "+resolvers.AccountExportsPath+"{token}", s.downloads(s.AccountExports))
+	routes.Handle(resolvers.UploadsPath+"{token}", s.uploads()) // for any method, so that a browser's preflight is answered
 	if s.Playground {
 		routes.Handle("GET /{$}", s.PlaygroundRoutes)
 		routes.Handle("/playground/", s.PlaygroundRoutes)

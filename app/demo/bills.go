@@ -55,6 +55,9 @@ func (w *world) trade(ctx context.Context) error {
 			CounterpartyName: &customers[w.random.IntN(len(customers))], Description: &item.description,
 		}
 	}
+	if err := payOut(bills[:billsInDay], &bills[billsInDay]); err != nil {
+		return err
+	}
 	results, err := w.write.Bills.Record(ctx, bills)
 	for _, result := range results {
 		if result.Message != nil {
@@ -65,6 +68,26 @@ func (w *world) trade(ctx context.Context) error {
 		return err
 	}
 	return w.reportTrades(ctx, merchant, bills)
+}
+
+// payOut turns a bill into the payout of some others' yuan.
+func payOut(settled []billing.Input, payout *billing.Input) error {
+	const yuan billing.Currency = "CNY"
+	id, net := new("P0001"), int64(0)
+	for i := range settled {
+		bill, err := settled[i].Parse()
+		if err != nil {
+			return err
+		}
+		if bill.Currency == yuan && bill.Status == billing.Succeeded {
+			settled[i].PayoutID, net = id, net+bill.Net()
+		}
+	}
+	*payout = billing.Input{
+		MerchantID: payout.MerchantID, TradeID: payout.TradeID, TradeTime: payout.TradeTime, Revision: 1, Kind: "PAYOUT", Status: billing.Succeeded,
+		PayoutID: id, Currency: string(yuan), Gross: yuan.Money(-net).Amount, Description: new("提现"),
+	}
+	return nil
 }
 
 // reportTrades plays the upstream system, which agrees with all but the last few bills.

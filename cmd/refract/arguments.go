@@ -44,30 +44,29 @@ func (i instant) within(zone *time.Location) time.Time {
 	return i.Time
 }
 
-// zone is nil when none was given.
-type zone struct{ *time.Location }
+// date is nil when none was given.
+type date struct{ instant }
 
-func (z *zone) UnmarshalText(text []byte) (err error) {
-	if offset, err := time.Parse("Z07:00", string(text)); err == nil {
-		_, seconds := offset.Zone()
-		z.Location = time.FixedZone(string(text), seconds)
-		return nil
-	}
-	if z.Location, err = (billing.Merchant{TimeZone: string(text)}).Zone(); err != nil {
-		return errors.New("it must be an IANA name such as Asia/Shanghai, or an offset such as +08:00")
+func (d *date) UnmarshalText(text []byte) error {
+	if d.instant.UnmarshalText(text) != nil || !d.isDate {
+		return errors.New("it must be a date such as 2026-05-01")
 	}
 	return nil
 }
 
-// delimiter is 0 when none was given.
-type delimiter rune
-
-func (d *delimiter) UnmarshalText(text []byte) error {
-	characters := []rune(strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(string(text)))
-	if len(characters) != 1 || strings.ContainsRune("\"\r\n\x00\uFFFD", characters[0]) {
-		return errors.New("it must be one character, or tab")
+func (d *date) day() *billing.Date {
+	if d == nil {
+		return nil
 	}
-	*d = delimiter(characters[0])
+	return &billing.Date{Time: d.Time}
+}
+
+type importID int64
+
+func (i *importID) UnmarshalText(text []byte) error {
+	if *i = importID(ident.Import.Parse(string(text))); *i == 0 {
+		return errors.New("it must be an import's id, such as import_1")
+	}
 	return nil
 }
 

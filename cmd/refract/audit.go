@@ -28,7 +28,18 @@ type audited struct {
 
 func (c auditCommand) Run(ctx context.Context) error {
 	return c.Stack.with(func(stores *app.Stores) error {
-		audits, failures := metered(func(report progress.Func) ([]audited, error) { return c.auditAll(ctx, stores.Engine(), report) })
+		audits, failures := metered(func(report progress.Func) ([]audited, error) {
+			audits, failures := c.auditAll(ctx, stores.Engine(), report)
+			rollups, err := stores.Writers().Bills.AuditRollups(ctx, c.Repair, report)
+			if err != nil {
+				return audits, errors.Join(failures, fmt.Errorf("audit the rollups: %w", err))
+			}
+			return append(audits, audited{Remaining: lo.Ternary(c.Repair, 0, rollups.Wrong()), Findings: projections.Findings{
+				Projection: "rollups", OneIn: 1, Source: projections.Tally{Count: int64(rollups.Counted)}, Table: projections.Tally{Count: int64(rollups.Stored)},
+				Drift:    map[projections.Drift]int{projections.Missing: rollups.Missing, projections.Extra: rollups.Extra, projections.Changed: rollups.Changed},
+				Examples: append([]string{}, rollups.Examples...),
+			}}), failures
+		})
 		if len(audits) == 0 {
 			return failures
 		}

@@ -3,20 +3,19 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/refract/refract/internal/billing/importing"
 
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/internal/billing/statement"
 	"github.com/refract/refract/internal/progress"
-	"github.com/refract/refract/jobs/imports"
 )
 
 type importCommand struct {
@@ -24,69 +23,46 @@ type importCommand struct {
 	Files    []string   `arg:"" name:"file" help:"The files: text, xlsx, or a zip or gzip of those."`
 	Merchant merchantID `required:"" placeholder:"ID" help:"The merchant whose files these are."`
 
-	Format    *statement.Format `enum:"${formats}" placeholder:"F" help:"One of ${enum}. By default it is detected from the header."`
-	Sheet     []string          `sep:"none" placeholder:"NAME" help:"Read this sheet of a workbook, instead of all. Can be repeated."`
-	Encoding  string            `placeholder:"E" help:"Such as gb18030 or windows-1252, if not the format's own."`
-	Delimiter delimiter         `placeholder:"C" help:"One character, or tab. By default it is detected from the header."`
-	TimeZone  zone              `placeholder:"Z" help:"The zone of the file's days, and of its times without an offset, if not the merchant's. Stripe's reports have none of their own."`
-	DateOrder *string           `enum:"dmy,mdy,ymd" placeholder:"O" help:"How to read a date such as 01/02/26: dmy, mdy or ymd."`
-	Decimal   *string           `placeholder:"C" help:"The decimal separator: . or ,"`
+	Format    *string  `enum:"${formats}" placeholder:"F" help:"One of ${enum}. By default it is detected from the header."`
+	Sheet     []string `sep:"none" placeholder:"NAME" help:"Read this sheet of a workbook, instead of all. Can be repeated."`
+	Encoding  string   `placeholder:"E" help:"Such as gb18030 or windows-1252, if not the format's own."`
+	Delimiter string   `placeholder:"C" help:"One character, or tab. By default it is detected from the header."`
+	TimeZone  string   `placeholder:"Z" help:"The zone of the file's days, and of its times without an offset, if not the merchant's. Stripe's reports have none of their own."`
+	DateOrder *string  `enum:"dmy,mdy,ymd" placeholder:"O" help:"How to read a date such as 01/02/26: dmy, mdy or ymd."`
+	Decimal   string   `placeholder:"C" help:"The decimal separator: . or ,"`
 
-	Column       []string             `sep:"none" placeholder:"FIELD=HEADER" help:"Read a field of the export, such as fee, from the column with this header. Can be repeated."`
-	IgnoreColumn []string             `sep:"none" placeholder:"HEADER" help:"Leave out the column with this header. Can be repeated."`
-	Signs        []statement.SignRule `placeholder:"RULE" help:"What unusual signs mean: any of by-kind, negative-fees, refunded-fees and as-written."`
-	TotalRow     string               `placeholder:"ID" help:"The trade id of the rows that are totals, or none if every row is a trade."`
-	Provider     string               `placeholder:"NAME" help:"Who moved the money, for the rows of a plain CSV that do not say."`
+	Column       []string `sep:"none" placeholder:"FIELD=HEADER" help:"Read a field of the export, such as fee, from the column with this header. Can be repeated."`
+	IgnoreColumn []string `sep:"none" placeholder:"HEADER" help:"Leave out the column with this header. Can be repeated."`
+	Signs        []string `placeholder:"RULE" help:"What unusual signs mean: any of by-kind, negative-fees, refunded-fees and as-written."`
+	TotalRow     string   `placeholder:"ID" help:"The trade id of the rows that are totals, or none if every row is a trade."`
+	Provider     string   `placeholder:"NAME" help:"Who moved the money, for the rows of a plain CSV that do not say."`
 
-	Partial bool       `help:"The files do not hold every trade of their days, so no bill counts as missing its trade."`
-	Correct bool       `help:"Let rows replace recorded bills of the same revision, which an earlier import read wrongly."`
-	DryRun  bool       `help:"Check and report, but write nothing."`
-	Report  report     `embed:""`
-	Stack   localStack `embed:""`
+	Partial      bool       `help:"The files do not hold every trade of their days, so no bill counts as missing its trade."`
+	CompleteFrom *date      `placeholder:"DATE" help:"The files hold every trade from this day on, even of days that have no row."`
+	CompleteTo   *date      `placeholder:"DATE" help:"The last such day."`
+	Correct      bool       `help:"Let rows replace recorded bills of the same revision, which an earlier import read wrongly."`
+	DryRun       bool       `help:"Check and report, but write nothing."`
+	Report       report     `embed:""`
+	Stack        localStack `embed:""`
 }
 
 func (c importCommand) Validate() error {
-	_, err := c.options()
+	_, err := c.request().Options(int64(c.Merchant))
 	return err
 }
 
-func (c importCommand) options() (statement.Options, error) {
-	options := statement.Options{
-		Merchant: int64(c.Merchant), Format: lo.FromPtrOr(c.Format, ""), Encoding: c.Encoding, Delimiter: rune(c.Delimiter),
-		Zone: c.TimeZone.Location, DateOrder: lo.FromPtrOr(c.DateOrder, ""), Provider: c.Provider,
-		Columns: map[string]string{}, IgnoredColumns: c.IgnoreColumn, Signs: c.Signs, TotalLabel: c.TotalRow, Sheets: c.Sheet,
+func (c importCommand) request() importing.Request {
+	return importing.Request{
+		Side: importing.Side(strings.ToUpper(c.As)), DryRun: c.DryRun, Correct: c.Correct, Partial: c.Partial, CompleteFrom: c.CompleteFrom.day(), CompleteTo: c.CompleteTo.day(),
+		Format: lo.FromPtr(c.Format), Encoding: c.Encoding, Delimiter: c.Delimiter, TimeZone: c.TimeZone, DateOrder: lo.FromPtr(c.DateOrder), Decimal: c.Decimal,
+		TotalRow: c.TotalRow, Provider: c.Provider, Sheets: c.Sheet, Columns: c.Column, IgnoreColumns: c.IgnoreColumn, Signs: c.Signs,
 	}
-	if c.Decimal != nil {
-		if *c.Decimal != "." && *c.Decimal != "," {
-			return options, errors.New("--decimal must be . or ,")
-		}
-		options.Decimal = rune((*c.Decimal)[0])
-	}
-	for _, column := range c.Column {
-		field, header, found := strings.Cut(column, "=")
-		if !found {
-			return options, fmt.Errorf("--column %q is not FIELD=HEADER, such as fee=Commission", column)
-		}
-		if _, repeated := options.Columns[field]; repeated {
-			return options, fmt.Errorf("--column names the field %s twice", field)
-		}
-		options.Columns[field] = header
-	}
-	return options, options.Check()
 }
 
 func (c importCommand) Run(ctx context.Context) error {
-	options, err := c.options()
-	if err != nil {
-		return err
-	}
 	return c.Stack.with(func(stores *app.Stores) error {
-		outcome, err := metered(func(report progress.Func) (imports.Outcome, error) {
-			files := &imports.Import{Paths: c.Files, DryRun: c.DryRun, Report: report, Options: options}
-			if c.As == "bills" {
-				return files.Bills(ctx, stores.Writers().Bills, c.Correct)
-			}
-			return files.Trades(ctx, stores.Writers().Reconciler, c.Partial)
+		outcome, err := metered(func(report progress.Func) (importing.Outcome, error) {
+			return stores.Writers().Importer.Run(ctx, int64(c.Merchant), c.request(), c.Files, report)
 		})
 		if err != nil {
 			return err
@@ -102,7 +78,7 @@ func (c importCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c importCommand) describe(w io.Writer, outcome imports.Outcome) {
+func (c importCommand) describe(w io.Writer, outcome importing.Outcome) {
 	for _, line := range slices.Concat(outcome.Notes, outcome.Remarks) {
 		fmt.Fprintln(w, line)
 	}
@@ -124,6 +100,9 @@ func (c importCommand) describe(w io.Writer, outcome imports.Outcome) {
 	for _, total := range outcome.Totals {
 		fmt.Fprintf(w, "%s\tgross %s\tfee %s\tdiscount %s\tnet %s\n", total.Currency, total.Gross, total.Fee, total.Discount, total.Net)
 	}
+	if outcome.ID != "" {
+		fmt.Fprintf(w, "To take it back: refract undo-import %s\n", outcome.ID)
+	}
 }
 
 func describeDays(days []string) string {
@@ -134,4 +113,17 @@ func describeDays(days []string) string {
 		return fmt.Sprintf("%d days from %s to %s", len(days), days[0], days[len(days)-1])
 	}
 	return strings.Join(days, ", ")
+}
+
+type undoImportCommand struct {
+	ID    importID   `arg:"" help:"The id that the import printed, or that the API lists."`
+	Stack localStack `embed:""`
+}
+
+func (c undoImportCommand) Run(ctx context.Context) error {
+	return c.Stack.with(func(stores *app.Stores) error {
+		return say(metered(func(report progress.Func) (string, error) {
+			return "The import is undone.", stores.Writers().Importer.UndoNow(ctx, int64(c.ID), report)
+		}))
+	})
 }

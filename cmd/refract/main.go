@@ -34,7 +34,8 @@ type commands struct {
 	Token       tokenCommand       `cmd:"" help:"Print a token signed with the shared secret."`
 	Shards      shardsCommand      `cmd:"" help:"Show where the bills are, and move them."`
 	Import      importCommand      `cmd:"" help:"Read statement files, as bills or as upstream trades."`
-	Reconcile   reconcileCommand   `cmd:"" help:"Check the hourly windows of a span now. Exits 1 on open discrepancies."`
+	UndoImport  undoImportCommand  `cmd:"" help:"Take an import back, and restore what it replaced."`
+	Reconcile   reconcileCommand   `cmd:"" help:"Compare a span's bills and trades now, and print the verdict. Exits 1 unless all agrees."`
 	Status      statusCommand      `cmd:"" help:"Show the stores, outboxes, consumers and generations. Exits 1 if a store is down."`
 	Explain     explainCommand     `cmd:"" help:"Find the broken link behind a feed."`
 	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, show, replay or drop the messages that consumers have parked."`
@@ -42,7 +43,7 @@ type commands struct {
 	Rebuild     rebuildCommand     `cmd:"" help:"Build a new generation of a projection beside the one in use, and switch to it. Run it again to resume."`
 	Rollback    rollbackCommand    `cmd:"" help:"Switch a projection back to its previous generation."`
 	Prune       pruneCommand       `cmd:"" help:"Drop a projection's generations, except the one in use."`
-	Audit       auditCommand       `cmd:"" help:"Compare every projection with PostgreSQL. Exits 1 if drift remains."`
+	Audit       auditCommand       `cmd:"" help:"Compare every projection with PostgreSQL, and the rollups with the bills. Exits 1 if drift remains."`
 	Broker      brokerCommand      `cmd:"" hidden:""`
 }
 

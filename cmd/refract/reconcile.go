@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/bradenaw/juniper/xslices"
 
@@ -72,7 +75,16 @@ func (c reconcileCommand) Run(ctx context.Context) error {
 			w := o.Window
 			return checkedWindow{w.GlobalID(), ident.Merchant.Format(w.MerchantID()), w.Start(), o.Status, o.BillCount, o.TradeCount, o.Open, o.Uncovered}
 		})...)
-		return errors.Join(c.Report.print(windows, func(w io.Writer) { describeWindows(w, windows, verdict.UncoveredHours) }), objections(verdict))
+		var accounts bytes.Buffer
+		for _, outcomes := range lo.PartitionBy(verdict.Outcomes, func(o reconcile.Outcome) int64 { return o.Window.MerchantID() }) {
+			if err == nil && !c.Report.JSON {
+				err = c.describeMerchant(ctx, &accounts, stores, outcomes)
+			}
+		}
+		return errors.Join(err, objections(verdict), c.Report.print(windows, func(w io.Writer) {
+			_, _ = accounts.WriteTo(w)
+			describeWindows(w, windows, verdict.UncoveredHours)
+		}))
 	})
 }
 
@@ -103,14 +115,7 @@ func objections(verdict reconcile.Verdict) error {
 }
 
 func describeWindows(w io.Writer, windows []checkedWindow, uncoveredHours float64) {
-	if len(windows) > 0 {
-		fmt.Fprintln(w, "MERCHANT\tWINDOW\tSTATUS\tBILLS\tTRADES\tOPEN")
-	}
-	count := map[billing.WindowStatus]int{}
-	for _, window := range windows {
-		count[window.Status]++
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%d\t%d\n", window.Merchant, window.Start.Format(time.RFC3339), window.Status, window.BillCount, window.TradeCount, window.Open)
-	}
+	count := lo.CountValuesBy(windows, func(window checkedWindow) billing.WindowStatus { return window.Status })
 	fmt.Fprintf(w, "%s: %d matched, %d mismatched, %d incomplete.\n",
 		plural(len(windows), "window", "windows"), count[billing.Matched], count[billing.Mismatched], count[billing.Incomplete])
 	if uncoveredHours > 0 {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -44,7 +45,10 @@ func TestReconcilePassesOnlyWhatWasComparedAndAgrees(t *testing.T) {
 
 	require.Zero(t, run("import", "trades", file(t, "\ufeff#起始日期：[2026年03月05日 00:00:00]   终止日期：[2026年03月06日 00:00:00]",
 		"支付宝交易号,业务类型,完成时间,订单金额（元）,商家实收（元）,服务费（元）", "#交易合计：0笔，商家实收共0.00元", "#退款合计：0笔，商家实收退款共0.00元")).code)
-	expectExit(t, run(march4...), exitFailed, "1 discrepancy is open")
+	open := run(march4...)
+	expectExit(t, open, exitFailed, "1 discrepancy is open")
+	require.Regexp(t, `(?s)merchant_1: MISMATCHED. 4 bills, 3 trades, 1 open discrepancy.*stripe +USD +PAYMENT +2 +2.00 .*No statement of stripe covers 2026-03-04.*`+
+		`"yuan" +MISSING_TRADE +alipay +2026-03-04T23:30:00-05:00`, open.stdout)
 	require.Equal(t, []string{"yuan MISSING_TRADE OPEN"}, shop.Discrepancies())
 	shop.Owner.Do(apptest.Resolve, V{"id": shop.DiscrepancyNodes()[0].Get("id").Str, "note": "paid in cash"})
 	expectExit(t, run(march4...), exitFailed, "1 window differs only in what has been resolved")
@@ -69,12 +73,24 @@ func TestACorrectionOfAPromotedMerchantsBills(t *testing.T) {
 	}).Promote(t.Context(), shop.Number(), new(0))
 	require.NoError(t, err)
 	deployment.CatchUp()
-	require.Contains(t, run(path, append(corrected, "--dry-run")...), "2 would be written, 0 unchanged, 2 rejected")
-	require.Contains(t, run(path, corrected...), "2 written, 0 unchanged, 2 rejected", "a later row corrects no earlier one, and no bill leaves its month's shard")
-	require.Contains(t, run(path, corrected...), "0 written, 2 unchanged, 2 rejected")
+	require.Contains(t, run(path, append(corrected, "--dry-run")...), "3 would be written, 0 unchanged, 1 rejected")
+	report := run(path, corrected...)
+	require.Contains(t, report, "3 written, 0 unchanged, 1 rejected", "a later row corrects no earlier one")
+	require.Contains(t, run(path, corrected...), "0 written, 3 unchanged, 1 rejected")
 	deployment.CatchUp()
-	require.Equal(t, []string{"twice", "a"}, shop.Trades(V{"filter": V{"provider": "acme", "from": "2026-05-11T00:00:00Z"}}))
+	require.Equal(t, []string{"last", "twice", "a"}, shop.Trades(V{"filter": V{"provider": "acme", "from": "2026-05-11T00:00:00Z"}}))
 	require.Equal(t, []string{"2026-05-11 USD PAYMENT 2 3.00 0.00 3.00"}, shop.Summary("2026-05-10", "2026-05-11", "DAY"))
 	require.Subset(t, shop.Windows(), []string{"2026-05-11T00:00:00.000Z MISMATCHED 2 0 2", "2026-05-10T20:00:00.000Z MATCHED 0 0 0"})
+	require.Equal(t, []string{"2026-05-01 USD PAYMENT 2 3.00 0.00 3.00", "2026-06-01 USD PAYMENT 1 4.00 0.00 4.00"}, shop.Summary("2026-05-01", "2026-06-30", "MONTH"))
+
+	// The second run holds the same rows, so both must go.
+	imports := shop.Owner.Do(`query($id: ID!) { merchant(id: $id) { statementImports(first: 2) { edges { node { id problems } } } } }`, V{"id": shop.ID}).Get("statementImports")
+	require.Contains(t, report, "refract undo-import "+apptest.IDs(imports)[1])
+	require.NotContains(t, imports.Raw, filepath.Dir(path), "members see no path of the server")
+	for _, id := range apptest.IDs(imports) {
+		require.Zero(t, launch(t, deployment.Environment(), "undo-import", id).wait(t).code)
+	}
+	require.Equal(t, []string{"2026-05-10 USD PAYMENT 2 3.00 0.00 3.00", "2026-05-31 USD PAYMENT 1 4.00 0.00 4.00"}, shop.Summary("2026-05-01", "2026-06-30", "DAY"))
+	deployment.CatchUp()
 	deployment.RequireNoDrift()
 }

@@ -24,7 +24,11 @@ var Kinds = []Kind{"PAYMENT", "REFUND", "CHARGEBACK", "FEE", "PAYOUT", "ADJUSTME
 
 type Status string
 
-const Succeeded Status = "SUCCEEDED"
+const (
+	Succeeded Status = "SUCCEEDED"
+	// Withdrawn marks the row of a bill or a trade that no longer exists. The API neither takes nor shows it.
+	Withdrawn Status = "WITHDRAWN"
+)
 
 var statuses = []Status{"PENDING", Succeeded, "FAILED", "CANCELED"}
 
@@ -95,12 +99,29 @@ type Bill struct {
 	TradeMillis  int64  `json:"tradeMillis"`
 	Counterparty string `json:"counterparty"`
 	Description  string `json:"description"`
-	// Corrections counts the changes that kept the revision. Only a recorded bill has any.
+	// PayoutID names the payout that settles it, or that it is. PaymentID is what a refund or a chargeback knows its payment by.
+	PayoutID  string `json:"payoutId,omitempty"`
+	PaymentID string `json:"paymentId,omitempty"`
+	// AvailableMillis is when it leaves the pending balance, or 0 if it was never in it.
+	AvailableMillis int64 `json:"availableMillis,omitempty"`
+	// Corrections counts the changes that did not raise the revision. Only a recorded bill has any.
 	Corrections int `json:"corrections,omitempty"`
+	// ImportID is the import that delivered it, or 0.
+	ImportID int64 `json:"-"`
 }
 
-// Version rises with each revision and each correction.
-func (b Bill) Version() int64 { return int64(b.Revision)<<31 | int64(b.Corrections) }
+// Version rises with every change, even with an undo that lowers the revision.
+func (b Bill) Version() int64 { return int64(b.Corrections)<<31 | int64(b.Revision) }
+
+func (b Bill) IsWithdrawn() bool { return b.Status == Withdrawn }
+
+// AvailableAt is nil if the sender did not say.
+func (b Bill) AvailableAt() *time.Time {
+	if b.AvailableMillis == 0 {
+		return nil
+	}
+	return new(time.UnixMilli(b.AvailableMillis).UTC())
+}
 
 func (b Bill) TradeTime() time.Time { return time.UnixMilli(b.TradeMillis).UTC() }
 
@@ -109,20 +130,23 @@ func (b Bill) Net() int64 { return b.Gross - b.Discount - b.Fee }
 
 // Input is a bill as its sender wrote it.
 type Input struct {
-	MerchantID       string    `json:"merchantId"`
-	TradeID          string    `json:"tradeId"`
-	Revision         int       `json:"revision"`
-	OrderID          *string   `json:"orderId"`
-	Kind             Kind      `json:"kind"`
-	Status           Status    `json:"status"`
-	Provider         *string   `json:"provider"`
-	Gross            Decimal   `json:"gross"`
-	Discount         *Decimal  `json:"discount"`
-	Fee              *Decimal  `json:"fee"`
-	Currency         string    `json:"currency"`
-	TradeTime        time.Time `json:"tradeTime"`
-	CounterpartyName *string   `json:"counterpartyName"`
-	Description      *string   `json:"description"`
+	MerchantID       string     `json:"merchantId"`
+	TradeID          string     `json:"tradeId"`
+	Revision         int        `json:"revision"`
+	OrderID          *string    `json:"orderId"`
+	Kind             Kind       `json:"kind"`
+	Status           Status     `json:"status"`
+	Provider         *string    `json:"provider"`
+	Gross            Decimal    `json:"gross"`
+	Discount         *Decimal   `json:"discount"`
+	Fee              *Decimal   `json:"fee"`
+	Currency         string     `json:"currency"`
+	TradeTime        time.Time  `json:"tradeTime"`
+	CounterpartyName *string    `json:"counterpartyName"`
+	Description      *string    `json:"description"`
+	PayoutID         *string    `json:"payoutId"`
+	PaymentID        *string    `json:"paymentId"`
+	AvailableAt      *time.Time `json:"availableAt"`
 }
 
 // Parse checks an input. The error says what is wrong with it.
@@ -131,6 +155,7 @@ func (in Input) Parse() (bill Bill, err error) {
 		Key: Key{ident.Merchant.Parse(in.MerchantID), in.TradeID}, Revision: in.Revision, Kind: in.Kind, Status: in.Status,
 		TradeMillis: in.TradeTime.UnixMilli(), OrderID: lo.FromPtrOr(in.OrderID, ""),
 		Counterparty: lo.FromPtrOr(in.CounterpartyName, ""), Description: lo.FromPtrOr(in.Description, ""),
+		PayoutID: lo.FromPtr(in.PayoutID), PaymentID: lo.FromPtr(in.PaymentID),
 	}
 	switch {
 	case in.Revision < 0 || in.Revision > math.MaxInt32:
@@ -155,10 +180,11 @@ func (in Input) Parse() (bill Bill, err error) {
 	if bill.Provider, err = ParseProvider("provider", lo.FromPtrOr(in.Provider, "")); err != nil {
 		return bill, err
 	}
-	if bill.OrderID != "" {
-		err = CheckID("orderId", bill.OrderID)
+	if in.AvailableAt != nil {
+		bill.AvailableMillis, err = in.AvailableAt.UnixMilli(), CheckTime("availableAt", *in.AvailableAt)
 	}
 	return bill, cmp.Or(CheckID("tradeId", bill.TradeID), CheckTime("tradeTime", in.TradeTime), err,
+		checkOptionalID("orderId", bill.OrderID), checkOptionalID("payoutId", bill.PayoutID), checkOptionalID("paymentId", bill.PaymentID),
 		text.Check("counterpartyName", bill.Counterparty, maxCounterparty), text.Check("description", bill.Description, maxDescription))
 }
 
@@ -174,6 +200,13 @@ func CheckID(field, id string) error {
 		return fault.BadInput(field, "%s holds a line break or another control character", field)
 	}
 	return text.Check(field, id, maxIDBytes)
+}
+
+func checkOptionalID(field, id string) error {
+	if id == "" {
+		return nil
+	}
+	return CheckID(field, id)
 }
 
 // ParseProvider takes a provider's name in any case. An empty one means that it is not known.

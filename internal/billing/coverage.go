@@ -12,4 +12,6 @@ type Coverage struct {
 	Kinds []Kind
 	// Currencies are those that the source is known to use. None means any. They matter only to bills that name no provider.
 	Currencies []Currency
+	// ImportID is the import that says so, or 0.
+	ImportID int64
 }

@@ -17,13 +17,13 @@ const maxFilterText = 200
 
 // FilterInput is a filter as a client wrote it.
 type FilterInput struct {
-	From, To           *time.Time
-	Provider, Currency *string
-	MinGross, MaxGross *Decimal
-	Statuses           []Status
-	Kinds              []Kind
-	TradeID, OrderID   *string
-	Counterparty, Text *string
+	From, To                   *time.Time
+	Provider, Currency         *string
+	MinGross, MaxGross         *Decimal
+	Statuses                   []Status
+	Kinds                      []Kind
+	TradeID, OrderID, PayoutID *string
+	Counterparty, Text         *string
 }
 
 // Filter means the same to the index, the shards and Matches. An empty string or list does not filter.
@@ -31,13 +31,15 @@ type Filter struct {
 	// FromMillis is inclusive and ToMillis exclusive.
 	FromMillis, ToMillis int64
 	Currency             Currency
-	// Provider is left out of the JSON when empty, since cursors are sealed with that.
-	Provider string `json:",omitempty"`
+	// Provider and PayoutID are left out of the JSON when empty, since cursors are sealed with that.
+	Provider, PayoutID string `json:",omitempty"`
+	// Settlement keeps exactly one payout's bills.
+	Settlement *PayoutKey `json:",omitempty"`
 	// MinGross and MaxGross are inclusive.
 	MinGross, MaxGross int64
 	Statuses           []Status
 	Kinds              []Kind
-	// TradeID and OrderID are as they were given, and match any of their Spellings.
+	// The ids are as they were given, and match any of their Spellings.
 	TradeID, OrderID string
 	// Counterparty and each of Parts are folded, and match anywhere in the folded text.
 	Counterparty string
@@ -74,8 +76,8 @@ func (in *FilterInput) Parse() (filter Filter, err error) {
 		return filter, err
 	}
 	filter.Statuses, filter.Kinds = slices.Compact(slices.Sorted(slices.Values(in.Statuses))), slices.Compact(slices.Sorted(slices.Values(in.Kinds)))
-	filter.TradeID, filter.OrderID = lo.FromPtrOr(in.TradeID, ""), lo.FromPtrOr(in.OrderID, "")
-	if err := cmp.Or(text.Check("tradeId", filter.TradeID, maxIDBytes), text.Check("orderId", filter.OrderID, maxIDBytes),
+	filter.TradeID, filter.OrderID, filter.PayoutID = lo.FromPtr(in.TradeID), lo.FromPtr(in.OrderID), lo.FromPtr(in.PayoutID)
+	if err := cmp.Or(text.Check("tradeId", filter.TradeID, maxIDBytes), text.Check("orderId", filter.OrderID, maxIDBytes), text.Check("payoutId", filter.PayoutID, maxIDBytes),
 		text.Check("counterparty", lo.FromPtrOr(in.Counterparty, ""), maxFilterText), text.Check("text", lo.FromPtrOr(in.Text, ""), maxFilterText),
 	); err != nil {
 		return filter, err
@@ -108,7 +110,7 @@ func millisAtOrAfter(t time.Time) int64 {
 
 // Matches is the filter's definition.
 func (f Filter) Matches(b Bill) bool {
-	return f.FromMillis <= b.TradeMillis && b.TradeMillis < f.ToMillis &&
+	return !b.IsWithdrawn() && f.FromMillis <= b.TradeMillis && b.TradeMillis < f.ToMillis &&
 		f.MinGross <= b.Gross && b.Gross <= f.MaxGross &&
 		(f.Currency == "" || f.Currency == b.Currency) &&
 		(f.Provider == "" || f.Provider == b.Provider) &&
@@ -116,6 +118,8 @@ func (f Filter) Matches(b Bill) bool {
 		(len(f.Kinds) == 0 || slices.Contains(f.Kinds, b.Kind)) &&
 		(f.TradeID == "" || slices.Contains(Spellings(f.TradeID), b.TradeID)) &&
 		(f.OrderID == "" || slices.Contains(Spellings(f.OrderID), b.OrderID)) &&
+		(f.PayoutID == "" || slices.Contains(Spellings(f.PayoutID), b.PayoutID)) &&
+		(f.Settlement == nil || *f.Settlement == b.Payout()) &&
 		holdsAll(b.Counterparty, f.Counterparty) && holdsAll(b.Description, f.Parts...)
 }
 

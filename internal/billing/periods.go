@@ -40,6 +40,21 @@ func (d Date) Start(zone *time.Location) time.Time {
 	return start
 }
 
+// Days is a range of days that includes both ends.
+type Days struct{ From, To Date }
+
+func (d Days) Check() error {
+	switch {
+	case d.To.Before(d.From.Time):
+		return fault.BadInput("to", "to is before from")
+	case !d.To.Before(d.From.addDays(MaxSummaryDays).Time):
+		return fault.BadInput("to", "a period covers at most %d days", MaxSummaryDays)
+	}
+	return nil
+}
+
+func (d Days) Span(zone *time.Location) Span { return Span{d.From.Start(zone), d.To.Span(zone).To} }
+
 type Interval string
 
 const (
@@ -50,11 +65,8 @@ const (
 // Periods cuts a range of days, both included, into days or months. It returns
 // each period's first day, and the instants that bound them: one more than periods.
 func Periods(from, to Date, interval Interval, zone *time.Location) (dates []Date, bounds []time.Time, err error) {
-	switch {
-	case to.Before(from.Time):
-		return nil, nil, fault.BadInput("to", "to is before from")
-	case !to.Before(from.addDays(MaxSummaryDays).Time):
-		return nil, nil, fault.BadInput("to", "a summary covers at most %d days", MaxSummaryDays)
+	if err := (Days{from, to}).Check(); err != nil {
+		return nil, nil, err
 	}
 	for day := from; !day.After(to.Time); day = day.addDays(1) {
 		first := day

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/refract/refract/internal/fault"
 )
@@ -68,6 +69,8 @@ type Query struct {
 	MerchantID MerchantID
 	Filter     Filter
 	Order      Order
+	// RecordedAfter keeps the bills that have changed since then. Only the shards know that.
+	RecordedAfter time.Time `json:",omitzero"`
 }
 
 func NewQuery(merchant MerchantID, input *FilterInput, order Order) (Query, error) {
@@ -75,5 +78,5 @@ func NewQuery(merchant MerchantID, input *FilterInput, order Order) (Query, erro
 	if err == nil && order.ByGross() && filter.Currency == "" {
 		err = fault.BadInput("orderBy", "ordering by gross needs the currency filter")
 	}
-	return Query{merchant, filter, order}, err
+	return Query{MerchantID: merchant, Filter: filter, Order: order}, err
 }

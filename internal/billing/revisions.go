@@ -6,38 +6,70 @@ import (
 	"time"
 )
 
-// Over merges this delivery into the recorded bill. The higher revision wins. Within a revision, a delivery may add the provider and its
-// discount, and a correction may change anything. The error says why the two conflict.
+// Over merges this delivery into the recorded bill. The higher revision wins. Within a revision, a delivery may add what
+// the bill lacks of its provider and its settlement, and a correction may change anything. The error says why the two conflict.
 func (b Bill) Over(recorded Bill, isCorrection bool) (Bill, error) {
+	if recorded.IsWithdrawn() {
+		b.Corrections = max(b.Corrections, recorded.Corrections+1)
+		return b, nil
+	}
 	if b.TradeMillis != recorded.TradeMillis {
 		if !isCorrection {
 			return recorded, OtherTime(recorded.TradeTime())
 		}
-		recorded.TradeMillis = b.TradeMillis
+		recorded.TradeMillis, recorded.ImportID = b.TradeMillis, b.ImportID
 		recorded.Corrections++
 	}
-	if b.Revision > recorded.Revision {
-		return b, nil
-	}
 	switch b.Corrections = recorded.Corrections; {
-	case b.Revision < recorded.Revision || b == recorded:
-		return recorded, nil
-	case isCorrection || b.addsProviderTo(recorded):
-		b.Corrections++
+	case b.Revision > recorded.Revision:
 		return b, nil
-	case recorded.addsProviderTo(b):
+	case b.Revision < recorded.Revision:
+		return recorded, nil
+	case !isCorrection:
+		if b = b.completedBy(recorded); b.Content() != recorded.completedBy(b).Content() {
+			return recorded, errors.New("this revision is already recorded with other content")
+		}
+	}
+	if b.Content() == recorded.Content() {
 		return recorded, nil
 	}
-	return recorded, errors.New("this revision is already recorded with other content")
+	b.Corrections++
+	return b, nil
 }
 
-// addsProviderTo reports whether a bill only adds a provider to another, and perhaps the discount that the provider reports.
-func (b Bill) addsProviderTo(other Bill) bool {
-	if other.Provider != "" || b.Provider == "" {
-		return false
+// Content is the bill without what says how it came to be recorded.
+func (b Bill) Content() Bill {
+	b.Corrections, b.ImportID = 0, 0
+	return b
+}
+
+// completedBy takes from another delivery what a sender may learn only later. A provider brings the discount that it reports.
+func (b Bill) completedBy(other Bill) Bill {
+	if b.Provider == "" && other.Provider != "" {
+		b.Provider, b.Discount = other.Provider, cmp.Or(b.Discount, other.Discount)
 	}
-	other.Provider, other.Discount = b.Provider, cmp.Or(other.Discount, b.Discount)
-	return b == other
+	b.PayoutID, b.PaymentID = cmp.Or(b.PayoutID, other.PayoutID), cmp.Or(b.PaymentID, other.PaymentID)
+	b.AvailableMillis = cmp.Or(b.AvailableMillis, other.AvailableMillis)
+	return b
+}
+
+// Withdrawal is what stays of a bill that an import takes away.
+func (b Bill) Withdrawal(importID int64) Bill {
+	return Bill{Key: b.Key, Status: Withdrawn, Currency: b.Currency, TradeMillis: b.TradeMillis, Corrections: b.Corrections + 1, ImportID: importID}
+}
+
+// Replay returns the bill that some of its versions add up to, the oldest first. One that contradicts those before it was a correction.
+func Replay(versions []Bill) Bill {
+	bill := versions[0]
+	for _, version := range versions[1:] {
+		merged, err := version.Over(bill, false)
+		if err != nil {
+			merged, _ = version.Over(bill, true) // a correction never conflicts
+		}
+		bill = merged
+	}
+	bill.Corrections = 0
+	return bill
 }
 
 // OtherTime refuses a delivery that would move a trade, which could then count in two months.

@@ -11,6 +11,7 @@ func TestWhichDeliveryOfABillStands(t *testing.T) {
 	with := func(bill Bill, change func(*Bill)) Bill { change(&bill); return bill }
 	named := with(plain, func(b *Bill) { b.Provider, b.Discount = "wechat", 1000 })
 	corrected := func(bill Bill, times int) Bill { bill.Corrections = times; return bill }
+	settled := func(bill Bill) Bill { bill.PayoutID, bill.AvailableMillis = "po_1", 5000; return bill }
 	cheaper, moved, revised := with(plain, func(b *Bill) { b.Fee = 0 }), with(plain, func(b *Bill) { b.TradeMillis = 2000 }), with(plain, func(b *Bill) { b.Revision = 2 })
 	for name, c := range map[string]struct {
 		recorded, delivered Bill
@@ -29,7 +30,12 @@ func TestWhichDeliveryOfABillStands(t *testing.T) {
 		"a correction":                 {recorded: corrected(cheaper, 1), delivered: plain, isCorrection: true, stands: corrected(plain, 2)},
 		"another time":                 {recorded: plain, delivered: moved, refusal: "tradeTime differs"},
 		"a corrected time":             {recorded: plain, delivered: moved, isCorrection: true, stands: corrected(moved, 1)},
-		"a later revision":             {recorded: corrected(named, 3), delivered: revised, stands: revised},
+		"a later revision":             {recorded: corrected(named, 3), delivered: revised, stands: corrected(revised, 3)},
+		"a payout is added":            {recorded: named, delivered: settled(plain), stands: corrected(settled(named), 1)},
+		"and stays":                    {recorded: settled(plain), delivered: plain, stands: settled(plain)},
+		"another payout":               {recorded: settled(plain), delivered: with(plain, func(b *Bill) { b.PayoutID = "po_2" }), refusal: "other content"},
+		"a repeat by an import":        {recorded: plain, delivered: with(plain, func(b *Bill) { b.ImportID = 7 }), stands: plain},
+		"after an undo":                {recorded: revised.Withdrawal(7), delivered: moved, stands: corrected(moved, 2)},
 		"which no correction reverses": {recorded: revised, delivered: cheaper, isCorrection: true, stands: revised},
 	} {
 		stands, err := c.delivered.Over(c.recorded, c.isCorrection)

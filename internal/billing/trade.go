@@ -10,6 +10,7 @@ import (
 )
 
 // Trade is the upstream system's record of one movement of money. Two equal trades compare equal with ==.
+// One that an import replaces is stored as JSON.
 type Trade struct {
 	Key
 	Provider             string
@@ -21,6 +22,8 @@ type Trade struct {
 	TradeMillis          int64
 	// Duplicate says that its file or fetch listed it more than once.
 	Duplicate bool
+	// ImportID is the import that delivered it, or 0.
+	ImportID int64
 }
 
 func (t Trade) TradeTime() time.Time { return time.UnixMilli(t.TradeMillis).UTC() }
@@ -32,7 +35,7 @@ type Stated struct{ Kind, Discount, Fee bool }
 func (b Bill) AsTrade(stated Stated) Trade {
 	trade := Trade{
 		Key: b.Key, Provider: b.Provider, Status: b.Status, Currency: b.Currency,
-		Gross: b.Gross, Discount: b.Discount, Fee: b.Fee, Stated: stated, TradeMillis: b.TradeMillis,
+		Gross: b.Gross, Discount: b.Discount, Fee: b.Fee, Stated: stated, TradeMillis: b.TradeMillis, ImportID: b.ImportID,
 	}
 	if stated.Kind {
 		trade.Kind = b.Kind
@@ -43,20 +46,21 @@ func (b Bill) AsTrade(stated Stated) Trade {
 type DiscrepancyKind string
 
 const (
-	MissingBill      DiscrepancyKind = "MISSING_BILL"
-	MissingTrade     DiscrepancyKind = "MISSING_TRADE"
-	AmountMismatch   DiscrepancyKind = "AMOUNT_MISMATCH"
-	CurrencyMismatch DiscrepancyKind = "CURRENCY_MISMATCH"
-	FeeMismatch      DiscrepancyKind = "FEE_MISMATCH"
-	StatusMismatch   DiscrepancyKind = "STATUS_MISMATCH"
-	Duplicate        DiscrepancyKind = "DUPLICATE"
-	KindMismatch     DiscrepancyKind = "KIND_MISMATCH"
-	DiscountMismatch DiscrepancyKind = "DISCOUNT_MISMATCH"
+	MissingBill       DiscrepancyKind = "MISSING_BILL"
+	MissingTrade      DiscrepancyKind = "MISSING_TRADE"
+	AmountMismatch    DiscrepancyKind = "AMOUNT_MISMATCH"
+	CurrencyMismatch  DiscrepancyKind = "CURRENCY_MISMATCH"
+	FeeMismatch       DiscrepancyKind = "FEE_MISMATCH"
+	StatusMismatch    DiscrepancyKind = "STATUS_MISMATCH"
+	Duplicate         DiscrepancyKind = "DUPLICATE"
+	KindMismatch      DiscrepancyKind = "KIND_MISMATCH"
+	DiscountMismatch  DiscrepancyKind = "DISCOUNT_MISMATCH"
+	UnexplainedPayout DiscrepancyKind = "UNEXPLAINED_PAYOUT"
 )
 
 // DiscrepancyKinds only grows at its end, since ids hold a kind's place in it.
 var DiscrepancyKinds = []DiscrepancyKind{
-	MissingBill, MissingTrade, AmountMismatch, CurrencyMismatch, FeeMismatch, StatusMismatch, Duplicate, KindMismatch, DiscountMismatch,
+	MissingBill, MissingTrade, AmountMismatch, CurrencyMismatch, FeeMismatch, StatusMismatch, Duplicate, KindMismatch, DiscountMismatch, UnexplainedPayout,
 }
 
 type DiscrepancyStatus string
@@ -89,26 +93,27 @@ func ParseDiscrepancyKey(id string) DiscrepancyKey {
 	return DiscrepancyKey{}
 }
 
-// Pair is the two sides of one trade id. One of them may be nil.
+// Pair is the two sides of one trade id. One of them may be nil, and after an undo both.
 type Pair struct {
+	Key
 	Bill  *Bill
 	Trade *Trade
+	// Unexplained is set if the bill is a payout that its bills do not add up to.
+	Unexplained Decimal
 }
 
-// Window is the bill's where there is one, so that two clocks a second apart do not split a pair.
-func (p Pair) Window() Window {
-	if p.Bill != nil {
-		return WindowAt(p.Bill.MerchantID, p.Bill.TradeTime())
+// Time is the bill's where there is one, so that two clocks a second apart do not split a pair.
+func (p Pair) Time() time.Time {
+	switch {
+	case p.Bill != nil:
+		return p.Bill.TradeTime()
+	case p.Trade != nil:
+		return p.Trade.TradeTime()
 	}
-	return WindowAt(p.Trade.MerchantID, p.Trade.TradeTime())
+	return time.Unix(0, 0)
 }
 
-func (p Pair) Key() Key {
-	if p.Bill != nil {
-		return p.Bill.Key
-	}
-	return p.Trade.Key
-}
+func (p Pair) Window() Window { return WindowAt(p.MerchantID, p.Time()) }
 
 // Differences lists the ways in which the sides differ. Amounts in two currencies are not compared,
 // and nothing is missing where no money moved.
@@ -119,8 +124,9 @@ func (p Pair) Differences() (kinds []DiscrepancyKind) {
 		}
 	}
 	bill, trade := p.Bill, p.Trade
-	note(MissingBill, bill == nil && !trade.Status.IsVoid())
-	note(MissingTrade, trade == nil && !bill.Status.IsVoid())
+	note(MissingBill, bill == nil && trade != nil && !trade.Status.IsVoid())
+	note(MissingTrade, trade == nil && bill != nil && !bill.Status.IsVoid())
+	note(UnexplainedPayout, p.Unexplained != "")
 	note(Duplicate, trade != nil && trade.Duplicate)
 	if bill != nil && trade != nil {
 		sameCurrency := bill.Currency == trade.Currency
@@ -136,6 +142,9 @@ func (p Pair) Differences() (kinds []DiscrepancyKind) {
 
 // Figures is a text that changes whenever a value behind one kind of difference does. It is stored, so its format cannot change.
 func (p Pair) Figures(kind DiscrepancyKind) (figures string) {
+	if kind == UnexplainedPayout {
+		return string(p.Unexplained)
+	}
 	if b := p.Bill; b != nil {
 		figures += fmt.Sprintf("bill %s %s %d %d;", b.Status, b.Currency, b.Gross, b.Fee)
 	}

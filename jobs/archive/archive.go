@@ -10,12 +10,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/bradenaw/juniper/xslices"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/refract/refract/internal/social"
@@ -120,20 +116,7 @@ func (p part) write(ctx context.Context, tx pg.Conn, user social.UserID, w *bufi
 	}
 }
 
-// RemoveStrays is a job's step. It removes the files that have no row, as after a restore, or a worker that died while writing.
+// RemoveStrays is a job's step.
 func (b Builder) RemoveStrays(ctx context.Context) (more bool, err error) {
-	idOf := func(name string) int64 {
-		number, _, _ := strings.Cut(strings.TrimPrefix(name, files.Exports), ".")
-		id, _ := strconv.ParseInt(number, 10, 64)
-		return id
-	}
-	return false, b.Files.Walk(ctx, files.Exports, func(names []string) error {
-		existing, err := db.New(b.DB).Existing(ctx, xslices.Map(names, idOf))
-		for _, name := range names {
-			if err == nil && !slices.Contains(existing, idOf(name)) {
-				err = b.Files.Delete(ctx, name)
-			}
-		}
-		return err
-	})
+	return false, b.Files.RemoveStrays(ctx, files.Exports, db.New(b.DB).Existing)
 }

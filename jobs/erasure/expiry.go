@@ -16,7 +16,7 @@ func (e Eraser) Expire(ctx context.Context) (worked bool, err error) {
 	for _, expire := range []func(context.Context, int) (int64, error){
 		e.emptyTrash, queries.ExpireIdempotencyKeys, queries.ExpireInboxChanges, queries.ExpireEndedReposts, queries.ExpireErasedLists,
 		queries.ExpireTiesToClosedCommunities, queries.ExpireEvidence, queries.ExpireMutedWords, queries.ExpireMutedThreads,
-		queries.ExpireHeldHandles, queries.ExpireKeptBans, queries.ExpireExports,
+		queries.ExpireHeldHandles, queries.ExpireKeptBans, queries.ExpireExports, queries.ExpireUploads,
 	} {
 		removed, err := expire(ctx, expiryBatch)
 		if err != nil {

@@ -110,6 +110,11 @@ WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = @
     words AS (DELETE FROM muted_words WHERE muted_words.user_id = @user_id),
     threads AS (DELETE FROM muted_threads WHERE muted_threads.user_id = @user_id),
     exports AS (DELETE FROM account_exports WHERE account_exports.user_id = @user_id),
+    uploads AS (DELETE FROM uploads WHERE uploads.user_id = @user_id),
+    imports AS (
+        UPDATE statement_imports i SET created_by = nullif(i.created_by, @user_id), undone_by = nullif(i.undone_by, @user_id) WHERE i.created_by = @user_id OR i.undone_by = @user_id
+    ),
+    periods AS (UPDATE closed_periods SET closed_by = NULL WHERE closed_periods.closed_by = @user_id),
     done AS (DELETE FROM erasures WHERE erasures.user_id = @user_id)
 UPDATE users SET handle = '', display_name = '', bio = '', avatar_url = NULL, version = version + 1
 WHERE users.id = @user_id
@@ -186,3 +191,6 @@ WITH erased AS (
     RETURNING 1
 )
 SELECT ((SELECT count(*) FROM favorite) + (SELECT count(*) FROM notification))::bigint;
+
+-- name: ExpireUploads :execrows
+DELETE FROM uploads WHERE id = ANY (ARRAY(SELECT u.id FROM uploads u WHERE u.expires_at < now() LIMIT @most FOR UPDATE SKIP LOCKED));

@@ -8,28 +8,22 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/importing"
 	"github.com/refract/refract/internal/loop"
 	billwriter "github.com/refract/refract/writers/bills"
 )
 
 const billsInBatch = 4000
 
-// Bills records the rows as bills. One that contradicts an earlier row is rejected alone.
+// writeBills records the rows as bills. One that contradicts an earlier row is rejected alone.
 // So is one that contradicts a recorded bill, unless the import corrects those.
-func (i *Import) Bills(ctx context.Context, bills billwriter.Bills, corrects bool) (Outcome, error) {
-	return i.unpacked(ctx, func() (Outcome, error) { return i.asBills(ctx, bills, corrects) })
-}
-
-func (i *Import) asBills(ctx context.Context, bills billwriter.Bills, corrects bool) (Outcome, error) {
-	outcome, _, err := i.check(ctx, bills.Main)
-	if err != nil {
-		return outcome, err
-	}
+func (i *run) writeBills(ctx context.Context) (err error) {
+	bills, corrects := i.Bills, i.Correct
 	// awaited holds the trades that appear more than once, and is true until their first row is seen.
 	var awaited map[billing.Fingerprint]bool
 	if i.DryRun || corrects {
 		if awaited, err = billing.Repeats(i.rows(ctx, lookingForRepeats, i.parts...)); err != nil {
-			return outcome, err
+			return err
 		}
 	}
 	write, stage := func(w billwriter.Bills, batch []billing.Bill) ([]billwriter.Result, error) {
@@ -48,11 +42,11 @@ func (i *Import) asBills(ctx context.Context, bills billwriter.Bills, corrects b
 			return err
 		}
 		for n, result := range results {
-			outcome.count(rows[n], result)
+			count(&i.report.Outcome, rows[n], result)
 		}
 		return nil
 	}
-	err = loop.InBatches(i.rows(ctx, stage, i.parts...), billsInBatch, func(rows []row) error {
+	return loop.InBatches(i.rows(ctx, stage, i.parts...), billsInBatch, func(rows []row) error {
 		mayCorrect := lo.GroupBy(rows, func(r row) bool {
 			isFirst, repeats := awaited[r.Fingerprint()]
 			if isFirst {
@@ -65,7 +59,6 @@ func (i *Import) asBills(ctx context.Context, bills billwriter.Bills, corrects b
 		}
 		return take(mayCorrect[false], false)
 	})
-	return outcome, unfinished(err)
 }
 
 // preview replaces the write in a dry run. It remembers only the trades that the files list again.
@@ -82,7 +75,7 @@ func preview(ctx context.Context, repeated map[billing.Fingerprint]bool) func(bi
 	}
 }
 
-func (o *Outcome) count(r row, result billwriter.Result) {
+func count(o *importing.Outcome, r row, result billwriter.Result) {
 	switch result.Outcome {
 	case billwriter.Applied:
 		o.Written++
@@ -93,11 +86,4 @@ func (o *Outcome) count(r row, result billwriter.Result) {
 			o.Remarks = append(o.Remarks, fmt.Sprintf("%s: line %d: trade %q is rejected, since an earlier row or a recorded bill has this trade id: %s", r.path, r.Line, r.Bill.TradeID, *result.Message))
 		}
 	}
-}
-
-func unfinished(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w\nThe import is unfinished. Run it again: nothing is written twice", err)
 }

@@ -1,236 +1,210 @@
-// Package imports brings statement files in, as bills or as upstream trades. It reads every file to its
-// end before it writes, so a file with a fault writes nothing. Writing is repeatable, so an import
+// Package imports brings statement files in, as bills or as upstream trades, and takes them out again. It reads every
+// file to its end before it writes, so a file with a fault writes nothing. Writing is repeatable, so an import
 // that was cut off is simply run again.
 package imports
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/importing"
 	"github.com/refract/refract/internal/billing/statement"
 	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/internal/progress"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/store/files"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/imports/db"
+	"github.com/refract/refract/jobs/reconcile"
+	billwriter "github.com/refract/refract/writers/bills"
 )
 
-// A report names at most so many rows that cannot be read, or that are rejected.
-const (
-	mostProblems   = 20
-	mostRejections = 1000
-)
+// saveEvery is how often progress is stored.
+const saveEvery = 500 * time.Millisecond
 
-const lookingForRepeats = "looking for repeats in"
-
-// Import is some files for one merchant.
-type Import struct {
-	Paths []string
-	// Options need no MerchantZone, which is looked up.
-	Options statement.Options
-	DryRun  bool
-	Report  progress.Func
-
-	parts []part
+// Importer runs the imports of the command and of the API, one at a time for each merchant.
+type Importer struct {
+	Bills      billwriter.Bills
+	Reconciler reconcile.Reconciler
+	// Files is nil unless a blob store is set.
+	Files *files.Store
 }
 
-// part is a table, or a file that could not be unpacked.
-type part struct {
-	statement.Part
-	failure error
+// run is one attempt at an import, or at its undo.
+type run struct {
+	Importer
+	importing.Request
+	merchant billing.MerchantID
+	// id is 0 for the command's dry run, which leaves no trace.
+	id     int64
+	isUndo bool
+	report importing.Report
+	show   progress.Func
+	// paths are the command's files. Members see only their names.
+	paths []string
+
+	options statement.Options
+	parts   []part
+	windows map[billing.Window]bool
 }
 
-// Outcome is what an import did, or in a dry run would do.
-type Outcome struct {
-	Rows      int `json:"rows"`
-	Written   int `json:"written"`
-	Unchanged int `json:"unchanged"`
-	// Rejected counts bills, and Duplicates trades.
-	Rejected   int `json:"rejected"`
-	Duplicates int `json:"duplicates"`
-	// Remarks describes the first few of those rows.
-	Remarks []string `json:"remarks"`
-	// Notes say how a file was read, where that may surprise.
-	Notes          []string `json:"notes"`
-	IgnoredColumns []string `json:"ignoredColumns"`
-	// Complete is the coverage that an import of trades records. CompleteDays joins the days of all its entries.
-	Complete     []Complete `json:"complete,omitempty"`
-	CompleteDays []string   `json:"completeDays,omitempty"`
-	// Totals add up the files' rows, whatever their status.
-	Totals []Total `json:"totals"`
-}
-
-type Total struct {
-	Currency billing.Currency `json:"currency"`
-	Gross    billing.Decimal  `json:"gross"`
-	Fee      billing.Decimal  `json:"fee"`
-	Discount billing.Decimal  `json:"discount"`
-	Net      billing.Decimal  `json:"net"`
-}
-
-// file is one that was read to its end.
-type file struct {
-	path string
-	statement.Summary
-}
-
-// unpacked runs work with the files' tables in parts.
-func (i *Import) unpacked(ctx context.Context, work func() (Outcome, error)) (Outcome, error) {
-	folder, err := os.MkdirTemp("", "refract-import")
-	if err != nil {
-		return Outcome{}, err
-	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	i.parts = nil
-	for n, path := range i.Paths {
-		i.Report("opening "+filepath.Base(path), int64(n), int64(len(i.Paths)))
-		parts, err := statement.Unpack(ctx, path, folder, i.Options)
-		if err != nil {
-			i.parts = append(i.parts, part{failure: err})
-		}
-		for _, table := range parts {
-			i.parts = append(i.parts, part{Part: table})
+// watched makes the run store its progress, and pass it on.
+func (i *run) watched(ctx context.Context, watcher progress.Func) *run {
+	var savedAt time.Time
+	i.show = func(stage string, done, total int64) {
+		watcher(stage, done, total)
+		if i.report.Progress = (importing.Progress{Stage: stage, Done: done, Total: total}); time.Since(savedAt) > saveEvery {
+			_ = i.save(ctx, social.Running) // the work itself meets any outage
+			savedAt = time.Now()
 		}
 	}
-	return work()
+	return i
 }
 
-// check reads every row of every file.
-func (i *Import) check(ctx context.Context, main *pg.DB) (outcome Outcome, files []file, err error) {
-	zone, err := db.New(main).MerchantZone(ctx, i.Options.Merchant)
-	if pg.NoRows(err) {
-		return outcome, nil, fmt.Errorf("there is no %s", ident.Merchant.Format(i.Options.Merchant))
-	} else if err != nil {
-		return outcome, nil, err
-	}
-	if i.Options.MerchantZone, err = (billing.Merchant{TimeZone: zone}).Zone(); err != nil {
-		return outcome, nil, err
-	}
-	var problems []error
-	gross, fees, discounts, net := billing.Sums{}, billing.Sums{}, billing.Sums{}, billing.Sums{}
-	for _, part := range i.parts {
-		summary := i.read(ctx, "checking", part, func(r row, err error) bool {
-			if err != nil {
-				problems = append(problems, err)
-				return len(problems) < mostProblems
-			}
-			outcome.Rows++
-			gross.Add(r.Bill.Currency, r.Bill.Gross)
-			fees.Add(r.Bill.Currency, r.Bill.Fee)
-			discounts.Add(r.Bill.Currency, r.Bill.Discount)
-			net.Add(r.Bill.Currency, r.Bill.Net())
-			return true
-		})
-		if files = append(files, file{part.Name, summary}); len(problems) >= mostProblems || ctx.Err() != nil {
-			break
-		}
-	}
-	if err := cmp.Or(errors.Join(problems...), ctx.Err()); err != nil {
-		return outcome, nil, nothingWritten(err)
-	}
-	outcome.Remarks, outcome.Notes, outcome.IgnoredColumns, outcome.Totals = []string{}, []string{}, []string{}, []Total{}
-	for _, f := range files {
-		outcome.IgnoredColumns = lo.Uniq(append(outcome.IgnoredColumns, f.IgnoredColumns...))
-		for _, note := range f.Notes {
-			outcome.Notes = append(outcome.Notes, f.path+": "+note)
-		}
-	}
-	for _, c := range slices.Sorted(maps.Keys(gross)) {
-		outcome.Totals = append(outcome.Totals, Total{c, gross.In(c).Amount, fees.In(c).Amount, discounts.In(c).Amount, net.In(c).Amount})
-	}
-	return outcome, files, nil
-}
+var errOvertaken = errors.New("another process has ended this import")
 
-func nothingWritten(err error) error {
-	if err == nil {
+func (i *run) save(ctx context.Context, status social.JobStatus) error {
+	if i.id == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w\nNothing was written", err)
-}
-
-// row is a row and its file.
-type row struct {
-	statement.Row
-	path string
-}
-
-func (r row) Fingerprint() billing.Fingerprint { return r.Bill.Fingerprint() }
-
-// rows reads some files from their start, each time that it is ranged over.
-func (i *Import) rows(ctx context.Context, stage string, parts ...part) iter.Seq2[row, error] {
-	return func(yield func(row, error) bool) {
-		for _, part := range parts {
-			more := true
-			i.read(ctx, stage, part, func(r row, err error) bool {
-				more = yield(r, err)
-				return more
-			})
-			if !more || ctx.Err() != nil && !yield(row{}, ctx.Err()) {
-				return
+	shown := i.report
+	for _, lines := range []*[]string{&shown.Problems, &shown.Remarks, &shown.Notes} {
+		*lines = xslices.Map(*lines, func(line string) string {
+			if path, found := lo.Find(i.paths, func(path string) bool { return strings.HasPrefix(line, path+":") }); found {
+				line = shownName(path) + line[len(path):]
 			}
-		}
+			return strings.ReplaceAll(line, "\x00", "") // which PostgreSQL cannot store
+		})
 	}
-}
-
-// read passes a file's rows and errors to take, until that returns false. The summary is empty unless the whole file was read.
-func (i *Import) read(ctx context.Context, stage string, part part, take func(row, error) bool) statement.Summary {
-	source, size, err := part.open()
+	shown.IgnoredColumns = xslices.Map(shown.IgnoredColumns, func(name string) string { return strings.ReplaceAll(name, "\x00", "") })
+	report, err := json.Marshal(shown)
 	if err != nil {
-		take(row{}, err)
-		return statement.Summary{}
+		return err
 	}
-	defer func() { _ = source.Close() }()
-	path := part.Name
-	stage += " " + filepath.Base(path)
-	reader, err := statement.Open(counted{source, func(done int64) { i.Report(stage, done, size) }}, part.Sheet, i.Options)
+	saved, err := db.New(i.Bills.Main).SaveReport(ctx, db.SaveReportParams{ID: i.id, Report: report, Status: status, IsUndo: i.isUndo})
+	if err == nil && saved == 0 {
+		return errOvertaken
+	}
+	return err
+}
+
+// bringIn checks the files, and then writes them.
+func (i *run) bringIn(ctx context.Context, files []statement.Part, folder string) (err error) {
+	if i.options, err = i.Options(i.merchant); err != nil {
+		return refusal{err}
+	}
+	zones, err := billwriter.Zones(ctx, i.Bills.Main, []int64{i.merchant})
 	if err != nil {
-		if part.Sheet != nil && len(i.parts) > len(i.Paths) {
-			err = fmt.Errorf("%w. To read only some sheets, name each with --sheet", err)
-		}
-		take(row{}, fmt.Errorf("%s: %w", path, err))
-		return statement.Summary{}
+		return err
 	}
-	for found, err := range reader.Rows() {
-		if err != nil {
-			err = fmt.Errorf("%s: %w", path, err)
-		}
-		if !take(row{found, path}, cmp.Or(ctx.Err(), err)) || ctx.Err() != nil {
-			return statement.Summary{}
-		}
+	i.options.MerchantZone, i.windows, i.report.Outcome = zones[i.merchant], map[billing.Window]bool{}, importing.Outcome{}
+	i.unpack(ctx, files, folder)
+	checked, err := i.check(ctx)
+	var coverage []billing.Coverage
+	if err == nil && i.Side == importing.Trades && !i.Partial {
+		coverage, err = i.cover(checked)
 	}
-	return reader.Summary()
-}
-
-func (p part) open() (*os.File, int64, error) {
-	if p.failure != nil {
-		return nil, 0, p.failure
-	}
-	info, err := os.Stat(p.Path)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	source, err := os.Open(p.Path)
-	return source, info.Size(), err
+	if err := i.save(ctx, social.Running); err != nil {
+		return err
+	}
+	if i.Side == importing.Trades {
+		err = i.writeTrades(ctx, coverage)
+	} else {
+		err = i.writeBills(ctx)
+	}
+	if err == nil && !i.DryRun && i.report.Written > 0 {
+		err = i.Reconciler.Expect(ctx, slices.Collect(maps.Keys(i.windows)))
+	}
+	if err != nil && !i.DryRun {
+		return fmt.Errorf("%w\n%s", err, unfinished)
+	}
+	return err
 }
 
-// counted reports how far into a file each read has come.
-type counted struct {
-	io.ReaderAt
-	report func(int64)
+const unfinished = "The import is unfinished. Run it again: nothing is written twice"
+
+// finish stores how the run ended. Only what is wrong with the files is for members to read.
+func (i *run) finish(ctx context.Context, failure error) error {
+	if failure == nil {
+		return i.save(ctx, social.Done)
+	}
+	i.report.Problems = []string{unfinished}
+	_, isOfDisk := errors.AsType[*os.PathError](failure)
+	if problems, isRefusal := errors.AsType[refusal](failure); isRefusal && !isOfDisk {
+		i.report.Problems = xslices.Map(problems, error.Error)
+	}
+	return i.save(ctx, social.Failed)
 }
 
-func (c counted) ReadAt(into []byte, offset int64) (int, error) {
-	n, err := c.ReaderAt.ReadAt(into, offset)
-	c.report(offset + int64(n))
-	return n, err
+func inTemporaryFolder(work func(folder string) error) error {
+	folder, err := os.MkdirTemp("", "refract-import")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	return work(folder)
 }
+
+// inTurn runs work unless another process is at the merchant's imports. It then pauses instead.
+func (m Importer) inTurn(ctx context.Context, merchant billing.MerchantID, work func() error) (ran bool, err error) {
+	if ran, err = m.Bills.Main.Exclusively(ctx, fmt.Sprint("import for ", merchant), work); !ran && err == nil {
+		loop.Pause(ctx, time.Second)
+	}
+	return ran, err
+}
+
+func insert(ctx context.Context, conn pg.Conn, row db.InsertImportParams, request importing.Request) (id int64, err error) {
+	if row.Request, err = json.Marshal(request); err != nil {
+		return 0, err
+	}
+	return db.New(conn).InsertImport(ctx, row)
+}
+
+// Run imports local files now, for the command.
+func (m Importer) Run(ctx context.Context, merchant billing.MerchantID, request importing.Request, paths []string, watcher progress.Func) (importing.Outcome, error) {
+	if zones, err := billwriter.Zones(ctx, m.Bills.Main, []int64{merchant}); len(zones) == 0 {
+		return importing.Outcome{}, cmp.Or(err, fmt.Errorf("there is no %s", ident.Merchant.Format(merchant)))
+	}
+	i := (&run{Importer: m, Request: request, merchant: merchant, paths: paths}).watched(ctx, watcher)
+	bringIn := func(folder string) error {
+		return i.bringIn(ctx, xslices.Map(paths, func(path string) statement.Part { return statement.Part{Name: path, Path: path} }), folder)
+	}
+	if request.DryRun {
+		err := inTemporaryFolder(bringIn)
+		return i.report.Outcome, err
+	}
+	for {
+		ran, err := m.inTurn(ctx, merchant, func() (err error) {
+			row := db.InsertImportParams{MerchantID: merchant, UploadIds: []int64{}, FileNames: xslices.Map(paths, shownName)}
+			if i.id, err = insert(ctx, m.Bills.Main.Conn, row, request); err != nil {
+				return err
+			}
+			failure := inTemporaryFolder(bringIn)
+			return cmp.Or(failure, i.finish(context.WithoutCancel(ctx), failure))
+		})
+		if ran || err != nil {
+			i.report.ID = ident.Import.Format(i.id)
+			return i.report.Outcome, err
+		}
+		watcher("waiting for another import", 0, 0)
+	}
+}
+
+func shownName(path string) string { return strings.ToValidUTF8(filepath.Base(path), "?") }

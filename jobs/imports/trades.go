@@ -5,33 +5,18 @@ import (
 	"fmt"
 
 	"github.com/refract/refract/internal/billing"
-	"github.com/refract/refract/jobs/reconcile"
 )
 
-// Trades stores the rows as upstream trades, each file as one delivery. Unless the files are
-// partial, it then records their coverage.
-func (i *Import) Trades(ctx context.Context, reconciler reconcile.Reconciler, partial bool) (Outcome, error) {
-	return i.unpacked(ctx, func() (Outcome, error) { return i.asTrades(ctx, reconciler, partial) })
-}
-
-func (i *Import) asTrades(ctx context.Context, reconciler reconcile.Reconciler, partial bool) (Outcome, error) {
-	outcome, files, err := i.check(ctx, reconciler.Main)
-	if err != nil {
-		return outcome, err
-	}
-	var coverage []billing.Coverage
-	if !partial {
-		if coverage, err = outcome.cover(files); err != nil {
-			return outcome, err
-		}
-	}
+// writeTrades stores the rows as upstream trades, each file as one delivery, and then their coverage.
+func (i *run) writeTrades(ctx context.Context, coverage []billing.Coverage) error {
+	reconciler, outcome := i.Reconciler, &i.report.Outcome
 	deliver, stage := reconciler.Deliver, "writing"
 	if i.DryRun {
 		deliver, stage = reconciler.Preview, "comparing"
 	}
 	lastFile, err := i.lastFiles(ctx)
 	if err != nil {
-		return outcome, err
+		return err
 	}
 	for n, part := range i.parts {
 		stages, replaced := []string{lookingForRepeats, stage}, 0
@@ -47,7 +32,7 @@ func (i *Import) asTrades(ctx context.Context, reconciler reconcile.Reconciler, 
 			stages = stages[1:]
 		})
 		if err != nil {
-			return outcome, unfinished(err)
+			return err
 		}
 		outcome.Written, outcome.Unchanged, outcome.Duplicates = outcome.Written+done.Written, outcome.Unchanged+done.Unchanged+replaced, outcome.Duplicates+done.Duplicates
 		for _, trade := range done.Repeated {
@@ -55,14 +40,14 @@ func (i *Import) asTrades(ctx context.Context, reconciler reconcile.Reconciler, 
 		}
 	}
 	if i.DryRun || len(coverage) == 0 {
-		return outcome, nil
+		return nil
 	}
-	return outcome, unfinished(reconciler.Cover(ctx, i.Options.Merchant, coverage...))
+	return reconciler.Cover(ctx, i.options.Merchant, coverage...)
 }
 
 // lastFiles maps each repeated trade to the last file that lists it.
 // Writing the earlier rows too would change the trade back and forth on every run.
-func (i *Import) lastFiles(ctx context.Context) (map[billing.Fingerprint]int, error) {
+func (i *run) lastFiles(ctx context.Context) (map[billing.Fingerprint]int, error) {
 	last := map[billing.Fingerprint]int{}
 	if len(i.parts) == 1 {
 		return last, nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/bradenaw/juniper/xslices"
 
 	"github.com/refract/refract/internal/billing"
@@ -64,8 +66,11 @@ func (r Reconciler) HandleEvents(ctx context.Context, events []event.Event) (err
 }
 
 func (r Reconciler) follow(ctx context.Context, events []recorded) error {
-	windows, keys := arrivals{}, map[billing.Key]bool{}
+	windows, keys, ids := arrivals{}, map[billing.Key]bool{}, payoutIDs{}
 	for _, e := range events {
+		if len(e.Payouts) > 0 {
+			ids[e.merchant] = append(ids[e.merchant], e.Payouts...)
+		}
 		for _, hour := range e.Hours {
 			windows.add(billing.WindowAt(e.merchant, hour), e.billsChanged)
 		}
@@ -83,11 +88,34 @@ func (r Reconciler) follow(ctx context.Context, events []recorded) error {
 			return err
 		}
 		for _, pair := range pairs {
-			windows.add(pair.Window(), time.Time{})
-			windows.add(billing.WindowAt(pair.Trade.MerchantID, pair.Trade.TradeTime()), time.Time{})
+			if pair.Bill != nil {
+				windows.add(pair.Window(), time.Time{})
+			}
+			if pair.Trade != nil {
+				windows.add(billing.WindowAt(pair.MerchantID, pair.Trade.TradeTime()), time.Time{})
+			}
+		}
+	}
+	payouts, err := r.payouts(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, payout := range payouts {
+		for _, transfer := range payout.Transfers {
+			windows.add(billing.WindowAt(transfer.MerchantID, transfer.TradeTime()), time.Time{})
 		}
 	}
 	return r.reopen(ctx, windows)
+}
+
+// Expect marks windows as due ahead of their events, so that no verdict overlooks what is on its way.
+func (r Reconciler) Expect(ctx context.Context, windows []billing.Window) error {
+	for some := range slices.Chunk(windows, sliceSize) {
+		if err := r.reopen(ctx, lo.SliceToMap(some, func(w billing.Window) (billing.Window, time.Time) { return w, time.Time{} })); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r Reconciler) reopen(ctx context.Context, windows arrivals) error {

@@ -50,7 +50,7 @@ func (r Reconciler) compareBills(ctx context.Context, c closing, sides *tally) e
 			err = r.learnProviders(ctx, c, pairs)
 		}
 		if err == nil {
-			sides.add(pairs, c.sources)
+			sides.add(lo.Filter(pairs, func(pair billing.Pair, _ int) bool { return pair.Bill != nil }), c.sources)
 			err = r.settle(ctx, pairs, c)
 		}
 		if err != nil {
@@ -62,7 +62,7 @@ func (r Reconciler) compareBills(ctx context.Context, c closing, sides *tally) e
 
 func (r Reconciler) compareLoneTrades(ctx context.Context, c closing, sides *tally, ingestedAt time.Time) error {
 	for after := (billing.Position{Key: c.window.Start().UnixMilli()}); ; {
-		trades, err := r.tradesAfter(ctx, c.window, after, ingestedAt)
+		trades, err := r.tradesAfter(ctx, c.window.MerchantID(), after, c.window.End(), ingestedAt)
 		if err != nil || len(trades) == 0 {
 			return err
 		}
@@ -74,7 +74,7 @@ func (r Reconciler) compareLoneTrades(ctx context.Context, c closing, sides *tal
 		}
 		lone, byID := lo.Filter(pairs, func(pair billing.Pair, _ int) bool { return pair.Bill == nil }), lo.KeyBy(trades, func(t db.TradesAfterRow) string { return t.TradeID })
 		// If a trade arrived after the wait for the topics, its bill may still be queued.
-		overdue := lo.Filter(lone, func(pair billing.Pair, _ int) bool { return !byID[pair.Trade.TradeID].IsRecent })
+		overdue := lo.Filter(lone, func(pair billing.Pair, _ int) bool { return pair.Trade == nil || !byID[pair.TradeID].IsRecent })
 		sides.add(lone, c.sources)
 		sides.awaitsBills = sides.awaitsBills || len(overdue) < len(lone)
 		if err := cmp.Or(r.learnProviders(ctx, c, lone), r.settle(ctx, overdue, c)); err != nil {
@@ -88,11 +88,11 @@ func positionOf(t db.TradesAfterRow) billing.Position {
 	return billing.Position{Key: t.TradeTime.UnixMilli(), TradeID: t.TradeID}
 }
 
-func (r Reconciler) tradesAfter(ctx context.Context, window billing.Window, after billing.Position, recentSince time.Time) ([]db.TradesAfterRow, error) {
-	found, err := shard.Across(ctx, r.Shards, func(routes *shard.Routes) []int { return routes.Of(window.MerchantID()).All() },
+func (r Reconciler) tradesAfter(ctx context.Context, merchant billing.MerchantID, after billing.Position, finish, recentSince time.Time) ([]db.TradesAfterRow, error) {
+	found, err := shard.Across(ctx, r.Shards, shard.AllOf(merchant),
 		func(conn pg.Conn, shards []int) ([]db.TradesAfterRow, error) {
 			return db.New(conn).TradesAfter(ctx, db.TradesAfterParams{
-				Shards: shards, MerchantID: window.MerchantID(), At: time.UnixMilli(after.Key), TradeID: after.TradeID, Finish: window.End(), Most: sliceSize,
+				Shards: shards, MerchantID: merchant, At: time.UnixMilli(after.Key), TradeID: after.TradeID, Finish: finish, Most: sliceSize,
 				RecentSeconds: time.Since(recentSince).Seconds(), // an age, so that the database's clock need not agree with ours
 			})
 		})

@@ -26,7 +26,7 @@ func (r Reconciler) Cover(ctx context.Context, merchant billing.MerchantID, cove
 				return err
 			}
 			if err := db.New(tx).Cover(ctx, db.CoverParams{
-				Shard: home, MerchantID: merchant, Provider: alike[0].Provider, Kinds: slices.Compact(slices.Sorted(slices.Values(asStrings(alike[0].Kinds)))),
+				Shard: home, MerchantID: merchant, ImportID: alike[0].ImportID, Provider: alike[0].Provider, Kinds: slices.Compact(slices.Sorted(slices.Values(asStrings(alike[0].Kinds)))),
 				Starts: xslices.Map(alike, func(c billing.Coverage) time.Time { return c.From }), Ends: xslices.Map(alike, func(c billing.Coverage) time.Time { return c.To }),
 			}); err != nil {
 				return err

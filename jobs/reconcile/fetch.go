@@ -51,9 +51,9 @@ func (r Reconciler) fetch(ctx context.Context, merchant billing.MerchantID, hour
 		return began, err
 	}
 	// This makes the fetch look outdated to these merchants' windows, so each fetches for itself, and fails without the others.
-	exists, err := billwriter.Existing(ctx, r.Main, slices.Collect(maps.Keys(hadInvalid)))
+	zones, err := billwriter.Zones(ctx, r.Main, slices.Collect(maps.Keys(hadInvalid)))
 	windows := arrivals{}
-	for merchant := range exists {
+	for merchant := range zones {
 		windows.add(billing.WindowAt(merchant, hour), time.Now())
 	}
 	if err = cmp.Or(err, r.reopen(ctx, windows)); err != nil {
@@ -78,7 +78,7 @@ func skipInvalid(trades iter.Seq2[billing.Trade, error], wanted billing.Merchant
 // ofHour keeps the trades of known merchants that belong to an hour, by their own time or by their bill's.
 // A trade from the margin would otherwise open the next hour's window, and that one the next.
 func (r Reconciler) ofHour(ctx context.Context, hour time.Time, trades []billing.Trade) ([]billing.Trade, error) {
-	exists, err := billwriter.Existing(ctx, r.Main, xslices.Map(trades, func(t billing.Trade) billing.MerchantID { return t.MerchantID }))
+	zones, err := billwriter.Zones(ctx, r.Main, xslices.Map(trades, func(t billing.Trade) billing.MerchantID { return t.MerchantID }))
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (r Reconciler) ofHour(ctx context.Context, hour time.Time, trades []billing
 	bills := lo.KeyBy(found.Rows, billing.Bill.Identity)
 	return lo.Filter(trades, func(t billing.Trade, _ int) bool {
 		bill, billed := bills[t.Key]
-		return exists[t.MerchantID] && (inHour(t.TradeTime()) || billed && inHour(bill.TradeTime()))
+		return zones[t.MerchantID] != nil && (inHour(t.TradeTime()) || billed && inHour(bill.TradeTime()))
 	}), err
 }
 

@@ -44,17 +44,17 @@ func (r Reconciler) Ingest(ctx context.Context, messages []event.Message) (err e
 			valid = append(valid, s)
 		}
 	}
-	exists, err := billwriter.Existing(ctx, r.Main, xslices.Map(valid, sent.merchant))
+	zones, err := billwriter.Zones(ctx, r.Main, xslices.Map(valid, sent.merchant))
 	if err != nil {
 		return err
 	}
-	outages, err := shard.Apart(ctx, r.Shards, lo.Filter(valid, func(s sent, _ int) bool { return exists[s.merchant()] }), sent.merchant,
+	outages, err := shard.Apart(ctx, r.Shards, lo.Filter(valid, func(s sent, _ int) bool { return zones[s.merchant()] != nil }), sent.merchant,
 		func(some []sent) error { return r.take(ctx, some) })
 	if err != nil {
 		return err
 	}
 	for _, s := range valid {
-		if merchant := s.merchant(); !exists[merchant] {
+		if merchant := s.merchant(); zones[merchant] == nil {
 			refusals[s.index] = billwriter.ErrNoMerchant
 		} else if outage := outages[merchant]; outage != nil {
 			refusals[s.index] = event.Later{About: ident.Merchant.Format(merchant), Cause: outage}

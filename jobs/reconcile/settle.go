@@ -26,10 +26,10 @@ type closing struct {
 	knowsAllSources bool
 }
 
-// counts reports whether a missing bill or trade is a discrepancy by now, or may still arrive.
+// counts reports whether a missing bill or trade, or what a payout lacks, is a discrepancy by now, or may still arrive.
 func (c closing) counts(pair billing.Pair, kind billing.DiscrepancyKind) bool {
 	switch kind {
-	case billing.MissingBill:
+	case billing.MissingBill, billing.UnexplainedPayout:
 		return pair.Window() == c.window
 	case billing.MissingTrade:
 		return pair.Window() == c.window && c.sources.Cover(pair)
@@ -46,10 +46,10 @@ func (c closing) withdraws(pair billing.Pair, kind billing.DiscrepancyKind) bool
 // amendment is a discrepancy's new state.
 type amendment struct {
 	billing.DiscrepancyKey
-	status  billing.DiscrepancyStatus
-	window  billing.Window
-	figures string
-	opens   bool
+	status            billing.DiscrepancyStatus
+	time              time.Time
+	provider, figures string
+	opens             bool
 }
 
 // uncleared holds the discrepancies that have not cleared.
@@ -58,10 +58,10 @@ type uncleared map[billing.DiscrepancyKey]db.UnclearedRow
 // settle brings the discrepancies of some pairs up to date. The pairs that call for a change
 // are read again under their merchants' locks, so an older view never overwrites a newer one.
 func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing) error {
-	merchantOf := func(pair billing.Pair) billing.MerchantID { return pair.Key().MerchantID }
+	merchantOf := func(pair billing.Pair) billing.MerchantID { return pair.MerchantID }
 	return atHomes(ctx, r, pairs, merchantOf, func(tx *txn.Tx, part shard.Part[billing.Pair]) error {
 		queries := db.New(tx)
-		merchants, trades := shard.Columns(xslices.Map(part.Things, billing.Pair.Key))
+		merchants, trades := shard.Columns(part.Things)
 		if err := db.New(tx.Deferred()).LockMerchants(ctx, slices.Compact(slices.Sorted(slices.Values(merchants)))); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing)
 			return billing.DiscrepancyKey{Key: billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, Kind: billing.DiscrepancyKind(row.Kind)}
 		}))
 		suspects := lo.Filter(part.Things, func(pair billing.Pair, _ int) bool { return len(stands.amend(pair, c)) > 0 })
-		current, err := r.fromKeys(ctx, xslices.Map(suspects, billing.Pair.Key))
+		current, err := r.fromKeys(ctx, xslices.Map(suspects, billing.Pair.Identity))
 		if err != nil || len(current) == 0 {
 			return err
 		}
@@ -85,8 +85,8 @@ func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing)
 		})
 		left := arrivals{}
 		for _, a := range amendments {
-			if old, stood := stands[a.DiscrepancyKey]; stood && !old.StartsAt.Equal(a.window.Start()) {
-				left.add(billing.WindowAt(a.MerchantID, old.StartsAt), time.Time{})
+			if old, stood := stands[a.DiscrepancyKey]; stood && !old.TradeTime.Truncate(time.Hour).Equal(a.time.Truncate(time.Hour)) {
+				left.add(billing.WindowAt(a.MerchantID, old.TradeTime), time.Time{})
 			}
 		}
 		if err := queries.Amend(ctx, amendmentColumns(amendments)); err != nil || len(left) == 0 {
@@ -99,21 +99,21 @@ func (r Reconciler) settle(ctx context.Context, pairs []billing.Pair, c closing)
 // amend returns the changes that a pair calls for.
 func (s uncleared) amend(pair billing.Pair, c closing) (amendments []amendment) {
 	differences := pair.Differences()
+	provider, _, _ := pair.Scope()
 	for _, kind := range billing.DiscrepancyKinds {
-		key := billing.DiscrepancyKey{Key: pair.Key(), Kind: kind}
+		key := billing.DiscrepancyKey{Key: pair.Key, Kind: kind}
 		old, stands := s[key]
 		differs := slices.Contains(differences, kind) && (old.Status != string(billing.Open) || !c.withdraws(pair, kind))
 		if !stands && (!differs || !c.counts(pair, kind)) {
 			continue
 		}
-		a := amendment{key, billing.DiscrepancyStatus(old.Status), pair.Window(), pair.Figures(kind), false}
-		oldWindow := billing.WindowAt(key.MerchantID, old.StartsAt)
+		a := amendment{key, billing.DiscrepancyStatus(old.Status), pair.Time(), provider, pair.Figures(kind), false}
 		switch {
 		case !differs:
-			a.status, a.window = billing.Cleared, oldWindow
+			a.status, a.time, a.provider = billing.Cleared, old.TradeTime, old.Provider
 		case !stands || a.status == billing.Resolved && a.figures != old.Figures:
 			a.status, a.opens = billing.Open, true
-		case a.figures == old.Figures && a.window == oldWindow:
+		case a.figures == old.Figures && a.time.Equal(old.TradeTime) && a.provider == old.Provider:
 			continue
 		}
 		amendments = append(amendments, a)
@@ -125,7 +125,8 @@ func amendmentColumns(amendments []amendment) (c db.AmendParams) {
 	c.Merchants, c.Trades = shard.Columns(amendments)
 	for _, a := range amendments {
 		c.Shards, c.Kinds, c.Statuses = append(c.Shards, shard.Home(a.MerchantID)), append(c.Kinds, string(a.Kind)), append(c.Statuses, string(a.status))
-		c.Starts, c.Figures = append(c.Starts, a.window.Start()), append(c.Figures, a.figures)
+		c.Starts, c.Times = append(c.Starts, a.time.Truncate(time.Hour)), append(c.Times, a.time)
+		c.Providers, c.Figures = append(c.Providers, a.provider), append(c.Figures, a.figures)
 	}
 	return c
 }

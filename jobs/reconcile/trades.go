@@ -48,7 +48,8 @@ func (r Reconciler) deliverAsOf(ctx context.Context, trades iter.Seq2[billing.Tr
 func (r Reconciler) Preview(ctx context.Context, trades iter.Seq2[billing.Trade, error]) (Delivery, error) {
 	return deliver(ctx, trades, func(ctx context.Context, trades []billing.Trade) (int, error) {
 		stored, err := r.Shards.Trades(ctx, xslices.Map(trades, billing.Trade.Identity))
-		return len(changed(trades, lo.KeyBy(stored, billing.Trade.Identity))), err
+		before := lo.KeyBy(stored, billing.Trade.Identity)
+		return lo.CountBy(trades, func(t billing.Trade) bool { return differ(t, before[t.Key]) }), err
 	})
 }
 
@@ -84,6 +85,8 @@ type origin struct {
 	places map[billing.Key]event.Place
 	// began is when a file or a fetch began to be read.
 	began time.Time
+	// undoneImport is set for an undo, which writes only over that import's trades.
+	undoneImport int64
 }
 
 // write lets the last delivery of each trade replace what is stored, and counts those that it wrote.
@@ -95,13 +98,19 @@ func (r Reconciler) write(ctx context.Context, trades []billing.Trade, from orig
 		return txn.InShards(ctx, routes, inOrder, routes.OfTrade, func(tx *txn.Tx, part shard.Part[billing.Key]) error {
 			stored, err := shard.ReadTrades(ctx, tx.Conn, part.Shards, part.Things)
 			before, wanted := lo.KeyBy(stored, billing.Trade.Identity), xslices.Map(part.Things, func(key billing.Key) billing.Trade { return last[key] })
-			if from.places == nil { // a message is stored even if it changes nothing, to record its offset
-				wanted = changed(wanted, before)
-			}
+			// A message is stored even if it changes nothing, to record its offset. So is a trade that must outlast the undo of the stored one's import.
+			isNews := func(key billing.Key) bool { return from.places != nil || differ(last[key], before[key]) }
+			wanted = lo.Filter(wanted, func(t billing.Trade, _ int) bool {
+				return isNews(t.Key) || before[t.Key].ImportID != 0 && before[t.Key].ImportID != t.ImportID
+			})
 			if err != nil || len(wanted) == 0 {
 				return err
 			}
+			if err := keepReplaced(ctx, tx, routes, wanted, before); err != nil {
+				return err
+			}
 			written, err := db.New(tx).WriteTrades(ctx, tradeColumns(routes, wanted, from))
+			written = lo.Filter(written, func(row db.WriteTradesRow, _ int) bool { return isNews(billing.Key(row)) })
 			tx.Emit(event.Trades.Record(event.TradesRecorded, xslices.Map(written, func(row db.WriteTradesRow) event.Change {
 				key := billing.Key(row) // one that changes its time also changes the hour that it leaves
 				return event.Change{Key: key, Times: []time.Time{last[key].TradeTime(), cmp.Or(before[key], last[key]).TradeTime()}}
@@ -113,8 +122,10 @@ func (r Reconciler) write(ctx context.Context, trades []billing.Trade, from orig
 	return int(count.Load()), err
 }
 
-func changed(trades []billing.Trade, stored map[billing.Key]billing.Trade) []billing.Trade {
-	return lo.Filter(trades, func(trade billing.Trade, _ int) bool { return stored[trade.Key] != trade })
+// differ ignores which imports they came from.
+func differ(a, b billing.Trade) bool {
+	a.ImportID = b.ImportID
+	return a != b
 }
 
 func tradeColumns(routes *shard.Routes, trades []billing.Trade, from origin) (c db.WriteTradesParams) {
@@ -122,6 +133,7 @@ func tradeColumns(routes *shard.Routes, trades []billing.Trade, from origin) (c 
 		c.AgeSeconds = time.Since(from.began).Seconds()
 	}
 	c.Merchants, c.Trades = shard.Columns(trades)
+	c.UndoneImport, c.Imports = from.undoneImport, xslices.Map(trades, func(t billing.Trade) int64 { return t.ImportID })
 	for _, t := range trades {
 		c.Shards, c.Times, c.Duplicates = append(c.Shards, routes.OfTrade(t.Key)), append(c.Times, t.TradeTime()), append(c.Duplicates, t.Duplicate)
 		c.Providers, c.Kinds = append(c.Providers, t.Provider), append(c.Kinds, string(t.Kind))

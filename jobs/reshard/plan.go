@@ -47,6 +47,9 @@ func promotion(routes *shard.Routes, merchant int64, group int) (p plan, err err
 		{rows{bills, home, merchant}, bills, byMonth},
 		{rows{bills, home, merchant}, claims, byHash},
 		{rows{trades, home, merchant}, trades, byHash},
+		{rows{rollups, home, merchant}, rollups, byMonth},
+		{rows{versions, home, merchant}, versions, byMonth},
+		{rows{replaced, home, merchant}, replaced, byHash},
 	}}
 	for _, number := range layout.All() {
 		if p.destinations[number], err = routes.Database(number); err != nil {

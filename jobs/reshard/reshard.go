@@ -52,7 +52,7 @@ func (m Mover) Promote(ctx context.Context, merchant billing.MerchantID, group *
 			return move.MerchantID == merchant && (group == nil || *group == move.ShardGroup)
 		},
 		func(routes *shard.Routes) (*db.BeginMoveParams, error) {
-			if exists, err := billwriter.Existing(ctx, m.Main, []int64{merchant}); err != nil || !exists[merchant] {
+			if zones, err := billwriter.Zones(ctx, m.Main, []int64{merchant}); err != nil || zones[merchant] == nil {
 				return nil, cmp.Or(err, fmt.Errorf("there is no %s", ident.Merchant.Format(merchant)))
 			}
 			if routes.Of(merchant).Big() {

@@ -21,12 +21,16 @@ type table struct {
 }
 
 var (
-	bills  = table{"bills", []string{"trade_id"}}
-	claims = table{"trade_claims", []string{"trade_id"}}
-	trades = table{"trades", []string{"trade_id"}}
+	bills    = table{"bills", []string{"trade_id"}}
+	claims   = table{"trade_claims", []string{"trade_id"}}
+	trades   = table{"trades", []string{"trade_id"}}
+	rollups  = table{"rollups", []string{"trade_time", "provider", "currency", "kind", "payout_id", "available_by"}}
+	versions = table{"bill_versions", []string{"trade_id", "version", "import_id"}}
+	replaced = table{"replaced_trades", []string{"trade_id", "import_id"}}
+	// A move's checkpoint is a place in this list, so it only grows at its end.
 	tables = []table{
-		bills, claims, trades, {"trade_coverage", []string{"provider", "kind"}}, {"known_providers", []string{"provider", "currency"}},
-		{"reconciliations", []string{"starts_at"}}, {"discrepancies", []string{"trade_id", "kind"}},
+		bills, claims, trades, {"trade_coverage", []string{"provider", "kind", "import_id"}}, {"known_providers", []string{"provider", "currency"}},
+		{"reconciliations", []string{"starts_at"}}, {"discrepancies", []string{"trade_id", "kind"}}, rollups, versions, replaced,
 	}
 )
 
@@ -44,7 +48,7 @@ func (t table) put(ctx context.Context, conn pg.Conn, mover int64, rows []json.R
 	key := strings.Join(append([]string{"merchant_id"}, t.key...), ", ")
 	_, err = conn.Exec(ctx, fmt.Sprintf(`
 		INSERT INTO %[1]s (shard, %[2]s) SELECT DISTINCT ON (%[3]s) sent.target, %[2]s
-		FROM unnest($1::jsonb[], $2::integer[]) WITH ORDINALITY AS sent (content, target, place), jsonb_populate_record(NULL::%[1]s, sent.content)
+		FROM unnest($1::jsonb[], $2::integer[]) WITH ORDINALITY AS sent (encoded, target, place), jsonb_populate_record(NULL::%[1]s, sent.encoded)
 		WHERE (SELECT admit_mover($2, $3))
 		ORDER BY %[3]s, sent.place DESC
 		ON CONFLICT (shard, %[3]s) DO UPDATE SET (%[2]s) = (excluded.%[4]s)`,

@@ -52,9 +52,18 @@ func matching(q billing.Query) object {
 	require(len(f.Kinds) > 0, "terms", "kind", f.Kinds)
 	require(f.TradeID != "", "terms", "tradeId", billing.Spellings(f.TradeID))
 	require(f.OrderID != "", "terms", "orderId", billing.Spellings(f.OrderID))
+	require(f.PayoutID != "", "terms", "payoutId", billing.Spellings(f.PayoutID))
 	require(f.Counterparty != "", "match_phrase", "counterpartyFolded", f.Counterparty)
 	for _, part := range f.Parts {
 		require(true, "match_phrase", "descriptionFolded", part)
 	}
-	return object{"bool": object{"filter": clauses}}
+	excluded := []object{{"term": object{"status": billing.Withdrawn}}}
+	if p := f.Settlement; p != nil {
+		require(true, "term", "payoutId", p.PayoutID)
+		require(true, "term", "currency", p.Currency)
+		if require(p.Provider != "", "term", "provider", p.Provider); p.Provider == "" {
+			excluded = append(excluded, object{"exists": object{"field": "provider"}})
+		}
+	}
+	return object{"bool": object{"filter": clauses, "must_not": excluded}}
 }

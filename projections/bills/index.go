@@ -1,5 +1,5 @@
 // Package bills projects bills into Elasticsearch, routed by merchant. A
-// document holds the whole bill, so that it can be served while its shard is down.
+// document holds the whole bill, so that it can be served while its shard is down. A withdrawn one keeps its version, and matches nothing.
 package bills
 
 import (
@@ -37,7 +37,7 @@ var definition = object{
 		"sort": object{"field": []string{"tradeMillis", "tradeId"}, "order": []string{"desc", "desc"}},
 	},
 	"mappings": object{"dynamic": false, "_routing": object{"required": true}, "properties": object{
-		"merchant": exact, "tradeId": object{"type": "keyword"}, "orderId": exact, "kind": exact, "status": exact, "currency": exact, "provider": exact,
+		"merchant": exact, "tradeId": object{"type": "keyword"}, "orderId": exact, "kind": exact, "status": exact, "currency": exact, "provider": exact, "payoutId": exact,
 		"gross": number, "tradeMillis": number, "counterpartyFolded": anyPart, "descriptionFolded": anyPart,
 	}},
 }
@@ -56,7 +56,7 @@ type Index struct {
 }
 
 func New(stores projections.Stores) *Index {
-	index := stores.Elastic.Index(docstore.Layout{Name: "bills", Shape: 3}, definition)
+	index := stores.Elastic.Index(docstore.Layout{Name: "bills", Shape: 4}, definition)
 	return &Index{index, stores.Shards, lagsOf(stores.Shards.Databases, index)}
 }
 

@@ -57,18 +57,32 @@ func (m *Merchants) membershipsOf(ctx context.Context, viewer social.UserID, ids
 	return merchants, err
 }
 
+// Require returns the merchant that a mutation names, and fails unless the viewer is a member.
+func (m *Merchants) Require(ctx context.Context, id billing.MerchantID) (*Merchant, error) {
+	viewer, err := m.gate.RequireViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.require(ctx, viewer, id)
+}
+
+func (m *Merchants) require(ctx context.Context, user social.UserID, id billing.MerchantID) (*Merchant, error) {
+	merchants, err := m.membershipsOf(ctx, user, []billing.MerchantID{id})
+	if err == nil && merchants[id] == nil {
+		err = fault.NotFound("merchantId", "merchant")
+	}
+	return merchants[id], err
+}
+
 // forExport returns a merchant whose bills a person may export.
 func (m *Merchants) forExport(ctx context.Context, user social.UserID, id billing.MerchantID) (*Merchant, error) {
-	merchants, err := m.membershipsOf(ctx, user, []billing.MerchantID{id})
-	switch merchant := merchants[id]; {
+	switch merchant, err := m.require(ctx, user, id); {
 	case err != nil:
 		return nil, err
-	case merchant == nil:
-		return nil, fault.NotFound("merchantId", "merchant")
 	case merchant.viewerSuspended:
 		return nil, fault.Forbidden("this account is suspended")
 	case !merchant.ViewerRole.KeepsBooks():
-		return nil, fault.Forbidden("only owners and finance members can export bills")
+		return nil, fault.Forbidden("only owners and finance members can export")
 	default:
 		return merchant, nil
 	}

@@ -1,6 +1,9 @@
 package bills
 
 import (
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/store/cache"
+
 	"cmp"
 	"context"
 	"io"
@@ -17,81 +20,119 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
-// Exports makes links to files of bills, and the files.
+// Exports makes links to files of bills or of discrepancies, and the files.
 type Exports struct {
 	Merchants *Merchants
 	Shards    *shard.Router
 	Seals     *page.Sealer
+	// Cache holds the progress of downloads.
+	Cache *cache.Cache
 	// Lifetime is how long a link can start a download.
 	Lifetime time.Duration
 }
 
+// Selection is what a file lists: discrepancies, if their query is set, and otherwise bills.
+type Selection struct {
+	Filter        *billing.FilterInput
+	Discrepancies *billing.DiscrepancyQuery `json:",omitempty"`
+}
+
 // grant is the encrypted content of a link. It names who made the link, whose role is checked on every use.
 type grant struct {
-	Viewer    social.UserID
-	Merchant  billing.MerchantID
-	Filter    *billing.FilterInput
+	ID       string
+	Viewer   social.UserID
+	Merchant billing.MerchantID
+	Selection
 	Format    statement.ExportFormat
+	ExpiresAt time.Time
+}
+
+// Link is the way to one export.
+type Link struct {
+	ID, Token string
 	ExpiresAt time.Time
 }
 
 var errDeadLink = fault.NotFound("", "export: the link has expired, or its maker may no longer export these bills")
 
-// Link returns the token of a download, and when it expires.
-func (e Exports) Link(ctx context.Context, id billing.MerchantID, filter *billing.FilterInput, format statement.ExportFormat) (token string, expiresAt time.Time, err error) {
+// Link makes a link to what choose selects, once the viewer is known to be allowed.
+func (e Exports) Link(ctx context.Context, id billing.MerchantID, format statement.ExportFormat, choose func(*Merchant) (Selection, error)) (Link, error) {
 	viewer, err := e.Merchants.gate.RequireViewer(ctx)
 	if err != nil {
-		return "", expiresAt, err
+		return Link{}, err
 	}
-	if _, err := e.Merchants.forExport(ctx, viewer, id); err != nil {
-		return "", expiresAt, err
+	merchant, err := e.Merchants.forExport(ctx, viewer, id)
+	if err != nil {
+		return Link{}, err
 	}
-	if _, err := filter.Parse(); err != nil {
-		return "", expiresAt, err
+	g := grant{ID: ident.Download.Format(ident.Random()), Viewer: viewer, Merchant: id, Format: format, ExpiresAt: time.Now().Add(e.Lifetime)}
+	if g.Selection, err = choose(merchant); err == nil {
+		_, err = g.Filter.Parse()
 	}
-	expiresAt = time.Now().Add(e.Lifetime)
-	return e.Seals.Scope("export").Seal(grant{viewer, id, filter, format, expiresAt}), expiresAt, nil
+	return Link{g.ID, e.Seals.Scope("export").Seal(g), g.ExpiresAt}, err
 }
 
 // Write streams a link's file from the shards. Begin is called before the first byte, and an error after that means a cut-off file.
-func (e Exports) Write(ctx context.Context, token string, begin func(name string) io.Writer) error {
+func (e Exports) Write(ctx context.Context, token string, begin func(name string) io.Writer) (err error) {
 	var g grant
 	if !e.Seals.Scope("export").Open(token, &g) || time.Now().After(g.ExpiresAt) {
 		return errDeadLink
-	}
-	filter, err := g.Filter.Parse()
-	if err != nil {
-		return err
 	}
 	merchant, err := e.allowed(ctx, g)
 	if err != nil {
 		return err
 	}
+	zone, err := merchant.Zone()
+	if err != nil {
+		return err
+	}
+	name, columns, batches := "bills", statement.BillColumns, e.billRows(ctx, g, zone)
+	if g.Discrepancies != nil {
+		name, columns, batches = "discrepancies", discrepancyColumns, e.discrepancyRows(ctx, *g.Discrepancies, zone)
+	}
 	var file statement.Writer
-	// Filtering here, not in SQL, keeps each statement to one batch of rows.
-	for bills, err := range e.Shards.Walk(ctx, g.Merchant, filter.FromMillis, filter.ToMillis) {
+	written := 0
+	report := func(status social.JobStatus) {
+		e.Cache.SetJSON(context.WithoutCancel(ctx), time.Hour, progressKey(g.Merchant, g.ID), ExportProgress{status, written})
+	}
+	defer func() { report(lo.Ternary(err == nil, social.Done, social.Failed)) }()
+	for rows, err := range batches {
 		if err != nil {
 			return err
 		}
 		if file == nil {
-			zone, err := merchant.Zone()
-			if err != nil {
-				return err
-			}
-			file = statement.NewWriter(begin("bills-"+merchant.GlobalID()+"."+strings.ToLower(string(cmp.Or(g.Format, "CSV")))), g.Format, zone)
+			file = statement.NewWriter(begin(name+"-"+merchant.GlobalID()+"."+strings.ToLower(string(cmp.Or(g.Format, "CSV")))), g.Format, columns)
 		} else if _, err := e.allowed(ctx, g); err != nil {
 			return err
 		}
-		for _, bill := range lo.Filter(bills, func(b billing.Bill, _ int) bool { return filter.Matches(b) }) {
-			if err := file.Write(bill); err != nil {
+		for _, row := range rows {
+			if err := file.Write(row); err != nil {
 				return err
 			}
 		}
+		written += len(rows)
+		report(social.Running)
 		if err := file.Flush(); err != nil {
 			return err
 		}
 	}
-	return file.Close() // a walk yields at least one batch
+	return file.Close() // there is at least one batch
+}
+
+// ExportProgress is how far the latest download of a link has come.
+type ExportProgress struct {
+	Status      social.JobStatus
+	RowsWritten int
+}
+
+func progressKey(merchant billing.MerchantID, id string) string {
+	return "export:" + ident.Merchant.Format(merchant) + ":" + ident.Download.Format(ident.Download.Parse(id))
+}
+
+// Progress is nil before a download has begun, and while Redis is down.
+func (e Exports) Progress(ctx context.Context, merchant *Merchant, id string) *ExportProgress {
+	progress, _ := cache.GetJSON[*ExportProgress](ctx, e.Cache, progressKey(merchant.ID, id))
+	return progress
 }
 
 func (e Exports) allowed(ctx context.Context, g grant) (*Merchant, error) {

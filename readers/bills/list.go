@@ -61,12 +61,16 @@ func (b *Bills) List(ctx context.Context, merchant *Merchant, filter *billing.Fi
 	if err != nil {
 		return nil, err
 	}
+	return b.list(ctx, merchant, query, request)
+}
+
+func (b *Bills) list(ctx context.Context, merchant *Merchant, query billing.Query, request page.Request) (*BillConnection, error) {
 	l := &listing{Bills: b, BillConnection: &BillConnection{source: page.Projection, query: query}, merchant: merchant}
 	eras, checked, err := b.index.Eras(ctx, merchant.ID)
 	if err != nil {
 		return nil, err
 	}
-	if !checked {
+	if !checked || !query.RecordedAfter.IsZero() {
 		l.source = page.Postgres
 	}
 	l.Of, err = page.ListOf[candidate, *Bill]{
@@ -101,7 +105,7 @@ func (l *listing) fromShards(ctx context.Context, after billing.Position, limit 
 	}
 	l.usedCache, l.Partial, l.outage = true, true, err
 	cached := lo.Filter(l.recent.load(ctx, q.MerchantID).Bills, func(bill billing.Bill, _ int) bool {
-		return found.Lacks(bill) && q.Filter.Matches(bill) && q.Order.Compare(after, q.Order.PositionOf(bill)) < 0
+		return found.Lacks(bill) && q.RecordedAfter.IsZero() && q.Filter.Matches(bill) && q.Order.Compare(after, q.Order.PositionOf(bill)) < 0
 	})
 	return q.Order.First(append(found.Rows, cached...), limit), nil
 }

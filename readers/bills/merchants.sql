@@ -20,3 +20,12 @@ FROM (SELECT generate_subscripts(@merchants::bigint[], 1) AS slot, unnest(@merch
         ORDER BY u.created_at, u.id LIMIT @most
     ) m
 ORDER BY 1, m.created_at, 2;
+
+-- name: Imports :many
+SELECT * FROM statement_imports WHERE id = ANY (@ids::bigint[]);
+
+-- name: ImportsBefore :many
+SELECT id, created_at FROM statement_imports WHERE merchant_id = @merchant_id AND (created_at, id) < (@created_at::timestamptz, @id::bigint) ORDER BY created_at DESC, id DESC LIMIT @most;
+
+-- name: ClosedPeriodsBefore :many
+SELECT * FROM closed_periods WHERE merchant_id = @merchant_id AND first_day < @before ORDER BY first_day DESC LIMIT @most;

@@ -12,10 +12,35 @@ WHERE w.checked_at IS NOT NULL;
 
 -- name: DiscrepanciesBefore :many
 SELECT * FROM discrepancies
-WHERE shard = @shard AND merchant_id = @merchant_id
-    AND (sqlc.narg(starts_at)::timestamptz IS NULL OR starts_at = sqlc.narg(starts_at)) AND (sqlc.narg(status)::text IS NULL OR status = sqlc.narg(status))
+WHERE shard = @shard AND merchant_id = @merchant_id AND trade_time >= @start AND trade_time < @finish AND @provider::text IN ('', provider)
+    AND (coalesce(cardinality(@kinds::text[]), 0) = 0 OR kind = ANY (@kinds::text[]))
+    AND (sqlc.narg(starts_at)::timestamptz IS NULL OR starts_at = sqlc.narg(starts_at)) AND @status::text IN ('', status)
     AND (detected_at, trade_id, kind) < (@detected_at::timestamptz, @trade_id::text, @kind::text)
 ORDER BY detected_at DESC, trade_id DESC, kind DESC LIMIT @most;
+
+-- name: CountDiscrepancies :many
+SELECT status, count(*)::integer AS count FROM discrepancies
+WHERE shard = @shard AND merchant_id = @merchant_id AND trade_time >= @start AND trade_time < @finish AND @provider::text IN ('', provider)
+    AND (coalesce(cardinality(@kinds::text[]), 0) = 0 OR kind = ANY (@kinds::text[]))
+    AND (sqlc.narg(starts_at)::timestamptz IS NULL OR starts_at = sqlc.narg(starts_at)) AND @status::text IN ('', status)
+GROUP BY status;
+
+-- name: WindowsByDay :many
+-- An hour that straddles midnight counts for both days. A window whose source could not be read is tried again for ever, and is not waited for.
+SELECT day.number::integer AS day, coalesce(max(w.checked_at), 'epoch')::timestamptz AS checked_at,
+    bool_or(w.due_at IS NOT NULL AND (w.checked_at IS NULL OR w.status <> 'INCOMPLETE' OR w.due_at < now() + interval '30 seconds'))::boolean AS is_checking,
+    bool_and(w.due_at IS NULL AND (w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0))::boolean AS is_matched
+FROM (SELECT generate_subscripts(@starts::timestamptz[], 1) AS number, unnest(@starts::timestamptz[]) AS start, unnest(@ends::timestamptz[]) AS finish) day
+JOIN LATERAL (
+    SELECT * FROM reconciliations r WHERE r.shard = @shard AND r.merchant_id = @merchant_id AND r.starts_at > day.start - interval '1 hour' AND r.starts_at < day.finish OFFSET 0
+) w ON true
+GROUP BY 1;
+
+-- name: CoverageByDay :many
+SELECT c.provider::text AS provider, c.kind::text AS kind, ARRAY(
+    SELECT n FROM generate_subscripts(@starts::timestamptz[], 1) AS n WHERE c.covered @> tstzrange((@starts::timestamptz[])[n], (@ends::timestamptz[])[n])
+)::integer[] AS days
+FROM coverage_within(@shard::integer, @merchant_id::bigint, tstzrange(@start::timestamptz, @finish::timestamptz)) c WHERE c.covered <> '{}';
 
 -- name: DiscrepanciesOfTrades :many
 SELECT d.* FROM (SELECT unnest(@shards::integer[]) AS shard, unnest(@merchants::bigint[]) AS merchant_id, unnest(@trades::text[]) AS trade_id) wanted

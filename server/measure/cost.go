@@ -24,7 +24,11 @@ const (
 	valuesPerPoint, bytesPerValue = 4, 64
 )
 
-var costs = map[string]int{"Merchant.billSummary": writeCost, "BillConnection.totalCount": pageCost, "FeedConnection.hasNewContent": pageCost}
+var costs = map[string]int{
+	"Merchant.billSummary": writeCost, "Merchant.balances": writeCost, "Merchant.period": writeCost, "Merchant.exportProgress": pageCost,
+	"Period.current": writeCost, "Period.adjustments": writeCost, "Period.adjustedBills": writeCost,
+	"BillConnection.totalCount": pageCost, "DiscrepancyConnection.totalCount": pageCost, "FeedConnection.hasNewContent": pageCost,
+}
 
 // sizes holds the length of each list that no argument sets. Any other counts as a full page.
 // Introspection's lists count as their averages, since validation already limits how they nest.
@@ -33,6 +37,7 @@ var sizes = map[string]int{
 	"Report.filings": 20, "Query.mutedWords": 200, "MutedWordsPayload.mutedWords": 200, "Query.screenedTerms": 1000, "ScreenedTermsPayload.screenedTerms": 1000,
 	"Notification.actors": 3, "PostSearchEdge.highlights": 20,
 	"ScanInfo.filteredByReason": 10, "Reconciliation.totals": 10, "BillSummary.rows": billing.MaxSummaryDays,
+	"Merchant.balances": 10, "Period.totals": 30, "Period.adjustments": 30, "Period.missingStatements": 10, "StatementImport.totals": 10, "Bill.earlierRevisions": 10,
 	"__Schema.types": 150, "__Schema.directives": 5, "__Type.fields": 3, "__Type.enumValues": 1, "__Type.inputFields": 1,
 	"__Type.interfaces": 1, "__Type.possibleTypes": 1, "__Field.args": 1, "__Directive.args": 1,
 }

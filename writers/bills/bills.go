@@ -99,6 +99,5 @@ func (w Bills) Preview(ctx context.Context, bills []billing.Bill, earlier map[bi
 			earlier[bill.Key] = bill
 		}
 	}
-	results, _ := w.decide(routes, bills, earlier)
-	return results, err
+	return batch{Bills: w, routes: routes}.decide(bills, earlier).results, err
 }

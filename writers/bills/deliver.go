@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/bradenaw/juniper/parallel"
 	"github.com/bradenaw/juniper/xslices"
@@ -41,17 +42,17 @@ func deliver[T any](ctx context.Context, w Bills, inputs []T, parse func(T) (bil
 		return nil, err
 	}
 	deliveries = slices.DeleteFunc(deliveries, func(d delivery) bool { return !d.undecided() })
-	exists, err := Existing(ctx, w.Main, xslices.Map(deliveries, func(d delivery) billing.MerchantID { return d.MerchantID }))
+	zones, err := Zones(ctx, w.Main, xslices.Map(deliveries, func(d delivery) billing.MerchantID { return d.MerchantID }))
 	if err != nil {
 		return nil, err
 	}
 	for _, d := range deliveries {
-		if !exists[d.MerchantID] {
+		if zones[d.MerchantID] == nil {
 			*d.result = rejected(ErrNoMerchant)
 		}
 	}
 	err = w.Shards.Follow(ctx, func(routes *shard.Routes) error {
-		return w.route(ctx, routes, lo.Filter(deliveries, func(d delivery, _ int) bool { return d.undecided() }))
+		return batch{Bills: w, routes: routes, zones: zones}.route(ctx, lo.Filter(deliveries, func(d delivery, _ int) bool { return d.undecided() }))
 	})
 	if !fault.Is(err, fault.CodeUnavailable) {
 		return results, err
@@ -62,16 +63,26 @@ func deliver[T any](ctx context.Context, w Bills, inputs []T, parse func(T) (bil
 	return results, nil
 }
 
+// batch is one attempt at writing some bills.
+type batch struct {
+	Bills
+	routes *shard.Routes
+	zones  map[billing.MerchantID]*time.Location
+	folded foldings
+}
+
+func (w batch) shardOf(b *billing.Bill) int { return w.routes.Of(b.MerchantID).OfBill(b.TradeMillis) }
+
 // route records whichever deliveries it can, in one transaction for each database.
-func (w Bills) route(ctx context.Context, routes *shard.Routes, deliveries []delivery) error {
-	claimed, outage := w.claim(ctx, routes, deliveries)
+func (w batch) route(ctx context.Context, deliveries []delivery) error {
+	claimed, outage := w.claim(ctx, deliveries)
 	if outage != nil && !fault.Is(outage, fault.CodeUnavailable) {
 		return outage
 	}
-	folded := fold(claimed)
-	err := txn.InShards(ctx, routes, claimed, func(d delivery) int { return routes.OfClaim(shard.ClaimOf(d.Bill)) },
+	w.folded = fold(claimed)
+	err := txn.InShards(ctx, w.routes, claimed, func(d delivery) int { return w.shardOf(&d.Bill) },
 		func(tx *txn.Tx, part shard.Part[delivery]) error {
-			results, err := w.record(ctx, tx, routes, xslices.Map(part.Things, func(d delivery) billing.Bill { return d.Bill }), folded)
+			results, err := w.record(ctx, tx, xslices.Map(part.Things, func(d delivery) billing.Bill { return d.Bill }))
 			tx.AfterCommit(func() {
 				for i, d := range part.Things {
 					*d.result = results[i]

@@ -4,6 +4,7 @@ package bills
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -29,14 +30,27 @@ var (
 // ErrNoMerchant refuses a bill or a trade.
 var ErrNoMerchant = errors.New("merchantId names no merchant")
 
-// Existing tells which of some ids name a merchant.
-func Existing(ctx context.Context, main *pg.DB, ids []billing.MerchantID) (map[billing.MerchantID]bool, error) {
-	found, err := db.New(main).ExistingMerchants(ctx, lo.Uniq(ids))
-	return lo.SliceToMap(found, func(id billing.MerchantID) (billing.MerchantID, bool) { return id, true }), err
+// Zones returns the time zone of each of some merchants that exists.
+func Zones(ctx context.Context, main *pg.DB, ids []billing.MerchantID) (map[billing.MerchantID]*time.Location, error) {
+	rows, err := db.New(main).Zones(ctx, lo.Uniq(ids))
+	zones := make(map[billing.MerchantID]*time.Location, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		zones[rows[i].ID], err = billing.Merchant{TimeZone: rows[i].TimeZone}.Zone()
+	}
+	return zones, err
 }
 
-// RoleOf returns the viewer's role, and NOT_FOUND for the named thing if they have none.
-func RoleOf(ctx context.Context, tx *txn.Tx, merchant billing.MerchantID, field, thing string) (billing.Role, error) {
+// RequireBookkeeper fails unless the viewer is an owner or a finance member. To anyone who is no member, the named thing is NOT_FOUND.
+func RequireBookkeeper(ctx context.Context, tx *txn.Tx, merchant billing.MerchantID, field, thing string) error {
+	role, err := roleOf(ctx, tx, merchant, field, thing)
+	if err == nil && !role.KeepsBooks() {
+		return fault.Forbidden("only owners and finance members can do that")
+	}
+	return err
+}
+
+// roleOf returns the viewer's role, and NOT_FOUND for the named thing if they have none.
+func roleOf(ctx context.Context, tx *txn.Tx, merchant billing.MerchantID, field, thing string) (billing.Role, error) {
 	role, err := db.New(tx).MemberRole(ctx, merchant, tx.Viewer)
 	if pg.NoRows(err) {
 		return "", fault.NotFound(field, thing)
@@ -128,7 +142,7 @@ func (w Merchants) changeMembers(
 ) error {
 	return txn.EvenIfSuspended(ctx, w.DB, func(tx *txn.Tx) error {
 		err := withMembers(ctx, tx, merchant, user, func() error {
-			role, err := RoleOf(ctx, tx, merchant, "merchantId", "merchant")
+			role, err := roleOf(ctx, tx, merchant, "merchantId", "merchant")
 			if err != nil {
 				return err
 			}

@@ -23,11 +23,23 @@ ON CONFLICT (merchant_id, user_id) DO UPDATE SET role = excluded.role;
 -- name: RemoveMember :exec
 DELETE FROM merchant_members WHERE merchant_id = @merchant_id AND user_id = @user_id;
 
--- name: ExistingMerchants :many
-SELECT id FROM merchants WHERE id = ANY (@ids::bigint[]);
+-- name: Zones :many
+SELECT id, time_zone FROM merchants WHERE id = ANY (@ids::bigint[]);
 
 -- name: MerchantsOf :many
 SELECT merchant_id FROM merchant_members WHERE user_id = @user_id ORDER BY merchant_id;
 
 -- name: HasMembers :one
 SELECT EXISTS (SELECT FROM merchant_members WHERE merchant_id = @merchant_id);
+
+-- name: OverlappingPeriod :one
+SELECT first_day, last_day FROM closed_periods WHERE merchant_id = @merchant_id AND first_day <= @last_day AND last_day >= @first_day LIMIT 1;
+
+-- name: ClosePeriod :exec
+INSERT INTO closed_periods (merchant_id, first_day, last_day, closed_at, closed_by, verdict) VALUES (@merchant_id, @first_day, @last_day, @closed_at, @closed_by, @verdict);
+
+-- name: LockPeriods :exec
+SELECT FROM merchants WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: MerchantsAfter :many
+SELECT id, time_zone FROM merchants WHERE id > @after ORDER BY id LIMIT 1000;

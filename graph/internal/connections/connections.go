@@ -29,7 +29,9 @@ type (
 	MerchantConnection         = page.Of[*bills.Merchant]
 	MerchantMemberConnection   = page.Of[*bills.MerchantMember]
 	ReconciliationConnection   = page.Of[*bills.Reconciliation]
-	DiscrepancyConnection      = page.Of[*bills.Discrepancy]
+	PayoutConnection           = page.Of[*bills.Payout]
+	PeriodConnection           = page.Of[*bills.Period]
+	StatementImportConnection  = page.Of[*bills.StatementImport]
 
 	UserEdge             = page.Edge[*gate.User]
 	CommunityEdge        = page.Edge[*lists.Community]
@@ -47,4 +49,7 @@ type (
 	BillEdge             = page.Edge[*bills.Bill]
 	ReconciliationEdge   = page.Edge[*bills.Reconciliation]
 	DiscrepancyEdge      = page.Edge[*bills.Discrepancy]
+	PayoutEdge           = page.Edge[*bills.Payout]
+	PeriodEdge           = page.Edge[*bills.Period]
+	StatementImportEdge  = page.Edge[*bills.StatementImport]
 )

@@ -3,6 +3,7 @@ package shard
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
@@ -16,9 +17,11 @@ import (
 type Claim struct {
 	billing.Key
 	TradeMillis int64
+	// Corrections is where the bill's count starts, if it has come from another shard.
+	Corrections int
 }
 
-func ClaimOf(bill billing.Bill) Claim { return Claim{bill.Key, bill.TradeMillis} }
+func ClaimOf(bill billing.Bill) Claim { return Claim{bill.Key, bill.TradeMillis, bill.Corrections} }
 
 // OfClaim returns the shard of the claim's bill.
 func (r *Routes) OfClaim(c Claim) int { return r.Of(c.MerchantID).OfBill(c.TradeMillis) }
@@ -26,7 +29,7 @@ func (r *Routes) OfClaim(c Claim) int { return r.Of(c.MerchantID).OfBill(c.Trade
 // OfTrade returns the shard of a key's claim and upstream trade.
 func (r *Routes) OfTrade(key billing.Key) int { return r.Of(key.MerchantID).OfTrade(key.TradeID) }
 
-// Bills returns those of the bills that exist, as their shards hold them now.
+// Bills returns the rows of some keys, as their shards hold them now. Like a walk, it also returns those that are withdrawn.
 func (r *Router) Bills(ctx context.Context, keys []billing.Key) (Answer[billing.Bill], error) {
 	return follow(ctx, r, func(routes *Routes) (Answer[billing.Bill], error) {
 		byBigness := lo.GroupBy(keys, func(key billing.Key) bool { return routes.Of(key.MerchantID).Big() })
@@ -68,19 +71,26 @@ func ReadBills(ctx context.Context, conn pg.Conn, shards []int, keys []billing.K
 	return xslices.Map(rows, billOf), err
 }
 
+// LockBills is ReadBills for a writer, whose keys are in order.
+func LockBills(ctx context.Context, tx pg.Conn, shards []int, keys []billing.Key) ([]billing.Bill, error) {
+	merchants, trades := Columns(keys)
+	rows, err := db.New(tx).LockBills(ctx, shards, merchants, trades)
+	return xslices.Map(rows, billOf), err
+}
+
 // ReadClaims is ReadBills for claims.
 func ReadClaims(ctx context.Context, conn pg.Conn, shards []int, keys []billing.Key) ([]Claim, error) {
 	merchants, trades := Columns(keys)
 	rows, err := db.New(conn).ClaimsByKey(ctx, shards, merchants, trades)
 	return xslices.Map(rows, func(row db.TradeClaim) Claim {
-		return Claim{billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, row.TradeTime.UnixMilli()}
+		return Claim{billing.Key{MerchantID: row.MerchantID, TradeID: row.TradeID}, row.TradeTime.UnixMilli(), row.Corrections}
 	}), err
 }
 
 // KeysAfter lists the keys of all bills in order, which no move changes. An empty answer is the end.
 func (r *Router) KeysAfter(ctx context.Context, after billing.Key, limit int) (keys []billing.Key, err error) {
 	for merchant := after.MerchantID; len(keys) < limit; after.TradeID = "" {
-		found, err := Across(ctx, r, func(routes *Routes) []int { return routes.Of(merchant).All() },
+		found, err := Across(ctx, r, AllOf(merchant),
 			func(conn pg.Conn, shards []int) ([]string, error) {
 				return db.New(conn).TradeIDsAfter(ctx, db.TradeIDsAfterParams{Shards: shards, MerchantID: merchant, After: after.TradeID, Most: limit})
 			})
@@ -105,5 +115,6 @@ func billOf(row db.Bill) billing.Bill {
 		Kind: billing.Kind(row.Kind), Status: billing.Status(row.Status), Currency: billing.Currency(row.Currency),
 		Provider: row.Provider, Gross: row.Gross, Discount: row.Discount, Fee: row.Fee, TradeMillis: row.TradeTime.UnixMilli(),
 		Counterparty: row.Counterparty, Description: row.Description, Corrections: row.Corrections,
+		PayoutID: row.PayoutID, PaymentID: row.PaymentID, AvailableMillis: lo.FromPtrOr(row.AvailableAt, time.Unix(0, 0)).UnixMilli(), ImportID: row.ImportID,
 	}
 }

@@ -29,3 +29,17 @@ SELECT * FROM bills_after(@shards::integer[], @merchant_id::bigint, @at::timesta
 -- name: TradeIDsAfter :many
 SELECT trade_id FROM bills WHERE shard = ANY (@shards::integer[]) AND merchant_id = @merchant_id AND trade_id > @after
 ORDER BY trade_id LIMIT @most;
+
+-- name: LockBills :many
+SELECT * FROM locked_bills(@shards::integer[], @merchants::bigint[], @trades::text[]);
+
+-- name: Versions :many
+SELECT import_id, kept_at, content FROM versions_by_key(@shards::integer[], @merchants::bigint[], @trades::text[]);
+
+-- name: Payments :many
+-- The latest few of each id, up to a time.
+SELECT found.* FROM (SELECT unnest(@ids::text[]) AS id, unnest(@times::timestamptz[]) AS latest) wanted JOIN LATERAL (
+    SELECT * FROM bills b WHERE b.shard = ANY (@shards::integer[]) AND b.merchant_id = @merchant_id::bigint
+        AND b.kind = 'PAYMENT' AND (b.order_id <> '' OR b.payment_id <> '') AND coalesce(nullif(b.order_id, ''), b.payment_id) = wanted.id AND b.trade_time <= wanted.latest
+    ORDER BY b.trade_time DESC LIMIT 50
+) found ON true;

@@ -61,10 +61,7 @@ func (r *Router) Walk(ctx context.Context, merchant billing.MerchantID, fromMill
 		for after := (billing.Position{Key: fromMillis}); ; {
 			found, err := Across(ctx, r, func(routes *Routes) []int { return routes.Of(merchant).OfBills(after.Key, toMillis) },
 				func(conn pg.Conn, shards []int) ([]billing.Bill, error) {
-					rows, err := db.New(conn).BillsAfter(ctx, db.BillsAfterParams{
-						Shards: shards, MerchantID: merchant, At: time.UnixMilli(after.Key), TradeID: after.TradeID, Finish: time.UnixMilli(toMillis), Most: walkSlice,
-					})
-					return xslices.Map(rows, billOf), err
+					return billsAfter(ctx, conn, shards, merchant, after, toMillis)
 				})
 			if err != nil {
 				yield(nil, err)
@@ -77,6 +74,18 @@ func (r *Router) Walk(ctx context.Context, merchant billing.MerchantID, fromMill
 			after = order.PositionOf(bills[walkSlice-1])
 		}
 	}
+}
+
+func billsAfter(ctx context.Context, conn pg.Conn, shards []int, merchant billing.MerchantID, after billing.Position, toMillis int64) ([]billing.Bill, error) {
+	rows, err := db.New(conn).BillsAfter(ctx, db.BillsAfterParams{
+		Shards: shards, MerchantID: merchant, At: time.UnixMilli(after.Key), TradeID: after.TradeID, Finish: time.UnixMilli(toMillis), Most: walkSlice,
+	})
+	return xslices.Map(rows, billOf), err
+}
+
+// AllOf gives Across every shard of a merchant's bills and trades.
+func AllOf(merchant billing.MerchantID) func(*Routes) []int {
+	return func(routes *Routes) []int { return routes.Of(merchant).All() }
 }
 
 func shardsOf(q billing.Query) func(*Routes) []int {
@@ -107,7 +116,7 @@ func (c *conditions) require(given bool, clause string, values ...any) {
 
 func matching(q billing.Query, shards []int) *conditions {
 	f, c := q.Filter, &conditions{}
-	c.require(true, "shard = ANY ($%d) AND merchant_id = $%d", shards, q.MerchantID)
+	c.require(true, "shard = ANY ($%d) AND merchant_id = $%d AND status <> 'WITHDRAWN'", shards, q.MerchantID)
 	c.require(true, "trade_time >= $%d AND trade_time < $%d", time.UnixMilli(f.FromMillis), time.UnixMilli(f.ToMillis))
 	c.require(f.Currency != "", "currency = $%d AND gross BETWEEN $%d AND $%d", f.Currency, f.MinGross, f.MaxGross)
 	c.require(f.Provider != "", "provider = $%d", f.Provider)
@@ -115,6 +124,11 @@ func matching(q billing.Query, shards []int) *conditions {
 	c.require(len(f.Kinds) > 0, "kind = ANY ($%d)", f.Kinds)
 	c.require(f.TradeID != "", "trade_id = ANY ($%d)", billing.Spellings(f.TradeID))
 	c.require(f.OrderID != "", "order_id = ANY ($%d)", billing.Spellings(f.OrderID))
+	c.require(f.PayoutID != "", "payout_id = ANY ($%d)", billing.Spellings(f.PayoutID))
+	if p := f.Settlement; p != nil {
+		c.require(true, "payout_id = $%d AND provider = $%d AND currency = $%d", p.PayoutID, p.Provider, p.Currency)
+	}
+	c.require(!q.RecordedAfter.IsZero(), "recorded_at > $%d", q.RecordedAfter)
 	c.require(f.Counterparty != "", "counterparty_folded LIKE $%d", containing(f.Counterparty))
 	for _, part := range f.Parts {
 		c.require(true, "description_folded LIKE $%d", containing(part))

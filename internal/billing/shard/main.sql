@@ -26,3 +26,6 @@ INSERT INTO shard_placements (shard, database) SELECT unnest(@shards::integer[])
 
 -- name: NextMerchant :one
 SELECT id FROM merchants WHERE id > @after ORDER BY id LIMIT 1;
+
+-- name: UndoneImports :many
+SELECT id FROM statement_imports WHERE merchant_id = @merchant_id AND undone_at IS NOT NULL;

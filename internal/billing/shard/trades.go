@@ -11,7 +11,7 @@ import (
 	"github.com/refract/refract/internal/store/pg"
 )
 
-// Trades returns those of the upstream trades that exist.
+// Trades is Bills for upstream trades.
 func (r *Router) Trades(ctx context.Context, keys []billing.Key) ([]billing.Trade, error) {
 	found, err := Gather(ctx, r, keys, (*Routes).OfTrade, func(conn pg.Conn, part Part[billing.Key]) ([]billing.Trade, error) {
 		return ReadTrades(ctx, conn, part.Shards, part.Things)
@@ -29,7 +29,7 @@ func ReadTrades(ctx context.Context, conn pg.Conn, shards []int, keys []billing.
 			Provider: row.Provider, Kind: billing.Kind(lo.FromPtrOr(row.Kind, "")),
 			Gross: row.Gross, Discount: lo.FromPtrOr(row.Discount, 0), Fee: lo.FromPtrOr(row.Fee, 0),
 			Stated:      billing.Stated{Kind: row.Kind != nil, Discount: row.Discount != nil, Fee: row.Fee != nil},
-			TradeMillis: row.TradeTime.UnixMilli(), Duplicate: row.Duplicate,
+			TradeMillis: row.TradeTime.UnixMilli(), Duplicate: row.Duplicate, ImportID: row.ImportID,
 		}
 	}), err
 }

@@ -19,7 +19,6 @@ const (
 	adyenShopperCredit
 	adyenShopperDebit
 	adyenAccount
-	adyenBatch
 )
 
 // This is Adyen's settlement details report. A bill is in the payout's currency, and its gross is the net with the fees.
@@ -47,7 +46,7 @@ var _ = register(layout{
 		adyenShopperCredit:   {"Gross Credit (GC)"},
 		adyenShopperDebit:    {"Gross Debit (GC)"},
 		adyenAccount:         {"Merchant Account"},
-		adyenBatch:           {"Batch Number"},
+		payoutID:             {"Batch Number"},
 		paymentID:            {"Psp Reference"},
 	},
 	required:   []field{tradeID, kind, gross, adyenDebit, currency, tradeTime, refundID},
@@ -93,7 +92,7 @@ func completeAdyen(r *record, bill *billing.Bill) {
 		// Its text can repeat, and can be longer than an id may be.
 		bill.Description = r.text(refundID)
 		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %s %t", r.value(adyenAccount), bill.Description, r.time().Unix(), r.currency, bill.Net() < 0))
-		bill.TradeID = fmt.Sprintf("%s:%s:%x", event, r.value(adyenBatch), digest[:6])
+		bill.TradeID = fmt.Sprintf("%s:%s:%x", event, r.value(payoutID), digest[:6])
 	case event == "REFUNDED":
 		r.require(refundID)
 		bill.TradeID = payment + ":" + r.id(refundID)

@@ -35,6 +35,7 @@ func completeCSV(r *record, bill *billing.Bill) {
 	if r.has(revision) {
 		bill.Revision = r.integer(revision)
 	}
+	bill.PaymentID = r.id(paymentID)
 	r.applySigns(bill, kindDirections[bill.Kind])
 	r.deriveFee(bill)
 	// An export holds bills as they were stored, reversals too.

@@ -58,9 +58,11 @@ const (
 	provider
 	discount
 
-	refundID
+	payoutID
+	availableAt
 	// paymentID is the payment that a row belongs to, whichever column gives the trade id.
 	paymentID
+	refundID
 	refundGross
 	// settled is the gross less the discount. Providers' totals add it up.
 	settled
@@ -78,10 +80,10 @@ const (
 
 var amountFields = []field{gross, fee, net, discount, refundGross, settled, refundSettled, profitShare}
 
-// exportColumns name the fields up to discount, in their order. New ones go last, for programs that read the export by position.
+// exportColumns name the fields up to paymentID, in their order. New ones go last, for programs that read the export by position.
 var exportColumns = []string{
 	"trade_id", "order_id", "kind", "status", "gross", "fee", "net", "currency", "trade_time", "counterparty", "description", "revision",
-	"provider", "discount",
+	"provider", "discount", "payout_id", "available_at", "payment_id",
 }
 
 // exportName is empty for a field that only providers have.
@@ -122,7 +124,7 @@ type layout struct {
 	// takesSigns reports whether --signs applies to a file. It is nil if the provider's signs are never in doubt.
 	takesSigns func(*header) bool
 
-	// kinds returns the kinds of trade that a file covers in full, given those in its rows, or else the reason why it covers none.
+	// kinds returns the kinds of trade that a file can hold, given those in its rows, and any reason why it holds no day in full.
 	kinds func(h *header, seen map[billing.Kind]bool) (kinds []billing.Kind, noneBecause string)
 	// period reads the span that the cells above the header state. It is zero if they state none.
 	period func(titles []string, zone *time.Location) (billing.Span, error)

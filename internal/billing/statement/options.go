@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,6 +37,8 @@ type Options struct {
 	TotalLabel string
 	// Sheets names those to read of a workbook, instead of all.
 	Sheets []string
+	// CompleteDays are days whose every trade the files hold, whatever their rows suggest.
+	CompleteDays *billing.Days
 }
 
 // Check validates the options by themselves.
@@ -49,6 +52,9 @@ func (o Options) Check() error {
 		return fmt.Errorf("--decimal %q is neither '.' nor ','", o.Decimal)
 	case o.Delimiter == '"' || o.Delimiter == '\r' || o.Delimiter == '\n':
 		return fmt.Errorf("--delimiter %q cannot separate cells", o.Delimiter)
+	}
+	if d := o.CompleteDays; d != nil && cmp.Or(d.Check(), billing.CheckTime("", d.From.AddDate(0, 0, -1)), billing.CheckTime("", d.To.Time)) != nil {
+		return fmt.Errorf("--complete-from and --complete-to must name the first and the last of up to %d days", billing.MaxSummaryDays)
 	}
 	for _, rule := range o.Signs {
 		if !slices.Contains([]SignRule{asWritten, byKind, negativeFees, refundedFees}, rule) {

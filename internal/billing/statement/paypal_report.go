@@ -38,6 +38,7 @@ var _ = register(layout{
 		currency:          {"Gross Transaction Currency"},
 		tradeTime:         {"Transaction Completion Date"},
 		description:       {"Transaction Subject"},
+		paymentID:         {"PayPal Reference ID"},
 		paypalGrossFlag:   {"Transaction Debit or Credit"},
 		paypalFeeFlag:     {"Fee Debit or Credit"},
 		paypalFeeCurrency: {"Fee Currency"},

@@ -28,6 +28,7 @@ var _ = register(layout{
 		tradeTime:    {"Date", "Datum", "Fecha", "Data"},
 		clockTime:    {"Time", "Uhrzeit", "Heure", "Hora", "Ora", "Orario", "Tijd"},
 		zoneName:     {"Time Zone", "Zeitzone", "Fuseau horaire", "Zona horaria", "Fuso orario", "Tijdzone", "Fuso horário"},
+		paymentID:    {"Reference Txn ID", "Zugehöriger Transaktionscode", "Numéro de la transaction de référence", "Id. de referencia de trans."},
 		counterparty: {"Name", "Nom", "Nombre", "Nome", "Naam"},
 	},
 	required: []field{tradeID, description, gross, net, currency, tradeTime, clockTime, zoneName},

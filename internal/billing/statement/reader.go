@@ -88,10 +88,13 @@ func Open(file io.ReaderAt, sheet *Sheet, options Options) (*Reader, error) {
 		}
 		r.record.timeColumn = header.unclaimedLike(timeLookalike)
 	}
+	if r.record.availability = r.record.clock; utcWords.MatchString(headerWords(header.name[availableAt])) {
+		r.record.availability.zone = time.UTC
+	}
 	if header.inUTC() {
 		r.record.clock.zone = time.UTC
 	}
-	r.scope = newScope(zone)
+	r.scope = newScope(zone, r.record.provider, options.CompleteDays)
 	if layout.period != nil {
 		r.scope.period, err = layout.period(titles, zone)
 		if r.scope.zone == nil && !r.scope.period.To.IsZero() {

@@ -26,7 +26,8 @@ type record struct {
 	provider string
 	signs    []SignRule
 	notation notation
-	clock    clock
+	// clock reads the trade time, and availability the column availableAt.
+	clock, availability clock
 	// timeColumn is a column that is not read, and seems to hold the time of day.
 	timeColumn string
 	// sheet is nil unless the file was one.
@@ -90,10 +91,13 @@ func (r *record) row() Row {
 		Key: billing.Key{TradeID: r.id(tradeID)}, OrderID: r.id(orderID), Provider: cmp.Or(strings.TrimSpace(r.text(provider)), r.provider),
 		Kind: "PAYMENT", Status: billing.Succeeded, Revision: 1,
 		Gross: r.amount(gross), Discount: r.amount(discount), Fee: r.amount(fee),
-		Counterparty: r.text(counterparty), Description: r.text(description),
+		PayoutID: r.id(payoutID), Counterparty: r.text(counterparty), Description: r.text(description),
 	}
 	r.stated = billing.Stated{Kind: r.has(kind), Discount: r.has(discount), Fee: r.has(fee)}
 	r.layout.complete(r, &bill)
+	if bill.GoesBack() && r.has(paymentID) && r.id(paymentID) != bill.TradeID {
+		bill.PaymentID = r.id(paymentID)
+	}
 	r.checkNet(bill)
 	when := r.time()
 	if r.timeColumn != "" && !strings.Contains(r.value(tradeTime), ":") {
@@ -106,6 +110,7 @@ func (r *record) row() Row {
 		Kind: bill.Kind, Status: bill.Status, Revision: bill.Revision, TradeTime: when, Currency: string(code),
 		Gross: code.Money(bill.Gross).Amount, Discount: new(code.Money(bill.Discount).Amount), Fee: new(code.Money(bill.Fee).Amount),
 		CounterpartyName: &bill.Counterparty, Description: &bill.Description,
+		PayoutID: &bill.PayoutID, PaymentID: &bill.PaymentID, AvailableAt: r.availableAt(),
 	}.Parse()
 	r.blame(err)
 	return Row{r.line, bill, r.stated}
@@ -122,6 +127,19 @@ func (r *record) time() time.Time {
 	when, err := clock.parse(r.value(tradeTime))
 	r.check(tradeTime, err)
 	return when
+}
+
+func (r *record) availableAt() *time.Time {
+	if !r.has(availableAt) {
+		return nil
+	}
+	when, err := r.availability.parse(r.value(availableAt))
+	if err != nil && r.availability.zone == nil { // the rest of the file may well do without a zone
+		r.note("the column %s is not read, since its zone is not known: name that with --time-zone", r.name[availableAt])
+		return nil
+	}
+	r.check(availableAt, err)
+	return &when
 }
 
 func (r *record) setCurrency(code billing.Currency) { r.currency, r.unit = code, unitOf(code) }
@@ -204,7 +222,7 @@ func (r *record) fail(f field, problem string) {
 var inputFields = map[string]field{
 	"tradeId": tradeID, "orderId": orderID, "kind": kind, "status": status, "gross": gross, "fee": fee, "currency": currency,
 	"tradeTime": tradeTime, "counterpartyName": counterparty, "description": description, "revision": revision,
-	"provider": provider, "discount": discount,
+	"provider": provider, "discount": discount, "payoutId": payoutID, "paymentId": paymentID, "availableAt": availableAt,
 }
 
 // blame attributes an error from billing to its column.

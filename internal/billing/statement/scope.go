@@ -29,14 +29,17 @@ type scope struct {
 	// zone is nil if it is not known.
 	zone *time.Location
 	// period is zero unless the file states one.
-	period     billing.Span
-	days       map[billing.Date]bool
-	kinds      map[billing.Kind]bool
-	currencies map[string][]billing.Currency // by provider
+	period billing.Span
+	// completeDays are those that the user vouches for, if any, and provider is then that of a file without rows.
+	completeDays *billing.Days
+	provider     string
+	days         map[billing.Date]bool
+	kinds        map[billing.Kind]bool
+	currencies   map[string][]billing.Currency // by provider
 }
 
-func newScope(zone *time.Location) scope {
-	return scope{zone: zone, days: map[billing.Date]bool{}, kinds: map[billing.Kind]bool{}, currencies: map[string][]billing.Currency{}}
+func newScope(zone *time.Location, provider string, completeDays *billing.Days) scope {
+	return scope{zone: zone, provider: provider, completeDays: completeDays, days: map[billing.Date]bool{}, kinds: map[billing.Kind]bool{}, currencies: map[string][]billing.Currency{}}
 }
 
 func (s *scope) add(bill billing.Bill) {
@@ -56,8 +59,14 @@ func (s *scope) addCurrency(provider string, currency billing.Currency) {
 func (s *scope) result(h *header) Scope {
 	kinds, emptyBecause := h.layout.kinds(h, s.kinds)
 	switch {
+	case s.completeDays != nil && s.zone != nil:
+		if s.period = s.completeDays.Span(s.zone); len(s.currencies) == 0 {
+			s.currencies[s.provider] = nil
+		}
+	case s.completeDays != nil:
+		return Scope{Err: errDaysUnknown}
 	case emptyBecause != "":
-		return Scope{EmptyBecause: emptyBecause}
+		return Scope{EmptyBecause: emptyBecause + ". If the files together hold whole days, name those with --complete-from and --complete-to"}
 	case len(s.kinds) == 0 && s.period.To.IsZero():
 		return Scope{EmptyBecause: "it has no rows, and states no period"}
 	case len(s.currencies) == 0 && h.layout.currency == "":
@@ -105,5 +114,5 @@ func always(kinds ...billing.Kind) func(*header, map[billing.Kind]bool) ([]billi
 
 // never is for a format whose files do not hold whole days.
 func never(because string) func(*header, map[billing.Kind]bool) ([]billing.Kind, string) {
-	return func(*header, map[billing.Kind]bool) ([]billing.Kind, string) { return nil, because }
+	return func(*header, map[billing.Kind]bool) ([]billing.Kind, string) { return billing.Kinds, because }
 }

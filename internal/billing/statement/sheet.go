@@ -67,13 +67,15 @@ func (s *Sheet) spell(r *record) {
 			r.fail(f, "may be a stored number, whose mark is always a dot: import this workbook without --decimal")
 		}
 	}
-	for _, f := range []field{tradeID, orderID, refundID, paymentID} {
+	for _, f := range []field{tradeID, orderID, refundID, paymentID, payoutID} {
 		if id := spellID(r.trimmed[f]); id != r.trimmed[f] {
 			r.set(f, id)
 		}
 	}
-	if days, ok := stored(r.trimmed[tradeTime]); ok && days >= 1 && days < 1e6 {
-		r.set(tradeTime, strings.TrimSuffix(s.instant(days).Format(time.DateTime+".999"), dateAlone))
+	for _, f := range []field{tradeTime, availableAt} {
+		if days, ok := stored(r.trimmed[f]); ok && days >= 1 && days < 1e6 {
+			r.set(f, strings.TrimSuffix(s.instant(days).Format(time.DateTime+".999"), dateAlone))
+		}
 	}
 	if days, ok := stored(r.trimmed[clockTime]); ok && days >= 0 && days < 1 {
 		r.set(clockTime, s.instant(days).Format(time.TimeOnly+".999"))

@@ -2,12 +2,16 @@ package statement
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/billing"
 )
+
+// stripeSource is the id of the charge, the refund or the payout that a row is about.
+const stripeSource = ownField
 
 // This is Stripe's itemized reports: of balance changes, of payouts, and of what each payout settles.
 var _ = register(layout{
@@ -26,6 +30,10 @@ var _ = register(layout{
 		tradeTime:    {"created_utc", "created", "effective_at_utc", "effective_at"},
 		counterparty: {"customer_name"},
 		description:  {"description"},
+		payoutID:     {"automatic_payout_id"},
+		availableAt:  {"available_on_utc", "available_on"},
+		paymentID:    {"charge_id"},
+		stripeSource: {"payout_id", "source_id"},
 	},
 	required:   []field{tradeID, kind, gross, currency, tradeTime},
 	unescape:   strings.TrimSpace,
@@ -39,6 +47,12 @@ func completeStripe(r *record, bill *billing.Bill) {
 	category := r.word(kind)
 	// The list of categories is open, and one that we do not know may be a merchant's FEE or PAYOUT.
 	bill.Kind, r.stated.Kind = cmp.Or(stripeKinds[category], "ADJUSTMENT"), stripeKinds[category] != ""
+	switch category {
+	case "CHARGE":
+		bill.PaymentID = cmp.Or(r.id(paymentID), r.id(stripeSource))
+	case "PAYOUT":
+		bill.PayoutID = cmp.Or(r.id(stripeSource), bill.PayoutID)
+	}
 	// The report of payouts may use the bank's signs, for the net too.
 	r.applySigns(bill, payoutDirections[category])
 	r.deriveFee(bill)
@@ -54,19 +68,14 @@ func isStripePayouts(h *header) bool { return strings.HasPrefix(h.name[tradeTime
 func stripeReportKinds(h *header, seen map[billing.Kind]bool) ([]billing.Kind, string) {
 	// A report of what some payouts settle has only part of each day. Its header
 	// is that of a report by date to which the payout's columns were added.
-	var flags []string
-	for _, name := range h.unclaimed {
-		if strings.HasPrefix(columnKey(name), "automaticpayout") {
-			flags = append(flags, "--ignore-column "+shellWord(name))
-		}
-	}
+	kinds := lo.Without(billing.Kinds, "PAYOUT")
 	switch {
 	case isStripePayouts(h) || len(seen) == 1 && seen["PAYOUT"]:
 		return []billing.Kind{"PAYOUT"}, ""
-	case len(flags) > 0:
-		return nil, fmt.Sprintf("its rows seem to be selected by payout. If they were selected by date, give %s", strings.Join(flags, " "))
+	case h.holds(payoutID) || slices.ContainsFunc(h.unclaimed, func(name string) bool { return strings.HasPrefix(columnKey(name), "automaticpayout") }):
+		return kinds, "its rows seem to be selected by payout"
 	}
-	return slices.DeleteFunc(slices.Clone(billing.Kinds), func(k billing.Kind) bool { return k == "PAYOUT" }), ""
+	return kinds, ""
 }
 
 // A reversal has the kind of what it reverses, so that the two cancel out in a summary.

@@ -47,21 +47,21 @@ type unpacker struct {
 
 // Unpack returns the tables in a file, which its content and not its name says to be a zip, a gzip, a workbook or text.
 // It writes them to a folder, which the caller removes.
-func Unpack(ctx context.Context, file, folder string, options Options) ([]Part, error) {
-	info, err := os.Stat(file) // since opening a named pipe would wait for its writer
+func Unpack(ctx context.Context, file Part, folder string, options Options) ([]Part, error) {
+	info, err := os.Stat(file.Path) // since opening a named pipe would wait for its writer
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: it must be a regular file, since it is read more than once", file)
+		return nil, fmt.Errorf("%s: it must be a regular file, since it is read more than once", file.Name)
 	}
 	room := min(max(mostGrowth*info.Size(), leastRoom), mostRoom)
 	u := &unpacker{folder: folder, sheets: options.Sheets, room: room, left: room}
-	if err := u.unpack(ctx, Part{Name: file, Path: file}, 0); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+	if err := u.unpack(ctx, file, 0); err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	if len(u.parts) == 0 {
-		return nil, fmt.Errorf("%s: it holds no table of trades", file)
+		return nil, fmt.Errorf("%s: it holds no table of trades", file.Name)
 	}
 	return u.parts, nil
 }

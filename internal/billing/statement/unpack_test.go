@@ -28,7 +28,7 @@ func unpacked(t *testing.T, content string, options Options) (bills []billing.Bi
 	path := filepath.Join(folder, "download")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	options.Merchant = merchant
-	parts, err := Unpack(t.Context(), path, folder, options)
+	parts, err := Unpack(t.Context(), Part{Name: path, Path: path}, folder, options)
 	for _, part := range parts {
 		reader, err := Open(bytes.NewReader(lo.Must(os.ReadFile(part.Path))), part.Sheet, options)
 		if err != nil {
@@ -169,10 +169,10 @@ func TestEveryBillComesBackFromItsWorkbook(t *testing.T) {
 	bills[2].TradeID, bills[2].OrderID = "1.5E3", "24315.099999999999"
 	bills[1].Description = "_x0041_ _x005F_x0041_ \x01 \uffff <b>&amp;"
 	var file bytes.Buffer
-	writer := newWorkbookWriter(&file, zoneNamed(t, "America/New_York"))
+	writer := newWorkbookWriter(&file, BillColumns)
 	writer.rowsInASheet = 1000
 	for _, bill := range bills {
-		require.NoError(t, writer.Write(bill))
+		require.NoError(t, writer.Write(BillRow(bill, zoneNamed(t, "America/New_York"))))
 	}
 	require.NoError(t, writer.Close())
 

@@ -9,15 +9,13 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/bradenaw/juniper/xslices"
 
 	"github.com/samber/lo"
 	"github.com/xuri/excelize/v2"
-
-	"github.com/refract/refract/internal/billing"
 )
 
 const (
@@ -32,28 +30,24 @@ type workbookWriter struct {
 	archive *zip.Writer
 	// out is the current sheet. Its Flush reports any failed write.
 	out          *bufio.Writer
-	zone         *time.Location
+	columns      []string
 	sheets, rows int
 	rowsInASheet int
 }
 
-func newWorkbookWriter(w io.Writer, zone *time.Location) *workbookWriter {
+func newWorkbookWriter(w io.Writer, columns []string) *workbookWriter {
 	archive := zip.NewWriter(w)
 	archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.BestSpeed) })
-	return &workbookWriter{archive: archive, zone: zone, rowsInASheet: excelize.TotalRows}
+	return &workbookWriter{archive: archive, columns: columns, rowsInASheet: excelize.TotalRows}
 }
 
-func (w *workbookWriter) Write(bill billing.Bill) error {
+func (w *workbookWriter) Write(cells []Cell) error {
 	if w.sheets == 0 || w.rows == w.rowsInASheet {
 		if err := w.beginSheet(); err != nil {
 			return err
 		}
 	}
-	cells := exportRow(bill, w.zone)
-	return w.row(cells[:], func(f field) (style int, isNumber bool) {
-		digits := strings.TrimLeft(strings.Replace(cells[f], ".", "", 1), "-0")
-		return lo.Ternary(f == revision, 0, 1+bill.Currency.Decimals()), f == revision || slices.Contains(amountFields, f) && len(digits) <= exactDigits
-	})
+	return w.row(cells)
 }
 
 func (w *workbookWriter) beginSheet() error {
@@ -67,8 +61,8 @@ func (w *workbookWriter) beginSheet() error {
 	}
 	w.out = bufio.NewWriterSize(entry, 64<<10)
 	_, _ = w.out.WriteString(xml.Header + `<worksheet ` + mainSpace + `><sheetViews><sheetView workbookViewId="0">` +
-		`<pane ySplit="1" topLeftCell="A2" state="frozen"/></sheetView></sheetViews><cols><col min="1" max="14" width="24" customWidth="1"/></cols><sheetData>`)
-	return w.row(exportColumns, func(field) (int, bool) { return 0, false })
+		`<pane ySplit="1" topLeftCell="A2" state="frozen"/></sheetView></sheetViews><cols><col min="1" max="26" width="24" customWidth="1"/></cols><sheetData>`)
+	return w.row(xslices.Map(w.columns, Text))
 }
 
 func (w *workbookWriter) endSheet() error {
@@ -87,17 +81,17 @@ func escapeCharacter(found string) string {
 	return fmt.Sprintf("_x%04X_", characters[0]) + string(characters[1:])
 }
 
-func (w *workbookWriter) row(cells []string, numeric func(field) (style int, isNumber bool)) error {
+func (w *workbookWriter) row(cells []Cell) error {
 	w.rows++
 	number := strconv.Itoa(w.rows)
 	_, _ = w.out.WriteString(`<row r="` + number + `">`)
 	for i, cell := range cells {
 		start := `<c r="` + string(rune('A'+i)) + number
-		if style, isNumber := numeric(field(i)); isNumber {
-			_, _ = w.out.WriteString(start + `" s="` + strconv.Itoa(style) + `"><v>` + cell + `</v></c>`)
-		} else if cell != "" {
+		if cell.isNumber && len(strings.TrimLeft(strings.Replace(cell.text, ".", "", 1), "-0")) <= exactDigits {
+			_, _ = w.out.WriteString(start + `" s="` + strconv.Itoa(1+cell.decimals) + `"><v>` + cell.text + `</v></c>`)
+		} else if cell.text != "" {
 			_, _ = w.out.WriteString(start + `" t="inlineStr"><is><t xml:space="preserve">`)
-			_ = xml.EscapeText(w.out, []byte(unwritable.ReplaceAllStringFunc(cell, escapeCharacter)))
+			_ = xml.EscapeText(w.out, []byte(unwritable.ReplaceAllStringFunc(cell.text, escapeCharacter)))
 			_, _ = w.out.WriteString(`</t></is></c>`)
 		}
 	}
@@ -128,7 +122,7 @@ func (w *workbookWriter) Close() (err error) {
 			each(w.sheets, `<Override PartName="/xl/worksheets/sheet#.xml`+contentType+`worksheet+xml"/>`) + `</Types>`},
 		{"_rels/.rels", relations(`<Relationship Id="book" Type="` + officeRelation + `/officeDocument" Target="xl/workbook.xml"/>`)},
 		{"xl/workbook.xml", `<workbook ` + mainSpace + ` xmlns:r="` + officeRelation + `"><bookViews><workbookView/></bookViews><sheets>` +
-			each(w.sheets, `<sheet name="Bills #" sheetId="#" r:id="rId#"/>`) + `</sheets></workbook>`},
+			each(w.sheets, `<sheet name="Export #" sheetId="#" r:id="rId#"/>`) + `</sheets></workbook>`},
 		{"xl/_rels/workbook.xml.rels", relations(`<Relationship Id="styles" Type="` + officeRelation + `/styles" Target="styles.xml"/>` +
 			each(w.sheets, `<Relationship Id="rId#" Type="`+officeRelation+`/worksheet" Target="worksheets/sheet#.xml"/>`))},
 		{"xl/styles.xml", styles()},

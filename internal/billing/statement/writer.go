@@ -10,9 +10,9 @@ import (
 	"github.com/refract/refract/internal/billing"
 )
 
-// Writer writes the export, which reads back as the very same bills. Its header is buffered, so an export with no bills is a header.
+// Writer writes an export. Its header is buffered, so an export with no rows is a header.
 type Writer interface {
-	Write(billing.Bill) error
+	Write([]Cell) error
 	// Flush sends what has been written. Close also ends the file.
 	Flush() error
 	Close() error
@@ -21,35 +21,53 @@ type Writer interface {
 // ExportFormat is "CSV" or "XLSX". In lower case, it is the file's extension.
 type ExportFormat string
 
-func NewWriter(w io.Writer, format ExportFormat, zone *time.Location) Writer {
+func NewWriter(w io.Writer, format ExportFormat, columns []string) Writer {
 	if format == "XLSX" {
-		return newWorkbookWriter(w, zone)
+		return newWorkbookWriter(w, columns)
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
-	_, _ = out.WriteString(byteOrderMark + strings.Join(exportColumns, ",") + "\r\n") // only fills the buffer
-	return csvWriter{out, zone}
+	_, _ = out.WriteString(byteOrderMark + strings.Join(columns, ",") + "\r\n") // only fills the buffer
+	return csvWriter{out}
 }
 
-// exportRow holds a bill's fields, in the order of exportColumns.
-func exportRow(bill billing.Bill, zone *time.Location) [discount + 1]string {
-	amount := func(minor int64) string { return string(bill.Currency.Money(minor).Amount) }
-	return [...]string{
-		escape(bill.TradeID), escape(bill.OrderID), string(bill.Kind), string(bill.Status),
-		amount(bill.Gross), amount(bill.Fee), amount(bill.Net()), string(bill.Currency),
-		timeCell(bill.TradeTime().In(zone)), escape(bill.Counterparty), escape(bill.Description),
-		strconv.Itoa(bill.Revision), escape(bill.Provider), amount(bill.Discount),
+// Cell is one value of an export. Its zero value is empty.
+type Cell struct {
+	text     string
+	isNumber bool
+	decimals int
+}
+
+// Text makes a cell that no spreadsheet runs as a formula.
+func Text[T ~string](text T) Cell { return Cell{text: escape(string(text))} }
+
+func Amount(m billing.Money) Cell { return Cell{string(m.Amount), true, m.Currency.Decimals()} }
+
+// Time is empty for nil.
+func Time(t *time.Time, zone *time.Location) Cell {
+	if t == nil {
+		return Cell{}
+	}
+	return Cell{text: timeCell(t.In(zone))}
+}
+
+// BillColumns head an export of bills, which reads back as the very same bills.
+var BillColumns = exportColumns
+
+func BillRow(b billing.Bill, zone *time.Location) []Cell {
+	amount := func(minor int64) Cell { return Amount(b.Currency.Money(minor)) }
+	return []Cell{
+		Text(b.TradeID), Text(b.OrderID), {text: string(b.Kind)}, {text: string(b.Status)}, amount(b.Gross), amount(b.Fee), amount(b.Net()), {text: string(b.Currency)},
+		Time(new(b.TradeTime()), zone), Text(b.Counterparty), Text(b.Description), {text: strconv.Itoa(b.Revision), isNumber: true}, Text(b.Provider), amount(b.Discount),
+		Text(b.PayoutID), Time(b.AvailableAt(), zone), Text(b.PaymentID),
 	}
 }
 
-type csvWriter struct {
-	out  *bufio.Writer
-	zone *time.Location
-}
+type csvWriter struct{ out *bufio.Writer }
 
-func (w csvWriter) Write(bill billing.Bill) error {
+func (w csvWriter) Write(cells []Cell) error {
 	row := w.out.AvailableBuffer()
-	for _, cell := range exportRow(bill, w.zone) {
-		row = append(append(row, quoted(cell)...), ',')
+	for _, cell := range cells {
+		row = append(append(row, quoted(cell.text)...), ',')
 	}
 	_, err := w.out.Write(append(row[:len(row)-1], "\r\n"...))
 	return err

@@ -17,9 +17,9 @@ import (
 
 func export(t testing.TB, zone string, bills ...billing.Bill) string {
 	var file strings.Builder
-	writer := NewWriter(&file, "CSV", zoneNamed(t, zone))
+	writer := NewWriter(&file, "CSV", BillColumns)
 	for _, bill := range bills {
-		require.NoError(t, writer.Write(bill))
+		require.NoError(t, writer.Write(BillRow(bill, zoneNamed(t, zone))))
 	}
 	require.NoError(t, writer.Flush())
 	return file.String()
@@ -120,9 +120,9 @@ var ordinaryBill = billing.Bill{
 }
 
 func BenchmarkWrite(b *testing.B) {
-	writer := NewWriter(io.Discard, "CSV", zoneNamed(b, "America/New_York"))
+	writer, zone := NewWriter(io.Discard, "CSV", BillColumns), zoneNamed(b, "America/New_York")
 	for b.Loop() {
-		if err := writer.Write(ordinaryBill); err != nil {
+		if err := writer.Write(BillRow(ordinaryBill, zone)); err != nil {
 			b.Fatal(err)
 		}
 	}

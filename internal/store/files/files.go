@@ -9,6 +9,9 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/bradenaw/juniper/xslices"
@@ -76,10 +79,22 @@ func (s *Store) Write(ctx context.Context, name, contentType string, write func(
 	if err != nil {
 		return explain(err)
 	}
-	if err = write(file); err != nil {
+	watched := &watchedWriter{Writer: file}
+	if err = write(watched); err != nil {
 		abandon()
 	}
-	return cmp.Or(err, explain(file.Close()))
+	return cmp.Or(explain(watched.failure), err, explain(file.Close()))
+}
+
+// watchedWriter tells which end of a copy has failed.
+type watchedWriter struct {
+	io.Writer
+	failure error
+}
+
+func (w *watchedWriter) Write(data []byte) (n int, err error) {
+	n, w.failure = w.Writer.Write(data)
+	return n, w.failure
 }
 
 // Read streams a file. begin is called once the file is known to exist.
@@ -91,8 +106,9 @@ func (s *Store) Read(ctx context.Context, name string, begin func() io.Writer) e
 	if opening.Stop(); err != nil {
 		return explain(err)
 	}
-	_, err = file.WriteTo(begin())
-	return cmp.Or(err, file.Close())
+	watched := &watchedWriter{Writer: begin()}
+	_, err = file.WriteTo(watched)
+	return cmp.Or(watched.failure, explain(cmp.Or(err, file.Close())))
 }
 
 // Delete accepts a file that does not exist.
@@ -105,15 +121,26 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	return nil
 }
 
-// Walk visits, in batches, the names that start with a prefix.
-func (s *Store) Walk(ctx context.Context, prefix string, visit func(names []string) error) error {
+// RemoveStrays removes the files of a folder that have no row, as after a restore, or a process that died while writing.
+func (s *Store) RemoveStrays(ctx context.Context, prefix string, existing func(context.Context, []int64) ([]int64, error)) error {
+	idOf := func(file *blob.ListObject) int64 {
+		number, _, _ := strings.Cut(strings.TrimPrefix(file.Key, prefix), ".")
+		id, _ := strconv.ParseInt(number, 10, 64)
+		return id
+	}
 	for next := blob.FirstPageToken; len(next) > 0; {
 		listing, cancel := context.WithTimeout(ctx, s.timeout)
 		found, following, err := s.bucket.ListPage(listing, next, 1000, &blob.ListOptions{Prefix: prefix})
 		if cancel(); err != nil {
 			return explain(err)
 		}
-		if err := visit(xslices.Map(found, func(file *blob.ListObject) string { return file.Key })); err != nil {
+		ids, err := existing(ctx, xslices.Map(found, idOf))
+		for _, file := range found {
+			if err == nil && !slices.Contains(ids, idOf(file)) {
+				err = s.Delete(ctx, file.Key)
+			}
+		}
+		if err != nil {
 			return err
 		}
 		next = following
@@ -121,8 +148,10 @@ func (s *Store) Walk(ctx context.Context, prefix string, visit func(names []stri
 	return nil
 }
 
-// Exports starts the name of each account's export.
-const Exports = "exports/"
+// These are the folders, whose files are named after their rows.
+const Exports, Uploads = "exports/", "uploads/"
+
+func OfUpload(id int64) string { return fmt.Sprint(Uploads, id) }
 
 // OfExport names an export's file.
 func OfExport(id int64) string { return fmt.Sprint(Exports, id, ".zip") }

@@ -177,6 +177,11 @@ WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = $
     words AS (DELETE FROM muted_words WHERE muted_words.user_id = $1),
     threads AS (DELETE FROM muted_threads WHERE muted_threads.user_id = $1),
     exports AS (DELETE FROM account_exports WHERE account_exports.user_id = $1),
+    uploads AS (DELETE FROM uploads WHERE uploads.user_id = $1),
+    imports AS (
+        UPDATE statement_imports i SET created_by = nullif(i.created_by, $1), undone_by = nullif(i.undone_by, $1) WHERE i.created_by = $1 OR i.undone_by = $1
+    ),
+    periods AS (UPDATE closed_periods SET closed_by = NULL WHERE closed_periods.closed_by = $1),
     done AS (DELETE FROM erasures WHERE erasures.user_id = $1)
 UPDATE users SET handle = '', display_name = '', bio = '', avatar_url = NULL, version = version + 1
 WHERE users.id = $1
@@ -399,6 +404,18 @@ func (q *Queries) ExpireTiesToClosedCommunities(ctx context.Context, most int) (
 	var count int64
 	err := row.Scan(&count)
 	return count, err
+}
+
+const expireUploads = `-- name: ExpireUploads :execrows
+DELETE FROM uploads WHERE id = ANY (ARRAY(SELECT u.id FROM uploads u WHERE u.expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) ExpireUploads(ctx context.Context, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, expireUploads, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const expiredTrash = `-- name: ExpiredTrash :many

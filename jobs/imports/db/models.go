@@ -3,3 +3,25 @@
 //   sqlc v1.31.1
 
 package db
+
+import (
+	"time"
+
+	"github.com/refract/refract/internal/social"
+)
+
+type StatementImport struct {
+	ID         int64
+	MerchantID int64
+	CreatedBy  *int64
+	CreatedAt  time.Time
+	QueuedAt   time.Time
+	FinishedAt *time.Time
+	UndoneAt   *time.Time
+	UndoneBy   *int64
+	Status     social.JobStatus
+	UploadIds  []int64
+	FileNames  []string
+	Request    []byte
+	Report     []byte
+}

@@ -7,15 +7,167 @@ package db
 
 import (
 	"context"
+
+	"github.com/refract/refract/internal/social"
 )
 
-const merchantZone = `-- name: MerchantZone :one
-SELECT time_zone FROM merchants WHERE id = $1
+const beginUndo = `-- name: BeginUndo :exec
+UPDATE statement_imports SET status = 'RUNNING', queued_at = now(), undone_at = now(), undone_by = $1 WHERE id = $2
 `
 
-func (q *Queries) MerchantZone(ctx context.Context, id int64) (string, error) {
-	row := q.db.QueryRow(ctx, merchantZone, id)
-	var time_zone string
-	err := row.Scan(&time_zone)
-	return time_zone, err
+func (q *Queries) BeginUndo(ctx context.Context, undoneBy *int64, iD int64) error {
+	_, err := q.db.Exec(ctx, beginUndo, undoneBy, iD)
+	return err
+}
+
+const countRunning = `-- name: CountRunning :one
+SELECT count(*) FROM statement_imports WHERE merchant_id = $1 AND status = 'RUNNING'
+`
+
+func (q *Queries) CountRunning(ctx context.Context, merchantID int64) (int64, error) {
+	row := q.db.QueryRow(ctx, countRunning, merchantID)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const enqueue = `-- name: Enqueue :exec
+SELECT enqueue_job('import_statements', $1::bigint)
+`
+
+func (q *Queries) Enqueue(ctx context.Context, merchantID int64) error {
+	_, err := q.db.Exec(ctx, enqueue, merchantID)
+	return err
+}
+
+const holdUploads = `-- name: HoldUploads :many
+UPDATE uploads SET expires_at = now() + interval '1 day' WHERE id = ANY ($1::bigint[]) AND user_id = $2 AND expires_at > now() RETURNING id, name, has_arrived
+`
+
+type HoldUploadsRow struct {
+	ID         int64
+	Name       string
+	HasArrived bool
+}
+
+// They stay for a day from now, in case the import has to wait.
+func (q *Queries) HoldUploads(ctx context.Context, ids []int64, userID int64) ([]HoldUploadsRow, error) {
+	rows, err := q.db.Query(ctx, holdUploads, ids, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []HoldUploadsRow
+	for rows.Next() {
+		var i HoldUploadsRow
+		if err := rows.Scan(&i.ID, &i.Name, &i.HasArrived); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const insertImport = `-- name: InsertImport :one
+INSERT INTO statement_imports (merchant_id, created_by, upload_ids, file_names, request) VALUES ($1, $2, $3, $4, $5) RETURNING id
+`
+
+type InsertImportParams struct {
+	MerchantID int64
+	CreatedBy  *int64
+	UploadIds  []int64
+	FileNames  []string
+	Request    []byte
+}
+
+func (q *Queries) InsertImport(ctx context.Context, arg InsertImportParams) (int64, error) {
+	row := q.db.QueryRow(ctx, insertImport,
+		arg.MerchantID,
+		arg.CreatedBy,
+		arg.UploadIds,
+		arg.FileNames,
+		arg.Request,
+	)
+	var id int64
+	err := row.Scan(&id)
+	return id, err
+}
+
+const lockImport = `-- name: LockImport :one
+SELECT id, merchant_id, created_by, created_at, queued_at, finished_at, undone_at, undone_by, status, upload_ids, file_names, request, report FROM statement_imports WHERE id = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockImport(ctx context.Context, id int64) (StatementImport, error) {
+	row := q.db.QueryRow(ctx, lockImport, id)
+	var i StatementImport
+	err := row.Scan(
+		&i.ID,
+		&i.MerchantID,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.QueuedAt,
+		&i.FinishedAt,
+		&i.UndoneAt,
+		&i.UndoneBy,
+		&i.Status,
+		&i.UploadIds,
+		&i.FileNames,
+		&i.Request,
+		&i.Report,
+	)
+	return i, err
+}
+
+const nextImport = `-- name: NextImport :one
+SELECT id, merchant_id, created_by, created_at, queued_at, finished_at, undone_at, undone_by, status, upload_ids, file_names, request, report FROM statement_imports WHERE merchant_id = $1 AND status = 'RUNNING' ORDER BY queued_at, id LIMIT 1
+`
+
+func (q *Queries) NextImport(ctx context.Context, merchantID int64) (StatementImport, error) {
+	row := q.db.QueryRow(ctx, nextImport, merchantID)
+	var i StatementImport
+	err := row.Scan(
+		&i.ID,
+		&i.MerchantID,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.QueuedAt,
+		&i.FinishedAt,
+		&i.UndoneAt,
+		&i.UndoneBy,
+		&i.Status,
+		&i.UploadIds,
+		&i.FileNames,
+		&i.Request,
+		&i.Report,
+	)
+	return i, err
+}
+
+const saveReport = `-- name: SaveReport :execrows
+UPDATE statement_imports SET report = $1, status = $2, finished_at = CASE WHEN $2 <> 'RUNNING' THEN coalesce(finished_at, now()) ELSE finished_at END
+WHERE id = $3 AND status = 'RUNNING' AND (undone_at IS NOT NULL) = $4::boolean
+`
+
+type SaveReportParams struct {
+	Report []byte
+	Status social.JobStatus
+	ID     int64
+	IsUndo bool
+}
+
+// A worker that only seemed dead changes nothing once another has finished its work.
+func (q *Queries) SaveReport(ctx context.Context, arg SaveReportParams) (int64, error) {
+	result, err := q.db.Exec(ctx, saveReport,
+		arg.Report,
+		arg.Status,
+		arg.ID,
+		arg.IsUndo,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

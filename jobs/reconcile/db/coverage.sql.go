@@ -11,8 +11,8 @@ import (
 )
 
 const completeFor = `-- name: CompleteFor :many
-SELECT provider, kind FROM trade_coverage
-WHERE shard = $1 AND merchant_id = $2 AND covered @> tstzrange($3::timestamptz, $4::timestamptz)
+SELECT c.provider::text AS provider, c.kind::text AS kind FROM coverage_within($1::integer, $2::bigint, tstzrange($3::timestamptz, $4::timestamptz)) c
+WHERE c.covered @> tstzrange($3::timestamptz, $4::timestamptz)
 `
 
 type CompleteForParams struct {
@@ -56,14 +56,10 @@ const cover = `-- name: Cover :exec
 WITH added AS (
     SELECT range_agg(tstzrange(span.start, span.finish)) AS spans
     FROM (SELECT unnest($3::timestamptz[]) AS start, unnest($4::timestamptz[]) AS finish) span
-), narrowed AS (
-    -- A row without a kind does not say which kinds it covered. A statement for the same period replaces it.
-    UPDATE trade_coverage c SET covered = c.covered - added.spans FROM added
-    WHERE c.shard = $1::integer AND c.merchant_id = $2::bigint AND c.kind = '' AND c.provider <> $5::text AND c.covered && added.spans
 ), grown AS (
-    INSERT INTO trade_coverage AS c (shard, merchant_id, provider, kind, covered)
-    SELECT $1::integer, $2::bigint, $5::text, unnest($6::text[]), spans FROM added
-    ON CONFLICT (shard, merchant_id, provider, kind) DO UPDATE SET covered = c.covered + excluded.covered WHERE NOT c.covered @> excluded.covered
+    INSERT INTO trade_coverage AS c (shard, merchant_id, provider, kind, import_id, covered)
+    SELECT $1::integer, $2::bigint, $5::text, unnest($6::text[]), $7::bigint, spans FROM added
+    ON CONFLICT (shard, merchant_id, provider, kind, import_id) DO UPDATE SET covered = c.covered + excluded.covered WHERE NOT c.covered @> excluded.covered
     RETURNING 1
 )
 UPDATE reconciliations w SET arrivals = w.arrivals + 1, due_at = greatest(now(), w.starts_at + interval '65 minutes')
@@ -80,6 +76,7 @@ type CoverParams struct {
 	Ends       []time.Time
 	Provider   string
 	Kinds      []string
+	ImportID   int64
 }
 
 func (q *Queries) Cover(ctx context.Context, arg CoverParams) error {
@@ -90,6 +87,7 @@ func (q *Queries) Cover(ctx context.Context, arg CoverParams) error {
 		arg.Ends,
 		arg.Provider,
 		arg.Kinds,
+		arg.ImportID,
 	)
 	return err
 }
@@ -121,6 +119,38 @@ func (q *Queries) CoveredSeconds(ctx context.Context, arg CoveredSecondsParams) 
 	return column_1, err
 }
 
+const forget = `-- name: Forget :exec
+WITH forgotten AS (
+    UPDATE known_providers known SET is_forgotten = true
+    WHERE known.shard = $1::integer AND known.merchant_id = $2::bigint AND known.provider = ANY ($5::text[]) AND NOT EXISTS (
+        SELECT FROM trade_coverage c WHERE c.shard = known.shard AND c.merchant_id = known.merchant_id AND c.provider = known.provider AND c.covered <> '{}')
+    RETURNING 1
+)
+UPDATE reconciliations w SET arrivals = w.arrivals + 1, due_at = greatest(now(), w.starts_at + interval '65 minutes')
+WHERE w.shard = $1::integer AND w.merchant_id = $2::bigint AND (
+    w.starts_at > $3::timestamptz - interval '1 hour' AND w.starts_at < $4::timestamptz OR w.status = 'INCOMPLETE' AND EXISTS (SELECT FROM forgotten))
+`
+
+type ForgetParams struct {
+	Shard      int
+	MerchantID int64
+	Start      time.Time
+	Finish     time.Time
+	Providers  []string
+}
+
+// Forgets those of some providers that have no statement left, and reopens the windows of a span, and those that may have waited for them.
+func (q *Queries) Forget(ctx context.Context, arg ForgetParams) error {
+	_, err := q.db.Exec(ctx, forget,
+		arg.Shard,
+		arg.MerchantID,
+		arg.Start,
+		arg.Finish,
+		arg.Providers,
+	)
+	return err
+}
+
 const hasHeldMessages = `-- name: HasHeldMessages :one
 SELECT EXISTS (SELECT FROM held_messages WHERE about = $1)
 `
@@ -134,8 +164,9 @@ func (q *Queries) HasHeldMessages(ctx context.Context, about string) (bool, erro
 
 const introduce = `-- name: Introduce :exec
 WITH new AS (
-    INSERT INTO known_providers (shard, merchant_id, provider, currency)
-    SELECT $1::integer, $2::bigint, $3::text, unnest($4::text[]) ON CONFLICT DO NOTHING RETURNING 1
+    INSERT INTO known_providers AS known (shard, merchant_id, provider, currency)
+    SELECT $1::integer, $2::bigint, $3::text, unnest($4::text[])
+    ON CONFLICT (shard, merchant_id, provider, currency) DO UPDATE SET is_forgotten = false WHERE known.is_forgotten RETURNING 1
 )
 UPDATE reconciliations w SET arrivals = w.arrivals + 1, due_at = greatest(now(), w.starts_at + interval '65 minutes')
 WHERE EXISTS (SELECT FROM new) AND w.shard = $1::integer AND w.merchant_id = $2::bigint AND w.starts_at IN (
@@ -161,7 +192,7 @@ func (q *Queries) Introduce(ctx context.Context, arg IntroduceParams) error {
 }
 
 const knownProviders = `-- name: KnownProviders :many
-SELECT provider, currency FROM known_providers WHERE shard = $1 AND merchant_id = $2
+SELECT provider, currency FROM known_providers WHERE shard = $1 AND merchant_id = $2 AND NOT is_forgotten
 `
 
 type KnownProvidersRow struct {
@@ -187,4 +218,37 @@ func (q *Queries) KnownProviders(ctx context.Context, shard int, merchantID int6
 		return nil, err
 	}
 	return items, nil
+}
+
+const providersWithBills = `-- name: ProvidersWithBills :many
+SELECT DISTINCT provider FROM rollups WHERE shard = ANY ($1::integer[]) AND merchant_id = $2 AND bills <> 0 AND provider <> ''
+`
+
+func (q *Queries) ProvidersWithBills(ctx context.Context, shards []int, merchantID int64) ([]string, error) {
+	rows, err := q.db.Query(ctx, providersWithBills, shards, merchantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var provider string
+		if err := rows.Scan(&provider); err != nil {
+			return nil, err
+		}
+		items = append(items, provider)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const uncover = `-- name: Uncover :exec
+UPDATE trade_coverage SET covered = '{}' WHERE shard = $1 AND merchant_id = $2 AND import_id = $3
+`
+
+func (q *Queries) Uncover(ctx context.Context, shard int, merchantID int64, importID int64) error {
+	_, err := q.db.Exec(ctx, uncover, shard, merchantID, importID)
+	return err
 }

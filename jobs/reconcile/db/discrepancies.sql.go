@@ -11,11 +11,11 @@ import (
 )
 
 const amend = `-- name: Amend :exec
-INSERT INTO discrepancies AS d (shard, merchant_id, trade_id, kind, status, starts_at, figures)
+INSERT INTO discrepancies AS d (shard, merchant_id, trade_id, kind, status, starts_at, figures, trade_time, provider)
 SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::text[]),
-    unnest($5::text[]), unnest($6::timestamptz[]), unnest($7::text[])
+    unnest($5::text[]), unnest($6::timestamptz[]), unnest($7::text[]), unnest($8::timestamptz[]), unnest($9::text[])
 ON CONFLICT (shard, merchant_id, trade_id, kind) DO UPDATE
-SET status = excluded.status, starts_at = excluded.starts_at, figures = excluded.figures,
+SET status = excluded.status, starts_at = excluded.starts_at, figures = excluded.figures, trade_time = excluded.trade_time, provider = excluded.provider,
     detected_at = CASE WHEN excluded.status = 'OPEN' AND d.status <> 'OPEN' THEN now() ELSE d.detected_at END,
     resolved_at = CASE WHEN excluded.status <> 'OPEN' THEN coalesce(d.resolved_at, now()) END,
     resolved_by = CASE WHEN excluded.status <> 'OPEN' THEN d.resolved_by END
@@ -29,6 +29,8 @@ type AmendParams struct {
 	Statuses  []string
 	Starts    []time.Time
 	Figures   []string
+	Times     []time.Time
+	Providers []string
 }
 
 // A member's note is kept through later changes.
@@ -41,6 +43,8 @@ func (q *Queries) Amend(ctx context.Context, arg AmendParams) error {
 		arg.Statuses,
 		arg.Starts,
 		arg.Figures,
+		arg.Times,
+		arg.Providers,
 	)
 	return err
 }
@@ -84,9 +88,10 @@ func (q *Queries) LockMerchants(ctx context.Context, merchants []int64) error {
 	return err
 }
 
-const resolve = `-- name: Resolve :exec
-UPDATE discrepancies SET status = 'RESOLVED', resolved_at = now(), resolved_by = $1, note = $2
-WHERE shard = $3 AND merchant_id = $4 AND trade_id = $5 AND kind = $6
+const resolve = `-- name: Resolve :execrows
+UPDATE discrepancies d SET status = 'RESOLVED', resolved_at = now(), resolved_by = $1, note = $2
+FROM (SELECT unnest($5::text[]) AS trade_id, unnest($6::text[]) AS kind) wanted
+WHERE d.shard = $3 AND d.merchant_id = $4 AND d.trade_id = wanted.trade_id AND d.kind = wanted.kind AND d.status = 'OPEN'
 `
 
 type ResolveParams struct {
@@ -94,24 +99,27 @@ type ResolveParams struct {
 	Note       *string
 	Shard      int
 	MerchantID int64
-	TradeID    string
-	Kind       string
+	Trades     []string
+	Kinds      []string
 }
 
-func (q *Queries) Resolve(ctx context.Context, arg ResolveParams) error {
-	_, err := q.db.Exec(ctx, resolve,
+func (q *Queries) Resolve(ctx context.Context, arg ResolveParams) (int64, error) {
+	result, err := q.db.Exec(ctx, resolve,
 		arg.ResolvedBy,
 		arg.Note,
 		arg.Shard,
 		arg.MerchantID,
-		arg.TradeID,
-		arg.Kind,
+		arg.Trades,
+		arg.Kinds,
 	)
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const uncleared = `-- name: Uncleared :many
-SELECT merchant_id, trade_id, kind, status, starts_at, figures FROM discrepancies_by_key($1::integer[], $2::bigint[], $3::text[])
+SELECT merchant_id, trade_id, kind, status, trade_time, provider, figures FROM discrepancies_by_key($1::integer[], $2::bigint[], $3::text[])
 WHERE status <> 'CLEARED'
 `
 
@@ -120,7 +128,8 @@ type UnclearedRow struct {
 	TradeID    string
 	Kind       string
 	Status     string
-	StartsAt   time.Time
+	TradeTime  time.Time
+	Provider   string
 	Figures    string
 }
 
@@ -138,7 +147,8 @@ func (q *Queries) Uncleared(ctx context.Context, shards []int, merchants []int64
 			&i.TradeID,
 			&i.Kind,
 			&i.Status,
-			&i.StartsAt,
+			&i.TradeTime,
+			&i.Provider,
 			&i.Figures,
 		); err != nil {
 			return nil, err

@@ -62,8 +62,57 @@ func (q *Queries) FetchedAt(ctx context.Context, startsAt time.Time) (time.Time,
 	return column_1, err
 }
 
+const keepTrades = `-- name: KeepTrades :exec
+INSERT INTO replaced_trades (shard, merchant_id, trade_id, import_id, content)
+SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::bigint[]), unnest($5::jsonb[])
+ON CONFLICT (shard, merchant_id, trade_id, import_id) DO UPDATE SET content = excluded.content, kept_at = excluded.kept_at
+`
+
+type KeepTradesParams struct {
+	Shards    []int
+	Merchants []int64
+	Trades    []string
+	Imports   []int64
+	Contents  [][]byte
+}
+
+func (q *Queries) KeepTrades(ctx context.Context, arg KeepTradesParams) error {
+	_, err := q.db.Exec(ctx, keepTrades,
+		arg.Shards,
+		arg.Merchants,
+		arg.Trades,
+		arg.Imports,
+		arg.Contents,
+	)
+	return err
+}
+
+const replacedTrades = `-- name: ReplacedTrades :many
+SELECT content FROM replaced_trades_by_key($1::integer[], $2::bigint[], $3::text[]) ORDER BY kept_at
+`
+
+func (q *Queries) ReplacedTrades(ctx context.Context, shards []int, merchants []int64, trades []string) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, replacedTrades, shards, merchants, trades)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var content []byte
+		if err := rows.Scan(&content); err != nil {
+			return nil, err
+		}
+		items = append(items, content)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const tradesAfter = `-- name: TradesAfter :many
-SELECT trade_time, trade_id, (known_at > now() - make_interval(secs => $1))::boolean AS is_recent
+SELECT trade_time, trade_id, import_id, (known_at > now() - make_interval(secs => $1))::boolean AS is_recent
 FROM trades_after($2::integer[], $3::bigint, $4::timestamptz, $5::text, $6::timestamptz, $7::integer)
 `
 
@@ -80,6 +129,7 @@ type TradesAfterParams struct {
 type TradesAfterRow struct {
 	TradeTime time.Time
 	TradeID   string
+	ImportID  int64
 	IsRecent  bool
 }
 
@@ -100,7 +150,12 @@ func (q *Queries) TradesAfter(ctx context.Context, arg TradesAfterParams) ([]Tra
 	var items []TradesAfterRow
 	for rows.Next() {
 		var i TradesAfterRow
-		if err := rows.Scan(&i.TradeTime, &i.TradeID, &i.IsRecent); err != nil {
+		if err := rows.Scan(
+			&i.TradeTime,
+			&i.TradeID,
+			&i.ImportID,
+			&i.IsRecent,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -113,10 +168,10 @@ func (q *Queries) TradesAfter(ctx context.Context, arg TradesAfterParams) ([]Tra
 
 const writeTrades = `-- name: WriteTrades :many
 INSERT INTO trades AS t (shard, merchant_id, trade_id, provider, kind, status, currency, gross, discount, fee, trade_time, duplicate,
-    known_at, sent_log, sent_offset, sent_at)
+    import_id, known_at, sent_log, sent_offset, sent_at)
 SELECT shard, merchant_id, trade_id, provider, nullif(kind, ''), status, currency, gross,
     CASE WHEN has_discount THEN discount END, CASE WHEN has_fee THEN fee END, trade_time, duplicate,
-    statement_timestamp() - make_interval(secs => $1),
+    import_id, statement_timestamp() - make_interval(secs => $1),
     CASE WHEN $2::boolean THEN sent_log END, CASE WHEN $2::boolean THEN sent_offset END, CASE WHEN $2::boolean THEN sent_at END
 FROM (
     SELECT unnest($3::integer[]) AS shard, unnest($4::bigint[]) AS merchant_id, unnest($5::text[]) AS trade_id,
@@ -124,15 +179,16 @@ FROM (
         unnest($8::text[]) AS status, unnest($9::text[]) AS currency, unnest($10::bigint[]) AS gross,
         unnest($11::bigint[]) AS discount, unnest($12::boolean[]) AS has_discount,
         unnest($13::bigint[]) AS fee, unnest($14::boolean[]) AS has_fee, unnest($15::timestamptz[]) AS trade_time,
-        unnest($16::boolean[]) AS duplicate,
-        unnest($17::text[]) AS sent_log, unnest($18::bigint[]) AS sent_offset, unnest($19::timestamptz[]) AS sent_at
+        unnest($16::boolean[]) AS duplicate, unnest($17::bigint[]) AS import_id,
+        unnest($18::text[]) AS sent_log, unnest($19::bigint[]) AS sent_offset, unnest($20::timestamptz[]) AS sent_at
 ) delivered
 ON CONFLICT (shard, merchant_id, trade_id) DO UPDATE
 SET provider = excluded.provider, kind = excluded.kind, status = excluded.status, currency = excluded.currency, gross = excluded.gross,
     discount = excluded.discount, fee = excluded.fee, trade_time = excluded.trade_time, duplicate = excluded.duplicate, known_at = excluded.known_at,
-    sent_log = coalesce(excluded.sent_log, t.sent_log), sent_offset = coalesce(excluded.sent_offset, t.sent_offset),
+    import_id = excluded.import_id, sent_log = coalesce(excluded.sent_log, t.sent_log), sent_offset = coalesce(excluded.sent_offset, t.sent_offset),
     sent_at = coalesce(excluded.sent_at, t.sent_at)
 WHERE CASE
+    WHEN $21::bigint <> 0 THEN t.import_id = $21::bigint
     WHEN excluded.sent_at IS NULL THEN excluded.known_at >= t.known_at
     WHEN t.sent_at IS NULL THEN true
     -- A truncated log reuses its offsets, so a send time that is later by more than clock skew also counts as newer.
@@ -158,9 +214,11 @@ type WriteTradesParams struct {
 	HaveFees      []bool
 	Times         []time.Time
 	Duplicates    []bool
+	Imports       []int64
 	Logs          []string
 	Offsets       []int64
 	SentAts       []time.Time
+	UndoneImport  int64
 }
 
 type WriteTradesRow struct {
@@ -187,9 +245,11 @@ func (q *Queries) WriteTrades(ctx context.Context, arg WriteTradesParams) ([]Wri
 		arg.HaveFees,
 		arg.Times,
 		arg.Duplicates,
+		arg.Imports,
 		arg.Logs,
 		arg.Offsets,
 		arg.SentAts,
+		arg.UndoneImport,
 	)
 	if err != nil {
 		return nil, err

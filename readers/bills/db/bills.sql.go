@@ -10,12 +10,143 @@ import (
 	"time"
 )
 
+const balances = `-- name: Balances :many
+WITH days AS (
+    SELECT provider, currency, bills, trade_time, available_by, gross - discount - fee AS net FROM rollups
+    WHERE shard = ANY ($2::integer[]) AND merchant_id = $3::bigint AND trade_time < $4::timestamptz AND bills <> 0
+), parts AS (
+    SELECT provider, currency, bills, net, CASE WHEN available_by > $5::timestamptz THEN net END AS pending FROM days
+    UNION ALL
+    SELECT b.provider, b.currency, -1, b.discount + b.fee - b.gross, CASE WHEN b.available_at > $5::timestamptz THEN b.discount + b.fee - b.gross END FROM bills b
+    WHERE b.shard = ANY ($2::integer[]) AND b.merchant_id = $3::bigint AND b.status = 'SUCCEEDED'
+        AND b.trade_time > $6::timestamptz AND b.trade_time < $4::timestamptz
+    UNION ALL
+    SELECT b.provider, b.currency, 0, 0, b.gross - b.discount - b.fee FROM bills b
+    WHERE b.shard = ANY ($2::integer[]) AND b.merchant_id = $3::bigint AND b.status = 'SUCCEEDED' AND b.trade_time <= $6::timestamptz
+        AND b.available_at > $6::timestamptz AND b.available_at <= $5::timestamptz
+        AND EXISTS (SELECT FROM days WHERE available_by = $5::timestamptz)
+        AND b.trade_time >= (SELECT min(trade_time) FROM days WHERE available_by = $5::timestamptz)
+        AND b.trade_time < (SELECT max(trade_time) + interval '48 hours' FROM days WHERE available_by = $5::timestamptz)
+)
+SELECT currency::text, sum(bills)::bigint AS bills, (sum(net) - coalesce(sum(pending), 0))::text AS available, coalesce(sum(pending), 0)::text AS pending
+FROM parts WHERE $1::text IN ('', provider) GROUP BY currency
+`
+
+type BalancesParams struct {
+	Provider   string
+	Shards     []int
+	MerchantID int64
+	DayEnd     time.Time
+	HourEnd    time.Time
+	Moment     time.Time
+}
+
+type BalancesRow struct {
+	Currency  string
+	Bills     int64
+	Available string
+	Pending   string
+}
+
+// Rollups give whole days of trades, and whole hours of becoming available. Bills are read only for the parts of those that lie beyond the moment.
+func (q *Queries) Balances(ctx context.Context, arg BalancesParams) ([]BalancesRow, error) {
+	rows, err := q.db.Query(ctx, balances,
+		arg.Provider,
+		arg.Shards,
+		arg.MerchantID,
+		arg.DayEnd,
+		arg.HourEnd,
+		arg.Moment,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []BalancesRow
+	for rows.Next() {
+		var i BalancesRow
+		if err := rows.Scan(
+			&i.Currency,
+			&i.Bills,
+			&i.Available,
+			&i.Pending,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const payoutsBefore = `-- name: PayoutsBefore :many
+SELECT DISTINCT r.trade_time, r.provider, r.currency, r.payout_id FROM rollups r
+WHERE r.shard = ANY ($1::integer[]) AND r.merchant_id = $2 AND r.payout_id <> '' AND r.bills <> 0
+    AND (r.trade_time, r.provider, r.currency, r.payout_id) < ($3::timestamptz, $4::text, $5::text, $6::text)
+    AND NOT EXISTS (
+        SELECT FROM rollups later WHERE later.merchant_id = r.merchant_id AND later.payout_id = r.payout_id AND later.payout_id <> '' AND later.trade_time > r.trade_time
+            AND later.shard = ANY ($1::integer[]) AND later.provider = r.provider AND later.currency = r.currency AND later.bills <> 0)
+ORDER BY 1 DESC, 2 DESC, 3 DESC, 4 DESC LIMIT $7
+`
+
+type PayoutsBeforeParams struct {
+	Shards     []int
+	MerchantID int64
+	TradeTime  time.Time
+	Provider   string
+	Currency   string
+	PayoutID   string
+	Most       int
+}
+
+type PayoutsBeforeRow struct {
+	TradeTime time.Time
+	Provider  string
+	Currency  string
+	PayoutID  string
+}
+
+// Each payout's latest rollup in these shards.
+func (q *Queries) PayoutsBefore(ctx context.Context, arg PayoutsBeforeParams) ([]PayoutsBeforeRow, error) {
+	rows, err := q.db.Query(ctx, payoutsBefore,
+		arg.Shards,
+		arg.MerchantID,
+		arg.TradeTime,
+		arg.Provider,
+		arg.Currency,
+		arg.PayoutID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PayoutsBeforeRow
+	for rows.Next() {
+		var i PayoutsBeforeRow
+		if err := rows.Scan(
+			&i.TradeTime,
+			&i.Provider,
+			&i.Currency,
+			&i.PayoutID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const summarize = `-- name: Summarize :many
-SELECT width_bucket(trade_time, $1::timestamptz[])::integer AS period, currency, kind,
-    count(*)::integer AS count, sum(gross)::text AS gross, sum(discount)::text AS discount, sum(fee)::text AS fee
-FROM bills
-WHERE shard = ANY ($2::integer[]) AND merchant_id = $3 AND status = 'SUCCEEDED' AND trade_time >= $4 AND trade_time < $5
-GROUP BY 1, 2, 3
+SELECT width_bucket(trade_time, $1::timestamptz[])::integer AS period, provider, currency, kind, max(changed_at)::timestamptz AS changed_at,
+    sum(bills)::integer AS count, sum(gross)::text AS gross, sum(discount)::text AS discount, sum(fee)::text AS fee
+FROM rollups WHERE shard = ANY ($2::integer[]) AND merchant_id = $3 AND trade_time >= $4 AND trade_time < $5
+GROUP BY 1, 2, 3, 4
 `
 
 type SummarizeParams struct {
@@ -27,13 +158,15 @@ type SummarizeParams struct {
 }
 
 type SummarizeRow struct {
-	Period   int
-	Currency string
-	Kind     string
-	Count    int
-	Gross    string
-	Discount string
-	Fee      string
+	Period    int
+	Provider  string
+	Currency  string
+	Kind      string
+	ChangedAt time.Time
+	Count     int
+	Gross     string
+	Discount  string
+	Fee       string
 }
 
 // Sums are numeric, and travel as text.
@@ -54,8 +187,10 @@ func (q *Queries) Summarize(ctx context.Context, arg SummarizeParams) ([]Summari
 		var i SummarizeRow
 		if err := rows.Scan(
 			&i.Period,
+			&i.Provider,
 			&i.Currency,
 			&i.Kind,
+			&i.ChangedAt,
 			&i.Count,
 			&i.Gross,
 			&i.Discount,

@@ -7,9 +7,120 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/refract/refract/internal/billing"
 )
+
+const closedPeriodsBefore = `-- name: ClosedPeriodsBefore :many
+SELECT merchant_id, first_day, last_day, closed_at, closed_by, verdict FROM closed_periods WHERE merchant_id = $1 AND first_day < $2 ORDER BY first_day DESC LIMIT $3
+`
+
+func (q *Queries) ClosedPeriodsBefore(ctx context.Context, merchantID int64, before time.Time, most int) ([]ClosedPeriod, error) {
+	rows, err := q.db.Query(ctx, closedPeriodsBefore, merchantID, before, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClosedPeriod
+	for rows.Next() {
+		var i ClosedPeriod
+		if err := rows.Scan(
+			&i.MerchantID,
+			&i.FirstDay,
+			&i.LastDay,
+			&i.ClosedAt,
+			&i.ClosedBy,
+			&i.Verdict,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const imports = `-- name: Imports :many
+SELECT id, merchant_id, created_by, created_at, queued_at, finished_at, undone_at, undone_by, status, upload_ids, file_names, request, report FROM statement_imports WHERE id = ANY ($1::bigint[])
+`
+
+func (q *Queries) Imports(ctx context.Context, ids []int64) ([]StatementImport, error) {
+	rows, err := q.db.Query(ctx, imports, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []StatementImport
+	for rows.Next() {
+		var i StatementImport
+		if err := rows.Scan(
+			&i.ID,
+			&i.MerchantID,
+			&i.CreatedBy,
+			&i.CreatedAt,
+			&i.QueuedAt,
+			&i.FinishedAt,
+			&i.UndoneAt,
+			&i.UndoneBy,
+			&i.Status,
+			&i.UploadIds,
+			&i.FileNames,
+			&i.Request,
+			&i.Report,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const importsBefore = `-- name: ImportsBefore :many
+SELECT id, created_at FROM statement_imports WHERE merchant_id = $1 AND (created_at, id) < ($2::timestamptz, $3::bigint) ORDER BY created_at DESC, id DESC LIMIT $4
+`
+
+type ImportsBeforeParams struct {
+	MerchantID int64
+	CreatedAt  time.Time
+	ID         int64
+	Most       int
+}
+
+type ImportsBeforeRow struct {
+	ID        int64
+	CreatedAt time.Time
+}
+
+func (q *Queries) ImportsBefore(ctx context.Context, arg ImportsBeforeParams) ([]ImportsBeforeRow, error) {
+	rows, err := q.db.Query(ctx, importsBefore,
+		arg.MerchantID,
+		arg.CreatedAt,
+		arg.ID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ImportsBeforeRow
+	for rows.Next() {
+		var i ImportsBeforeRow
+		if err := rows.Scan(&i.ID, &i.CreatedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
 
 const members = `-- name: Members :many
 SELECT s.slot::integer AS slot, m.user_id, m.role

@@ -6,7 +6,18 @@ package db
 
 import (
 	"time"
+
+	"github.com/refract/refract/internal/social"
 )
+
+type ClosedPeriod struct {
+	MerchantID int64
+	FirstDay   time.Time
+	LastDay    time.Time
+	ClosedAt   time.Time
+	ClosedBy   *int64
+	Verdict    []byte
+}
 
 type Discrepancy struct {
 	Shard      int
@@ -20,4 +31,22 @@ type Discrepancy struct {
 	ResolvedAt *time.Time
 	ResolvedBy *int64
 	Note       *string
+	TradeTime  time.Time
+	Provider   string
+}
+
+type StatementImport struct {
+	ID         int64
+	MerchantID int64
+	CreatedBy  *int64
+	CreatedAt  time.Time
+	QueuedAt   time.Time
+	FinishedAt *time.Time
+	UndoneAt   *time.Time
+	UndoneBy   *int64
+	Status     social.JobStatus
+	UploadIds  []int64
+	FileNames  []string
+	Request    []byte
+	Report     []byte
 }

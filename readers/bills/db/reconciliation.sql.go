@@ -10,19 +10,126 @@ import (
 	"time"
 )
 
+const countDiscrepancies = `-- name: CountDiscrepancies :many
+SELECT status, count(*)::integer AS count FROM discrepancies
+WHERE shard = $1 AND merchant_id = $2 AND trade_time >= $3 AND trade_time < $4 AND $5::text IN ('', provider)
+    AND (coalesce(cardinality($6::text[]), 0) = 0 OR kind = ANY ($6::text[]))
+    AND ($7::timestamptz IS NULL OR starts_at = $7) AND $8::text IN ('', status)
+GROUP BY status
+`
+
+type CountDiscrepanciesParams struct {
+	Shard      int
+	MerchantID int64
+	Start      time.Time
+	Finish     time.Time
+	Provider   string
+	Kinds      []string
+	StartsAt   *time.Time
+	Status     string
+}
+
+type CountDiscrepanciesRow struct {
+	Status string
+	Count  int
+}
+
+func (q *Queries) CountDiscrepancies(ctx context.Context, arg CountDiscrepanciesParams) ([]CountDiscrepanciesRow, error) {
+	rows, err := q.db.Query(ctx, countDiscrepancies,
+		arg.Shard,
+		arg.MerchantID,
+		arg.Start,
+		arg.Finish,
+		arg.Provider,
+		arg.Kinds,
+		arg.StartsAt,
+		arg.Status,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CountDiscrepanciesRow
+	for rows.Next() {
+		var i CountDiscrepanciesRow
+		if err := rows.Scan(&i.Status, &i.Count); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const coverageByDay = `-- name: CoverageByDay :many
+SELECT c.provider::text AS provider, c.kind::text AS kind, ARRAY(
+    SELECT n FROM generate_subscripts($1::timestamptz[], 1) AS n WHERE c.covered @> tstzrange(($1::timestamptz[])[n], ($2::timestamptz[])[n])
+)::integer[] AS days
+FROM coverage_within($3::integer, $4::bigint, tstzrange($5::timestamptz, $6::timestamptz)) c WHERE c.covered <> '{}'
+`
+
+type CoverageByDayParams struct {
+	Starts     []time.Time
+	Ends       []time.Time
+	Shard      int
+	MerchantID int64
+	Start      time.Time
+	Finish     time.Time
+}
+
+type CoverageByDayRow struct {
+	Provider string
+	Kind     string
+	Days     []int
+}
+
+func (q *Queries) CoverageByDay(ctx context.Context, arg CoverageByDayParams) ([]CoverageByDayRow, error) {
+	rows, err := q.db.Query(ctx, coverageByDay,
+		arg.Starts,
+		arg.Ends,
+		arg.Shard,
+		arg.MerchantID,
+		arg.Start,
+		arg.Finish,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CoverageByDayRow
+	for rows.Next() {
+		var i CoverageByDayRow
+		if err := rows.Scan(&i.Provider, &i.Kind, &i.Days); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const discrepanciesBefore = `-- name: DiscrepanciesBefore :many
-SELECT shard, merchant_id, trade_id, kind, status, starts_at, figures, detected_at, resolved_at, resolved_by, note FROM discrepancies
-WHERE shard = $1 AND merchant_id = $2
-    AND ($3::timestamptz IS NULL OR starts_at = $3) AND ($4::text IS NULL OR status = $4)
-    AND (detected_at, trade_id, kind) < ($5::timestamptz, $6::text, $7::text)
-ORDER BY detected_at DESC, trade_id DESC, kind DESC LIMIT $8
+SELECT shard, merchant_id, trade_id, kind, status, starts_at, figures, detected_at, resolved_at, resolved_by, note, trade_time, provider FROM discrepancies
+WHERE shard = $1 AND merchant_id = $2 AND trade_time >= $3 AND trade_time < $4 AND $5::text IN ('', provider)
+    AND (coalesce(cardinality($6::text[]), 0) = 0 OR kind = ANY ($6::text[]))
+    AND ($7::timestamptz IS NULL OR starts_at = $7) AND $8::text IN ('', status)
+    AND (detected_at, trade_id, kind) < ($9::timestamptz, $10::text, $11::text)
+ORDER BY detected_at DESC, trade_id DESC, kind DESC LIMIT $12
 `
 
 type DiscrepanciesBeforeParams struct {
 	Shard      int
 	MerchantID int64
+	Start      time.Time
+	Finish     time.Time
+	Provider   string
+	Kinds      []string
 	StartsAt   *time.Time
-	Status     *string
+	Status     string
 	DetectedAt time.Time
 	TradeID    string
 	Kind       string
@@ -33,6 +140,10 @@ func (q *Queries) DiscrepanciesBefore(ctx context.Context, arg DiscrepanciesBefo
 	rows, err := q.db.Query(ctx, discrepanciesBefore,
 		arg.Shard,
 		arg.MerchantID,
+		arg.Start,
+		arg.Finish,
+		arg.Provider,
+		arg.Kinds,
 		arg.StartsAt,
 		arg.Status,
 		arg.DetectedAt,
@@ -59,6 +170,8 @@ func (q *Queries) DiscrepanciesBefore(ctx context.Context, arg DiscrepanciesBefo
 			&i.ResolvedAt,
 			&i.ResolvedBy,
 			&i.Note,
+			&i.TradeTime,
+			&i.Provider,
 		); err != nil {
 			return nil, err
 		}
@@ -71,7 +184,7 @@ func (q *Queries) DiscrepanciesBefore(ctx context.Context, arg DiscrepanciesBefo
 }
 
 const discrepanciesOfTrades = `-- name: DiscrepanciesOfTrades :many
-SELECT d.shard, d.merchant_id, d.trade_id, d.kind, d.status, d.starts_at, d.figures, d.detected_at, d.resolved_at, d.resolved_by, d.note FROM (SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id) wanted
+SELECT d.shard, d.merchant_id, d.trade_id, d.kind, d.status, d.starts_at, d.figures, d.detected_at, d.resolved_at, d.resolved_by, d.note, d.trade_time, d.provider FROM (SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id) wanted
 JOIN discrepancies d ON d.shard = wanted.shard AND d.merchant_id = wanted.merchant_id AND d.trade_id = wanted.trade_id
 `
 
@@ -96,6 +209,8 @@ func (q *Queries) DiscrepanciesOfTrades(ctx context.Context, shards []int, merch
 			&i.ResolvedAt,
 			&i.ResolvedBy,
 			&i.Note,
+			&i.TradeTime,
+			&i.Provider,
 		); err != nil {
 			return nil, err
 		}
@@ -186,6 +301,62 @@ func (q *Queries) WindowsBefore(ctx context.Context, arg WindowsBeforeParams) ([
 			return nil, err
 		}
 		items = append(items, starts_at)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const windowsByDay = `-- name: WindowsByDay :many
+SELECT day.number::integer AS day, coalesce(max(w.checked_at), 'epoch')::timestamptz AS checked_at,
+    bool_or(w.due_at IS NOT NULL AND (w.checked_at IS NULL OR w.status <> 'INCOMPLETE' OR w.due_at < now() + interval '30 seconds'))::boolean AS is_checking,
+    bool_and(w.due_at IS NULL AND (w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0))::boolean AS is_matched
+FROM (SELECT generate_subscripts($1::timestamptz[], 1) AS number, unnest($1::timestamptz[]) AS start, unnest($2::timestamptz[]) AS finish) day
+JOIN LATERAL (
+    SELECT shard, merchant_id, starts_at, due_at, arrivals, bills_changed_at, fetched_at, checked_at, status, bill_count, trade_count, totals FROM reconciliations r WHERE r.shard = $3 AND r.merchant_id = $4 AND r.starts_at > day.start - interval '1 hour' AND r.starts_at < day.finish OFFSET 0
+) w ON true
+GROUP BY 1
+`
+
+type WindowsByDayParams struct {
+	Starts     []time.Time
+	Ends       []time.Time
+	Shard      int
+	MerchantID int64
+}
+
+type WindowsByDayRow struct {
+	Day        int
+	CheckedAt  time.Time
+	IsChecking bool
+	IsMatched  bool
+}
+
+// An hour that straddles midnight counts for both days. A window whose source could not be read is tried again for ever, and is not waited for.
+func (q *Queries) WindowsByDay(ctx context.Context, arg WindowsByDayParams) ([]WindowsByDayRow, error) {
+	rows, err := q.db.Query(ctx, windowsByDay,
+		arg.Starts,
+		arg.Ends,
+		arg.Shard,
+		arg.MerchantID,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WindowsByDayRow
+	for rows.Next() {
+		var i WindowsByDayRow
+		if err := rows.Scan(
+			&i.Day,
+			&i.CheckedAt,
+			&i.IsChecking,
+			&i.IsMatched,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -10,12 +10,59 @@ import (
 	"time"
 )
 
+const addToRollups = `-- name: AddToRollups :exec
+INSERT INTO rollups AS r (shard, merchant_id, trade_time, provider, currency, kind, payout_id, available_by, bills, gross, discount, fee, changed_at)
+SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::text[]), unnest($5::text[]),
+    unnest($6::text[]), unnest($7::text[]), unnest($8::timestamptz[]), unnest($9::integer[]),
+    unnest($10::text[])::numeric, unnest($11::text[])::numeric, unnest($12::text[])::numeric, CASE WHEN $13::boolean THEN 'epoch' ELSE now() END
+ORDER BY 1, 2, 3, 4, 5, 6, 7, 8
+ON CONFLICT (shard, merchant_id, trade_time, provider, currency, kind, payout_id, available_by) DO UPDATE
+SET bills = r.bills + excluded.bills, gross = r.gross + excluded.gross, discount = r.discount + excluded.discount, fee = r.fee + excluded.fee,
+    changed_at = greatest(r.changed_at, excluded.changed_at)
+`
+
+type AddToRollupsParams struct {
+	Shards     []int
+	Merchants  []int64
+	Times      []time.Time
+	Providers  []string
+	Currencies []string
+	Kinds      []string
+	Payouts    []string
+	Availables []time.Time
+	Counts     []int
+	Grosses    []string
+	Discounts  []string
+	Fees       []string
+	IsRepair   bool
+}
+
+// In the order of the keys, so that two transactions cannot deadlock. A repair is no change to the bills.
+func (q *Queries) AddToRollups(ctx context.Context, arg AddToRollupsParams) error {
+	_, err := q.db.Exec(ctx, addToRollups,
+		arg.Shards,
+		arg.Merchants,
+		arg.Times,
+		arg.Providers,
+		arg.Currencies,
+		arg.Kinds,
+		arg.Payouts,
+		arg.Availables,
+		arg.Counts,
+		arg.Grosses,
+		arg.Discounts,
+		arg.Fees,
+		arg.IsRepair,
+	)
+	return err
+}
+
 const claimTrades = `-- name: ClaimTrades :many
 INSERT INTO trade_claims AS c (shard, merchant_id, trade_id, trade_time)
 SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::timestamptz[])
 ON CONFLICT (shard, merchant_id, trade_id) DO UPDATE SET trade_time = excluded.trade_time
 WHERE $5::boolean AND extract(month FROM c.trade_time AT TIME ZONE 'UTC') = extract(month FROM excluded.trade_time AT TIME ZONE 'UTC')
-RETURNING merchant_id, trade_id
+RETURNING merchant_id, trade_id, corrections
 `
 
 type ClaimTradesParams struct {
@@ -27,8 +74,9 @@ type ClaimTradesParams struct {
 }
 
 type ClaimTradesRow struct {
-	MerchantID int64
-	TradeID    string
+	MerchantID  int64
+	TradeID     string
+	Corrections int
 }
 
 // Returns the keys that had no claim. A correction also replaces a claim within the same month, since the bill then stays in its shard.
@@ -47,7 +95,7 @@ func (q *Queries) ClaimTrades(ctx context.Context, arg ClaimTradesParams) ([]Cla
 	var items []ClaimTradesRow
 	for rows.Next() {
 		var i ClaimTradesRow
-		if err := rows.Scan(&i.MerchantID, &i.TradeID); err != nil {
+		if err := rows.Scan(&i.MerchantID, &i.TradeID, &i.Corrections); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -56,6 +104,26 @@ func (q *Queries) ClaimTrades(ctx context.Context, arg ClaimTradesParams) ([]Cla
 		return nil, err
 	}
 	return items, nil
+}
+
+const finishFillingRollups = `-- name: FinishFillingRollups :exec
+DELETE FROM rollups_to_fill
+`
+
+func (q *Queries) FinishFillingRollups(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, finishFillingRollups)
+	return err
+}
+
+const hasRollupsToFill = `-- name: HasRollupsToFill :one
+SELECT EXISTS (SELECT FROM rollups_to_fill)
+`
+
+func (q *Queries) HasRollupsToFill(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, hasRollupsToFill)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const isBeingPromoted = `-- name: IsBeingPromoted :one
@@ -69,22 +137,106 @@ func (q *Queries) IsBeingPromoted(ctx context.Context, merchants []int64) (bool,
 	return exists, err
 }
 
+const keepVersions = `-- name: KeepVersions :exec
+INSERT INTO bill_versions (shard, merchant_id, trade_id, version, import_id, trade_time, content)
+SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::bigint[]), unnest($5::bigint[]),
+    unnest($6::timestamptz[]), unnest($7::jsonb[])
+ON CONFLICT DO NOTHING
+`
+
+type KeepVersionsParams struct {
+	Shards    []int
+	Merchants []int64
+	Trades    []string
+	Versions  []int64
+	Imports   []int64
+	Times     []time.Time
+	Contents  [][]byte
+}
+
+func (q *Queries) KeepVersions(ctx context.Context, arg KeepVersionsParams) error {
+	_, err := q.db.Exec(ctx, keepVersions,
+		arg.Shards,
+		arg.Merchants,
+		arg.Trades,
+		arg.Versions,
+		arg.Imports,
+		arg.Times,
+		arg.Contents,
+	)
+	return err
+}
+
+const reclaim = `-- name: Reclaim :many
+UPDATE trade_claims c SET trade_time = wanted.trade_time, corrections = wanted.corrections
+FROM (
+    SELECT unnest($1::integer[]) AS shard, unnest($2::bigint[]) AS merchant_id, unnest($3::text[]) AS trade_id,
+        unnest($4::timestamptz[]) AS old_time, unnest($5::timestamptz[]) AS trade_time, unnest($6::integer[]) AS corrections
+) wanted
+WHERE c.shard = wanted.shard AND c.merchant_id = wanted.merchant_id AND c.trade_id = wanted.trade_id AND c.trade_time = wanted.old_time
+RETURNING c.merchant_id, c.trade_id
+`
+
+type ReclaimParams struct {
+	Shards      []int
+	Merchants   []int64
+	Trades      []string
+	OldTimes    []time.Time
+	Times       []time.Time
+	Corrections []int
+}
+
+type ReclaimRow struct {
+	MerchantID int64
+	TradeID    string
+}
+
+// Moves the claims that are still where they were read.
+func (q *Queries) Reclaim(ctx context.Context, arg ReclaimParams) ([]ReclaimRow, error) {
+	rows, err := q.db.Query(ctx, reclaim,
+		arg.Shards,
+		arg.Merchants,
+		arg.Trades,
+		arg.OldTimes,
+		arg.Times,
+		arg.Corrections,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ReclaimRow
+	for rows.Next() {
+		var i ReclaimRow
+		if err := rows.Scan(&i.MerchantID, &i.TradeID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const writeBills = `-- name: WriteBills :many
 INSERT INTO bills (shard, merchant_id, trade_id, revision, order_id, kind, status, currency, gross, fee, trade_time,
-    counterparty, description, counterparty_folded, description_folded, provider, discount, corrections)
+    counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, payment_id, available_at, import_id, recorded_at)
 SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::integer[]),
     unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]),
     unnest($9::bigint[]), unnest($10::bigint[]), unnest($11::timestamptz[]),
     unnest($12::text[]), unnest($13::text[]),
     unnest($14::text[]), unnest($15::text[]),
-    unnest($16::text[]), unnest($17::bigint[]), unnest($18::integer[])
+    unnest($16::text[]), unnest($17::bigint[]), unnest($18::integer[]),
+    unnest($19::text[]), unnest($20::text[]), nullif(unnest($21::timestamptz[]), 'epoch'), unnest($22::bigint[]), now()
 ON CONFLICT (merchant_id, trade_id, shard) DO UPDATE
 SET revision = excluded.revision, order_id = excluded.order_id, kind = excluded.kind, status = excluded.status,
     currency = excluded.currency, gross = excluded.gross, fee = excluded.fee, trade_time = excluded.trade_time,
     provider = excluded.provider, discount = excluded.discount, corrections = excluded.corrections,
+    payout_id = excluded.payout_id, payment_id = excluded.payment_id, available_at = excluded.available_at, import_id = excluded.import_id, recorded_at = now(),
     counterparty = excluded.counterparty, description = excluded.description,
     counterparty_folded = excluded.counterparty_folded, description_folded = excluded.description_folded
-WHERE $19::boolean
+WHERE $23::boolean
 RETURNING merchant_id, trade_id
 `
 
@@ -107,6 +259,10 @@ type WriteBillsParams struct {
 	Providers            []string
 	Discounts            []int64
 	Corrections          []int
+	Payouts              []string
+	Payments             []string
+	Availables           []time.Time
+	Imports              []int64
 	Overwrite            bool
 }
 
@@ -137,6 +293,10 @@ func (q *Queries) WriteBills(ctx context.Context, arg WriteBillsParams) ([]Write
 		arg.Providers,
 		arg.Discounts,
 		arg.Corrections,
+		arg.Payouts,
+		arg.Payments,
+		arg.Availables,
+		arg.Imports,
 		arg.Overwrite,
 	)
 	if err != nil {

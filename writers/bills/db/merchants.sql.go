@@ -7,32 +7,34 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/refract/refract/internal/billing"
 )
 
-const existingMerchants = `-- name: ExistingMerchants :many
-SELECT id FROM merchants WHERE id = ANY ($1::bigint[])
+const closePeriod = `-- name: ClosePeriod :exec
+INSERT INTO closed_periods (merchant_id, first_day, last_day, closed_at, closed_by, verdict) VALUES ($1, $2, $3, $4, $5, $6)
 `
 
-func (q *Queries) ExistingMerchants(ctx context.Context, ids []int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, existingMerchants, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+type ClosePeriodParams struct {
+	MerchantID int64
+	FirstDay   time.Time
+	LastDay    time.Time
+	ClosedAt   time.Time
+	ClosedBy   *int64
+	Verdict    []byte
+}
+
+func (q *Queries) ClosePeriod(ctx context.Context, arg ClosePeriodParams) error {
+	_, err := q.db.Exec(ctx, closePeriod,
+		arg.MerchantID,
+		arg.FirstDay,
+		arg.LastDay,
+		arg.ClosedAt,
+		arg.ClosedBy,
+		arg.Verdict,
+	)
+	return err
 }
 
 const hasMembers = `-- name: HasMembers :one
@@ -96,6 +98,15 @@ func (q *Queries) LockMerchant(ctx context.Context, id int64) (int64, error) {
 	return version, err
 }
 
+const lockPeriods = `-- name: LockPeriods :exec
+SELECT FROM merchants WHERE id = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockPeriods(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, lockPeriods, id)
+	return err
+}
+
 const memberRole = `-- name: MemberRole :one
 SELECT role FROM merchant_members WHERE merchant_id = $1 AND user_id = $2
 `
@@ -105,6 +116,35 @@ func (q *Queries) MemberRole(ctx context.Context, merchantID int64, userID int64
 	var role billing.Role
 	err := row.Scan(&role)
 	return role, err
+}
+
+const merchantsAfter = `-- name: MerchantsAfter :many
+SELECT id, time_zone FROM merchants WHERE id > $1 ORDER BY id LIMIT 1000
+`
+
+type MerchantsAfterRow struct {
+	ID       int64
+	TimeZone string
+}
+
+func (q *Queries) MerchantsAfter(ctx context.Context, after int64) ([]MerchantsAfterRow, error) {
+	rows, err := q.db.Query(ctx, merchantsAfter, after)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MerchantsAfterRow
+	for rows.Next() {
+		var i MerchantsAfterRow
+		if err := rows.Scan(&i.ID, &i.TimeZone); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const merchantsOf = `-- name: MerchantsOf :many
@@ -131,6 +171,22 @@ func (q *Queries) MerchantsOf(ctx context.Context, userID int64) ([]int64, error
 	return items, nil
 }
 
+const overlappingPeriod = `-- name: OverlappingPeriod :one
+SELECT first_day, last_day FROM closed_periods WHERE merchant_id = $1 AND first_day <= $2 AND last_day >= $3 LIMIT 1
+`
+
+type OverlappingPeriodRow struct {
+	FirstDay time.Time
+	LastDay  time.Time
+}
+
+func (q *Queries) OverlappingPeriod(ctx context.Context, merchantID int64, lastDay time.Time, firstDay time.Time) (OverlappingPeriodRow, error) {
+	row := q.db.QueryRow(ctx, overlappingPeriod, merchantID, lastDay, firstDay)
+	var i OverlappingPeriodRow
+	err := row.Scan(&i.FirstDay, &i.LastDay)
+	return i, err
+}
+
 const removeMember = `-- name: RemoveMember :exec
 DELETE FROM merchant_members WHERE merchant_id = $1 AND user_id = $2
 `
@@ -148,4 +204,33 @@ ON CONFLICT (merchant_id, user_id) DO UPDATE SET role = excluded.role
 func (q *Queries) SetMember(ctx context.Context, merchantID int64, userID int64, role billing.Role) error {
 	_, err := q.db.Exec(ctx, setMember, merchantID, userID, role)
 	return err
+}
+
+const zones = `-- name: Zones :many
+SELECT id, time_zone FROM merchants WHERE id = ANY ($1::bigint[])
+`
+
+type ZonesRow struct {
+	ID       int64
+	TimeZone string
+}
+
+func (q *Queries) Zones(ctx context.Context, ids []int64) ([]ZonesRow, error) {
+	rows, err := q.db.Query(ctx, zones, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ZonesRow
+	for rows.Next() {
+		var i ZonesRow
+		if err := rows.Scan(&i.ID, &i.TimeZone); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const billsAfter = `-- name: BillsAfter :many
-SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections FROM bills_after($1::integer[], $2::bigint, $3::timestamptz, $4::text, $5::timestamptz, $6::integer)
+SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, available_at, payment_id, import_id, recorded_at FROM bills_after($1::integer[], $2::bigint, $3::timestamptz, $4::text, $5::timestamptz, $6::integer)
 `
 
 type BillsAfterParams struct {
@@ -58,6 +58,11 @@ func (q *Queries) BillsAfter(ctx context.Context, arg BillsAfterParams) ([]Bill,
 			&i.Provider,
 			&i.Discount,
 			&i.Corrections,
+			&i.PayoutID,
+			&i.AvailableAt,
+			&i.PaymentID,
+			&i.ImportID,
+			&i.RecordedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -70,7 +75,7 @@ func (q *Queries) BillsAfter(ctx context.Context, arg BillsAfterParams) ([]Bill,
 }
 
 const billsByKey = `-- name: BillsByKey :many
-SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections FROM bills_by_key($1::integer[], $2::bigint[], $3::text[])
+SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, available_at, payment_id, import_id, recorded_at FROM bills_by_key($1::integer[], $2::bigint[], $3::text[])
 `
 
 func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Bill, error) {
@@ -101,6 +106,11 @@ func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int6
 			&i.Provider,
 			&i.Discount,
 			&i.Corrections,
+			&i.PayoutID,
+			&i.AvailableAt,
+			&i.PaymentID,
+			&i.ImportID,
+			&i.RecordedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -113,7 +123,7 @@ func (q *Queries) BillsByKey(ctx context.Context, shards []int, merchants []int6
 }
 
 const claimsByKey = `-- name: ClaimsByKey :many
-SELECT shard, merchant_id, trade_time, trade_id FROM claims_by_key($1::integer[], $2::bigint[], $3::text[])
+SELECT shard, merchant_id, trade_time, trade_id, corrections FROM claims_by_key($1::integer[], $2::bigint[], $3::text[])
 `
 
 func (q *Queries) ClaimsByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]TradeClaim, error) {
@@ -130,6 +140,7 @@ func (q *Queries) ClaimsByKey(ctx context.Context, shards []int, merchants []int
 			&i.MerchantID,
 			&i.TradeTime,
 			&i.TradeID,
+			&i.Corrections,
 		); err != nil {
 			return nil, err
 		}
@@ -179,6 +190,54 @@ func (q *Queries) LimitFenceWaits(ctx context.Context) error {
 	return err
 }
 
+const lockBills = `-- name: LockBills :many
+SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, available_at, payment_id, import_id, recorded_at FROM locked_bills($1::integer[], $2::bigint[], $3::text[])
+`
+
+func (q *Queries) LockBills(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Bill, error) {
+	rows, err := q.db.Query(ctx, lockBills, shards, merchants, trades)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Bill
+	for rows.Next() {
+		var i Bill
+		if err := rows.Scan(
+			&i.Shard,
+			&i.Revision,
+			&i.MerchantID,
+			&i.Gross,
+			&i.Fee,
+			&i.TradeTime,
+			&i.TradeID,
+			&i.OrderID,
+			&i.Kind,
+			&i.Status,
+			&i.Currency,
+			&i.Counterparty,
+			&i.Description,
+			&i.CounterpartyFolded,
+			&i.DescriptionFolded,
+			&i.Provider,
+			&i.Discount,
+			&i.Corrections,
+			&i.PayoutID,
+			&i.AvailableAt,
+			&i.PaymentID,
+			&i.ImportID,
+			&i.RecordedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lockFence = `-- name: LockFence :exec
 SELECT pg_advisory_xact_lock(1, $1::integer)
 `
@@ -195,6 +254,71 @@ SELECT open_shards($1::integer[], $2::integer)
 func (q *Queries) OpenShards(ctx context.Context, shards []int, epoch int) error {
 	_, err := q.db.Exec(ctx, openShards, shards, epoch)
 	return err
+}
+
+const payments = `-- name: Payments :many
+SELECT found.shard, found.revision, found.merchant_id, found.gross, found.fee, found.trade_time, found.trade_id, found.order_id, found.kind, found.status, found.currency, found.counterparty, found.description, found.counterparty_folded, found.description_folded, found.provider, found.discount, found.corrections, found.payout_id, found.available_at, found.payment_id, found.import_id, found.recorded_at FROM (SELECT unnest($1::text[]) AS id, unnest($2::timestamptz[]) AS latest) wanted JOIN LATERAL (
+    SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, available_at, payment_id, import_id, recorded_at FROM bills b WHERE b.shard = ANY ($3::integer[]) AND b.merchant_id = $4::bigint
+        AND b.kind = 'PAYMENT' AND (b.order_id <> '' OR b.payment_id <> '') AND coalesce(nullif(b.order_id, ''), b.payment_id) = wanted.id AND b.trade_time <= wanted.latest
+    ORDER BY b.trade_time DESC LIMIT 50
+) found ON true
+`
+
+type PaymentsParams struct {
+	Ids        []string
+	Times      []time.Time
+	Shards     []int
+	MerchantID int64
+}
+
+// The latest few of each id, up to a time.
+func (q *Queries) Payments(ctx context.Context, arg PaymentsParams) ([]Bill, error) {
+	rows, err := q.db.Query(ctx, payments,
+		arg.Ids,
+		arg.Times,
+		arg.Shards,
+		arg.MerchantID,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Bill
+	for rows.Next() {
+		var i Bill
+		if err := rows.Scan(
+			&i.Shard,
+			&i.Revision,
+			&i.MerchantID,
+			&i.Gross,
+			&i.Fee,
+			&i.TradeTime,
+			&i.TradeID,
+			&i.OrderID,
+			&i.Kind,
+			&i.Status,
+			&i.Currency,
+			&i.Counterparty,
+			&i.Description,
+			&i.CounterpartyFolded,
+			&i.DescriptionFolded,
+			&i.Provider,
+			&i.Discount,
+			&i.Corrections,
+			&i.PayoutID,
+			&i.AvailableAt,
+			&i.PaymentID,
+			&i.ImportID,
+			&i.RecordedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const shareFences = `-- name: ShareFences :exec
@@ -245,7 +369,7 @@ func (q *Queries) TradeIDsAfter(ctx context.Context, arg TradeIDsAfterParams) ([
 }
 
 const tradesByKey = `-- name: TradesByKey :many
-SELECT shard, duplicate, merchant_id, gross, fee, trade_time, trade_id, status, currency, provider, kind, discount, known_at, sent_log, sent_offset, sent_at FROM trades_by_key($1::integer[], $2::bigint[], $3::text[])
+SELECT shard, duplicate, merchant_id, gross, fee, trade_time, trade_id, status, currency, provider, kind, discount, known_at, sent_log, sent_offset, sent_at, import_id FROM trades_by_key($1::integer[], $2::bigint[], $3::text[])
 `
 
 func (q *Queries) TradesByKey(ctx context.Context, shards []int, merchants []int64, trades []string) ([]Trade, error) {
@@ -274,7 +398,38 @@ func (q *Queries) TradesByKey(ctx context.Context, shards []int, merchants []int
 			&i.SentLog,
 			&i.SentOffset,
 			&i.SentAt,
+			&i.ImportID,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const versions = `-- name: Versions :many
+SELECT import_id, kept_at, content FROM versions_by_key($1::integer[], $2::bigint[], $3::text[])
+`
+
+type VersionsRow struct {
+	ImportID int64
+	KeptAt   time.Time
+	Content  []byte
+}
+
+func (q *Queries) Versions(ctx context.Context, shards []int, merchants []int64, trades []string) ([]VersionsRow, error) {
+	rows, err := q.db.Query(ctx, versions, shards, merchants, trades)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []VersionsRow
+	for rows.Next() {
+		var i VersionsRow
+		if err := rows.Scan(&i.ImportID, &i.KeptAt, &i.Content); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

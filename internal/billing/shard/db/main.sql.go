@@ -93,6 +93,30 @@ func (q *Queries) Routes(ctx context.Context) ([]RoutesRow, error) {
 	return items, nil
 }
 
+const undoneImports = `-- name: UndoneImports :many
+SELECT id FROM statement_imports WHERE merchant_id = $1 AND undone_at IS NOT NULL
+`
+
+func (q *Queries) UndoneImports(ctx context.Context, merchantID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, undoneImports, merchantID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const unplaced = `-- name: Unplaced :many
 SELECT number::integer FROM generate_series(0, $1::integer - 1) AS number
 WHERE number NOT IN (SELECT shard FROM shard_placements) ORDER BY number

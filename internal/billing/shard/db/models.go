@@ -27,6 +27,11 @@ type Bill struct {
 	Provider           string
 	Discount           int64
 	Corrections        int
+	PayoutID           string
+	AvailableAt        *time.Time
+	PaymentID          string
+	ImportID           int64
+	RecordedAt         time.Time
 }
 
 type Trade struct {
@@ -46,11 +51,13 @@ type Trade struct {
 	SentLog    *string
 	SentOffset *int64
 	SentAt     *time.Time
+	ImportID   int64
 }
 
 type TradeClaim struct {
-	Shard      int
-	MerchantID int64
-	TradeTime  time.Time
-	TradeID    string
+	Shard       int
+	MerchantID  int64
+	TradeTime   time.Time
+	TradeID     string
+	Corrections int
 }
