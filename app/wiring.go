@@ -122,7 +122,7 @@ func (s *Stores) Writers() resolvers.Writers {
 
 // Judge gives verdicts on periods.
 func (s *Stores) Judge() bills.Judge {
-	return bills.Judge{Shards: s.Shards, HasEndpoint: s.settings.TradesURL != ""}
+	return bills.Judge{Main: s.Main, Shards: s.Shards}
 }
 
 func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups) resolvers.Readers {

@@ -2,14 +2,19 @@ package bench
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
 
 	"github.com/stretchr/testify/require"
 )
@@ -67,34 +72,62 @@ func (d *deployment) merchant() string {
 func BenchmarkBigMerchant(b *testing.B) {
 	rows, err := strconv.Atoi(setting("BILLS", "1000000"))
 	require.NoError(b, err)
-	d, file := startSmall(b), statement(b, rows, 31*24*time.Hour)
-	shop, owner, start := d.merchant(), d.as(merchantOwner), time.Now()
-	command := func(args ...string) {
-		_, took, memory := d.run(args...)
-		say("%s: %v, %.0f MB", args[:min(2, len(args))], took, memory)
+	const month = 31 * 24 * time.Hour
+	d, file := startSmall(b), statement(b, rows, month)
+	shop, tenth, owner := d.merchant(), d.merchant(), d.as(merchantOwner)
+	within := func(process *child, what string, work func()) {
+		memory := watchMemory(process.pid)
+		took := timed(work)
+		say("%s: %v, %.0f MB", what, took, memory())
 	}
-	command("import", "bills", file, "--merchant", shop)
+	d.run("import", "bills", statement(b, rows/10, month), "--merchant", tenth)
+	within(d.work, "import through the API, in the worker that also indexes", func() { owner.importBills(shop, file) })
 	d.awaitWorkers()
-	say("indexed after: %v", time.Since(start))
-	command("shards", "promote", shop)
-	var summaries samples
-	for range 10 {
-		summaries.measure(func() {
-			owner.do(`query($id: ID!) { merchant(id: $id) { billSummary(from: "2026-05-01", to: "2026-05-31") { rows { date count net { amount } } } } }`, object{"id": shop})
+	d.awaitWindows()
+	for name, field := range map[string]string{
+		"summary":  `billSummary(from: "2026-05-01", to: "2026-05-31") { rows { date count net { amount } } }`,
+		"period":   `period(from: "2026-05-01", to: "2026-05-31") { status totals { count net { amount } } }`,
+		"balances": `balances { available { amount } }`,
+	} {
+		var times [2]samples
+		for n := range 100 {
+			times[n%2].measure(func() {
+				owner.do(`query($id: ID!) { merchant(id: $id) { `+field+` } }`, object{"id": []string{shop, tenth}[n%2]})
+			})
+		}
+		say("%s: %v ms, and at a tenth of the bills %v: %v times", name, times[0], times[1], times[0].over(times[1]))
+	}
+	for _, format := range []string{"CSV", "XLSX"} {
+		within(d.serve, "export as "+format, func() {
+			export, err := fetch(owner.do(`mutation($id: ID!) { createBillExport(merchantId: $id, format: `+format+`) { url } }`, object{"id": shop}).Get("url").Str)
+			require.NoError(b, err)
+			require.Greater(b, len(export), 20*rows)
 		})
 	}
-	say("summary: %v ms", summaries)
-
-	memory := watchMemory(d.serve.pid)
-	took := timed(func() {
-		export, err := fetch(owner.do(`mutation($id: ID!) { createBillExport(merchantId: $id) { url } }`, object{"id": shop}).Get("url").Str)
-		require.NoError(b, err)
-		require.Greater(b, len(export), 100*rows)
-	})
-	say("export: %v, %.0f MB", took, memory())
-	command("audit")
 	d.work.stop()
-	command("import", "trades", file, "--merchant", shop)
+	command := func(args ...string) string {
+		output, took, memory := d.run(args...)
+		say("%s: %v, %.0f MB", args[:2], took, memory)
+		return output
+	}
+	command("undo-import", gjson.Get(command("import", "trades", file, "--merchant", shop, "--json"), "id").Str)
+	command("shards", "promote", shop)
+}
+
+// importBills uploads a file, and waits for its import.
+func (c caller) importBills(shop, path string) {
+	content := lo.Must(os.ReadFile(path))
+	upload := c.do(`mutation($bytes: Int!) { createUpload(contentType: "text/csv", bytes: $bytes) { uploadId url } }`, object{"bytes": len(content)})
+	response, err := http.DefaultClient.Do(lo.Must(http.NewRequestWithContext(c.b.Context(), http.MethodPut, upload.Get("url").Str, bytes.NewReader(content))))
+	require.NoError(c.b, err)
+	require.NoError(c.b, response.Body.Close())
+	id := c.do(`mutation($input: StatementImportInput!) { createStatementImport(input: $input) { id } }`,
+		object{"input": object{"merchantId": shop, "side": "BILLS", "uploadIds": upload.Get("uploadId").Str}}).Get("id").Str
+	status := func() string {
+		return c.do(`query($id: ID!) { node(id: $id) { ... on StatementImport { status } } }`, object{"id": id}).Get("status").Str
+	}
+	require.Eventually(c.b, func() bool { return status() != "RUNNING" }, time.Hour, time.Second)
+	require.Equal(c.b, "DONE", status())
 }
 
 // BenchmarkReconcile times the check of an hour with 100,000 bills and as many trades.
@@ -110,7 +143,7 @@ func BenchmarkReconcile(b *testing.B) {
 		s.awaitWorkers()
 		for range 3 {
 			report, took, memory := s.run("reconcile", "--from", "2026-05-01", "--to", "2026-05-02", "--merchant", shop)
-			require.Regexp(b, `MATCHED +100000 +100000`, report)
+			require.Contains(b, report, "MATCHED. 100000 bills, 100000 trades")
 			say("reconcile, %s: %v, %.0f MB", layout, took, memory)
 		}
 	}

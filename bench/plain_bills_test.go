@@ -130,10 +130,10 @@ func (l billLoad) awaitIndexes() {
 	}, time.Hour, 200*time.Millisecond)
 }
 
-func (l billLoad) awaitWindows() {
-	for _, database := range l.stores.Shards.Databases {
-		require.Eventually(l.b, func() (done bool) {
-			return database.QueryRow(l.b.Context(), "SELECT NOT EXISTS (SELECT FROM reconciliations WHERE due_at IS NOT NULL)").Scan(&done) == nil && done
+func (d *deployment) awaitWindows() {
+	for _, database := range d.stores.Shards.Databases {
+		require.Eventually(d.b, func() (done bool) {
+			return database.QueryRow(d.b.Context(), "SELECT NOT EXISTS (SELECT FROM reconciliations WHERE due_at IS NOT NULL)").Scan(&done) == nil && done
 		}, time.Hour, 200*time.Millisecond)
 	}
 }

@@ -76,7 +76,8 @@ func TestAnExportHoldsAllThatAPersonStoredAndNobodyElsesText(t *testing.T) {
 
 	// A new table that refers to a person must join the export, or this list.
 	require.ElementsMatch(t, strings.Fields(`posts likes reposts favorites favorite_folders visits follows blocks mutes muted_words muted_threads community_members
-		community_invitations notifications merchant_members `+` erasures idempotency_keys inboxes favorite_lists community_openings suspended_subjects account_exports`),
+		community_invitations notifications merchant_members `+` erasures idempotency_keys inboxes favorite_lists community_openings suspended_subjects account_exports
+		uploads statement_imports closed_periods`),
 		deployment.Texts(`SELECT DISTINCT conrelid::regclass::text FROM pg_constraint WHERE confrelid = 'users'::regclass`))
 }
 

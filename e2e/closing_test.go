@@ -132,8 +132,21 @@ func TestAVerdictWaitsForWhatIsOnItsWay(t *testing.T) {
 
 	app.StopWorkers()
 	app.Record(shop.Bill("a", V{"revision": 2, "gross": "3.00"}))
+	app.InBillDatabases(`UPDATE reconciliations SET checked_at = now()`) // as a check for another reason would
 	require.Equal(t, `["INCOMPLETE",true]`, shop.Owner.Do(apptest.PeriodQuery, day).Get("period.[status,isChecking]").Raw)
 	require.Contains(t, shop.Owner.Try(apptest.ClosePeriod, day).Message(), "still being compared")
+}
+
+func TestADayThatBeginsWithinAnHourNeedsOnlyItsOwnStatement(t *testing.T) {
+	app := apptest.Start(t)
+	shop := app.SignUp("mei").OpenShop("Asia/Kolkata")
+	at := func(clock string) V { return V{"tradeTime": clock + ":00+05:30"} }
+	app.Record(shop.Bill("April", at("2026-04-30T23:50")), shop.Bill("May", at("2026-05-01T00:10")))
+	shop.Import("TRADES", shop.Owner.Upload("may.csv", plainHeader, "May,1.00,USD,2026-05-01 00:10:00"))
+	require.Equal(t, "MATCHED", shop.Period("2026-05-01", "2026-05-01").Get("status").Str)
+	require.Equal(t, "INCOMPLETE", shop.Period("2026-04-30", "2026-05-01").Get("status").Str)
+	app.Record(shop.Bill("unlisted", at("2026-05-01T00:20")))
+	require.Equal(t, `["MISMATCHED",1]`, shop.Period("2026-05-01", "2026-05-01").Get("[status,openDiscrepancyCount]").Raw)
 }
 
 func TestDiscrepanciesAreCountedExportedAndResolvedByTheMerchantsDays(t *testing.T) {

@@ -61,6 +61,27 @@ func TestAnUndoRestoresWhatTheImportReplacedAndLosesNothingElse(t *testing.T) {
 	app.RequireNoDrift()
 }
 
+func TestAnUndoMendsWhatWasMergedOverItAndACorrectionThatWasCutOff(t *testing.T) {
+	app, shop := startWithShop(t)
+	mei := shop.Owner
+	shop.Promote()
+	app.Record(shop.Bill("a"))
+	wrong := shop.Import("BILLS", mei.Upload("wrong.csv", plainHeader+",payout_id", "a,1.00,USD,2026-05-01 12:00:00,wrong"))
+	app.Record(shop.Bill("a", V{"availableAt": "2026-05-03T00:00:00Z"}))
+	shop.Undo(wrong)
+	require.Empty(t, shop.Payouts())
+	require.Equal(t, []string{"USD 0.00 1.00"}, shop.Balances(time.Date(2026, time.May, 2, 0, 0, 0, 0, time.UTC)))
+
+	// The bill leaves May and its claim moves, and then June refuses it.
+	app.InBillDatabases(`ALTER TABLE bills ADD CONSTRAINT broken CHECK (trade_time < '2026-06-01Z' OR status = 'WITHDRAWN')`)
+	cutOff := shop.Import("BILLS", mei.Upload("june.csv", plainHeader, "a,1.00,USD,2026-06-01 12:00:00"), V{"correct": true})
+	require.Equal(t, "FAILED", cutOff.Get("status").Str)
+	require.NotContains(t, cutOff.Get("problems").Raw, "broken", "only what is wrong with a file is shown")
+	require.Empty(t, shop.Summary("2026-05-01", "2026-06-30", "DAY"))
+	shop.Undo(cutOff)
+	require.Equal(t, []string{"2026-05-01 USD PAYMENT 1 1.00 0.00 1.00"}, shop.Summary("2026-05-01", "2026-06-30", "DAY"))
+}
+
 func TestAnUndoTakesBackTradesAndTheirCoverage(t *testing.T) {
 	app, shop := startWithShop(t)
 	mei := shop.Owner

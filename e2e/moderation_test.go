@@ -101,6 +101,12 @@ func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
 	add("NOT_FOUND", "merchantId", `setMerchantMember(merchantId: %q, userId: %q, role: OWNER)`, shop.ID, ana.ID)
 	add("NOT_FOUND", "merchantId", `removeMerchantMember(merchantId: %q, userId: %q)`, shop.ID, ben.ID)
 	add("NOT_FOUND", "merchantId", `createBillExport(merchantId: %q)`, shop.ID)
+	add("NOT_FOUND", "merchantId", `createDiscrepancyExport(merchantId: %q)`, shop.ID)
+	add("NOT_FOUND", "merchantId", `resolveDiscrepancies(merchantId: %q, filter: {}, note: "x")`, shop.ID)
+	add("NOT_FOUND", "merchantId", `closePeriod(merchantId: %q, from: "2026-01-01", to: "2026-01-31")`, shop.ID)
+	upload := ben.Upload("a.csv", "x")
+	add("NOT_FOUND", "merchantId", `createStatementImport(input: {merchantId: %q, uploadIds: [%q], side: BILLS})`, shop.ID, upload)
+	add("NOT_FOUND", "id", `undoStatementImport(id: %q)`, shop.Import("BILLS", upload).Get("id").Str)
 	add("NOT_FOUND", "id", `resolveDiscrepancy(id: "discrepancy_0_%d_YQ", note: "x")`, shop.Number())
 	add("NOT_FOUND", "subjectId", `createReport(subjectId: %q, reason: SPAM)`, draft)
 	add("NOT_FOUND", "id", `resolveReport(id: %q, outcome: DISMISS)`, ana.Report(public, "SPAM", ""))
@@ -119,7 +125,7 @@ func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
 
 	// A new mutation must join the table, or this list of those that change only what is the viewer's own.
 	ownOnly := strings.Fields(`createProfile updateProfile deleteAccount setFollowing removeFollower setBlocked setMuted createCommunity
-		setJoined removeFavorite createFavoriteFolder removeFromHistory clearHistory markAllNotificationsRead createMerchant setWordMuted createAccountExport`)
+		setJoined removeFavorite createFavoriteFolder removeFromHistory clearHistory markAllNotificationsRead createMerchant setWordMuted createAccountExport createUpload`)
 	require.ElementsMatch(t, apptest.Strings("fields.#.name", ana.Do(`{ __type(name: "Mutation") { fields { name } } }`)),
 		slices.AppendSeq(ownOnly, maps.Keys(covered)))
 }

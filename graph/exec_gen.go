@@ -1961,7 +1961,7 @@ type Period {
   closedBy: User
   "What has changed since the close. ` + "`" + `totals` + "`" + ` and these add up to ` + "`" + `current.totals` + "`" + `."
   adjustments: [PeriodTotal!]
-  "The bills that were recorded or changed after the close, without any that an undo has withdrawn. Null unless it is closed."
+  "The bills that were written after the close, around the days whose totals changed. One that was withdrawn or moved out is not listed. Null unless it is closed."
   adjustedBills(first: Int = 20, after: String): BillConnection
   "The same days as they stand now, whether closed or not."
   current: Period

@@ -25,7 +25,7 @@ var (
 		setWordMuted setThreadMuted setReplyHidden setCommunityBanned setCommunityTakenDown deleteCommunity resolveReport`)
 	searchFields = strings.Fields(`searchPosts searchUsers`)
 	billFields   = strings.Fields(`merchant myMerchants`)
-	billTypes    = strings.Fields(`Merchant Bill Reconciliation Discrepancy`)
+	billTypes    = strings.Fields(`Merchant Bill Reconciliation Discrepancy StatementImport`)
 	// targetArguments name a row that many clients may write to at once.
 	targetArguments = strings.Fields(`postId parentId quotedPostId communityId userId`)
 )

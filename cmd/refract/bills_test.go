@@ -31,7 +31,7 @@ func TestAnExportImportsAgainWithoutADifference(t *testing.T) {
 		shop.Bill("-b", V{"description": "=1+1", "gross": "-12.50", "kind": "REFUND", "orderId": "@o"}),
 		shop.Bill("c", V{"gross": "1.250", "currency": "KWD", "status": "PENDING", "tradeTime": "2026-11-01T06:30:00.123Z"}))
 	exported := shop.Export()
-	require.Contains(t, exported, "'-b,'@o,REFUND,SUCCEEDED,-12.50,0.00,-12.50,USD,2026-05-01T08:00:00-04:00,,'=1+1,1,,0.00\r\n")
+	require.Contains(t, exported, "'-b,'@o,REFUND,SUCCEEDED,-12.50,0.00,-12.50,USD,2026-05-01T08:00:00-04:00,,'=1+1,1,,0.00,,,\r\n")
 	path := file(t, exported)
 
 	require.Equal(t, "3 rows: 0 written, 3 unchanged, 0 rejected.\nKWD  gross 1.250   fee 0.000  discount 0.000  net 1.250\nUSD  gross -11.50  fee 0.00   discount 0.00   net -11.50",

@@ -100,7 +100,7 @@ func (c importCommand) describe(w io.Writer, outcome importing.Outcome) {
 	for _, total := range outcome.Totals {
 		fmt.Fprintf(w, "%s\tgross %s\tfee %s\tdiscount %s\tnet %s\n", total.Currency, total.Gross, total.Fee, total.Discount, total.Net)
 	}
-	if outcome.ID != "" {
+	if outcome.ID != "" && (outcome.Written > 0 || len(outcome.Complete) > 0) {
 		fmt.Fprintf(w, "To take it back: refract undo-import %s\n", outcome.ID)
 	}
 }

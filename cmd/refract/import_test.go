@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,11 +46,12 @@ func TestAnImportAsksInsteadOfGuessing(t *testing.T) {
 
 	requireReport(t, run(append(args, "--dry-run", "--json")...), "[rows,ignoredColumns,notes.#,totals]",
 		`[2, ["state", "notes"], 1, [{"currency": "USD", "gross": "75.00", "fee": "3.20", "discount": "0.00", "net": "71.80"}]]`)
-	require.Equal(t, foreign+`: line 4 is the total of the rows above it, and is not imported
+	require.Regexp(t, regexp.QuoteMeta(foreign)+`: line 4 is the total of the rows above it, and is not imported
 2 rows: 2 written, 0 unchanged, 0 rejected.
 Ignored columns: "state" "notes".
 USD  gross 75.00  fee 3.20  discount 0.00  net 71.80
-`, run(args...).stdout)
+To take it back: refract undo-import import_\d+
+$`, run(args...).stdout)
 
 	expectRefusal(t, run("bills", foreign, "--column", "fee"), exitWrongUsage, "FIELD=HEADER")
 	expectRefusal(t, run("bills", foreign, "--column", "fee=a", "--column", "fee=b"), exitWrongUsage, "twice")

@@ -84,6 +84,14 @@ const Prepare = graphql(`
   }
 `);
 
+const Upload = graphql(`
+  mutation Upload { createUpload(contentType: "text/csv", bytes: 1) { uploadId url } }
+`);
+
+const Close = graphql(`
+  mutation Close($merchantId: ID!) { closePeriod(merchantId: $merchantId, from: "2020-01-01", to: "2020-01-31") { closedAt } }
+`);
+
 const Report = graphql(`
   mutation Report($subjectId: ID!) { createReport(subjectId: $subjectId, reason: SPAM) { reportId } }
 `);
@@ -114,6 +122,9 @@ beforeAll(async () => {
   const merchantId = made.createMerchant.merchant?.id;
   const communityId = made.createCommunity.community.id;
   const { reportId } = (await run("ana", Report, { subjectId: postId })).createReport;
+  const upload = (await run(owner.handle, Upload, {})).createUpload;
+  await fetch(upload.url, { method: "PUT", body: "x" });
+  await run(owner.handle, Close, { merchantId: merchantId ?? "" });
   const media = [{ kind: "IMAGE", url: "https://example.com/a.png" }];
   const bill = { merchantId, tradeId: "T1", revision: 1, kind: "PAYMENT", status: "SUCCEEDED", gross: "1.00" };
   parents = {
@@ -124,6 +135,8 @@ beforeAll(async () => {
     Community: ["wei", `community(slug: "databases") { % }`],
     Merchant: ["mei", `merchant(id: "merchant_1") { % }`],
     Reconciliation: ["mei", `merchant(id: "merchant_1") { reconciliations(first: 1) { edges { node { % } } } }`],
+    Payout: ["mei", `merchant(id: "merchant_1") { payouts { edges { node { % } } } }`],
+    Period: [owner.handle, `merchant(id: "${String(merchantId)}") { period(from: "2020-01-01", to: "2020-01-31") { % } }`],
   };
   required = {
     searchPosts: { query: "database" },
@@ -140,6 +153,10 @@ beforeAll(async () => {
     createMerchant: { input: { name: "Nulls" } },
     recordBills: { bills: [{ ...bill, currency: "eur", tradeTime: "2026-04-02T06:45:00+05:45" }] },
     createBillExport: { merchantId },
+    createDiscrepancyExport: { merchantId },
+    resolveDiscrepancies: { merchantId, note: "nulls" },
+    createUpload: { contentType: "text/csv", bytes: 1 },
+    createStatementImport: { input: { merchantId, uploadIds: [upload.uploadId], side: "BILLS" } },
     actionsInForce: { kind: "BAN" },
     setWordMuted: { phrase: "nulls", muted: true },
     setThreadMuted: { postId, muted: true },
@@ -164,7 +181,7 @@ test.for(readable)("null means the default in $parent $name", async ({ parent, n
 
   const expected = await ask(given);
   expect(expected.errors).toBeUndefined();
-  expect(JSON.stringify(expected.data)).toContain(`"${name}":{`);
+  expect(JSON.stringify(expected.data)).toMatch(new RegExp(`"${name}":[{[]`));
   expect(await ask(withNulls(field.args, given, false))).toEqual(expected);
   expect(await ask(withNulls(field.args, given, true))).toEqual(expected);
 });

@@ -27,8 +27,8 @@ type Payout struct {
 	BillCount int
 	// Unexplained is the net of all its bills, its own included.
 	Unexplained *big.Int
-	// LatestMillis is the time of its latest rollup.
-	LatestMillis int64
+	// These are the times of its first and its last rollup.
+	EarliestMillis, LatestMillis int64
 }
 
 // Own is the payout's own bill: the largest debit among its transfers. It is nil until one has succeeded.

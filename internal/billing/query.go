@@ -71,6 +71,8 @@ type Query struct {
 	Order      Order
 	// RecordedAfter keeps the bills that have changed since then. Only the shards know that.
 	RecordedAfter time.Time `json:",omitzero"`
+	// Within, unless it is zero, is known to hold every match. It spares the shards a scan, and is no part of a cursor.
+	Within Span `json:"-"`
 }
 
 func NewQuery(merchant MerchantID, input *FilterInput, order Order) (Query, error) {

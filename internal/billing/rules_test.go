@@ -50,7 +50,7 @@ func TestWhichDeliveryOfABillStands(t *testing.T) {
 
 func TestWhichSourcesCoverABill(t *testing.T) {
 	payments := []Kind{"PAYMENT"}
-	alipay, silentWeChat := Source{payments, []Currency{"CNY"}}, Source{nil, []Currency{"CNY"}}
+	alipay, silentWeChat := Source{Complete: payments, Currencies: []Currency{"CNY"}}, Source{Currencies: []Currency{"CNY"}}
 	for name, c := range map[string]struct {
 		sources Sources
 		bill    Bill
@@ -61,9 +61,9 @@ func TestWhichSourcesCoverABill(t *testing.T) {
 		"for another kind":            {Sources{"alipay": alipay}, Bill{Provider: "alipay", Kind: "REFUND"}, false},
 		"another provider":            {Sources{"alipay": alipay}, Bill{Provider: "wechat", Kind: "PAYMENT", Currency: "CNY"}, false},
 		"a source for all":            {Sources{AllProviders: {Complete: payments}}, Bill{Provider: "wechat", Kind: "PAYMENT"}, true},
-		"the only one that it can be": {Sources{"alipay": alipay, "stripe": {nil, []Currency{"USD"}}}, Bill{Kind: "PAYMENT", Currency: "CNY"}, true},
-		"a file that names none":      {Sources{"": {payments, []Currency{AnyCurrency}}}, Bill{Kind: "PAYMENT", Currency: "CNY"}, true},
-		"and a bill that does":        {Sources{"": {payments, []Currency{AnyCurrency}}}, Bill{Provider: "alipay", Kind: "PAYMENT"}, false},
+		"the only one that it can be": {Sources{"alipay": alipay, "stripe": {Complete: nil, Currencies: []Currency{"USD"}}}, Bill{Kind: "PAYMENT", Currency: "CNY"}, true},
+		"a file that names none":      {Sources{"": {Complete: payments, Currencies: []Currency{AnyCurrency}}}, Bill{Kind: "PAYMENT", Currency: "CNY"}, true},
+		"and a bill that does":        {Sources{"": {Complete: payments, Currencies: []Currency{AnyCurrency}}}, Bill{Provider: "alipay", Kind: "PAYMENT"}, false},
 		"one of two":                  {Sources{"alipay": alipay, "wechat": silentWeChat}, Bill{Kind: "PAYMENT", Currency: "CNY"}, false},
 		"both of two":                 {Sources{"alipay": alipay, "wechat": alipay}, Bill{Kind: "PAYMENT", Currency: "CNY"}, true},
 		"one without its currency":    {Sources{"alipay": alipay}, Bill{Kind: "PAYMENT", Currency: "USD"}, false},

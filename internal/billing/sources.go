@@ -11,6 +11,8 @@ type Source struct {
 	Complete []Kind
 	// Currencies are those that it is known to use, or AnyCurrency.
 	Currencies []Currency
+	// Partly has the kinds that are complete for only a part of the hour.
+	Partly []Coverage
 }
 
 const AnyCurrency Currency = ""
@@ -47,7 +49,11 @@ func (p Pair) Scope() (provider string, kind Kind, currency Currency) {
 // Cover reports whether all trades of a pair's provider and kind have arrived.
 func (s Sources) Cover(pair Pair) bool {
 	provider, kind, currency := pair.Scope()
-	isComplete := func(name string) bool { return slices.Contains(s[name].Complete, kind) }
+	isComplete := func(name string) bool {
+		return slices.Contains(s[name].Complete, kind) || slices.ContainsFunc(s[name].Partly, func(c Coverage) bool {
+			return slices.Contains(c.Kinds, kind) && !pair.Time().Before(c.From) && pair.Time().Before(c.To)
+		})
+	}
 	switch {
 	case isComplete(AllProviders), pair.Trade != nil && isComplete(pair.Trade.Provider):
 		return true

@@ -62,17 +62,20 @@ type run struct {
 	windows map[billing.Window]bool
 }
 
-// watched makes the run store its progress, and pass it on.
-func (i *run) watched(ctx context.Context, watcher progress.Func) *run {
+// watch makes the run store its progress, and pass it on. The context ends if another process takes the import for dead.
+func (i *run) watch(ctx context.Context, watcher progress.Func) (context.Context, context.CancelCauseFunc) {
+	ctx, stop := context.WithCancelCause(ctx)
 	var savedAt time.Time
 	i.show = func(stage string, done, total int64) {
 		watcher(stage, done, total)
 		if i.report.Progress = (importing.Progress{Stage: stage, Done: done, Total: total}); time.Since(savedAt) > saveEvery {
-			_ = i.save(ctx, social.Running) // the work itself meets any outage
+			if err := i.save(ctx, social.Running); errors.Is(err, errOvertaken) { // the work itself meets any outage
+				stop(err)
+			}
 			savedAt = time.Now()
 		}
 	}
-	return i
+	return ctx, stop
 }
 
 var errOvertaken = errors.New("another process has ended this import")
@@ -182,7 +185,9 @@ func (m Importer) Run(ctx context.Context, merchant billing.MerchantID, request 
 	if zones, err := billwriter.Zones(ctx, m.Bills.Main, []int64{merchant}); len(zones) == 0 {
 		return importing.Outcome{}, cmp.Or(err, fmt.Errorf("there is no %s", ident.Merchant.Format(merchant)))
 	}
-	i := (&run{Importer: m, Request: request, merchant: merchant, paths: paths}).watched(ctx, watcher)
+	i := &run{Importer: m, Request: request, merchant: merchant, paths: paths}
+	ctx, stop := i.watch(ctx, watcher)
+	defer stop(nil)
 	bringIn := func(folder string) error {
 		return i.bringIn(ctx, xslices.Map(paths, func(path string) statement.Part { return statement.Part{Name: path, Path: path} }), folder)
 	}

@@ -25,6 +25,9 @@ import (
 	"github.com/refract/refract/jobs/imports/db"
 )
 
+// mostCrashes keeps a file that exhausts a worker from taking each one in turn.
+const mostCrashes = 5
+
 // Step does the next import or undo that a merchant has waiting. After an outage it starts that one again.
 func (m Importer) Step(ctx context.Context, merchant billing.MerchantID) (more bool, err error) {
 	return m.step(ctx, merchant, progress.Silent)
@@ -36,18 +39,23 @@ func (m Importer) step(ctx context.Context, merchant billing.MerchantID, watcher
 		if more = err == nil; !more {
 			return lo.Ternary(pg.NoRows(err), nil, err)
 		}
-		i := (&run{Importer: m, merchant: merchant, id: row.ID, isUndo: row.UndoneAt != nil}).watched(ctx, watcher)
+		i := &run{Importer: m, merchant: merchant, id: row.ID, isUndo: row.UndoneAt != nil}
+		ctx, stop := i.watch(ctx, watcher)
+		defer stop(nil)
 		if err := cmp.Or(json.Unmarshal(row.Request, &i.Request), json.Unmarshal(row.Report, &i.report)); err != nil {
 			return err
 		}
 		if i.isUndo {
 			return i.undo(ctx)
 		}
-		failure := fault.Catch(func() error {
-			return inTemporaryFolder(func(folder string) error { return i.fromUploads(ctx, row, folder) })
-		})
-		if ctx.Err() != nil || fault.Is(failure, fault.CodeUnavailable) {
-			return failure
+		failure := errors.New("each worker that began it has died")
+		if i.report.Crashes++; i.report.Crashes <= mostCrashes {
+			failure = fault.Catch(func() error {
+				return inTemporaryFolder(func(folder string) error { return i.fromUploads(ctx, row, folder) })
+			})
+		}
+		if i.report.Crashes--; ctx.Err() != nil || fault.Is(failure, fault.CodeUnavailable) {
+			return errors.Join(failure, i.save(context.WithoutCancel(ctx), social.Running))
 		}
 		if _, isRefusal := errors.AsType[refusal](failure); failure != nil && !isRefusal {
 			slog.WarnContext(ctx, "gave up on an import", "import", ident.Import.Format(row.ID), "error", failure)

@@ -86,6 +86,7 @@ func (r Reconciler) check(ctx context.Context, window billing.Window, in round) 
 	conclusion := db.ConcludeParams{
 		MerchantID: window.MerchantID(), StartsAt: window.Start(), Arrivals: before.Arrivals, FetchedAt: fetchedAt,
 		Complete: err == nil && hasSource && len(sides.uncovered) == 0 && !sides.awaitsBills,
+		IsFinal:  err == nil && !sides.awaitsBills && time.Until(window.End()) <= -billing.CloseAfter,
 		Compared: err == nil, BillCount: sides.billCount, TradeCount: sides.tradeCount, Totals: sides.totals(),
 	}
 	switch {

@@ -64,10 +64,10 @@ func sourcesOf(ctx context.Context, tx *txn.Tx, window billing.Window) (billing.
 	complete, err := db.New(tx).CompleteFor(ctx, db.CompleteForParams{Shard: shard.Home(merchant), MerchantID: merchant, Start: window.Start(), Finish: window.End()})
 	for _, row := range complete {
 		source := sources[row.Provider]
-		if row.Kind == "" {
-			source.Complete = append(source.Complete, billing.Kinds...)
+		if kinds := lo.Ternary(row.Kind == "", billing.Kinds, []billing.Kind{billing.Kind(row.Kind)}); row.Finish.Sub(row.Start) == time.Hour {
+			source.Complete = append(source.Complete, kinds...)
 		} else {
-			source.Complete = append(source.Complete, billing.Kind(row.Kind))
+			source.Partly = append(source.Partly, billing.Coverage{Span: billing.Span{From: row.Start, To: row.Finish}, Kinds: kinds})
 		}
 		sources[row.Provider] = source
 	}

@@ -29,8 +29,14 @@ WHERE EXISTS (SELECT FROM new) AND w.shard = @shard::integer AND w.merchant_id =
 SELECT provider, currency FROM known_providers WHERE shard = @shard AND merchant_id = @merchant_id AND NOT is_forgotten;
 
 -- name: CompleteFor :many
-SELECT c.provider::text AS provider, c.kind::text AS kind FROM coverage_within(@shard::integer, @merchant_id::bigint, tstzrange(@start::timestamptz, @finish::timestamptz)) c
-WHERE c.covered @> tstzrange(@start::timestamptz, @finish::timestamptz);
+-- Markers count once they add up to the hour. A statement counts for a part of it too, since its day may begin there.
+SELECT c.provider::text AS provider, c.kind::text AS kind, @start::timestamptz AS start, @finish::timestamptz AS finish
+FROM coverage_within(@shard::integer, @merchant_id::bigint, tstzrange(@start::timestamptz, @finish::timestamptz)) c
+WHERE c.covered @> tstzrange(@start::timestamptz, @finish::timestamptz)
+UNION
+SELECT t.provider, t.kind, lower(part), upper(part)
+FROM trade_coverage t, unnest(t.covered * multirange(tstzrange(@start::timestamptz, @finish::timestamptz))) AS part
+WHERE t.shard = @shard::integer AND t.merchant_id = @merchant_id::bigint AND t.import_id <> 0 AND t.covered && tstzrange(@start::timestamptz, @finish::timestamptz);
 
 -- name: Uncover :exec
 UPDATE trade_coverage SET covered = '{}' WHERE shard = @shard AND merchant_id = @merchant_id AND import_id = @import_id;

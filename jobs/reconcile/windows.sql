@@ -36,7 +36,7 @@ WITH found AS (
     WHERE d.shard = @shard::integer AND d.merchant_id = @merchant_id::bigint AND d.starts_at = @starts_at::timestamptz
 )
 UPDATE reconciliations w
-SET checked_at = now(), fetched_at = greatest(w.fetched_at, @fetched_at::timestamptz),
+SET checked_at = now(), compared_arrivals = CASE WHEN @is_final::boolean THEN @arrivals::bigint ELSE -1 END, fetched_at = greatest(w.fetched_at, @fetched_at::timestamptz),
     due_at = CASE WHEN w.arrivals = @arrivals::bigint THEN sqlc.narg(due_at)::timestamptz
         ELSE greatest(w.due_at, now() + rest_after_check(@bill_count::integer)) END,
     status = CASE WHEN found.uncleared > 0 THEN 'MISMATCHED' WHEN @complete::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,

@@ -21,7 +21,7 @@ SELECT quote_ident(attname)::text FROM pg_catalog.pg_attribute
 WHERE attrelid = to_regclass(@table_name::text) AND attnum > 0 AND NOT attisdropped AND attname <> 'shard' ORDER BY attnum;
 
 -- name: Volumes :many
-SELECT merchant_id, count(*) AS bills FROM bills WHERE shard = @shard GROUP BY merchant_id;
+SELECT merchant_id, count(*) AS bills FROM bills WHERE shard = @shard AND status <> 'WITHDRAWN' GROUP BY merchant_id;
 
 -- name: PartitionSize :one
 SELECT coalesce(pg_total_relation_size(to_regclass('bills_' || @shard::integer)), 0)::bigint;

@@ -8,8 +8,9 @@ ALTER TABLE trades ADD import_id bigint NOT NULL DEFAULT 0;
 -- A bill that moves to another month's shard goes on counting its corrections from here.
 ALTER TABLE trade_claims ADD corrections integer NOT NULL DEFAULT 0;
 
--- What a refund can find its payment by. One index serves both ids, since each further one would slow every payment down.
-CREATE INDEX bills_paid ON bills (merchant_id, coalesce(nullif(order_id, ''), payment_id), trade_time) WHERE kind = 'PAYMENT' AND (order_id <> '' OR payment_id <> '');
+-- What a refund finds its payment by.
+CREATE INDEX payments_by_order ON bills (merchant_id, order_id, trade_time) WHERE kind = 'PAYMENT' AND order_id <> '';
+CREATE INDEX payments_by_payment_id ON bills (merchant_id, payment_id, trade_time) WHERE kind = 'PAYMENT' AND payment_id <> '';
 
 -- The totals of succeeded bills, which each bill's own transaction adds to. The application defines the key.
 CREATE TABLE rollups (
@@ -75,6 +76,9 @@ LANGUAGE sql STABLE AS $$
     FROM joined j
 $$;
 
+-- How many arrivals the last full comparison had seen. A window can stay due for ever, while its endpoint refuses it.
+ALTER TABLE reconciliations ADD compared_arrivals bigint NOT NULL DEFAULT -1;
+
 -- The next check of its window gives a discrepancy its exact time and its provider.
 ALTER TABLE discrepancies ADD trade_time timestamptz, ADD provider text NOT NULL DEFAULT '';
 UPDATE discrepancies SET trade_time = starts_at;
@@ -86,7 +90,7 @@ UPDATE reconciliations w SET due_at = now() WHERE due_at IS NULL AND EXISTS (
 -- A move that is under way has logged rows without these columns.
 UPDATE shard_changes SET content = CASE table_name
     WHEN 'discrepancies' THEN jsonb_build_object('trade_time', content -> 'starts_at', 'provider', '')
-    ELSE '{"payout_id": "", "payment_id": "", "import_id": 0, "recorded_at": "1970-01-01Z", "corrections": 0, "is_forgotten": false}' END || content;
+    ELSE '{"payout_id": "", "payment_id": "", "import_id": 0, "recorded_at": "1970-01-01Z", "corrections": 0, "is_forgotten": false, "compared_arrivals": -1}' END || content;
 
 CREATE TRIGGER log_update AFTER UPDATE ON known_providers REFERENCING NEW TABLE AS written EXECUTE FUNCTION log_shard_changes();
 

@@ -29,3 +29,13 @@ SELECT id, created_at FROM statement_imports WHERE merchant_id = @merchant_id AN
 
 -- name: ClosedPeriodsBefore :many
 SELECT * FROM closed_periods WHERE merchant_id = @merchant_id AND first_day < @before ORDER BY first_day DESC LIMIT @most;
+
+-- name: IsImporting :one
+SELECT EXISTS (SELECT FROM statement_imports WHERE merchant_id = @merchant_id AND status = 'RUNNING' AND NOT (request ->> 'DryRun')::boolean);
+
+-- name: FetchedDays :many
+-- The numbers of those days whose every hour was read from the trade system's endpoint.
+SELECT day.number::integer
+FROM (SELECT generate_subscripts(@starts::timestamptz[], 1) AS number, unnest(@starts::timestamptz[]) AS start, unnest(@ends::timestamptz[]) AS finish) day
+WHERE (SELECT count(s.swept_at) FROM trade_sweeps s WHERE s.starts_at > day.start - interval '1 hour' AND s.starts_at < day.finish)
+    = ceil(extract(epoch FROM day.finish) / 3600) - floor(extract(epoch FROM day.start) / 3600);

@@ -95,5 +95,6 @@ func merchantOfPayout(key billing.PayoutKey) billing.MerchantID { return key.Mer
 func (b *Bills) Settled(ctx context.Context, payout *Payout, request page.Request) (*BillConnection, error) {
 	query := billing.Query{MerchantID: payout.MerchantID, Filter: billing.During(0, billing.EndOfTime), Order: billing.TradeTimeDesc}
 	query.Filter.Statuses, query.Filter.Settlement = []billing.Status{billing.Succeeded}, &payout.PayoutKey
+	query.Within = billing.Span{From: time.UnixMilli(payout.EarliestMillis), To: time.UnixMilli(payout.LatestMillis).AddDate(0, 0, 2)} // a day can have 25 hours
 	return b.list(ctx, payout.merchant, query, request)
 }

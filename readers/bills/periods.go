@@ -3,6 +3,7 @@ package bills
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/bradenaw/juniper/xslices"
@@ -85,9 +86,19 @@ func (p Periods) AdjustedBills(ctx context.Context, period *Period, request page
 	if err != nil || period.ClosedAt == nil {
 		return nil, err
 	}
+	_, bounds, _ := billing.Periods(period.From, period.To, billing.Day, zone) // they were checked at the close
+	sums, err := summarize(ctx, p.Shards, period.Merchant.ID, bounds)
+	if err != nil {
+		return nil, err
+	}
 	span := period.Span(zone)
+	changed := billing.Span{From: span.From, To: span.From}
+	if days := lo.FilterMap(sums.Rows, func(row db.SummarizeRow, _ int) (int, bool) { return row.Period, row.ChangedAt.After(*period.ClosedAt) }); len(days) > 0 {
+		changed = billing.Span{From: bounds[slices.Min(days)-1], To: bounds[slices.Max(days)]}
+	}
 	return p.Bills.list(ctx, period.Merchant, billing.Query{
-		MerchantID: period.Merchant.ID, Filter: billing.During(span.From.UnixMilli(), span.To.UnixMilli()), Order: billing.TradeTimeDesc, RecordedAfter: period.ClosedAt.UTC(),
+		MerchantID: period.Merchant.ID, Filter: billing.During(span.From.UnixMilli(), span.To.UnixMilli()), Order: billing.TradeTimeDesc,
+		RecordedAfter: period.ClosedAt.UTC(), Within: changed,
 	}, request)
 }
 

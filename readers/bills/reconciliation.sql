@@ -26,10 +26,11 @@ WHERE shard = @shard AND merchant_id = @merchant_id AND trade_time >= @start AND
 GROUP BY status;
 
 -- name: WindowsByDay :many
--- An hour that straddles midnight counts for both days. A window whose source could not be read is tried again for ever, and is not waited for.
-SELECT day.number::integer AS day, coalesce(max(w.checked_at), 'epoch')::timestamptz AS checked_at,
-    bool_or(w.due_at IS NOT NULL AND (w.checked_at IS NULL OR w.status <> 'INCOMPLETE' OR w.due_at < now() + interval '30 seconds'))::boolean AS is_checking,
-    bool_and(w.due_at IS NULL AND (w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0))::boolean AS is_matched
+-- An hour that straddles midnight counts for both days.
+SELECT day.number::integer AS day, max(w.bills_changed_at)::timestamptz AS bills_changed_at,
+    bool_or(w.due_at IS NOT NULL AND w.compared_arrivals <> w.arrivals)::boolean AS is_checking,
+    coalesce(bool_and(w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0) FILTER (WHERE w.starts_at >= day.start AND w.starts_at + interval '1 hour' <= day.finish), true)::boolean AS is_matched,
+    bool_and(w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0)::boolean AS is_matched_with_edges
 FROM (SELECT generate_subscripts(@starts::timestamptz[], 1) AS number, unnest(@starts::timestamptz[]) AS start, unnest(@ends::timestamptz[]) AS finish) day
 JOIN LATERAL (
     SELECT * FROM reconciliations r WHERE r.shard = @shard AND r.merchant_id = @merchant_id AND r.starts_at > day.start - interval '1 hour' AND r.starts_at < day.finish OFFSET 0

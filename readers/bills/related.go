@@ -33,7 +33,7 @@ func (b *Bills) readRevisions(ctx context.Context, bills []billing.Bill, merchan
 			// A version is also kept of a delivery that repeats another, and of what an undo has since restored.
 			seen, revisions := map[billing.Bill]bool{bill.Content(): true}, []BillRevision{}
 			for _, version := range slices.Backward(versions[bill.Key]) {
-				if earlier := shown(version.Bill, merchants[merchant]); !seen[earlier.Content()] && len(revisions) < mostRevisions {
+				if earlier := shown(version.Bill, merchants[merchant]); !seen[earlier.Content()] && !version.IsDeliveryOf(bill) && len(revisions) < mostRevisions {
 					seen[earlier.Content()], revisions = true, append(revisions, BillRevision{earlier, version.KeptAt})
 				}
 			}

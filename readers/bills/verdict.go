@@ -16,9 +16,8 @@ import (
 
 // Judge gives verdicts on a merchant's days, for callers that have checked their right to them.
 type Judge struct {
+	Main   *pg.DB
 	Shards *shard.Router
-	// HasEndpoint says that the trade system is asked for every hour, so that no statement is needed.
-	HasEndpoint bool
 }
 
 // Verdict fails if any shard that it needs is down.
@@ -29,6 +28,13 @@ func (j Judge) Verdict(ctx context.Context, merchant billing.MerchantID, zone *t
 	}
 	// In this order, whatever changes between two reads shows as still to be checked, or is counted.
 	home, span, starts, ends := shard.Home(merchant), days.Span(zone), bounds[:len(dates)], bounds[1:]
+	if v.IsChecking, err = db.New(j.Main).IsImporting(ctx, merchant); err != nil {
+		return v, err
+	}
+	fetched, err := db.New(j.Main).FetchedDays(ctx, starts, ends)
+	if err != nil {
+		return v, err
+	}
 	coverage, err := shard.From(ctx, j.Shards, home, func(conn pg.Conn) ([]db.CoverageByDayRow, error) {
 		return db.New(conn).CoverageByDay(ctx, db.CoverageByDayParams{Shard: home, MerchantID: merchant, Starts: starts, Ends: ends, Start: span.From, Finish: span.To})
 	})
@@ -51,20 +57,26 @@ func (j Judge) Verdict(ctx context.Context, merchant billing.MerchantID, zone *t
 	}
 
 	totals, byDay := billing.Tally[billing.Category]{}, lo.KeyBy(windows, func(row db.WindowsByDayRow) int { return row.Day })
-	v.IsChecking = slices.ContainsFunc(windows, func(day db.WindowsByDayRow) bool { return day.IsChecking })
+	if len(fetched) > 0 {
+		coverage = append(coverage, db.CoverageByDayRow{Provider: billing.AllProviders, Days: fetched})
+	}
+	v.IsChecking = v.IsChecking || slices.ContainsFunc(windows, func(day db.WindowsByDayRow) bool { return day.IsChecking })
 	for _, row := range sums.Rows {
 		totals.Add(billing.Category{Provider: row.Provider, Currency: billing.Currency(row.Currency), Kind: billing.Kind(row.Kind)}, totalsOf(row), 1)
 		// Until its event has come through Kafka, a changed bill has made no window due.
-		v.IsChecking = v.IsChecking || row.ChangedAt.Unix() > 0 && row.ChangedAt.After(byDay[row.Period].CheckedAt)
+		v.IsChecking = v.IsChecking || row.ChangedAt.Unix() > 0 && row.ChangedAt.After(byDay[row.Period].BillsChangedAt)
 	}
 	v.Totals, v.OpenDiscrepancyCount, v.ResolvedDiscrepancyCount = billing.InOrder(totals), counts[billing.Open], counts[billing.Resolved]
-	if !j.HasEndpoint {
-		v.MissingStatements = missingStatements(lo.Filter(dates, func(_ billing.Date, n int) bool { return ends[n].Before(time.Now()) }), sums.Rows, coverage)
+	v.MissingStatements = missingStatements(lo.Filter(dates, func(_ billing.Date, n int) bool { return ends[n].Before(time.Now()) }), sums.Rows, coverage)
+	// An hour that straddles midnight may lack only the other day's statement.
+	isUnmatched := func(day db.WindowsByDayRow) bool {
+		return !day.IsMatched || !day.IsMatchedWithEdges && (ends[day.Day-1].After(time.Now()) ||
+			slices.ContainsFunc(v.MissingStatements, func(m billing.MissingStatements) bool { return slices.Contains(m.Days, dates[day.Day-1]) }))
 	}
 	switch {
 	case v.OpenDiscrepancyCount+v.ResolvedDiscrepancyCount > 0:
 		v.Status = billing.Mismatched
-	case v.IsChecking, len(coverage) == 0 && !j.HasEndpoint, slices.ContainsFunc(windows, func(day db.WindowsByDayRow) bool { return !day.IsMatched }):
+	case v.IsChecking, len(coverage) == 0 && len(v.Totals) == 0, slices.ContainsFunc(windows, isUnmatched):
 		v.Status = billing.Incomplete
 	default:
 		v.Status = billing.Matched

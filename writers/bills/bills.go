@@ -26,6 +26,8 @@ type Bills struct {
 	Shards *shard.Router
 	// Correcting lets a bill replace a recorded one of the same revision, and move its time.
 	Correcting bool
+	// restoring is set for the writes of an undo.
+	restoring bool
 }
 
 type Outcome string

@@ -48,11 +48,11 @@ SELECT unnest(@shards::integer[]), unnest(@merchants::bigint[]), unnest(@trades:
 ON CONFLICT DO NOTHING;
 
 -- name: AddToRollups :exec
--- In the order of the keys, so that two transactions cannot deadlock. A repair is no change to the bills.
+-- In the order of the keys, so that two transactions cannot deadlock.
 INSERT INTO rollups AS r (shard, merchant_id, trade_time, provider, currency, kind, payout_id, available_by, bills, gross, discount, fee, changed_at)
 SELECT unnest(@shards::integer[]), unnest(@merchants::bigint[]), unnest(@times::timestamptz[]), unnest(@providers::text[]), unnest(@currencies::text[]),
     unnest(@kinds::text[]), unnest(@payouts::text[]), unnest(@availables::timestamptz[]), unnest(@counts::integer[]),
-    unnest(@grosses::text[])::numeric, unnest(@discounts::text[])::numeric, unnest(@fees::text[])::numeric, CASE WHEN @is_repair::boolean THEN 'epoch' ELSE now() END
+    unnest(@grosses::text[])::numeric, unnest(@discounts::text[])::numeric, unnest(@fees::text[])::numeric, @changed_at::timestamptz
 ORDER BY 1, 2, 3, 4, 5, 6, 7, 8
 ON CONFLICT (shard, merchant_id, trade_time, provider, currency, kind, payout_id, available_by) DO UPDATE
 SET bills = r.bills + excluded.bills, gross = r.gross + excluded.gross, discount = r.discount + excluded.discount, fee = r.fee + excluded.fee,

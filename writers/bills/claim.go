@@ -64,6 +64,11 @@ func (w batch) claim(ctx context.Context, deliveries []delivery) ([]delivery, er
 // reclaim gives the claims of withdrawn bills the times that are now wanted. A correction first withdraws the bill from
 // its month, so that it never counts in two. The bills stay locked while their claims move, so none comes back meanwhile.
 func (w batch) reclaim(ctx context.Context, claims []shard.Claim, wanted billSet) (map[billing.Key]shard.Claim, error) {
+	if w.Correcting || w.restoring {
+		if err := w.occupy(ctx, claims, wanted); err != nil {
+			return nil, err
+		}
+	}
 	if w.Correcting {
 		if err := w.withdraw(ctx, claims, func(recorded billing.Bill) (int64, bool) {
 			return wanted[recorded.Key].ImportID, wanted[recorded.Key].Revision >= recorded.Revision
@@ -98,6 +103,16 @@ func (w batch) reclaim(ctx context.Context, claims []shard.Claim, wanted billSet
 		})
 	})
 	return moved, err
+}
+
+// occupy gives a withdrawn row to each claim whose bill was never written, as when a correction was cut off. The claim can then move like any other.
+func (w batch) occupy(ctx context.Context, claims []shard.Claim, wanted billSet) error {
+	return txn.InShards(ctx, w.routes, claims, w.routes.OfClaim, func(tx *txn.Tx, part shard.Part[shard.Claim]) error {
+		written, _, err := w.write(ctx, tx, xslices.Map(part.Things, func(c shard.Claim) *billing.Bill {
+			return new(billing.Bill{Key: c.Key, TradeMillis: c.TradeMillis, Corrections: c.Corrections, Currency: wanted[c.Key].Currency}.Withdrawal(0))
+		}), false)
+		return cmp.Or(err, w.follow(ctx, tx, nil, written))
+	})
 }
 
 // requireClaims fails if a big merchant's withdrawn bill, which is locked and about to come back, has lost its claim since that was read.

@@ -52,11 +52,12 @@ func (w batch) record(ctx context.Context, tx *txn.Tx, bills []billing.Bill) ([]
 func (w batch) checkMoves(ctx context.Context, tx *txn.Tx, before, replacements billSet) error {
 	var returning []billing.Bill
 	var moving []billing.MerchantID
-	for key, old := range before {
-		if bill, isReplaced := replacements[key]; isReplaced && old.IsWithdrawn() {
+	for key, bill := range replacements {
+		old, existed := before[key]
+		if old.IsWithdrawn() {
 			returning = append(returning, bill)
 		}
-		if bill, isReplaced := replacements[key]; isReplaced && bill.TradeTime().Month() != old.TradeTime().Month() {
+		if existed && bill.TradeTime().Month() != old.TradeTime().Month() {
 			moving = append(moving, key.MerchantID)
 		}
 	}
@@ -71,7 +72,7 @@ func (w batch) checkMoves(ctx context.Context, tx *txn.Tx, before, replacements 
 
 // follow brings the rollups up to date with some written bills, and tells the outbox of them.
 func (w batch) follow(ctx context.Context, tx *txn.Tx, before billSet, written []*billing.Bill) error {
-	rollups := billing.Rollups{}
+	rollups, changedAt := billing.Rollups{}, time.Now()
 	tx.Emit(event.Bills.Record(event.BillsRecorded, xslices.Map(written, func(b *billing.Bill) event.Change {
 		rollups.Count(*b, w.zones[b.MerchantID], 1)
 		change := event.Change{Key: b.Key, Revision: b.Revision, Times: []time.Time{b.TradeTime()}, Payouts: [2]string{b.PayoutID}}
@@ -82,7 +83,7 @@ func (w batch) follow(ctx context.Context, tx *txn.Tx, before billSet, written [
 		return change
 	}))...)
 	// This goes with the commit, so that a merchant's other writers wait for its rows no longer than that.
-	return addToRollups(ctx, tx.Deferred(), w.routes, rollups, false)
+	return addToRollups(ctx, tx.Deferred(), w.routes, rollups, changedAt)
 }
 
 func inKeyOrder(bills []*billing.Bill) []*billing.Bill {
@@ -116,6 +117,10 @@ func (w batch) decide(bills []billing.Bill, current billSet) decision {
 		case merged != recorded:
 			if current[bill.Key], d.replacements[bill.Key] = merged, merged; !recorded.IsWithdrawn() {
 				d.kept = append(d.kept, recorded)
+			}
+			// What it has taken from the recorded bill may be an import's, and must then go with that.
+			if bill.Corrections = merged.Corrections; bill != merged && !w.Correcting {
+				d.kept = append(d.kept, bill)
 			}
 		default:
 			if d.results[i].Outcome, bill.Corrections = StaleIgnored, recorded.Corrections; recorded.ImportID != 0 && recorded.ImportID != bill.ImportID {

@@ -21,11 +21,12 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
-func addToRollups(ctx context.Context, tx pg.Conn, routes *shard.Routes, changes billing.Rollups, isRepair bool) error {
+// addToRollups takes a time no later than that of the change's event. A repair has no event, and gives 1970.
+func addToRollups(ctx context.Context, tx pg.Conn, routes *shard.Routes, changes billing.Rollups, changedAt time.Time) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	c := db.AddToRollupsParams{IsRepair: isRepair}
+	c := db.AddToRollupsParams{ChangedAt: changedAt}
 	for key, totals := range changes {
 		c.Shards, c.Merchants = append(c.Shards, shardOfRollup(routes, key)), append(c.Merchants, key.MerchantID)
 		c.Times, c.Availables = append(c.Times, time.UnixMilli(key.TradeMillis)), append(c.Availables, time.UnixMilli(key.AvailableBy))
@@ -108,7 +109,7 @@ func (w Bills) auditOne(ctx context.Context, audit *RollupAudit, merchant billin
 		// A move fails the repair. Following it could add a difference twice.
 		for keys := range slices.Chunk(slices.Collect(maps.Keys(differences)), MaxBatch) {
 			if err := txn.InShards(ctx, routes, keys, func(key billing.RollupKey) int { return shardOfRollup(routes, key) }, func(tx *txn.Tx, part shard.Part[billing.RollupKey]) error {
-				return addToRollups(ctx, tx.Conn, routes, lo.PickByKeys(differences, part.Things), true)
+				return addToRollups(ctx, tx.Conn, routes, lo.PickByKeys(differences, part.Things), time.Unix(0, 0))
 			}); err != nil {
 				return err
 			}

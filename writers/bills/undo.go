@@ -57,44 +57,66 @@ func (w batch) withdraw(ctx context.Context, claims []shard.Claim, by func(billi
 	})
 }
 
-// Undo withdraws the bills of a span that stand as an import wrote them, and records again what others had delivered of them.
+// Undo withdraws the bills of a span that hold something from an import, and records again what others had delivered of them.
 // The import must be marked as undone. Its withdrawals stay its own, so an undo that was cut off finds them again.
 func (w Bills) Undo(ctx context.Context, merchant billing.MerchantID, importID int64, span billing.Span, advance func(bills int)) error {
 	zones, err := Zones(ctx, w.Main, []billing.MerchantID{merchant})
 	if err != nil {
 		return err
 	}
-	isItsOwn := func(b billing.Bill) (int64, bool) { return importID, b.ImportID == importID }
+	w.restoring = true
 	for bills, err := range w.Shards.Walk(ctx, merchant, span.From.UnixMilli(), span.To.UnixMilli()) {
+		var spoiled, outdated []billing.Bill
+		if err == nil {
+			spoiled, outdated, err = w.affected(ctx, merchant, importID, bills)
+		}
 		if err != nil {
 			return err
 		}
-		bills = slices.DeleteFunc(bills, func(b billing.Bill) bool { return b.ImportID != importID })
-		slices.SortFunc(bills, func(a, b billing.Bill) int { return a.Compare(b.Key) })
+		slices.SortFunc(spoiled, func(a, b billing.Bill) int { return a.Compare(b.Key) })
+		asRead := lo.Keyify(spoiled)
 		if err := w.Shards.Follow(ctx, func(routes *shard.Routes) error {
-			return batch{Bills: w, routes: routes, zones: zones}.withdraw(ctx, xslices.Map(bills, shard.ClaimOf), isItsOwn)
+			return batch{Bills: w, routes: routes, zones: zones}.withdraw(ctx, xslices.Map(spoiled, shard.ClaimOf), func(b billing.Bill) (int64, bool) {
+				return importID, lo.HasKey(asRead, b)
+			})
 		}); err != nil {
 			return err
 		}
-		if err := w.restore(ctx, merchant, lo.Uniq(xslices.Map(bills, billing.Bill.Identity))); err != nil {
+		if err := w.restore(ctx, merchant, append(spoiled, outdated...)); err != nil {
 			return err
 		}
-		advance(len(bills))
+		advance(len(spoiled))
 	}
 	return nil
 }
 
+// affected picks the bills that are the import's, or have taken a value from an undone one. It also picks those that came back
+// with an older revision, while an undo was cut off.
+func (w Bills) affected(ctx context.Context, merchant billing.MerchantID, importID int64, bills []billing.Bill) (spoiled, outdated []billing.Bill, err error) {
+	spoiled, others := lo.FilterReject(bills, func(b billing.Bill, _ int) bool { return b.ImportID == importID })
+	others = lo.Filter(others, func(b billing.Bill, _ int) bool { return b.Corrections > 0 && !b.IsWithdrawn() })
+	versions, err := w.Shards.Versions(ctx, merchant, xslices.Map(others, billing.Bill.Identity))
+	for _, bill := range others {
+		switch kept := versions[bill.Key]; {
+		case len(kept) == 0:
+		case replay(kept).Revision > bill.Revision:
+			outdated = append(outdated, bill)
+		case slices.ContainsFunc(kept, func(v shard.Version) bool { return v.IsDeliveryOf(bill) }) && replay(kept).Content() != bill.Content():
+			spoiled = append(spoiled, bill)
+		}
+	}
+	return spoiled, outdated, err
+}
+
+func replay(versions []shard.Version) billing.Bill {
+	return billing.Replay(xslices.Map(versions, func(v shard.Version) billing.Bill { return v.Bill }))
+}
+
 // restore ignores a rejection, which means that a later delivery stands.
-func (w Bills) restore(ctx context.Context, merchant billing.MerchantID, keys []billing.Key) error {
-	if len(keys) == 0 {
-		return nil
+func (w Bills) restore(ctx context.Context, merchant billing.MerchantID, bills []billing.Bill) error {
+	versions, err := w.Shards.Versions(ctx, merchant, lo.Uniq(xslices.Map(bills, billing.Bill.Identity)))
+	if err == nil && len(versions) > 0 {
+		_, err = w.Write(ctx, xslices.Map(lo.Values(versions), replay))
 	}
-	versions, err := w.Shards.Versions(ctx, merchant, keys)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(ctx, lo.MapToSlice(versions, func(_ billing.Key, versions []shard.Version) billing.Bill {
-		return billing.Replay(xslices.Map(versions, func(v shard.Version) billing.Bill { return v.Bill }))
-	}))
 	return err
 }

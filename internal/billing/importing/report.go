@@ -12,6 +12,8 @@ type Report struct {
 	// Problems say why it failed.
 	Problems []string
 	Progress Progress
+	// Crashes counts the attempts that began, and neither ended nor stopped in good order.
+	Crashes int
 	// Reach is stored before the first row is written, for an undo.
 	Reach Reach
 }

@@ -38,8 +38,10 @@ SELECT import_id, kept_at, content FROM versions_by_key(@shards::integer[], @mer
 
 -- name: Payments :many
 -- The latest few of each id, up to a time.
-SELECT found.* FROM (SELECT unnest(@ids::text[]) AS id, unnest(@times::timestamptz[]) AS latest) wanted JOIN LATERAL (
-    SELECT * FROM bills b WHERE b.shard = ANY (@shards::integer[]) AND b.merchant_id = @merchant_id::bigint
-        AND b.kind = 'PAYMENT' AND (b.order_id <> '' OR b.payment_id <> '') AND coalesce(nullif(b.order_id, ''), b.payment_id) = wanted.id AND b.trade_time <= wanted.latest
-    ORDER BY b.trade_time DESC LIMIT 50
+SELECT found.* FROM (SELECT unnest(@orders::text[]) AS order_id, unnest(@payments::text[]) AS payment_id, unnest(@times::timestamptz[]) AS latest) wanted JOIN LATERAL (
+    (SELECT * FROM bills b WHERE b.shard = ANY (@shards::integer[]) AND b.merchant_id = @merchant_id::bigint AND b.kind = 'PAYMENT'
+        AND b.order_id <> '' AND b.order_id = wanted.order_id AND b.trade_time <= wanted.latest ORDER BY b.trade_time DESC LIMIT 50)
+    UNION ALL
+    (SELECT * FROM bills b WHERE b.shard = ANY (@shards::integer[]) AND b.merchant_id = @merchant_id::bigint AND b.kind = 'PAYMENT'
+        AND b.payment_id <> '' AND b.payment_id = wanted.payment_id AND b.trade_time <= wanted.latest ORDER BY b.trade_time DESC LIMIT 50)
 ) found ON true;

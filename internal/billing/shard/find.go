@@ -128,6 +128,7 @@ func matching(q billing.Query, shards []int) *conditions {
 	if p := f.Settlement; p != nil {
 		c.require(true, "payout_id = $%d AND provider = $%d AND currency = $%d", p.PayoutID, p.Provider, p.Currency)
 	}
+	c.require(!q.Within.To.IsZero(), "trade_time >= $%d AND trade_time < $%d", q.Within.From, q.Within.To)
 	c.require(!q.RecordedAfter.IsZero(), "recorded_at > $%d", q.RecordedAfter)
 	c.require(f.Counterparty != "", "counterparty_folded LIKE $%d", containing(f.Counterparty))
 	for _, part := range f.Parts {

@@ -31,9 +31,10 @@ func (r *Router) Payouts(ctx context.Context, merchant billing.MerchantID, ids [
 	payouts := map[billing.PayoutKey]*billing.Payout{}
 	for _, sum := range lo.FlatMap(shares.Rows, func(s share, _ int) []db.PayoutSharesRow { return s.sums }) {
 		key := billing.PayoutKey{MerchantID: merchant, Provider: sum.Provider, Currency: billing.Currency(sum.Currency), PayoutID: sum.PayoutID}
-		payout := cmp.Or(payouts[key], &billing.Payout{PayoutKey: key, Unexplained: new(big.Int)})
+		payout := cmp.Or(payouts[key], &billing.Payout{PayoutKey: key, Unexplained: new(big.Int), EarliestMillis: billing.EndOfTime})
 		payout.Unexplained.Add(payout.Unexplained, Whole(sum.Net))
-		payouts[key], payout.BillCount, payout.LatestMillis = payout, payout.BillCount+sum.Bills, max(payout.LatestMillis, sum.Latest.UnixMilli())
+		payouts[key], payout.BillCount = payout, payout.BillCount+sum.Bills
+		payout.EarliestMillis, payout.LatestMillis = min(payout.EarliestMillis, sum.Earliest.UnixMilli()), max(payout.LatestMillis, sum.Latest.UnixMilli())
 	}
 	for _, row := range lo.FlatMap(shares.Rows, func(s share, _ int) []db.Bill { return s.own }) {
 		bill := billOf(row)

@@ -15,10 +15,15 @@ import (
 	"github.com/refract/refract/internal/store/pg"
 )
 
-// Version is a bill as it was, or as a delivery that changed nothing had it.
+// Version is a bill as it was, or as a delivery had it that was ignored or merged.
 type Version struct {
 	billing.Bill
 	KeptAt time.Time
+}
+
+// IsDeliveryOf reports whether this is what was sent, before it was merged into a bill as that is now.
+func (v Version) IsDeliveryOf(bill billing.Bill) bool {
+	return v.Version() == bill.Version() && v.ImportID == bill.ImportID
 }
 
 // UndoneImports lists those of a merchant whose undo has begun.
@@ -28,6 +33,9 @@ func (r *Router) UndoneImports(ctx context.Context, merchant billing.MerchantID)
 
 // Versions returns what is kept of some bills of a merchant, the oldest first, without what the undone imports delivered.
 func (r *Router) Versions(ctx context.Context, merchant billing.MerchantID, keys []billing.Key) (map[billing.Key][]Version, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
 	undone, err := r.UndoneImports(ctx, merchant)
 	if err != nil {
 		return nil, err
@@ -62,10 +70,9 @@ func (r *Router) Payments(ctx context.Context, merchant billing.MerchantID, refu
 		if refund.PaymentID != "" {
 			named = append(named, billing.Key{MerchantID: merchant, TradeID: refund.PaymentID})
 		}
-		for _, id := range lo.Compact([]string{refund.OrderID, refund.PaymentID}) {
-			// A refund that has only a date can seem to come before its payment.
-			wanted.Ids, wanted.Times = append(wanted.Ids, id), append(wanted.Times, refund.TradeTime().AddDate(0, 0, 1))
-		}
+		wanted.Orders, wanted.Payments = append(wanted.Orders, refund.OrderID), append(wanted.Payments, refund.PaymentID)
+		// A refund that has only a date can seem to come before its payment.
+		wanted.Times = append(wanted.Times, refund.TradeTime().AddDate(0, 0, 1))
 	}
 	byTradeID, err := r.Bills(ctx, lo.Uniq(named))
 	if err != nil {

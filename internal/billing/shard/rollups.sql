@@ -7,7 +7,8 @@ FROM rollups WHERE shard = @shard AND merchant_id = @merchant_id
 ORDER BY trade_time, provider, currency, kind, payout_id, available_by LIMIT @most;
 
 -- name: PayoutShares :many
-SELECT payout_id, provider, currency, sum(bills)::integer AS bills, sum(gross - discount - fee)::text AS net, max(trade_time)::timestamptz AS latest
+SELECT payout_id, provider, currency, sum(bills)::integer AS bills, sum(gross - discount - fee)::text AS net,
+    min(trade_time)::timestamptz AS earliest, max(trade_time)::timestamptz AS latest
 FROM rollups WHERE shard = ANY (@shards::integer[]) AND merchant_id = @merchant_id AND payout_id = ANY (@ids::text[]) AND payout_id <> '' AND bills <> 0
 GROUP BY 1, 2, 3;
 

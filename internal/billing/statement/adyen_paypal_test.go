@@ -46,7 +46,8 @@ func TestAdyen(t *testing.T) {
 	assert.Equal(t, []billing.Kind{"ADJUSTMENT", "ADJUSTMENT", "FEE", "PAYOUT"}, xslices.Map(bills[5:], func(b billing.Bill) billing.Kind { return b.Kind }))
 	assert.NotEqual(t, bills[5].TradeID, bills[6].TradeID)
 	assert.Regexp(t, `^MERCHANTPAYOUT:9:[0-9a-f]{12}$`, bills[8].TradeID)
-	assert.Equal(t, "its rows are selected by payout", summaryOf(t, adyenBatchFile, Options{}).Scope.EmptyBecause)
+	assert.Contains(t, summaryOf(t, adyenBatchFile, Options{}).Scope.EmptyBecause, "its rows are selected by payout")
+	assert.Equal(t, []string{"9", "", "9", "P1"}, []string{bills[0].PayoutID, bills[0].PaymentID, bills[2].PayoutID, bills[2].PaymentID})
 
 	inParts := billsOf(t, adyenBatchFile, Options{Columns: map[string]string{"trade_id": "Modification Reference"}})
 	assert.Equal(t, []any{"M1", bills[2:]}, []any{inParts[0].TradeID, inParts[2:]})

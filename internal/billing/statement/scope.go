@@ -2,6 +2,7 @@ package statement
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -20,6 +21,9 @@ type Scope struct {
 	// EmptyBecause says why the file covers nothing, if so.
 	EmptyBecause string
 }
+
+// A file has an entry of coverage for each provider and span, so these bound its memory.
+const mostProviders, mostCoverages = 100, 2000
 
 var errDaysUnknown = errors.New("the file does not say in which zone its days begin and end: " +
 	"name the zone that the report was made for with --time-zone, or give --partial to take no day as complete")
@@ -51,7 +55,7 @@ func (s *scope) add(bill billing.Bill) {
 }
 
 func (s *scope) addCurrency(provider string, currency billing.Currency) {
-	if known := s.currencies[provider]; !slices.Contains(known, currency) {
+	if known := s.currencies[provider]; len(s.currencies) <= mostProviders && !slices.Contains(known, currency) {
 		s.currencies[provider] = append(known, currency)
 	}
 }
@@ -83,6 +87,9 @@ func (s *scope) result(h *header) Scope {
 		delete(currencies, "")
 	}
 	result, spans := Scope{Zone: s.zone}, s.spans()
+	if len(s.currencies) > mostProviders || len(currencies)*len(spans) > mostCoverages {
+		return Scope{Err: fmt.Errorf("it names more than %d providers, or too many separate days: split it, or give --partial", mostProviders)}
+	}
 	for _, provider := range slices.Sorted(maps.Keys(currencies)) {
 		for _, span := range spans {
 			result.Coverage = append(result.Coverage, billing.Coverage{

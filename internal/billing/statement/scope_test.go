@@ -73,7 +73,15 @@ func TestWhatAFileCovers(t *testing.T) {
 			}))
 		})
 	}
-	assert.Contains(t, summaryOf(t, stripeByPayout, Options{}).Scope.EmptyBecause, "--ignore-column automatic_payout_id")
+	assert.Contains(t, summaryOf(t, stripeByPayout, Options{}).Scope.EmptyBecause, "--complete-from")
+}
+
+func TestAFileOfEndlessProvidersCoversNothing(t *testing.T) {
+	file := "provider," + shortHeader
+	for n := range mostProviders + 1 {
+		file += fmt.Sprintf("p%d,T%[1]d,1,USD,2026-01-01\n", n)
+	}
+	assert.ErrorContains(t, summaryOf(t, file, Options{}).Scope.Err, "more than 100 providers")
 }
 
 func TestTimesInUTCDoNotTellAReportsDays(t *testing.T) {

@@ -183,8 +183,8 @@ func TestEveryBillComesBackFromItsWorkbook(t *testing.T) {
 		require.Equal(t, bill, imported[i], "bill %d", i)
 	}
 	book := lo.Must(excelize.OpenReader(&file))
-	require.Equal(t, []string{"Bills 1", "Bills 2", "Bills 3"}, book.GetSheetList())
-	assert.Equal(t, excelize.CellTypeInlineString, lo.Must(book.GetCellType("Bills 1", "A2")), "a long id stays text")
-	assert.Equal(t, excelize.CellTypeUnset, lo.Must(book.GetCellType("Bills 1", "E2")), "which is a number")
-	assert.Equal(t, "1250.00", lo.Must(book.GetCellValue("Bills 1", "E2")))
+	require.Equal(t, []string{"Export 1", "Export 2", "Export 3"}, book.GetSheetList())
+	assert.Equal(t, excelize.CellTypeInlineString, lo.Must(book.GetCellType("Export 1", "A2")), "a long id stays text")
+	assert.Equal(t, excelize.CellTypeUnset, lo.Must(book.GetCellType("Export 1", "E2")), "which is a number")
+	assert.Equal(t, "1250.00", lo.Must(book.GetCellValue("Export 1", "E2")))
 }

@@ -26,14 +26,14 @@ func export(t testing.TB, zone string, bills ...billing.Bill) string {
 }
 
 func TestExport(t *testing.T) {
-	const header = "\ufefftrade_id,order_id,kind,status,gross,fee,net,currency,trade_time,counterparty,description,revision,provider,discount\r\n"
+	const header = "\ufefftrade_id,order_id,kind,status,gross,fee,net,currency,trade_time,counterparty,description,revision,provider,discount,payout_id,available_at,payment_id\r\n"
 	assert.Equal(t, header, export(t, "UTC"))
 	assert.Equal(t, header+
-		"'-1,'@o,REFUND,PENDING,-12.50,-0.30,-11.20,USD,2026-01-31T09:00:00-05:00,'=1+1,\"a, \"\"b\"\"\r\nc\",2,'@pay,-1.00\r\n"+
-		"k,,PAYMENT,SUCCEEDED,1.250,0.000,1.250,KWD,2026-07-31T09:00:00.250-04:00,,,1,,0.000\r\n",
+		"'-1,'@o,REFUND,PENDING,-12.50,-0.30,-11.20,USD,2026-01-31T09:00:00-05:00,'=1+1,\"a, \"\"b\"\"\r\nc\",2,'@pay,-1.00,'=po,2026-02-02T19:00:00-05:00,'+p\r\n"+
+		"k,,PAYMENT,SUCCEEDED,1.250,0.000,1.250,KWD,2026-07-31T09:00:00.250-04:00,,,1,,0.000,,,\r\n",
 		export(t, "America/New_York",
 			billing.Bill{Key: key("-1"), OrderID: "@o", Revision: 2, Kind: "REFUND", Status: "PENDING", Currency: "USD", Gross: -1250, Fee: -30,
-				Provider: "@pay", Discount: -100,
+				Provider: "@pay", Discount: -100, PayoutID: "=po", PaymentID: "+p", AvailableMillis: millis(t, "2026-02-03T00:00:00Z"),
 				TradeMillis: millis(t, "2026-01-31T14:00:00Z"), Counterparty: "=1+1", Description: "a, \"b\"\r\nc"},
 			billing.Bill{Key: key("k"), Revision: 1, Kind: "PAYMENT", Status: "SUCCEEDED", Currency: "KWD", Gross: 1250,
 				TradeMillis: millis(t, "2026-07-31T13:00:00.25Z")}))

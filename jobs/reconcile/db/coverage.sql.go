@@ -11,28 +11,36 @@ import (
 )
 
 const completeFor = `-- name: CompleteFor :many
-SELECT c.provider::text AS provider, c.kind::text AS kind FROM coverage_within($1::integer, $2::bigint, tstzrange($3::timestamptz, $4::timestamptz)) c
-WHERE c.covered @> tstzrange($3::timestamptz, $4::timestamptz)
+SELECT c.provider::text AS provider, c.kind::text AS kind, $1::timestamptz AS start, $2::timestamptz AS finish
+FROM coverage_within($3::integer, $4::bigint, tstzrange($1::timestamptz, $2::timestamptz)) c
+WHERE c.covered @> tstzrange($1::timestamptz, $2::timestamptz)
+UNION
+SELECT t.provider, t.kind, lower(part), upper(part)
+FROM trade_coverage t, unnest(t.covered * multirange(tstzrange($1::timestamptz, $2::timestamptz))) AS part
+WHERE t.shard = $3::integer AND t.merchant_id = $4::bigint AND t.import_id <> 0 AND t.covered && tstzrange($1::timestamptz, $2::timestamptz)
 `
 
 type CompleteForParams struct {
-	Shard      int
-	MerchantID int64
 	Start      time.Time
 	Finish     time.Time
+	Shard      int
+	MerchantID int64
 }
 
 type CompleteForRow struct {
 	Provider string
 	Kind     string
+	Start    time.Time
+	Finish   time.Time
 }
 
+// Markers count once they add up to the hour. A statement counts for a part of it too, since its day may begin there.
 func (q *Queries) CompleteFor(ctx context.Context, arg CompleteForParams) ([]CompleteForRow, error) {
 	rows, err := q.db.Query(ctx, completeFor,
-		arg.Shard,
-		arg.MerchantID,
 		arg.Start,
 		arg.Finish,
+		arg.Shard,
+		arg.MerchantID,
 	)
 	if err != nil {
 		return nil, err
@@ -41,7 +49,12 @@ func (q *Queries) CompleteFor(ctx context.Context, arg CompleteForParams) ([]Com
 	var items []CompleteForRow
 	for rows.Next() {
 		var i CompleteForRow
-		if err := rows.Scan(&i.Provider, &i.Kind); err != nil {
+		if err := rows.Scan(
+			&i.Provider,
+			&i.Kind,
+			&i.Start,
+			&i.Finish,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

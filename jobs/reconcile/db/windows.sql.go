@@ -34,24 +34,25 @@ func (q *Queries) BeginCheck(ctx context.Context, shard int, merchantID int64, s
 const conclude = `-- name: Conclude :one
 WITH found AS (
     SELECT count(*) FILTER (WHERE d.status = 'OPEN') AS open, count(*) FILTER (WHERE d.status <> 'CLEARED') AS uncleared FROM discrepancies d
-    WHERE d.shard = $9::integer AND d.merchant_id = $10::bigint AND d.starts_at = $11::timestamptz
+    WHERE d.shard = $10::integer AND d.merchant_id = $11::bigint AND d.starts_at = $12::timestamptz
 )
 UPDATE reconciliations w
-SET checked_at = now(), fetched_at = greatest(w.fetched_at, $1::timestamptz),
-    due_at = CASE WHEN w.arrivals = $2::bigint THEN $3::timestamptz
-        ELSE greatest(w.due_at, now() + rest_after_check($4::integer)) END,
-    status = CASE WHEN found.uncleared > 0 THEN 'MISMATCHED' WHEN $5::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
-    bill_count = CASE WHEN $6::boolean THEN $4::integer ELSE w.bill_count END,
-    trade_count = CASE WHEN $6::boolean THEN $7::integer ELSE w.trade_count END,
-    totals = CASE WHEN $6::boolean THEN $8::jsonb ELSE w.totals END
+SET checked_at = now(), compared_arrivals = CASE WHEN $1::boolean THEN $2::bigint ELSE -1 END, fetched_at = greatest(w.fetched_at, $3::timestamptz),
+    due_at = CASE WHEN w.arrivals = $2::bigint THEN $4::timestamptz
+        ELSE greatest(w.due_at, now() + rest_after_check($5::integer)) END,
+    status = CASE WHEN found.uncleared > 0 THEN 'MISMATCHED' WHEN $6::boolean THEN 'MATCHED' ELSE 'INCOMPLETE' END,
+    bill_count = CASE WHEN $7::boolean THEN $5::integer ELSE w.bill_count END,
+    trade_count = CASE WHEN $7::boolean THEN $8::integer ELSE w.trade_count END,
+    totals = CASE WHEN $7::boolean THEN $9::jsonb ELSE w.totals END
 FROM found
-WHERE w.shard = $9::integer AND w.merchant_id = $10::bigint AND w.starts_at = $11::timestamptz
+WHERE w.shard = $10::integer AND w.merchant_id = $11::bigint AND w.starts_at = $12::timestamptz
 RETURNING w.status, w.bill_count, w.trade_count, found.open::integer AS open
 `
 
 type ConcludeParams struct {
-	FetchedAt  time.Time
+	IsFinal    bool
 	Arrivals   int64
+	FetchedAt  time.Time
 	DueAt      *time.Time
 	BillCount  int
 	Complete   bool
@@ -73,8 +74,9 @@ type ConcludeRow struct {
 // If something arrived during the check, the window stays due.
 func (q *Queries) Conclude(ctx context.Context, arg ConcludeParams) (ConcludeRow, error) {
 	row := q.db.QueryRow(ctx, conclude,
-		arg.FetchedAt,
+		arg.IsFinal,
 		arg.Arrivals,
+		arg.FetchedAt,
 		arg.DueAt,
 		arg.BillCount,
 		arg.Complete,

@@ -123,7 +123,7 @@ func (q *Queries) SetFence(ctx context.Context, epoch int, watched *int64, shard
 }
 
 const volumes = `-- name: Volumes :many
-SELECT merchant_id, count(*) AS bills FROM bills WHERE shard = $1 GROUP BY merchant_id
+SELECT merchant_id, count(*) AS bills FROM bills WHERE shard = $1 AND status <> 'WITHDRAWN' GROUP BY merchant_id
 `
 
 type VolumesRow struct {

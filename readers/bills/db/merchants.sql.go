@@ -43,6 +43,34 @@ func (q *Queries) ClosedPeriodsBefore(ctx context.Context, merchantID int64, bef
 	return items, nil
 }
 
+const fetchedDays = `-- name: FetchedDays :many
+SELECT day.number::integer
+FROM (SELECT generate_subscripts($1::timestamptz[], 1) AS number, unnest($1::timestamptz[]) AS start, unnest($2::timestamptz[]) AS finish) day
+WHERE (SELECT count(s.swept_at) FROM trade_sweeps s WHERE s.starts_at > day.start - interval '1 hour' AND s.starts_at < day.finish)
+    = ceil(extract(epoch FROM day.finish) / 3600) - floor(extract(epoch FROM day.start) / 3600)
+`
+
+// The numbers of those days whose every hour was read from the trade system's endpoint.
+func (q *Queries) FetchedDays(ctx context.Context, starts []time.Time, ends []time.Time) ([]int, error) {
+	rows, err := q.db.Query(ctx, fetchedDays, starts, ends)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var day_number int
+		if err := rows.Scan(&day_number); err != nil {
+			return nil, err
+		}
+		items = append(items, day_number)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const imports = `-- name: Imports :many
 SELECT id, merchant_id, created_by, created_at, queued_at, finished_at, undone_at, undone_by, status, upload_ids, file_names, request, report FROM statement_imports WHERE id = ANY ($1::bigint[])
 `
@@ -120,6 +148,17 @@ func (q *Queries) ImportsBefore(ctx context.Context, arg ImportsBeforeParams) ([
 		return nil, err
 	}
 	return items, nil
+}
+
+const isImporting = `-- name: IsImporting :one
+SELECT EXISTS (SELECT FROM statement_imports WHERE merchant_id = $1 AND status = 'RUNNING' AND NOT (request ->> 'DryRun')::boolean)
+`
+
+func (q *Queries) IsImporting(ctx context.Context, merchantID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, isImporting, merchantID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const members = `-- name: Members :many

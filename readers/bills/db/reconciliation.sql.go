@@ -309,12 +309,13 @@ func (q *Queries) WindowsBefore(ctx context.Context, arg WindowsBeforeParams) ([
 }
 
 const windowsByDay = `-- name: WindowsByDay :many
-SELECT day.number::integer AS day, coalesce(max(w.checked_at), 'epoch')::timestamptz AS checked_at,
-    bool_or(w.due_at IS NOT NULL AND (w.checked_at IS NULL OR w.status <> 'INCOMPLETE' OR w.due_at < now() + interval '30 seconds'))::boolean AS is_checking,
-    bool_and(w.due_at IS NULL AND (w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0))::boolean AS is_matched
+SELECT day.number::integer AS day, max(w.bills_changed_at)::timestamptz AS bills_changed_at,
+    bool_or(w.due_at IS NOT NULL AND w.compared_arrivals <> w.arrivals)::boolean AS is_checking,
+    coalesce(bool_and(w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0) FILTER (WHERE w.starts_at >= day.start AND w.starts_at + interval '1 hour' <= day.finish), true)::boolean AS is_matched,
+    bool_and(w.status = 'MATCHED' OR w.bill_count + w.trade_count = 0)::boolean AS is_matched_with_edges
 FROM (SELECT generate_subscripts($1::timestamptz[], 1) AS number, unnest($1::timestamptz[]) AS start, unnest($2::timestamptz[]) AS finish) day
 JOIN LATERAL (
-    SELECT shard, merchant_id, starts_at, due_at, arrivals, bills_changed_at, fetched_at, checked_at, status, bill_count, trade_count, totals FROM reconciliations r WHERE r.shard = $3 AND r.merchant_id = $4 AND r.starts_at > day.start - interval '1 hour' AND r.starts_at < day.finish OFFSET 0
+    SELECT shard, merchant_id, starts_at, due_at, arrivals, bills_changed_at, fetched_at, checked_at, status, bill_count, trade_count, totals, compared_arrivals FROM reconciliations r WHERE r.shard = $3 AND r.merchant_id = $4 AND r.starts_at > day.start - interval '1 hour' AND r.starts_at < day.finish OFFSET 0
 ) w ON true
 GROUP BY 1
 `
@@ -327,13 +328,14 @@ type WindowsByDayParams struct {
 }
 
 type WindowsByDayRow struct {
-	Day        int
-	CheckedAt  time.Time
-	IsChecking bool
-	IsMatched  bool
+	Day                int
+	BillsChangedAt     time.Time
+	IsChecking         bool
+	IsMatched          bool
+	IsMatchedWithEdges bool
 }
 
-// An hour that straddles midnight counts for both days. A window whose source could not be read is tried again for ever, and is not waited for.
+// An hour that straddles midnight counts for both days.
 func (q *Queries) WindowsByDay(ctx context.Context, arg WindowsByDayParams) ([]WindowsByDayRow, error) {
 	rows, err := q.db.Query(ctx, windowsByDay,
 		arg.Starts,
@@ -350,9 +352,10 @@ func (q *Queries) WindowsByDay(ctx context.Context, arg WindowsByDayParams) ([]W
 		var i WindowsByDayRow
 		if err := rows.Scan(
 			&i.Day,
-			&i.CheckedAt,
+			&i.BillsChangedAt,
 			&i.IsChecking,
 			&i.IsMatched,
+			&i.IsMatchedWithEdges,
 		); err != nil {
 			return nil, err
 		}

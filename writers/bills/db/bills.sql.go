@@ -14,7 +14,7 @@ const addToRollups = `-- name: AddToRollups :exec
 INSERT INTO rollups AS r (shard, merchant_id, trade_time, provider, currency, kind, payout_id, available_by, bills, gross, discount, fee, changed_at)
 SELECT unnest($1::integer[]), unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::text[]), unnest($5::text[]),
     unnest($6::text[]), unnest($7::text[]), unnest($8::timestamptz[]), unnest($9::integer[]),
-    unnest($10::text[])::numeric, unnest($11::text[])::numeric, unnest($12::text[])::numeric, CASE WHEN $13::boolean THEN 'epoch' ELSE now() END
+    unnest($10::text[])::numeric, unnest($11::text[])::numeric, unnest($12::text[])::numeric, $13::timestamptz
 ORDER BY 1, 2, 3, 4, 5, 6, 7, 8
 ON CONFLICT (shard, merchant_id, trade_time, provider, currency, kind, payout_id, available_by) DO UPDATE
 SET bills = r.bills + excluded.bills, gross = r.gross + excluded.gross, discount = r.discount + excluded.discount, fee = r.fee + excluded.fee,
@@ -34,10 +34,10 @@ type AddToRollupsParams struct {
 	Grosses    []string
 	Discounts  []string
 	Fees       []string
-	IsRepair   bool
+	ChangedAt  time.Time
 }
 
-// In the order of the keys, so that two transactions cannot deadlock. A repair is no change to the bills.
+// In the order of the keys, so that two transactions cannot deadlock.
 func (q *Queries) AddToRollups(ctx context.Context, arg AddToRollupsParams) error {
 	_, err := q.db.Exec(ctx, addToRollups,
 		arg.Shards,
@@ -52,7 +52,7 @@ func (q *Queries) AddToRollups(ctx context.Context, arg AddToRollupsParams) erro
 		arg.Grosses,
 		arg.Discounts,
 		arg.Fees,
-		arg.IsRepair,
+		arg.ChangedAt,
 	)
 	return err
 }

@@ -257,15 +257,18 @@ func (q *Queries) OpenShards(ctx context.Context, shards []int, epoch int) error
 }
 
 const payments = `-- name: Payments :many
-SELECT found.shard, found.revision, found.merchant_id, found.gross, found.fee, found.trade_time, found.trade_id, found.order_id, found.kind, found.status, found.currency, found.counterparty, found.description, found.counterparty_folded, found.description_folded, found.provider, found.discount, found.corrections, found.payout_id, found.available_at, found.payment_id, found.import_id, found.recorded_at FROM (SELECT unnest($1::text[]) AS id, unnest($2::timestamptz[]) AS latest) wanted JOIN LATERAL (
-    SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, available_at, payment_id, import_id, recorded_at FROM bills b WHERE b.shard = ANY ($3::integer[]) AND b.merchant_id = $4::bigint
-        AND b.kind = 'PAYMENT' AND (b.order_id <> '' OR b.payment_id <> '') AND coalesce(nullif(b.order_id, ''), b.payment_id) = wanted.id AND b.trade_time <= wanted.latest
-    ORDER BY b.trade_time DESC LIMIT 50
+SELECT found.shard, found.revision, found.merchant_id, found.gross, found.fee, found.trade_time, found.trade_id, found.order_id, found.kind, found.status, found.currency, found.counterparty, found.description, found.counterparty_folded, found.description_folded, found.provider, found.discount, found.corrections, found.payout_id, found.available_at, found.payment_id, found.import_id, found.recorded_at FROM (SELECT unnest($1::text[]) AS order_id, unnest($2::text[]) AS payment_id, unnest($3::timestamptz[]) AS latest) wanted JOIN LATERAL (
+    (SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, available_at, payment_id, import_id, recorded_at FROM bills b WHERE b.shard = ANY ($4::integer[]) AND b.merchant_id = $5::bigint AND b.kind = 'PAYMENT'
+        AND b.order_id <> '' AND b.order_id = wanted.order_id AND b.trade_time <= wanted.latest ORDER BY b.trade_time DESC LIMIT 50)
+    UNION ALL
+    (SELECT shard, revision, merchant_id, gross, fee, trade_time, trade_id, order_id, kind, status, currency, counterparty, description, counterparty_folded, description_folded, provider, discount, corrections, payout_id, available_at, payment_id, import_id, recorded_at FROM bills b WHERE b.shard = ANY ($4::integer[]) AND b.merchant_id = $5::bigint AND b.kind = 'PAYMENT'
+        AND b.payment_id <> '' AND b.payment_id = wanted.payment_id AND b.trade_time <= wanted.latest ORDER BY b.trade_time DESC LIMIT 50)
 ) found ON true
 `
 
 type PaymentsParams struct {
-	Ids        []string
+	Orders     []string
+	Payments   []string
 	Times      []time.Time
 	Shards     []int
 	MerchantID int64
@@ -274,7 +277,8 @@ type PaymentsParams struct {
 // The latest few of each id, up to a time.
 func (q *Queries) Payments(ctx context.Context, arg PaymentsParams) ([]Bill, error) {
 	rows, err := q.db.Query(ctx, payments,
-		arg.Ids,
+		arg.Orders,
+		arg.Payments,
 		arg.Times,
 		arg.Shards,
 		arg.MerchantID,

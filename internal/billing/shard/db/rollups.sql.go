@@ -63,7 +63,8 @@ func (q *Queries) PayoutBills(ctx context.Context, shards []int, merchantID int6
 }
 
 const payoutShares = `-- name: PayoutShares :many
-SELECT payout_id, provider, currency, sum(bills)::integer AS bills, sum(gross - discount - fee)::text AS net, max(trade_time)::timestamptz AS latest
+SELECT payout_id, provider, currency, sum(bills)::integer AS bills, sum(gross - discount - fee)::text AS net,
+    min(trade_time)::timestamptz AS earliest, max(trade_time)::timestamptz AS latest
 FROM rollups WHERE shard = ANY ($1::integer[]) AND merchant_id = $2 AND payout_id = ANY ($3::text[]) AND payout_id <> '' AND bills <> 0
 GROUP BY 1, 2, 3
 `
@@ -74,6 +75,7 @@ type PayoutSharesRow struct {
 	Currency string
 	Bills    int
 	Net      string
+	Earliest time.Time
 	Latest   time.Time
 }
 
@@ -92,6 +94,7 @@ func (q *Queries) PayoutShares(ctx context.Context, shards []int, merchantID int
 			&i.Currency,
 			&i.Bills,
 			&i.Net,
+			&i.Earliest,
 			&i.Latest,
 		); err != nil {
 			return nil, err
