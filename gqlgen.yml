@@ -20,6 +20,7 @@ autobind:
   - github.com/refract/refract/readers/lists
   - github.com/refract/refract/readers/moderation
   - github.com/refract/refract/readers/archive
+  - github.com/refract/refract/readers/media
   - github.com/refract/refract/readers/bills
 
 models:
@@ -51,8 +52,11 @@ models:
   PostStatus: {model: github.com/refract/refract/internal/social.PostStatus}
   Visibility: {model: github.com/refract/refract/internal/social.Visibility}
   Media: {model: github.com/refract/refract/internal/social.Media}
-  MediaInput: {model: github.com/refract/refract/internal/social.Media}
+  MediaInput: {model: github.com/refract/refract/internal/social.Media, fields: {url: {resolver: true}}}
   MediaKind: {model: github.com/refract/refract/internal/social.MediaKind}
+  UploadStatus: {model: github.com/refract/refract/internal/social.UploadStatus}
+  Link: {model: github.com/refract/refract/internal/social.Link}
+  HashtagRange: {model: github.com/refract/refract/internal/social.HashtagRange}
   Mention: {model: github.com/refract/refract/internal/social.Mention}
   TextRange: {model: github.com/refract/refract/internal/social.Range}
   FeedKind: {model: github.com/refract/refract/readers/feed.Kind}
@@ -60,6 +64,7 @@ models:
 
   Notification: {fields: {<<: *node, target: {resolver: true}}}
   NotificationKind: {model: github.com/refract/refract/internal/social.NotificationKind}
+  NotificationPreference: {model: github.com/refract/refract/internal/social.NotificationPreference}
   InboxDeltaKind: {model: github.com/refract/refract/internal/social.InboxChangeKind}
   Favorite: {fields: *node}
   FavoriteFolder: {fields: *node}

@@ -33,6 +33,10 @@ overrides:
       - {column: screened_terms.action, go_type: github.com/refract/refract/internal/social.TermAction}
       - {column: account_exports.status, go_type: github.com/refract/refract/internal/social.JobStatus}
       - {column: statement_imports.status, go_type: github.com/refract/refract/internal/social.JobStatus}
+      - {column: uploads.width, go_type: {type: int, pointer: true}}
+      - {column: uploads.height, go_type: {type: int, pointer: true}}
+      - {column: uploads.kind, go_type: github.com/refract/refract/internal/social.MediaKind}
+      - {column: uploads.status, go_type: github.com/refract/refract/internal/social.UploadStatus}
       - {column: reports.outcome, go_type: {import: github.com/refract/refract/internal/social, type: Outcome, pointer: true}}
       - {column: posts.mentions, go_type: github.com/refract/refract/internal/social.MentionList}
 
@@ -79,3 +83,7 @@ sql:
   - {<<: *package, queries: jobs/sweeps, gen: {go: {<<: *go, out: jobs/sweeps/db}}}
   - {<<: *package, queries: projections/search, gen: {go: {<<: *go, out: projections/search/db}}}
   - {<<: *package, queries: internal/processes, gen: {go: {<<: *go, out: internal/processes/db}}}
+  - {<<: *package, queries: jobs/media, gen: {go: {<<: *go, out: jobs/media/db}}}
+  - {<<: *package, queries: jobs/push, gen: {go: {<<: *go, out: jobs/push/db}}}
+  - {<<: *package, queries: jobs/webhooks, gen: {go: {<<: *go, out: jobs/webhooks/db}}}
+  - {<<: *package, queries: readers/media, gen: {go: {<<: *go, out: readers/media/db}}}

@@ -12,6 +12,8 @@ import (
 	"github.com/refract/refract/jobs"
 	"github.com/refract/refract/jobs/archive"
 	"github.com/refract/refract/jobs/erasure"
+	"github.com/refract/refract/jobs/media"
+	"github.com/refract/refract/jobs/push"
 	"github.com/refract/refract/jobs/reshard"
 	"github.com/refract/refract/jobs/sweeps"
 	"github.com/refract/refract/projections"
@@ -49,6 +51,8 @@ func (s *Stores) jobs() []jobs.Job {
 		jobs.Queued("erase_account", eraser.EraseAccount),
 		jobs.Queued("export_account", archives.Step),
 		jobs.Queued("import_statements", write.Importer.Step),
+		jobs.Queued("process_media", media.Processor{DB: s.Main, Files: s.Files}.Step),
+		jobs.Queued("push", s.pusher().Step).AtOnce(push.AtOnce),
 		jobs.Queued("remove_upload", write.Uploads.Remove),
 		jobs.Heavy("audit_rollups", 24*time.Hour, write.Bills.RepairRollups),
 		jobs.Queued("sweep_inboxes", sweeps.Step(s.Main, sweeps.OverInboxes(write.Inboxes))),
@@ -59,12 +63,15 @@ func (s *Stores) jobs() []jobs.Job {
 		jobs.Recurring("check_kafka_logs", 5*time.Second, s.Kafka.LogWatch(s.Main, s.Databases, s.currentConsumers)),
 		jobs.Recurring("repair_projections", 5*time.Second, engine.RepairSome),
 		jobs.Recurring("lift_actions", 5*time.Second, write.Moderation.LiftDue),
-		jobs.Recurring("expire_rows", pruneEvery, eraser.Expire),
+		jobs.Recurring("expire_rows", pruneEvery, jobs.All(eraser.Expire, s.Webhooks().Prune)),
 		jobs.Recurring("prune_fact_changes", pruneEvery, func(ctx context.Context) (bool, error) { return facts.Prune(ctx, s.Main) }),
 		jobs.Recurring("prune_outboxes", min(pruneEvery, s.OutboxRetention()/10), jobs.All(prunings...)),
 	}
 	for _, name := range engine.Names() {
 		all = append(all, jobs.Heavy("audit_"+name, time.Hour, engine.Auditor(name)))
+	}
+	for _, endpoint := range s.settings.Webhooks {
+		all = append(all, jobs.Recurring("webhook_"+endpoint.Name, 500*time.Millisecond, s.Webhooks().Deliverer(endpoint)))
 	}
 	if s.Files != nil {
 		all = append(all, jobs.Heavy("remove_stray_files", time.Hour, jobs.All(archives.RemoveStrays, write.Uploads.RemoveStrays)))

@@ -1,12 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-
-	billwriter "github.com/refract/refract/writers/bills"
+	"time"
 
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/jackc/pgx/v5"
@@ -14,6 +14,7 @@ import (
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/internal/store/restore"
 	"github.com/refract/refract/migrations"
+	billwriter "github.com/refract/refract/writers/bills"
 )
 
 // Migrate brings every PostgreSQL database up to date, and places the bill shards.
@@ -42,7 +43,7 @@ func Migrate(ctx context.Context, s Settings) error {
 			return err
 		}
 	}
-	if err := stores.Shards.Place(ctx); err != nil {
+	if err := cmp.Or(stores.Shards.Place(ctx), stores.Webhooks().Introduce(ctx, time.Now())); err != nil {
 		return err
 	}
 	return billwriter.Bills{Main: stores.Main, Shards: stores.Shards}.FillRollups(ctx)

@@ -48,10 +48,10 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 		_, _ = follow(ctx) // before the first request, or else as soon as PostgreSQL is back
 
 		wakeups := inbox.NewWakeups(r.Cache, r.Main)
-		read, lanes := r.readers(sealer, wakeups), server.NewLanes(s.StoreTimeout, int(r.Main.Pool().Config().MaxConns))
+		read, lanes := r.readers(sealer, wakeups, s.CacheBudgets()), server.NewLanes(s.StoreTimeout, int(r.Main.Pool().Config().MaxConns))
 		api, awaitSockets := server.New(ctx, server.Config{
 			Policy: s.Policy, Lanes: lanes, Resolvers: resolvers.New(read, r.Writers()), PublicURL: s.PublicURL,
-			BillExports: read.Exports.Write, AccountExports: read.Archives.Write, Uploads: r.Writers().Uploads.Receive,
+			BillExports: read.Exports.Write, AccountExports: read.Archives.Write, Uploads: r.Writers().Uploads.Receive, Media: read.Uploads.Open,
 			Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(r.Pointers.Pin(ctx)) },
 			Tokens: tokens, IsSuspended: read.Gate.IsSuspended, Cache: r.Cache, Ready: r.readiness, PlaygroundRoutes: playground.New(tokens.Sign, demo),
 		})

@@ -15,9 +15,11 @@ import (
 	"github.com/caarlos0/env/v11"
 
 	"github.com/refract/refract/internal/billing/upstream"
+	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/storeurl"
 	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/internal/text"
+	"github.com/refract/refract/jobs/webhooks"
 	"github.com/refract/refract/server"
 )
 
@@ -50,6 +52,11 @@ type Settings struct {
 	TradesToken   string        `env:"TRADES_TOKEN"`
 	TradesTimeout time.Duration `env:"TRADES_TIMEOUT" envDefault:"10s"`
 	ExportTTL     time.Duration `env:"EXPORT_TTL" envDefault:"10m"`
+
+	MediaHosts       social.Hosts       `env:"MEDIA_HOSTS"`
+	PushContact      string             `env:"PUSH_CONTACT"`
+	PrivatePushHosts []string           `env:"PRIVATE_PUSH_HOSTS"`
+	Webhooks         webhooks.Endpoints `env:"WEBHOOKS"`
 
 	TokenSecret      string        `env:"TOKEN_SECRET"`
 	TokenIssuer      string        `env:"TOKEN_ISSUER"`

@@ -1,15 +1,18 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"time"
-
-	"github.com/refract/refract/jobs/imports"
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/jobs/imports"
+	"github.com/refract/refract/jobs/push"
 	"github.com/refract/refract/jobs/reconcile"
+	"github.com/refract/refract/jobs/webhooks"
 	"github.com/refract/refract/projections"
 	billindex "github.com/refract/refract/projections/bills"
 	"github.com/refract/refract/projections/cards"
@@ -24,6 +27,7 @@ import (
 	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/media"
 	"github.com/refract/refract/readers/moderation"
 	"github.com/refract/refract/readers/search"
 	"github.com/refract/refract/relay"
@@ -42,6 +46,7 @@ func (s *Stores) newEngine() projections.Engine {
 		cards.NewStore(cards.Users, s.Stores, budgets.UserCards).Projection(),
 		searchindex.NewPosts(s.Stores).Projection(),
 		searchindex.NewUsers(s.Stores).Projection(),
+		searchindex.NewCommunities(s.Stores).Projection(),
 		feedstore.NewPools(s.Stores).Projection(),
 		feedstore.NewFeatures(s.Stores, budgets.Features).Projection(),
 		inboxstore.New(s.Stores).Projection(),
@@ -64,7 +69,22 @@ func (s *Stores) held() relay.Held { return relay.Held{Main: s.Main, Consumers: 
 
 // writingConsumers are those that call a writer.
 func (s *Stores) writingConsumers() []relay.Consumer {
-	return append(s.ingesters(), s.notifier(), s.reconciler())
+	consumers := append(s.ingesters(), s.notifier(), s.reconciler())
+	if len(s.settings.Webhooks) > 0 {
+		consumers = append(consumers, relay.Consumer{Name: "webhooks", Topics: event.Topics, Handle: relay.Events(s.Webhooks().HandleEvents)})
+	}
+	return consumers
+}
+
+func (s *Stores) Webhooks() webhooks.Webhooks {
+	return webhooks.Webhooks{DB: s.Main, Endpoints: s.settings.Webhooks}
+}
+
+// pusher reads through a gate of its own, with small caches. It makes no link or cursor that anyone gets, so any secret serves.
+func (s *Stores) pusher() push.Sender {
+	const budget = 2 << 20
+	read := s.readers(page.NewSealer(rand.Text()), nil, CacheBudgets{budget, budget, budget, budget})
+	return push.NewSender(s.Writers().Devices, s.Webhooks(), read.Inbox.Compose, cmp.Or(s.settings.PushContact, "postmaster@example.com"))
 }
 
 func (s *Stores) notifier() relay.Consumer {
@@ -96,15 +116,15 @@ func (s *Stores) DeadLetters() relay.DeadLetters {
 
 // Writers is the write path, for requests, events and commands alike.
 func (s *Stores) Writers() resolvers.Writers {
-	inboxes, shared := notify.Inboxes{DB: s.Main, Cache: s.Cache}, &txn.Shared{}
+	inboxes, shared := notify.Inboxes{DB: s.Main, Cache: s.Cache, HasOwnSender: s.settings.Webhooks.Take(webhooks.PushRequested)}, &txn.Shared{}
 	limits, terms := s.limits, &writers.Terms{DB: s.Main}
 	bills := billwriter.Bills{Main: s.Main, Shards: s.Shards}
 	reconciler := reconcile.Reconciler{Main: s.Main, Shards: s.Shards, Endpoint: s.settings.tradeEndpoint()}
 	return resolvers.Writers{
-		People:      writers.People{DB: s.Main, Limits: limits, Files: s.Files},
+		People:      writers.People{DB: s.Main, Limits: limits, Files: s.Files, Hosts: s.settings.MediaHosts},
 		Relations:   writers.Relations{DB: s.Main, Inboxes: inboxes, Shared: shared, Limits: limits},
 		Communities: writers.Communities{DB: s.Main, Limits: limits},
-		Posts:       writers.Posts{DB: s.Main, Shared: shared, Limits: limits, Terms: terms},
+		Posts:       writers.Posts{DB: s.Main, Shared: shared, Limits: limits, Terms: terms, Hosts: s.settings.MediaHosts},
 		Reactions:   writers.Reactions{DB: s.Main},
 		Favorites:   writers.Favorites{DB: s.Main},
 		History:     writers.History{DB: s.Main},
@@ -116,6 +136,7 @@ func (s *Stores) Writers() resolvers.Writers {
 		Bills:       bills,
 		Reconciler:  reconciler,
 		Uploads:     writers.Uploads{DB: s.Main, Files: s.Files, MaxBytes: s.settings.MaxUpload},
+		Devices:     push.Devices{DB: s.Main, PrivateHosts: s.settings.PrivatePushHosts},
 		Importer:    imports.Importer{Bills: bills, Reconciler: reconciler, Files: s.Files},
 	}
 }
@@ -125,21 +146,25 @@ func (s *Stores) Judge() bills.Judge {
 	return bills.Judge{Main: s.Main, Shards: s.Shards}
 }
 
-func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups) resolvers.Readers {
-	budgets := s.settings.CacheBudgets()
+func (s *Stores) readers(cursors *page.Sealer, wakeups *inbox.Wakeups, budgets CacheBudgets) resolvers.Readers {
 	g := gate.NewGate(s.Main, facts.NewBarrier(s.Main, budgets.Facts), cursors, cards.NewStore(cards.Posts, s.Stores, budgets.PostCards), cards.NewStore(cards.Users, s.Stores, budgets.UserCards))
 	communities, feeds := lists.NewCommunities(g), feed.Feeds{Gate: g}
 	merchants := bills.NewMerchants(s.Main, g, cursors)
 	billReader := bills.NewBills(merchants, s.Stores)
 	return resolvers.Readers{
-		Gate:          g,
-		People:        lists.NewPeople(g),
-		Communities:   communities,
-		Threads:       lists.NewThreads(g),
-		Versions:      lists.NewVersions(g),
-		Feeds:         feeds,
-		ForYou:        feed.ForYou{Feeds: feeds, Pools: feedstore.NewPools(s.Stores), Features: feedstore.NewFeatures(s.Stores, budgets.Features), Cache: s.Cache},
-		Search:        search.Search{Gate: g, PostIndex: searchindex.NewPosts(s.Stores), UserIndex: searchindex.NewUsers(s.Stores)},
+		Gate:        g,
+		People:      lists.NewPeople(g),
+		Communities: communities,
+		Threads:     lists.NewThreads(g),
+		Versions:    lists.NewVersions(g),
+		Feeds:       feeds,
+		ForYou:      feed.ForYou{Feeds: feeds, Pools: feedstore.NewPools(s.Stores), Features: feedstore.NewFeatures(s.Stores, budgets.Features), Cache: s.Cache},
+		Search: search.Search{
+			Gate: g, CommunityReader: communities, PostIndex: searchindex.NewPosts(s.Stores), UserIndex: searchindex.NewUsers(s.Stores), CommunityIndex: searchindex.NewCommunities(s.Stores),
+		},
+		Reactions:     lists.NewReactions(g),
+		Profiles:      lists.NewProfiles(g),
+		Uploads:       media.Uploads{Gate: g, Files: s.Files},
 		Inbox:         inbox.NewInbox(g, inboxstore.New(s.Stores), wakeups, communities),
 		Favorites:     favorites.NewFavorites(g, favoritestore.New(s.Stores)),
 		Desk:          moderation.NewDesk(g),

@@ -3,7 +3,10 @@ package app
 import (
 	"context"
 	"log/slog"
+	"sync"
+	"time"
 
+	"github.com/refract/refract/internal/loop"
 	"github.com/refract/refract/jobs"
 	"github.com/refract/refract/server/shed"
 )
@@ -19,8 +22,16 @@ func Work(ctx context.Context, s Settings) error {
 		}
 		r.run(ctx, func(ctx context.Context) { r.announce(ctx, "work", func() []shed.Load { return []shed.Load{} }) })
 		r.run(ctx, r.Engine().Run)
+		began := time.Now()
+		introduced := sync.OnceValue(func() error {
+			return loop.Retry(ctx, "record the webhooks' endpoints", func(ctx context.Context) error { return r.Webhooks().Introduce(ctx, began) })
+		})
 		for _, consumer := range r.writingConsumers() {
-			r.run(ctx, func(ctx context.Context) { r.Kafka.Consume(ctx, r.Main, consumer) })
+			r.run(ctx, func(ctx context.Context) {
+				if introduced() == nil {
+					r.Kafka.Consume(ctx, r.Main, consumer)
+				}
+			})
 		}
 		r.parts.Go(func() error { return jobs.Run(ctx, r.Main, r.jobs()) })
 		if s.AdminListen != "" {

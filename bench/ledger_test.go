@@ -14,9 +14,8 @@ import (
 	"time"
 
 	"github.com/samber/lo"
-	"github.com/tidwall/gjson"
-
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 )
 
 var (

@@ -3,6 +3,7 @@ package bench
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,9 @@ import (
 
 //go:embed world.sql
 var world string
+
+//go:embed crowd.sql
+var crowd string
 
 const (
 	result      = `{ ... on Post ` + post + ` }`
@@ -32,6 +36,7 @@ var lists = [][2]string{
 	{"search", `searchPosts(query: "word7") { edges { highlights { start } node ` + post + ` } }`},
 	{"search_chinese", `searchPosts(query: "数据库 word7") { edges { highlights { start } node ` + post + ` } }`},
 	{"search_users", `searchUsers(query: "person123") { edges { node ` + person + ` } }`},
+	{"suggested_users", `suggestedUsers { edges { node ` + person + ` } }`},
 	{"inbox", `inbox { edges { node { kind excerpt actors ` + person + ` target ` + result + ` } } }`},
 	{"favorites", `favorites { edges { node { savedAt post ` + result + ` } } }`},
 	{"history", `history { edges { node { viewedAt post ` + result + ` } } }`},
@@ -42,6 +47,16 @@ var lists = [][2]string{
 	{"community", `community(slug: "CLUB") { posts { edges { node ` + post + ` } } }`},
 	{"members", `community(slug: "CLUB") { members { edges { role node ` + person + ` } } }`},
 	{"replies", `post(id: "THREAD") { replies { edges { node ` + result + ` } } }`},
+}
+
+// sizedLists need people and posts that only BenchmarkLists has. OWN is a post with 500 of everything, or with 50,000.
+var sizedLists = [][2]string{
+	{"liked_by", `post(id: "OWN") { likedBy { edges { node ` + person + ` } } }`},
+	{"reposted_by", `post(id: "OWN") { repostedBy { edges { node ` + person + ` } } }`},
+	{"quotes", `post(id: "OWN") { quotes { edges { node ` + post + ` } } }`},
+	{"replies_newest", `post(id: "OWN") { replies(orderBy: NEWEST) { edges { node ` + result + ` } } }`},
+	{"replies_most_liked", `post(id: "OWN") { replies(orderBy: MOST_LIKED) { edges { node ` + result + ` } } }`},
+	{"reposts", `me { reposts { edges { node ` + post + ` } } }`},
 }
 
 // BenchmarkLists alternates between a person with 500 of everything and one with 50,000.
@@ -64,12 +79,12 @@ func BenchmarkLists(b *testing.B) {
 		}
 	}
 
-	for _, list := range lists {
+	for _, list := range slices.Concat(lists, sizedLists) {
 		b.Run(list[0], func(b *testing.B) {
 			timings, queries := make([]samples, len(people)), make([]string, len(people))
 			for i, p := range people {
 				cursor := p.Do(firstRanked).Get("pageInfo.endCursor").Str
-				queries[i] = strings.NewReplacer("CLUB", p.Handle, "THREAD", "post_50200", "CURSOR", cursor).Replace("{" + list[1] + "}")
+				queries[i] = strings.NewReplacer("CLUB", p.Handle, "THREAD", "post_50200", "OWN", fmt.Sprint("post_", 50001+i), "CURSOR", cursor).Replace("{" + list[1] + "}")
 				require.Equal(b, 20, strings.Count(p.Do(queries[i]).Raw, `"node":`))
 			}
 			for b.Loop() {
@@ -113,4 +128,39 @@ func (c *scorecard) lists() {
 		results = append(results, []any{list[0], took.median(), took.percentile(99), lo.Sum(lo.Values(used)) * 1e6 / float64(len(people)), used["postgres"] * 1e6 / float64(len(people))})
 	}
 	table([]any{"List", "P50, ms", "P99, ms", "CPU, µs", "of it PostgreSQL"}, results...)
+}
+
+// BenchmarkDiscovery times what reads a whole site, on one of a size and then on one of ten times that.
+func BenchmarkDiscovery(b *testing.B) {
+	for _, people := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(people), func(b *testing.B) {
+			app := apptest.Start(b)
+			app.CatchUp()
+			app.StopWorkers()
+			app.Exec(strings.ReplaceAll(crowd, "PEOPLE", fmt.Sprint(people)))
+			app.Wipe("mongo")
+			app.Wipe("search")
+			app.StartWorkers()
+			app.CatchUp()
+			redis, prefix := app.Redis()
+			queries, timings := map[string]string{
+				"suggested":   `{ suggestedUsers { edges { node ` + person + ` } } }`,
+				"trending":    `{ trendingHashtags { name } }`,
+				"completion":  `{ trendingHashtags(prefix: "topic") { name } }`,
+				"communities": `{ searchCommunities { edges { node { slug } } } }`,
+				"club_search": `{ searchCommunities(query: "club") { edges { node { slug } } } }`,
+			}, map[string]samples{}
+			for reader := app.Caller("person1"); b.Loop(); {
+				redis.Del(b.Context(), redis.Keys(b.Context(), prefix+"sample:*").Val()...)
+				for name, query := range queries {
+					took := timings[name]
+					took.measure(func() { require.Greater(b, len(reader.Do(query).Raw), 100) })
+					timings[name] = took
+				}
+			}
+			for name, took := range timings {
+				took.report(b, name)
+			}
+		})
+	}
 }

@@ -40,6 +40,17 @@ INSERT INTO reposts (user_id, post_id) VALUES (3, 49999);
 INSERT INTO post_counts AS c SELECT post_id, count_slot(user_id), 0, 0, count(*) FROM reposts GROUP BY 1, 2
 ON CONFLICT (post_id, slot) DO UPDATE SET reposts = excluded.reposts;
 
+-- Posts 50,001 and 50,002 have 500 and 50,000 of everything, and the two people as many reposts.
+INSERT INTO likes (user_id, post_id, created_at) SELECT 2 + n, 50000 + person, now() - interval '9 days' - n * interval '1 second' FROM sizes, generate_series(1, size) n;
+INSERT INTO reposts (user_id, post_id, created_at)
+SELECT 2 + n, 50000 + person, now() - interval '9 days' - n * interval '1 second' FROM sizes, generate_series(1, size) n
+UNION ALL SELECT person, n, now() - interval '9 days' - n * interval '1 second' FROM sizes, generate_series(1, size) n;
+INSERT INTO posts (id, author_id, status, visibility, parent_id, root_id, ancestor_ids, quoted_id, text, media, mentions, hashtags, published_at)
+SELECT 1000000 * person + 100000 * kind + n, 1000 + n % 500, 'PUBLISHED', 'PUBLIC', parent, parent, array_remove(ARRAY[parent], NULL), quoted, 'x', '[]', '[]', '{}',
+    now() - interval '9 days' - n * interval '1 second'
+FROM sizes, generate_series(1, size) n, LATERAL (VALUES (0, 50000 + person, NULL), (1, NULL, 50000 + person)) AS kinds (kind, parent, quoted);
+INSERT INTO post_counts SELECT id, 0, 1 + id % 90, 0, 0 FROM posts WHERE parent_id IN (50001, 50002);
+
 INSERT INTO favorites (user_id, post_id, revision, saved_at, published_at)
 SELECT person, n, n, now() - n * interval '1 second', now() - n * interval '1 minute' FROM sizes, generate_series(1, size) n;
 UPDATE favorite_lists SET revision = size FROM sizes WHERE user_id = person;

@@ -35,7 +35,9 @@ func unzipped(t *testing.T, url string) map[string]string {
 }
 
 func TestAnExportHoldsAllThatAPersonStoredAndNobodyElsesText(t *testing.T) {
-	deployment, ana := startWithAna(t)
+	service := startPushService(t)
+	deployment := apptest.Start(t, service.allowed())
+	ana := deployment.SignUp("ana")
 	const theirs = "xyzzy"
 	other, third := deployment.SignUp(theirs), deployment.SignUp(theirs+"2")
 	club, post := other.CreateCommunity(theirs, false), other.Post("@ana "+theirs)
@@ -60,6 +62,8 @@ func TestAnExportHoldsAllThatAPersonStoredAndNobodyElsesText(t *testing.T) {
 	ana.Invite(mine, other, true)
 	other.Resolve(other.Report(own, "SPAM", theirs), "TAKE_DOWN", theirs)
 	ana.OpenShop("UTC")
+	ana.Prefer("LIKE", V{"push": false})
+	service.subscribe(ana)
 	deployment.Admin().Suspend(ana, true)
 	deployment.CatchUp()
 
@@ -76,8 +80,8 @@ func TestAnExportHoldsAllThatAPersonStoredAndNobodyElsesText(t *testing.T) {
 
 	// A new table that refers to a person must join the export, or this list.
 	require.ElementsMatch(t, strings.Fields(`posts likes reposts favorites favorite_folders visits follows blocks mutes muted_words muted_threads community_members
-		community_invitations notifications merchant_members `+` erasures idempotency_keys inboxes favorite_lists community_openings suspended_subjects account_exports
-		uploads statement_imports closed_periods`),
+		community_invitations notifications merchant_members pins notification_preferences push_devices uploads `+` erasures idempotency_keys inboxes favorite_lists community_openings suspended_subjects account_exports
+		pushes statement_imports closed_periods`),
 		deployment.Texts(`SELECT DISTINCT conrelid::regclass::text FROM pg_constraint WHERE confrelid = 'users'::regclass`))
 }
 

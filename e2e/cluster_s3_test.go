@@ -18,7 +18,7 @@ import (
 	"github.com/refract/refract/e2e/apptest"
 )
 
-func TestClusterKeepsExportsInS3(t *testing.T) {
+func TestClusterKeepsExportsAndMediaInS3(t *testing.T) {
 	// The client takes these from the environment alone. With them it asks no metadata service.
 	for name, value := range map[string]string{"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_EC2_METADATA_DISABLED": "true"} {
 		require.NoError(t, os.Setenv(name, value))
@@ -52,4 +52,5 @@ func TestClusterKeepsExportsInS3(t *testing.T) {
 	require.NoError(t, app.Migrate(t.Context(), deployment.Settings))
 	deployment.URL = deployment.Serve()
 	checkTheLifeOfAnExport(t, deployment)
+	checkTheLifeOfMedia(t, deployment)
 }

@@ -85,6 +85,7 @@ func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
 	for _, mutation := range []string{`setLiked(postId: %q, liked: true)`, `setReposted(postId: %q, reposted: true)`, `addFavorite(postId: %q)`, `recordPostView(postId: %q)`, `setThreadMuted(postId: %q, muted: true)`} {
 		add("NOT_FOUND", "postId", mutation, draft)
 	}
+	add("NOT_FOUND", "postId", `setPinned(postId: %q, pinned: true)`, public)
 	add("NOT_FOUND", "parentId", `createReply(input: {parentId: %q, text: "x"})`, draft)
 	add("NOT_FOUND", "quotedPostId", `createPost(input: {quotedPostId: %q, text: "x"})`, draft)
 	add("NOT_FOUND", "folderId", `addFavorite(postId: %q, folderId: %q)`, public, folder)
@@ -125,7 +126,8 @@ func TestNobodyCanChangeAnotherPersonsData(t *testing.T) {
 
 	// A new mutation must join the table, or this list of those that change only what is the viewer's own.
 	ownOnly := strings.Fields(`createProfile updateProfile deleteAccount setFollowing removeFollower setBlocked setMuted createCommunity
-		setJoined removeFavorite createFavoriteFolder removeFromHistory clearHistory markAllNotificationsRead createMerchant setWordMuted createAccountExport createUpload`)
+		setJoined removeFavorite createFavoriteFolder removeFromHistory clearHistory markAllNotificationsRead createMerchant setWordMuted createAccountExport createUpload
+		setNotificationPreference registerPushDevice unregisterPushDevice`)
 	require.ElementsMatch(t, apptest.Strings("fields.#.name", ana.Do(`{ __type(name: "Mutation") { fields { name } } }`)),
 		slices.AppendSeq(ownOnly, maps.Keys(covered)))
 }

@@ -25,7 +25,10 @@ var outages = []struct {
 	degraded map[string]string
 }{
 	{store: "mongo", derived: true, degraded: map[string]string{"inbox": "OWNER", "favorites": "OWNER", "for you": apptest.Unavailable}},
-	{store: "search", derived: true, degraded: map[string]string{"post search": apptest.Unavailable, "user search": apptest.Unavailable, "bills": `["DATABASE",false]`}},
+	{store: "search", derived: true, degraded: map[string]string{
+		"post search": apptest.Unavailable, "user search": apptest.Unavailable, "suggestions": apptest.Unavailable, "community search": apptest.Unavailable,
+		"bills": `["DATABASE",false]`,
+	}},
 	{store: "redis", derived: true},
 	{store: "kafka", derived: true},
 	{store: "bills-1", degraded: map[string]string{

@@ -29,6 +29,7 @@ import (
 	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/media"
 	"github.com/refract/refract/readers/moderation"
 	"github.com/refract/refract/readers/search"
 	bills1 "github.com/refract/refract/writers/bills"
@@ -72,6 +73,7 @@ type ResolverRoot interface {
 	Subscription() SubscriptionResolver
 	UnavailablePost() UnavailablePostResolver
 	User() UserResolver
+	MediaInput() MediaInputResolver
 }
 
 type DirectiveRoot struct {
@@ -177,6 +179,8 @@ type MutationResolver interface {
 	SetReplyHidden(ctx context.Context, id string, hidden bool) (*ModerationPayload, error)
 	SetLiked(ctx context.Context, postID string, liked bool) (*ReactionPayload, error)
 	SetReposted(ctx context.Context, postID string, reposted bool) (*ReactionPayload, error)
+	SetPinned(ctx context.Context, postID string, pinned bool) (*UserPayload, error)
+	CreateUpload(ctx context.Context, contentType string, bytes int, name *string) (*UploadPayload, error)
 	AddFavorite(ctx context.Context, postID string, folderID *string) (*FavoritePayload, error)
 	RemoveFavorite(ctx context.Context, postID string) (*RemoveFavoritePayload, error)
 	CreateFavoriteFolder(ctx context.Context, name string) (*FavoriteFolderPayload, error)
@@ -188,6 +192,9 @@ type MutationResolver interface {
 	MarkNotificationsRead(ctx context.Context, ids []string) (*InboxPayload, error)
 	MarkAllNotificationsRead(ctx context.Context, upTo *string) (*InboxPayload, error)
 	DismissNotification(ctx context.Context, id string) (*InboxPayload, error)
+	SetNotificationPreference(ctx context.Context, kind social.NotificationKind, inbox bool, push bool, onlyFromFollowed *bool) (*InboxPayload, error)
+	RegisterPushDevice(ctx context.Context, endpoint string, p256dh string, auth string) (*PushDevicePayload, error)
+	UnregisterPushDevice(ctx context.Context, endpoint string) (*PushDevicePayload, error)
 	CreateReport(ctx context.Context, subjectID string, reason social.ReportReason, comment *string) (*ReportPayload, error)
 	ResolveReport(ctx context.Context, id string, outcome social.Outcome, note *string, until *time.Time) (*ReportPayload, error)
 	AppealModerationAction(ctx context.Context, id string, comment string) (*ReportPayload, error)
@@ -203,7 +210,6 @@ type MutationResolver interface {
 	CreateDiscrepancyExport(ctx context.Context, merchantID string, status *billing.DiscrepancyStatus, filter *billing.DiscrepancyFilterInput, format *statement.ExportFormat) (*BillExportPayload, error)
 	ResolveDiscrepancy(ctx context.Context, id string, note string) (*DiscrepancyPayload, error)
 	ResolveDiscrepancies(ctx context.Context, merchantID string, ids []string, filter *billing.DiscrepancyFilterInput, note string) (*ResolveDiscrepanciesPayload, error)
-	CreateUpload(ctx context.Context, contentType string, bytes int, name *string) (*UploadPayload, error)
 	CreateStatementImport(ctx context.Context, input StatementImportInput, idempotencyKey *string) (*bills.StatementImport, error)
 	UndoStatementImport(ctx context.Context, id string) (*bills.StatementImport, error)
 	ClosePeriod(ctx context.Context, merchantID string, from billing.Date, to billing.Date) (*bills.Period, error)
@@ -221,6 +227,9 @@ type PeriodResolver interface {
 	Current(ctx context.Context, obj *bills.Period) (*bills.Period, error)
 }
 type PostResolver interface {
+	HashtagRanges(ctx context.Context, obj *gate.Post) ([]social.HashtagRange, error)
+	Links(ctx context.Context, obj *gate.Post) ([]social.Link, error)
+
 	Community(ctx context.Context, obj *gate.Post) (*lists.Community, error)
 	Parent(ctx context.Context, obj *gate.Post) (gate.PostResult, error)
 	Root(ctx context.Context, obj *gate.Post) (gate.PostResult, error)
@@ -233,7 +242,10 @@ type PostResolver interface {
 	ViewerCanReply(ctx context.Context, obj *gate.Post) (bool, error)
 
 	EarlierVersions(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[*lists.PostVersion]], error)
-	Replies(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[gate.PostResult]], error)
+	Replies(ctx context.Context, obj *gate.Post, orderBy *lists.ReplyOrder, first *int, after *string) (*page.Page[*page.Edge[gate.PostResult]], error)
+	LikedBy(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	RepostedBy(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	Quotes(ctx context.Context, obj *gate.Post, first *int, after *string) (*page.Page[*page.Edge[*gate.Post]], error)
 }
 type PostSearchConnectionResolver interface {
 	IndexDelayed(ctx context.Context, obj *page.Page[*search.PostSearchEdge]) (bool, error)
@@ -249,8 +261,13 @@ type QueryResolver interface {
 	NewPostCount(ctx context.Context, since string) (*int, error)
 	SearchPosts(ctx context.Context, query string, orderBy *search1.Order, first *int, after *string) (*page.Page[*search.PostSearchEdge], error)
 	SearchUsers(ctx context.Context, query string, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	SuggestedUsers(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+	SearchCommunities(ctx context.Context, query *string, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
+	TrendingHashtags(ctx context.Context, prefix *string, first *int) ([]search.Hashtag, error)
 	Inbox(ctx context.Context, kinds []social.NotificationKind, unreadOnly *bool, first *int, after *string) (*inbox.NotificationConnection, error)
 	InboxBadge(ctx context.Context) (*inbox.InboxBadge, error)
+	NotificationPreferences(ctx context.Context) ([]social.NotificationPreference, error)
+	PushPublicKey(ctx context.Context) (*string, error)
 	Favorites(ctx context.Context, filter *favorites.FavoriteFilter, orderBy *favorites1.Order, first *int, after *string) (*page.Page[*page.Edge[*favorites.Favorite]], error)
 	FavoriteFolders(ctx context.Context) ([]favorites.FavoriteFolder, error)
 	History(ctx context.Context, from *time.Time, to *time.Time, first *int, after *string) (*page.Page[*page.Edge[*lists.HistoryEntry]], error)
@@ -263,6 +280,7 @@ type QueryResolver interface {
 	MyCommunities(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
 	CommunityInvitations(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
 	AccountExport(ctx context.Context) (*archive.ExportJob, error)
+	Upload(ctx context.Context, id string) (*media.Upload, error)
 	Reports(ctx context.Context, communityID *string, status *social.ReportStatus, first *int, after *string) (*page.Page[*page.Edge[*moderation.Report]], error)
 	ModerationLog(ctx context.Context, communityID *string, first *int, after *string) (*page.Page[*page.Edge[*moderation.ModerationAction]], error)
 	ActionsInForce(ctx context.Context, kind social.ActionKind, communityID *string, first *int, after *string) (*page.Page[*page.Edge[*moderation.ModerationAction]], error)
@@ -288,16 +306,24 @@ type StatementImportResolver interface {
 }
 type SubscriptionResolver interface {
 	InboxChanged(ctx context.Context, since *string) (<-chan *inbox.InboxDelta, error)
+	FeedChanged(ctx context.Context, since *string) (<-chan *feed.FeedChange, error)
 }
 type UnavailablePostResolver interface {
-	Replies(ctx context.Context, obj *gate.UnavailablePost, first *int, after *string) (*page.Page[*page.Edge[gate.PostResult]], error)
+	Replies(ctx context.Context, obj *gate.UnavailablePost, orderBy *lists.ReplyOrder, first *int, after *string) (*page.Page[*page.Edge[gate.PostResult]], error)
 }
 type UserResolver interface {
 	FollowsViewer(ctx context.Context, obj *gate.User) (bool, error)
 
 	Posts(ctx context.Context, obj *gate.User, includeReplies *bool, first *int, after *string) (*page.Page[*page.Edge[*gate.Post]], error)
+	Reposts(ctx context.Context, obj *gate.User, first *int, after *string) (*page.Page[*page.Edge[*gate.Post]], error)
+	PinnedPost(ctx context.Context, obj *gate.User) (*gate.Post, error)
+	PostCount(ctx context.Context, obj *gate.User) (*int, error)
 	Followers(ctx context.Context, obj *gate.User, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
 	Following(ctx context.Context, obj *gate.User, first *int, after *string) (*page.Page[*page.Edge[*gate.User]], error)
+}
+
+type MediaInputResolver interface {
+	URL(ctx context.Context, obj *social.Media, data *string) error
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -452,17 +478,28 @@ type Query {
   post(id: ID!): Post
   community(slug: String!): Community
 
+  "FOR_YOU needs no token."
   feed(kind: FeedKind = FOLLOWING, first: Int = 20, after: String): FeedConnection
   "How many posts by others the FOLLOWING feed has gained since a ` + "`" + `startCursor` + "`" + `, up to 99. An empty feed has a ` + "`" + `startCursor` + "`" + ` too."
   newPostCount(since: String!): Int
 
-  "Understands \"exact phrases\", -excluded, #hashtag, from:handle and has:media."
+  "Understands \"exact phrases\", -excluded, #hashtag, from:handle and has:media. An English word outside quotes also finds its other forms."
   searchPosts(query: String!, orderBy: SearchOrder = RELEVANCE, first: Int = 20, after: String): PostSearchConnection
-  "An exact handle comes first, then prefixes and display names."
+  "An exact handle comes first, then those whom the viewer follows, then prefixes and display names. It serves to complete a mention."
   searchUsers(query: String!, first: Int = 20, after: String): UserConnection
+  "People to follow: those whom the viewer's follows follow, then the most followed."
+  suggestedUsers(first: Int = 20, after: String): UserConnection
+  "By slug, name and description. Without a query, the most active."
+  searchCommunities(query: String, first: Int = 20, after: String): CommunityConnection
+  "The hashtags with the most authors among the latest PUBLIC posts. With ` + "`" + `prefix` + "`" + ` it completes one."
+  trendingHashtags(prefix: String, first: Int = 10): [Hashtag!]
 
   inbox(kinds: [NotificationKind!], unreadOnly: Boolean = false, first: Int = 20, after: String): NotificationConnection
   inboxBadge: InboxBadge
+  "One for each kind."
+  notificationPreferences: [NotificationPreference!]
+  "The ` + "`" + `applicationServerKey` + "`" + ` that a browser subscribes to pushes with."
+  pushPublicKey: String
 
   favorites(filter: FavoriteFilter, orderBy: FavoriteOrder = SAVED_AT_DESC, first: Int = 20, after: String): FavoriteConnection
   favoriteFolders: [FavoriteFolder!]
@@ -481,6 +518,8 @@ type Query {
   communityInvitations(first: Int = 20, after: String): CommunityConnection
   "The viewer's latest export, until it expires."
   accountExport: ExportJob
+  "One of the viewer's own."
+  upload(id: ID!): Upload
 
   "The queue, oldest first: an admin's holds everything, a moderator's one community's. It leaves out what is about the viewer."
   reports(communityId: ID, status: ReportStatus = OPEN, first: Int = 20, after: String): ReportConnection
@@ -556,6 +595,13 @@ type Mutation {
   setLiked(postId: ID!, liked: Boolean!): ReactionPayload!
   "Only a post that everyone may see can be reposted."
   setReposted(postId: ID!, reposted: Boolean!): ReactionPayload!
+  "Makes one of the viewer's published posts their ` + "`" + `pinnedPost` + "`" + `, in place of any other."
+  setPinned(postId: ID!, pinned: Boolean!): UserPayload!
+  """
+  PUT exactly ` + "`" + `bytes` + "`" + ` bytes to ` + "`" + `url` + "`" + `, then name the upload in a post, a profile or an import.
+  One that is not in use is kept for a day. Messages call the file by its ` + "`" + `name` + "`" + `.
+  """
+  createUpload(contentType: String!, bytes: Int!, name: String): UploadPayload!
 
   "Saves a post, or moves a saved one to another folder."
   addFavorite(postId: ID!, folderId: ID): FavoritePayload!
@@ -573,6 +619,12 @@ type Mutation {
   "With ` + "`" + `upTo` + "`" + `, a ` + "`" + `deltaCursor` + "`" + `, whatever arrived after it stays unread."
   markAllNotificationsRead(upTo: String): InboxPayload!
   dismissNotification(id: ID!): InboxPayload!
+  "It applies from now on. With ` + "`" + `onlyFromFollowed` + "`" + `, what others do reaches neither the inbox nor push."
+  setNotificationPreference(kind: NotificationKind!, inbox: Boolean!, push: Boolean!, onlyFromFollowed: Boolean = false): InboxPayload!
+  "Takes the parts of a browser's ` + "`" + `PushSubscription` + "`" + `. The viewer's latest 20 are kept."
+  registerPushDevice(endpoint: String!, p256dh: String!, auth: String!): PushDevicePayload!
+  "Call it when someone signs out."
+  unregisterPushDevice(endpoint: String!): PushDevicePayload!
 
   "The subject is a post, a person or a community that the viewer can see, or could before a block."
   createReport(subjectId: ID!, reason: ReportReason!, comment: String): ReportPayload!
@@ -604,8 +656,6 @@ type Mutation {
   resolveDiscrepancy(id: ID!, note: String!): DiscrepancyPayload!
   "Resolves up to 5,000 that are open. Give either ` + "`" + `ids` + "`" + ` or ` + "`" + `filter` + "`" + `; the filter ` + "`" + `{}` + "`" + ` means all."
   resolveDiscrepancies(merchantId: ID!, ids: [ID!], filter: DiscrepancyFilter, note: String!): ResolveDiscrepanciesPayload!
-  "PUT exactly ` + "`" + `bytes` + "`" + ` bytes to ` + "`" + `url` + "`" + `, then name the upload in an import. It is kept for a day. Messages call the file by its ` + "`" + `name` + "`" + `."
-  createUpload(contentType: String!, bytes: Int!, name: String): UploadPayload!
   "For owners and finance members. It runs in the background: read it again until it is no longer RUNNING."
   createStatementImport(input: StatementImportInput!, idempotencyKey: String): StatementImport!
   "Restores what the import replaced, and withdraws what it added. It is RUNNING again until that is done."
@@ -624,6 +674,8 @@ type Subscription {
   7 days that changes are kept, or one from before the database was restored, the first delta is a SYNC.
   """
   inboxChanged(since: String): InboxDelta!
+  "Sends ` + "`" + `newPostCount` + "`" + ` within seconds of each change to it. ` + "`" + `since` + "`" + ` is a feed's ` + "`" + `startCursor` + "`" + `; without it, posts count from now."
+  feedChanged(since: String): FeedChange!
 }
 
 # ── Shared ──────────────────────────────────────────────────────────────────────────────────────
@@ -731,7 +783,10 @@ type User implements Node {
   handle: String!
   displayName: String!
   bio: String!
+  "The link of an upload expires, as those of ` + "`" + `Media` + "`" + ` do."
   avatarUrl: String
+  "The same as ` + "`" + `avatarUrl` + "`" + `, unless that is an upload."
+  avatarThumbnailUrl: String
   "A private account approves its followers. Only they see its posts, except for its replies and its posts in communities."
   isPrivate: Boolean!
   "Null unless this is the viewer, or the viewer is an admin."
@@ -743,8 +798,12 @@ type User implements Node {
   followsViewer: Boolean!
   viewerHasBlocked: Boolean!
   viewerHasMuted: Boolean!
-  "FORBIDDEN for a private account that the viewer does not follow, as are ` + "`" + `followers` + "`" + ` and ` + "`" + `following` + "`" + `."
+  "FORBIDDEN for a private account that the viewer does not follow, as are ` + "`" + `reposts` + "`" + `, ` + "`" + `followers` + "`" + ` and ` + "`" + `following` + "`" + `."
   posts(includeReplies: Boolean = false, first: Int = 20, after: String): PostConnection
+  reposts(first: Int = 20, after: String): PostConnection
+  pinnedPost: Post
+  "The posts that the viewer can see, without replies and posts in communities. Null where ` + "`" + `posts` + "`" + ` is FORBIDDEN."
+  postCount: Int
   followers(first: Int = 20, after: String): UserConnection
   following(first: Int = 20, after: String): UserConnection
 }
@@ -780,6 +839,8 @@ input UpdateProfileInput {
   displayName: String
   bio: String
   avatarUrl: String
+  "A picture from ` + "`" + `createUpload` + "`" + `, in place of ` + "`" + `avatarUrl` + "`" + `."
+  avatarUploadId: ID
   isPrivate: Boolean
 }
 
@@ -874,6 +935,8 @@ type Post implements Node {
   mentions: [Mention!]!
   "Each once, in lower case, with its accents."
   hashtags: [String!]!
+  hashtagRanges: [HashtagRange!]!
+  links: [Link!]!
   status: PostStatus!
   "A reply has the visibility of its ` + "`" + `root` + "`" + `, or the narrower one that it was written for."
   visibility: Visibility!
@@ -906,8 +969,31 @@ type Post implements Node {
   isHidden: Boolean!
   "What it said before each edit, the latest first. For its author, its community's moderators and admins."
   earlierVersions(first: Int = 20, after: String): PostVersionConnection
-  "Direct replies, oldest first. A hidden reply stays as a placeholder if it has replies."
-  replies(first: Int = 20, after: String): ReplyConnection
+  "Direct replies. A hidden reply stays as a placeholder if it has replies."
+  replies(orderBy: ReplyOrder = OLDEST, first: Int = 20, after: String): ReplyConnection
+  "The latest first. A private account is listed only for its followers and for the post's author, as in ` + "`" + `repostedBy` + "`" + `."
+  likedBy(first: Int = 20, after: String): UserConnection
+  repostedBy(first: Int = 20, after: String): UserConnection
+  quotes(first: Int = 20, after: String): PostConnection
+}
+
+enum ReplyOrder {
+  OLDEST
+  NEWEST
+  "Those without likes come last, the newest first."
+  MOST_LIKED
+}
+
+type HashtagRange {
+  "It includes the #."
+  range: TextRange!
+  name: String!
+}
+
+type Link {
+  range: TextRange!
+  "Always http or https. A link that was written without a scheme gets https."
+  url: String!
 }
 
 "Who may reply anywhere in a thread, besides its author. FOLLOWED means those whom the author follows."
@@ -953,7 +1039,7 @@ type UnavailablePost implements Node {
   "The thread's author has hidden this reply, which the viewer could otherwise see."
   isHidden: Boolean!
   "Set for a placeholder inside a thread that the viewer may read."
-  replies(first: Int = 20, after: String): ReplyConnection
+  replies(orderBy: ReplyOrder = OLDEST, first: Int = 20, after: String): ReplyConnection
 }
 
 union PostResult = Post | UnavailablePost
@@ -980,13 +1066,36 @@ enum Visibility {
   PRIVATE
 }
 
-"A file kept elsewhere. The server never fetches it."
+"An upload, or a file kept elsewhere, which the server never fetches."
 type Media {
   kind: MediaKind!
+  "An upload's link lasts between two and five minutes. Read the post again for a new one."
   url: String!
+  "Set for an uploaded picture: at most 480 pixels on a side."
+  thumbnailUrl: String
+  "Set for an uploaded picture, once it is READY."
+  blurhash: String
   altText: String
   width: Int
   height: Int
+  uploadId: ID
+  "Only its author sees an upload that is not READY."
+  status: UploadStatus!
+}
+
+type Upload {
+  uploadId: ID!
+  status: UploadStatus!
+  "Why it has FAILED."
+  problem: String
+}
+
+enum UploadStatus {
+  "Its content has not arrived."
+  WAITING
+  PROCESSING
+  READY
+  FAILED
 }
 
 enum MediaKind {
@@ -995,10 +1104,13 @@ enum MediaKind {
   AUDIO
 }
 
+"Give ` + "`" + `uploadId` + "`" + ` or ` + "`" + `url` + "`" + `."
 input MediaInput {
   kind: MediaKind!
+  "From ` + "`" + `createUpload` + "`" + `. An upload belongs to one post."
+  uploadId: ID
   "An http or https URL."
-  url: String!
+  url: String
   altText: String
   width: Int
   height: Int
@@ -1106,6 +1218,16 @@ enum FeedReason {
   TRENDING
 }
 
+type FeedChange {
+  newPostCount: Int!
+}
+
+type Hashtag {
+  name: String!
+  "How many people have used it, in the posts that were counted."
+  authorCount: Int!
+}
+
 enum SearchOrder {
   RELEVANCE
   NEWEST
@@ -1209,6 +1331,17 @@ enum InboxDeltaKind {
   REMOVED
   "Reload the inbox: the stream starts here, or too much has changed to list."
   SYNC
+}
+
+type NotificationPreference {
+  kind: NotificationKind!
+  inbox: Boolean!
+  push: Boolean!
+  onlyFromFollowed: Boolean!
+}
+
+type PushDevicePayload {
+  endpoint: String!
 }
 
 type InboxPayload {
@@ -2521,6 +2654,14 @@ func (ec *executionContext) childFields_FavoritePayload(ctx context.Context, fie
 	return nil, fmt.Errorf("no field named %q was found under type FavoritePayload", field.Name)
 }
 
+func (ec *executionContext) childFields_FeedChange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "newPostCount":
+		return ec.fieldContext_FeedChange_newPostCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FeedChange", field.Name)
+}
+
 func (ec *executionContext) childFields_FeedConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "edges":
@@ -2557,6 +2698,26 @@ func (ec *executionContext) childFields_FilteredCount(ctx context.Context, field
 		return ec.fieldContext_FilteredCount_count(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type FilteredCount", field.Name)
+}
+
+func (ec *executionContext) childFields_Hashtag(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Hashtag_name(ctx, field)
+	case "authorCount":
+		return ec.fieldContext_Hashtag_authorCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Hashtag", field.Name)
+}
+
+func (ec *executionContext) childFields_HashtagRange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "range":
+		return ec.fieldContext_HashtagRange_range(ctx, field)
+	case "name":
+		return ec.fieldContext_HashtagRange_name(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HashtagRange", field.Name)
 }
 
 func (ec *executionContext) childFields_HistoryConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2659,18 +2820,36 @@ func (ec *executionContext) childFields_InboxPayload(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type InboxPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Link(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "range":
+		return ec.fieldContext_Link_range(ctx, field)
+	case "url":
+		return ec.fieldContext_Link_url(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Link", field.Name)
+}
+
 func (ec *executionContext) childFields_Media(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "kind":
 		return ec.fieldContext_Media_kind(ctx, field)
 	case "url":
 		return ec.fieldContext_Media_url(ctx, field)
+	case "thumbnailUrl":
+		return ec.fieldContext_Media_thumbnailUrl(ctx, field)
+	case "blurhash":
+		return ec.fieldContext_Media_blurhash(ctx, field)
 	case "altText":
 		return ec.fieldContext_Media_altText(ctx, field)
 	case "width":
 		return ec.fieldContext_Media_width(ctx, field)
 	case "height":
 		return ec.fieldContext_Media_height(ctx, field)
+	case "uploadId":
+		return ec.fieldContext_Media_uploadId(ctx, field)
+	case "status":
+		return ec.fieldContext_Media_status(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Media", field.Name)
 }
@@ -2957,6 +3136,20 @@ func (ec *executionContext) childFields_NotificationEdge(ctx context.Context, fi
 	return nil, fmt.Errorf("no field named %q was found under type NotificationEdge", field.Name)
 }
 
+func (ec *executionContext) childFields_NotificationPreference(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "kind":
+		return ec.fieldContext_NotificationPreference_kind(ctx, field)
+	case "inbox":
+		return ec.fieldContext_NotificationPreference_inbox(ctx, field)
+	case "push":
+		return ec.fieldContext_NotificationPreference_push(ctx, field)
+	case "onlyFromFollowed":
+		return ec.fieldContext_NotificationPreference_onlyFromFollowed(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type NotificationPreference", field.Name)
+}
+
 func (ec *executionContext) childFields_PageInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "hasNextPage":
@@ -3097,6 +3290,10 @@ func (ec *executionContext) childFields_Post(ctx context.Context, field graphql.
 		return ec.fieldContext_Post_mentions(ctx, field)
 	case "hashtags":
 		return ec.fieldContext_Post_hashtags(ctx, field)
+	case "hashtagRanges":
+		return ec.fieldContext_Post_hashtagRanges(ctx, field)
+	case "links":
+		return ec.fieldContext_Post_links(ctx, field)
 	case "status":
 		return ec.fieldContext_Post_status(ctx, field)
 	case "visibility":
@@ -3147,6 +3344,12 @@ func (ec *executionContext) childFields_Post(ctx context.Context, field graphql.
 		return ec.fieldContext_Post_earlierVersions(ctx, field)
 	case "replies":
 		return ec.fieldContext_Post_replies(ctx, field)
+	case "likedBy":
+		return ec.fieldContext_Post_likedBy(ctx, field)
+	case "repostedBy":
+		return ec.fieldContext_Post_repostedBy(ctx, field)
+	case "quotes":
+		return ec.fieldContext_Post_quotes(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Post", field.Name)
 }
@@ -3241,6 +3444,14 @@ func (ec *executionContext) childFields_PostVersionEdge(ctx context.Context, fie
 		return ec.fieldContext_PostVersionEdge_node(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PostVersionEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_PushDevicePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "endpoint":
+		return ec.fieldContext_PushDevicePayload_endpoint(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PushDevicePayload", field.Name)
 }
 
 func (ec *executionContext) childFields_ReactionPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3571,6 +3782,18 @@ func (ec *executionContext) childFields_TextRange(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type TextRange", field.Name)
 }
 
+func (ec *executionContext) childFields_Upload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "uploadId":
+		return ec.fieldContext_Upload_uploadId(ctx, field)
+	case "status":
+		return ec.fieldContext_Upload_status(ctx, field)
+	case "problem":
+		return ec.fieldContext_Upload_problem(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Upload", field.Name)
+}
+
 func (ec *executionContext) childFields_UploadPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "uploadId":
@@ -3613,6 +3836,8 @@ func (ec *executionContext) childFields_User(ctx context.Context, field graphql.
 		return ec.fieldContext_User_bio(ctx, field)
 	case "avatarUrl":
 		return ec.fieldContext_User_avatarUrl(ctx, field)
+	case "avatarThumbnailUrl":
+		return ec.fieldContext_User_avatarThumbnailUrl(ctx, field)
 	case "isPrivate":
 		return ec.fieldContext_User_isPrivate(ctx, field)
 	case "isSuspended":
@@ -3633,6 +3858,12 @@ func (ec *executionContext) childFields_User(ctx context.Context, field graphql.
 		return ec.fieldContext_User_viewerHasMuted(ctx, field)
 	case "posts":
 		return ec.fieldContext_User_posts(ctx, field)
+	case "reposts":
+		return ec.fieldContext_User_reposts(ctx, field)
+	case "pinnedPost":
+		return ec.fieldContext_User_pinnedPost(ctx, field)
+	case "postCount":
+		return ec.fieldContext_User_postCount(ctx, field)
 	case "followers":
 		return ec.fieldContext_User_followers(ctx, field)
 	case "following":
@@ -4635,6 +4866,36 @@ func (ec *executionContext) field_Mutation_recordPostView_args(ctx context.Conte
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_registerPushDevice_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "endpoint",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["endpoint"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "p256dh",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["p256dh"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "auth",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["auth"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_removeCommunityMember_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5139,6 +5400,66 @@ func (ec *executionContext) field_Mutation_setMuted_args(ctx context.Context, ra
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_setNotificationPreference_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "kind",
+		func(ctx context.Context, v any) (social.NotificationKind, error) {
+			return ec.unmarshalNNotificationKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationKind(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["kind"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "inbox",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["inbox"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "push",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["push"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "onlyFromFollowed",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["onlyFromFollowed"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setPinned_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "postId",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["postId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "pinned",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["pinned"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_setPostTakenDown_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5355,6 +5676,20 @@ func (ec *executionContext) field_Mutation_undoStatementImport_args(ctx context.
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_unregisterPushDevice_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "endpoint",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["endpoint"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_updateCommunity_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5463,7 +5798,81 @@ func (ec *executionContext) field_Post_earlierVersions_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Post_likedBy_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Post_quotes_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Post_replies_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "orderBy",
+		func(ctx context.Context, v any) (*lists.ReplyOrder, error) {
+			return ec.unmarshalOReplyOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐReplyOrder(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["orderBy"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Post_repostedBy_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
@@ -6047,6 +6456,36 @@ func (ec *executionContext) field_Query_reports_args(ctx context.Context, rawArg
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_searchCommunities_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "query",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["query"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_searchPosts_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6115,6 +6554,64 @@ func (ec *executionContext) field_Query_searchUsers_args(ctx context.Context, ra
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_suggestedUsers_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_trendingHashtags_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "prefix",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["prefix"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_upload_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNID2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_user_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6159,6 +6656,20 @@ func (ec *executionContext) field_Reconciliation_discrepancies_args(ctx context.
 	return args, nil
 }
 
+func (ec *executionContext) field_Subscription_feedChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Subscription_inboxChanged_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6176,22 +6687,30 @@ func (ec *executionContext) field_Subscription_inboxChanged_args(ctx context.Con
 func (ec *executionContext) field_UnavailablePost_replies_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
-	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "orderBy",
+		func(ctx context.Context, v any) (*lists.ReplyOrder, error) {
+			return ec.unmarshalOReplyOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐReplyOrder(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["orderBy"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (*int, error) {
 			return ec.unmarshalOInt2ᚖint(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg1
+	args["after"] = arg2
 	return args, nil
 }
 
@@ -6266,6 +6785,28 @@ func (ec *executionContext) field_User_posts_args(ctx context.Context, rawArgs m
 		return nil, err
 	}
 	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_User_reposts_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
 	return args, nil
 }
 
@@ -9652,6 +10193,29 @@ func (ec *executionContext) fieldContext_FavoritePayload_favorite(_ context.Cont
 	return fc, nil
 }
 
+func (ec *executionContext) _FeedChange_newPostCount(ctx context.Context, field graphql.CollectedField, obj *feed.FeedChange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FeedChange_newPostCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NewPostCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FeedChange_newPostCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FeedChange", field, false, false, "Int")
+}
+
 func (ec *executionContext) _FeedConnection_edges(ctx context.Context, field graphql.CollectedField, obj *feed.FeedConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9925,6 +10489,107 @@ func (ec *executionContext) _FilteredCount_count(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_FilteredCount_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("FilteredCount", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Hashtag_name(ctx context.Context, field graphql.CollectedField, obj *search.Hashtag) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Hashtag_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Hashtag_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Hashtag", field, false, false, "String")
+}
+
+func (ec *executionContext) _Hashtag_authorCount(ctx context.Context, field graphql.CollectedField, obj *search.Hashtag) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Hashtag_authorCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AuthorCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Hashtag_authorCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Hashtag", field, false, false, "Int")
+}
+
+func (ec *executionContext) _HashtagRange_range(ctx context.Context, field graphql.CollectedField, obj *social.HashtagRange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HashtagRange_range(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Range, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.Range) graphql.Marshaler {
+			return ec.marshalNTextRange2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐRange(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HashtagRange_range(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HashtagRange",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_TextRange(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HashtagRange_name(ctx context.Context, field graphql.CollectedField, obj *social.HashtagRange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HashtagRange_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HashtagRange_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HashtagRange", field, false, false, "String")
 }
 
 func (ec *executionContext) _HistoryConnection_edges(ctx context.Context, field graphql.CollectedField, obj *page.Page[*page.Edge[*lists.HistoryEntry]]) (ret graphql.Marshaler) {
@@ -10555,6 +11220,61 @@ func (ec *executionContext) fieldContext_InboxPayload_badge(_ context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Link_range(ctx context.Context, field graphql.CollectedField, obj *social.Link) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Link_range(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Range, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.Range) graphql.Marshaler {
+			return ec.marshalNTextRange2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐRange(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Link_range(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Link",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_TextRange(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Link_url(ctx context.Context, field graphql.CollectedField, obj *social.Link) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Link_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.URL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Link_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Link", field, false, false, "String")
+}
+
 func (ec *executionContext) _Media_kind(ctx context.Context, field graphql.CollectedField, obj *social.Media) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10598,6 +11318,52 @@ func (ec *executionContext) _Media_url(ctx context.Context, field graphql.Collec
 	)
 }
 func (ec *executionContext) fieldContext_Media_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Media", field, false, false, "String")
+}
+
+func (ec *executionContext) _Media_thumbnailUrl(ctx context.Context, field graphql.CollectedField, obj *social.Media) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Media_thumbnailUrl(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ThumbnailURL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Media_thumbnailUrl(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Media", field, false, false, "String")
+}
+
+func (ec *executionContext) _Media_blurhash(ctx context.Context, field graphql.CollectedField, obj *social.Media) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Media_blurhash(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Blurhash, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Media_blurhash(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Media", field, false, false, "String")
 }
 
@@ -10668,6 +11434,52 @@ func (ec *executionContext) _Media_height(ctx context.Context, field graphql.Col
 }
 func (ec *executionContext) fieldContext_Media_height(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Media", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Media_uploadId(ctx context.Context, field graphql.CollectedField, obj *social.Media) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Media_uploadId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UploadID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOID2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Media_uploadId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Media", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Media_status(ctx context.Context, field graphql.CollectedField, obj *social.Media) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Media_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.UploadStatus) graphql.Marshaler {
+			return ec.marshalNUploadStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐUploadStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Media_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Media", field, true, false, "UploadStatus")
 }
 
 func (ec *executionContext) _Mention_range(ctx context.Context, field graphql.CollectedField, obj *social.Mention) (ret graphql.Marshaler) {
@@ -13458,6 +14270,94 @@ func (ec *executionContext) fieldContext_Mutation_setReposted(ctx context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_setPinned(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setPinned(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetPinned(ctx, fc.Args["postId"].(string), fc.Args["pinned"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *UserPayload) graphql.Marshaler {
+			return ec.marshalNUserPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐUserPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setPinned(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UserPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setPinned_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_createUpload(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createUpload(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateUpload(ctx, fc.Args["contentType"].(string), fc.Args["bytes"].(int), fc.Args["name"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *UploadPayload) graphql.Marshaler {
+			return ec.marshalNUploadPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐUploadPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createUpload(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UploadPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createUpload_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_addFavorite(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13924,6 +14824,138 @@ func (ec *executionContext) fieldContext_Mutation_dismissNotification(ctx contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_dismissNotification_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setNotificationPreference(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setNotificationPreference(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetNotificationPreference(ctx, fc.Args["kind"].(social.NotificationKind), fc.Args["inbox"].(bool), fc.Args["push"].(bool), fc.Args["onlyFromFollowed"].(*bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *InboxPayload) graphql.Marshaler {
+			return ec.marshalNInboxPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐInboxPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setNotificationPreference(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_InboxPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setNotificationPreference_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_registerPushDevice(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_registerPushDevice(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RegisterPushDevice(ctx, fc.Args["endpoint"].(string), fc.Args["p256dh"].(string), fc.Args["auth"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *PushDevicePayload) graphql.Marshaler {
+			return ec.marshalNPushDevicePayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐPushDevicePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_registerPushDevice(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PushDevicePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_registerPushDevice_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_unregisterPushDevice(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_unregisterPushDevice(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().UnregisterPushDevice(ctx, fc.Args["endpoint"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *PushDevicePayload) graphql.Marshaler {
+			return ec.marshalNPushDevicePayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐPushDevicePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_unregisterPushDevice(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PushDevicePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_unregisterPushDevice_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -14584,50 +15616,6 @@ func (ec *executionContext) fieldContext_Mutation_resolveDiscrepancies(ctx conte
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_resolveDiscrepancies_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
-		ec.Error(ctx, err)
-		return fc, err
-	}
-	return fc, nil
-}
-
-func (ec *executionContext) _Mutation_createUpload(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
-	return graphql.ResolveField(
-		ctx,
-		ec.OperationContext,
-		field,
-		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
-			return ec.fieldContext_Mutation_createUpload(ctx, field)
-		},
-		func(ctx context.Context) (any, error) {
-			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().CreateUpload(ctx, fc.Args["contentType"].(string), fc.Args["bytes"].(int), fc.Args["name"].(*string))
-		},
-		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *UploadPayload) graphql.Marshaler {
-			return ec.marshalNUploadPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐUploadPayload(ctx, selections, v)
-		},
-		true,
-		true,
-	)
-}
-func (ec *executionContext) fieldContext_Mutation_createUpload(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	fc = &graphql.FieldContext{
-		Object:     "Mutation",
-		Field:      field,
-		IsMethod:   true,
-		IsResolver: true,
-		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
-			return ec.childFields_UploadPayload(ctx, field)
-		},
-	}
-	defer func() {
-		if r := recover(); r != nil {
-			err = ec.Recover(ctx, r)
-			ec.Error(ctx, err)
-		}
-	}()
-	ctx = graphql.WithFieldContext(ctx, fc)
-	if fc.Args, err = ec.field_Mutation_createUpload_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -15374,6 +16362,98 @@ func (ec *executionContext) fieldContext_NotificationEdge_node(_ context.Context
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _NotificationPreference_kind(ctx context.Context, field graphql.CollectedField, obj *social.NotificationPreference) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_NotificationPreference_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.NotificationKind) graphql.Marshaler {
+			return ec.marshalNNotificationKind2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_NotificationPreference_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("NotificationPreference", field, false, false, "NotificationKind")
+}
+
+func (ec *executionContext) _NotificationPreference_inbox(ctx context.Context, field graphql.CollectedField, obj *social.NotificationPreference) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_NotificationPreference_inbox(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Inbox, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_NotificationPreference_inbox(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("NotificationPreference", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _NotificationPreference_push(ctx context.Context, field graphql.CollectedField, obj *social.NotificationPreference) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_NotificationPreference_push(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Push, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_NotificationPreference_push(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("NotificationPreference", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _NotificationPreference_onlyFromFollowed(ctx context.Context, field graphql.CollectedField, obj *social.NotificationPreference) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_NotificationPreference_onlyFromFollowed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OnlyFromFollowed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_NotificationPreference_onlyFromFollowed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("NotificationPreference", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *page.Info) (ret graphql.Marshaler) {
@@ -16633,6 +17713,70 @@ func (ec *executionContext) fieldContext_Post_hashtags(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Post", field, false, false, "String")
 }
 
+func (ec *executionContext) _Post_hashtagRanges(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_hashtagRanges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Post().HashtagRanges(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []social.HashtagRange) graphql.Marshaler {
+			return ec.marshalNHashtagRange2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐHashtagRangeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Post_hashtagRanges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Post",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HashtagRange(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Post_links(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_links(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Post().Links(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []social.Link) graphql.Marshaler {
+			return ec.marshalNLink2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐLinkᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Post_links(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Post",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Link(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Post_status(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17234,7 +18378,7 @@ func (ec *executionContext) _Post_replies(ctx context.Context, field graphql.Col
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Post().Replies(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+			return ec.Resolvers.Post().Replies(ctx, obj, fc.Args["orderBy"].(*lists.ReplyOrder), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[gate.PostResult]]) graphql.Marshaler {
@@ -17262,6 +18406,138 @@ func (ec *executionContext) fieldContext_Post_replies(ctx context.Context, field
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Post_replies_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Post_likedBy(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_likedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Post().LikedBy(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
+			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Post_likedBy(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Post",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UserConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Post_likedBy_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Post_repostedBy(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_repostedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Post().RepostedBy(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
+			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Post_repostedBy(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Post",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UserConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Post_repostedBy_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Post_quotes(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_quotes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Post().Quotes(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.Post]]) graphql.Marshaler {
+			return ec.marshalOPostConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Post_quotes(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Post",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PostConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Post_quotes_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -17900,6 +19176,29 @@ func (ec *executionContext) fieldContext_PostVersionEdge_node(_ context.Context,
 	return fc, nil
 }
 
+func (ec *executionContext) _PushDevicePayload_endpoint(ctx context.Context, field graphql.CollectedField, obj *PushDevicePayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PushDevicePayload_endpoint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Endpoint, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PushDevicePayload_endpoint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PushDevicePayload", field, false, false, "String")
+}
+
 func (ec *executionContext) _Query_node(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18328,6 +19627,138 @@ func (ec *executionContext) fieldContext_Query_searchUsers(ctx context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_suggestedUsers(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_suggestedUsers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().SuggestedUsers(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.User]]) graphql.Marshaler {
+			return ec.marshalOUserConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_suggestedUsers(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_UserConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_suggestedUsers_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_searchCommunities(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_searchCommunities(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().SearchCommunities(ctx, fc.Args["query"].(*string), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*lists.Community]]) graphql.Marshaler {
+			return ec.marshalOCommunityConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_searchCommunities(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CommunityConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_searchCommunities_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_trendingHashtags(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_trendingHashtags(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().TrendingHashtags(ctx, fc.Args["prefix"].(*string), fc.Args["first"].(*int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []search.Hashtag) graphql.Marshaler {
+			return ec.marshalOHashtag2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐHashtagᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_trendingHashtags(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Hashtag(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_trendingHashtags_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_inbox(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18402,6 +19833,61 @@ func (ec *executionContext) fieldContext_Query_inboxBadge(_ context.Context, fie
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Query_notificationPreferences(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_notificationPreferences(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().NotificationPreferences(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []social.NotificationPreference) graphql.Marshaler {
+			return ec.marshalONotificationPreference2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationPreferenceᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_notificationPreferences(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_NotificationPreference(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_pushPublicKey(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_pushPublicKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().PushPublicKey(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_pushPublicKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Query", field, true, true, "String")
 }
 
 func (ec *executionContext) _Query_favorites(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -18892,6 +20378,50 @@ func (ec *executionContext) fieldContext_Query_accountExport(_ context.Context, 
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_ExportJob(ctx, field)
 		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_upload(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_upload(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Upload(ctx, fc.Args["id"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *media.Upload) graphql.Marshaler {
+			return ec.marshalOUpload2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmediaᚐUpload(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_upload(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Upload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_upload_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
 	}
 	return fc, nil
 }
@@ -21682,6 +23212,50 @@ func (ec *executionContext) fieldContext_Subscription_inboxChanged(ctx context.C
 	return fc, nil
 }
 
+func (ec *executionContext) _Subscription_feedChanged(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
+	return graphql.ResolveFieldStream(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subscription_feedChanged(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subscription().FeedChanged(ctx, fc.Args["since"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *feed.FeedChange) graphql.Marshaler {
+			return ec.marshalNFeedChange2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedChange(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subscription_feedChanged(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subscription",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FeedChange(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subscription_feedChanged_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _TextRange_start(ctx context.Context, field graphql.CollectedField, obj *social.Range) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21830,7 +23404,7 @@ func (ec *executionContext) _UnavailablePost_replies(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.UnavailablePost().Replies(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+			return ec.Resolvers.UnavailablePost().Replies(ctx, obj, fc.Args["orderBy"].(*lists.ReplyOrder), fc.Args["first"].(*int), fc.Args["after"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[gate.PostResult]]) graphql.Marshaler {
@@ -21862,6 +23436,75 @@ func (ec *executionContext) fieldContext_UnavailablePost_replies(ctx context.Con
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Upload_uploadId(ctx context.Context, field graphql.CollectedField, obj *media.Upload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Upload_uploadId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UploadID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Upload_uploadId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Upload", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Upload_status(ctx context.Context, field graphql.CollectedField, obj *media.Upload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Upload_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v social.UploadStatus) graphql.Marshaler {
+			return ec.marshalNUploadStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐUploadStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Upload_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Upload", field, false, false, "UploadStatus")
+}
+
+func (ec *executionContext) _Upload_problem(ctx context.Context, field graphql.CollectedField, obj *media.Upload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Upload_problem(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Problem, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Upload_problem(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Upload", field, false, false, "String")
 }
 
 func (ec *executionContext) _UploadPayload_uploadId(ctx context.Context, field graphql.CollectedField, obj *UploadPayload) (ret graphql.Marshaler) {
@@ -22213,6 +23856,29 @@ func (ec *executionContext) fieldContext_User_avatarUrl(_ context.Context, field
 	return graphql.NewScalarFieldContext("User", field, false, false, "String")
 }
 
+func (ec *executionContext) _User_avatarThumbnailUrl(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_User_avatarThumbnailUrl(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AvatarThumbnailURL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_User_avatarThumbnailUrl(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("User", field, false, false, "String")
+}
+
 func (ec *executionContext) _User_isPrivate(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -22462,6 +24128,105 @@ func (ec *executionContext) fieldContext_User_posts(ctx context.Context, field g
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _User_reposts(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_User_reposts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.User().Reposts(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*gate.Post]]) graphql.Marshaler {
+			return ec.marshalOPostConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_User_reposts(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "User",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PostConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_User_reposts_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _User_pinnedPost(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_User_pinnedPost(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.User().PinnedPost(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *gate.Post) graphql.Marshaler {
+			return ec.marshalOPost2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐPost(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_User_pinnedPost(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "User",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Post(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _User_postCount(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_User_postCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.User().PostCount(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_User_postCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("User", field, true, true, "Int")
 }
 
 func (ec *executionContext) _User_followers(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
@@ -24549,7 +26314,7 @@ func (ec *executionContext) unmarshalInputMediaInput(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"kind", "url", "altText", "width", "height"}
+	fieldsInOrder := [...]string{"kind", "uploadId", "url", "altText", "width", "height"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -24563,13 +26328,22 @@ func (ec *executionContext) unmarshalInputMediaInput(ctx context.Context, obj an
 				return it, err
 			}
 			it.Kind = data
-		case "url":
-			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("url"))
-			data, err := ec.unmarshalNString2string(ctx, v)
+		case "uploadId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("uploadId"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
 			if err != nil {
 				return it, err
 			}
-			it.URL = data
+			it.UploadID = data
+		case "url":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("url"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			if err = ec.Resolvers.MediaInput().URL(ctx, &it, data); err != nil {
+				return it, err
+			}
 		case "altText":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("altText"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -25014,7 +26788,7 @@ func (ec *executionContext) unmarshalInputUpdateProfileInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"handle", "displayName", "bio", "avatarUrl", "isPrivate"}
+	fieldsInOrder := [...]string{"handle", "displayName", "bio", "avatarUrl", "avatarUploadId", "isPrivate"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25049,6 +26823,13 @@ func (ec *executionContext) unmarshalInputUpdateProfileInput(ctx context.Context
 				return it, err
 			}
 			it.AvatarURL = graphql.OmittableOf(data)
+		case "avatarUploadId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("avatarUploadId"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AvatarUploadID = data
 		case "isPrivate":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isPrivate"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
@@ -26635,6 +28416,39 @@ func (ec *executionContext) _FavoritePayload(ctx context.Context, sel ast.Select
 	return out
 }
 
+var feedChangeImplementors = []string{"FeedChange"}
+
+func (ec *executionContext) _FeedChange(ctx context.Context, sel ast.SelectionSet, obj *feed.FeedChange) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, feedChangeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FeedChange")
+		case "newPostCount":
+			out.Values[i] = ec._FeedChange_newPostCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var feedConnectionImplementors = []string{"FeedConnection"}
 
 func (ec *executionContext) _FeedConnection(ctx context.Context, sel ast.SelectionSet, obj *feed.FeedConnection) graphql.Marshaler {
@@ -26751,6 +28565,82 @@ func (ec *executionContext) _FilteredCount(ctx context.Context, sel ast.Selectio
 			}
 		case "count":
 			out.Values[i] = ec._FilteredCount_count(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var hashtagImplementors = []string{"Hashtag"}
+
+func (ec *executionContext) _Hashtag(ctx context.Context, sel ast.SelectionSet, obj *search.Hashtag) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, hashtagImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Hashtag")
+		case "name":
+			out.Values[i] = ec._Hashtag_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "authorCount":
+			out.Values[i] = ec._Hashtag_authorCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var hashtagRangeImplementors = []string{"HashtagRange"}
+
+func (ec *executionContext) _HashtagRange(ctx context.Context, sel ast.SelectionSet, obj *social.HashtagRange) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, hashtagRangeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HashtagRange")
+		case "range":
+			out.Values[i] = ec._HashtagRange_range(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._HashtagRange_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -27138,6 +29028,44 @@ func (ec *executionContext) _InboxPayload(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var linkImplementors = []string{"Link"}
+
+func (ec *executionContext) _Link(ctx context.Context, sel ast.SelectionSet, obj *social.Link) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, linkImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Link")
+		case "range":
+			out.Values[i] = ec._Link_range(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "url":
+			out.Values[i] = ec._Link_url(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var mediaImplementors = []string{"Media"}
 
 func (ec *executionContext) _Media(ctx context.Context, sel ast.SelectionSet, obj *social.Media) graphql.Marshaler {
@@ -27159,6 +29087,16 @@ func (ec *executionContext) _Media(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "thumbnailUrl":
+			out.Values[i] = ec._Media_thumbnailUrl(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "blurhash":
+			out.Values[i] = ec._Media_blurhash(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "altText":
 			out.Values[i] = ec._Media_altText(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -27172,6 +29110,16 @@ func (ec *executionContext) _Media(ctx context.Context, sel ast.SelectionSet, ob
 		case "height":
 			out.Values[i] = ec._Media_height(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "uploadId":
+			out.Values[i] = ec._Media_uploadId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._Media_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -28074,6 +30022,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "setPinned":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setPinned(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createUpload":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createUpload(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "addFavorite":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_addFavorite(ctx, field)
@@ -28147,6 +30109,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "dismissNotification":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_dismissNotification(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setNotificationPreference":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setNotificationPreference(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "registerPushDevice":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_registerPushDevice(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unregisterPushDevice":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_unregisterPushDevice(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -28252,13 +30235,6 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "resolveDiscrepancies":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_resolveDiscrepancies(ctx, field)
-			})
-			if out.Values[i] == graphql.Null {
-				out.Invalids++
-			}
-		case "createUpload":
-			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
-				return ec._Mutation_createUpload(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -28621,6 +30597,54 @@ func (ec *executionContext) _NotificationEdge(ctx context.Context, sel ast.Selec
 			}
 		case "node":
 			out.Values[i] = ec._NotificationEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var notificationPreferenceImplementors = []string{"NotificationPreference"}
+
+func (ec *executionContext) _NotificationPreference(ctx context.Context, sel ast.SelectionSet, obj *social.NotificationPreference) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, notificationPreferenceImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("NotificationPreference")
+		case "kind":
+			out.Values[i] = ec._NotificationPreference_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "inbox":
+			out.Values[i] = ec._NotificationPreference_inbox(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "push":
+			out.Values[i] = ec._NotificationPreference_push(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "onlyFromFollowed":
+			out.Values[i] = ec._NotificationPreference_onlyFromFollowed(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -29106,6 +31130,18 @@ func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "hashtagRanges":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_hashtagRanges(ctx, field, obj)
+				})
+		case "links":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_links(ctx, field, obj)
+				})
 		case "status":
 			out.Values[i] = ec._Post_status(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -29240,6 +31276,24 @@ func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Post_replies(ctx, field, obj)
+				})
+		case "likedBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_likedBy(ctx, field, obj)
+				})
+		case "repostedBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_repostedBy(ctx, field, obj)
+				})
+		case "quotes":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Post_quotes(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -29593,6 +31647,39 @@ func (ec *executionContext) _PostVersionEdge(ctx context.Context, sel ast.Select
 	return out
 }
 
+var pushDevicePayloadImplementors = []string{"PushDevicePayload"}
+
+func (ec *executionContext) _PushDevicePayload(ctx context.Context, sel ast.SelectionSet, obj *PushDevicePayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pushDevicePayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PushDevicePayload")
+		case "endpoint":
+			out.Values[i] = ec._PushDevicePayload_endpoint(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var queryImplementors = []string{"Query"}
 
 func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -29672,6 +31759,24 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_searchUsers(ctx, field)
 				})
+		case "suggestedUsers":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_suggestedUsers(ctx, field)
+				})
+		case "searchCommunities":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_searchCommunities(ctx, field)
+				})
+		case "trendingHashtags":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_trendingHashtags(ctx, field)
+				})
 		case "inbox":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
@@ -29683,6 +31788,18 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_inboxBadge(ctx, field)
+				})
+		case "notificationPreferences":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_notificationPreferences(ctx, field)
+				})
+		case "pushPublicKey":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_pushPublicKey(ctx, field)
 				})
 		case "favorites":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -29755,6 +31872,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_accountExport(ctx, field)
+				})
+		case "upload":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_upload(ctx, field)
 				})
 		case "reports":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -30944,6 +33067,8 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 	switch fields[0].Name {
 	case "inboxChanged":
 		return ec._Subscription_inboxChanged(ctx, fields[0])
+	case "feedChanged":
+		return ec._Subscription_feedChanged(ctx, fields[0])
 	default:
 		panic("unknown field " + strconv.Quote(fields[0].Name))
 	}
@@ -31024,6 +33149,49 @@ func (ec *executionContext) _UnavailablePost(ctx context.Context, sel ast.Select
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._UnavailablePost_replies(ctx, field, obj)
 				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var uploadImplementors = []string{"Upload"}
+
+func (ec *executionContext) _Upload(ctx context.Context, sel ast.SelectionSet, obj *media.Upload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, uploadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Upload")
+		case "uploadId":
+			out.Values[i] = ec._Upload_uploadId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._Upload_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "problem":
+			out.Values[i] = ec._Upload_problem(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -31178,6 +33346,11 @@ func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "avatarThumbnailUrl":
+			out.Values[i] = ec._User_avatarThumbnailUrl(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "isPrivate":
 			out.Values[i] = ec._User_isPrivate(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -31229,6 +33402,24 @@ func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._User_posts(ctx, field, obj)
+				})
+		case "reposts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._User_reposts(ctx, field, obj)
+				})
+		case "pinnedPost":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._User_pinnedPost(ctx, field, obj)
+				})
+		case "postCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._User_postCount(ctx, field, obj)
 				})
 		case "followers":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -32212,6 +34403,14 @@ func (ec *executionContext) marshalNFavoritePayload2ᚖgithubᚗcomᚋseedᚑf22
 	return ec._FavoritePayload(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNFeedChange2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedChange(ctx context.Context, sel ast.SelectionSet, v *feed.FeedChange) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FeedChange!")
+		return graphql.Null
+	}
+	return ec._FeedChange(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNFeedEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋfeedᚐFeedEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*feed.FeedEdge) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -32283,6 +34482,30 @@ func (ec *executionContext) marshalNFollowState2githubᚗcomᚋrefract�
 		graphql.AddInvalidNullFromMarshaler(ctx, "FollowState!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNHashtag2githubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐHashtag(ctx context.Context, sel ast.SelectionSet, v search.Hashtag) graphql.Marshaler {
+	return ec._Hashtag(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNHashtagRange2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐHashtagRange(ctx context.Context, sel ast.SelectionSet, v social.HashtagRange) graphql.Marshaler {
+	return ec._HashtagRange(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNHashtagRange2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐHashtagRangeᚄ(ctx context.Context, sel ast.SelectionSet, v []social.HashtagRange) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNHashtagRange2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐHashtagRange(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNHistoryEdge2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*page.Edge[*lists.HistoryEntry]) graphql.Marshaler {
@@ -32483,6 +34706,26 @@ func (ec *executionContext) marshalNJobStatus2githubᚗcomᚋrefractᚋr
 		graphql.AddInvalidNullFromMarshaler(ctx, "JobStatus!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNLink2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐLink(ctx context.Context, sel ast.SelectionSet, v social.Link) graphql.Marshaler {
+	return ec._Link(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNLink2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐLinkᚄ(ctx context.Context, sel ast.SelectionSet, v []social.Link) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNLink2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐLink(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNMedia2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMedia(ctx context.Context, sel ast.SelectionSet, v social.Media) graphql.Marshaler {
@@ -32843,6 +35086,10 @@ func (ec *executionContext) marshalNNotificationKind2githubᚗcomᚋseedᚑf2291
 	return res
 }
 
+func (ec *executionContext) marshalNNotificationPreference2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationPreference(ctx context.Context, sel ast.SelectionSet, v social.NotificationPreference) graphql.Marshaler {
+	return ec._NotificationPreference(ctx, sel, &v)
+}
+
 func (ec *executionContext) marshalNPageInfo2githubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐInfo(ctx context.Context, sel ast.SelectionSet, v page.Info) graphql.Marshaler {
 	return ec._PageInfo(ctx, sel, &v)
 }
@@ -33064,6 +35311,14 @@ func (ec *executionContext) marshalNPostVersionEdge2ᚖgithubᚗcomᚋseedᚑf22
 		return graphql.Null
 	}
 	return ec._PostVersionEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPushDevicePayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐPushDevicePayload(ctx context.Context, sel ast.SelectionSet, v *PushDevicePayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PushDevicePayload!")
+		return graphql.Null
+	}
+	return ec._PushDevicePayload(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNReactionPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReactionPayload(ctx context.Context, sel ast.SelectionSet, v *ReactionPayload) graphql.Marshaler {
@@ -33580,6 +35835,21 @@ func (ec *executionContext) marshalNUploadPayload2ᚖgithubᚗcomᚋseedᚑf2291
 		return graphql.Null
 	}
 	return ec._UploadPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNUploadStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐUploadStatus(ctx context.Context, v any) (social.UploadStatus, error) {
+	tmp, err := UnmarshalString(v)
+	res := social.UploadStatus(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNUploadStatus2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐUploadStatus(ctx context.Context, sel ast.SelectionSet, v social.UploadStatus) graphql.Marshaler {
+	_ = sel
+	res := MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "UploadStatus!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalNUser2ᚕᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋgateᚐUserᚄ(ctx context.Context, sel ast.SelectionSet, v []*gate.User) graphql.Marshaler {
@@ -34328,6 +36598,25 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
+func (ec *executionContext) marshalOHashtag2ᚕgithubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐHashtagᚄ(ctx context.Context, sel ast.SelectionSet, v []search.Hashtag) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNHashtag2githubᚗcomᚋrefractᚋrefractᚋreadersᚋsearchᚐHashtag(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalOHistoryConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx context.Context, sel ast.SelectionSet, v *page.Page[*page.Edge[*lists.HistoryEntry]]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -34590,6 +36879,25 @@ func (ec *executionContext) marshalONotificationKind2ᚕgithubᚗcomᚋseedᚑf2
 	return ret
 }
 
+func (ec *executionContext) marshalONotificationPreference2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationPreferenceᚄ(ctx context.Context, sel ast.SelectionSet, v []social.NotificationPreference) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNNotificationPreference2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐNotificationPreference(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalONotificationTarget2githubᚗcomᚋrefractᚋrefractᚋreadersᚋinboxᚐNotificationTarget(ctx context.Context, sel ast.SelectionSet, v inbox.NotificationTarget) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -34734,6 +37042,25 @@ func (ec *executionContext) marshalOReplyConnection2ᚖgithubᚗcomᚋseedᚑf22
 		return graphql.Null
 	}
 	return ec._ReplyConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOReplyOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐReplyOrder(ctx context.Context, v any) (*lists.ReplyOrder, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := UnmarshalString(v)
+	res := lists.ReplyOrder(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOReplyOrder2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋlistsᚐReplyOrder(ctx context.Context, sel ast.SelectionSet, v *lists.ReplyOrder) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalString(string(*v))
+	return res
 }
 
 func (ec *executionContext) unmarshalOReplyPolicy2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐReplyPolicy(ctx context.Context, v any) (*social.ReplyPolicy, error) {
@@ -34953,6 +37280,13 @@ func (ec *executionContext) marshalOTermAction2ᚖgithubᚗcomᚋrefract
 	_ = ctx
 	res := MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalOUpload2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋmediaᚐUpload(ctx context.Context, sel ast.SelectionSet, v *media.Upload) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Upload(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOUpstreamTrade2ᚖgithubᚗcomᚋrefractᚋrefractᚋreadersᚋbillsᚐUpstreamTrade(ctx context.Context, sel ast.SelectionSet, v *bills.UpstreamTrade) graphql.Marshaler {

@@ -96,6 +96,10 @@ type PostPayload struct {
 	Post *gate.Post `json:"post"`
 }
 
+type PushDevicePayload struct {
+	Endpoint string `json:"endpoint"`
+}
+
 type ReactionPayload struct {
 	PostID string `json:"postId"`
 	// Null after undoing a reaction to a post that the viewer can no longer see.
@@ -188,7 +192,9 @@ type UpdateProfileInput struct {
 	DisplayName *string                    `json:"displayName,omitempty"`
 	Bio         graphql.Omittable[*string] `json:"bio,omitempty"`
 	AvatarURL   graphql.Omittable[*string] `json:"avatarUrl,omitempty"`
-	IsPrivate   *bool                      `json:"isPrivate,omitempty"`
+	// A picture from `createUpload`, in place of `avatarUrl`.
+	AvatarUploadID *string `json:"avatarUploadId,omitempty"`
+	IsPrivate      *bool   `json:"isPrivate,omitempty"`
 }
 
 type UploadPayload struct {

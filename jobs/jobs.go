@@ -14,7 +14,9 @@ type Job struct {
 	name, queue string
 	// every is zero unless the job recurs.
 	every, retryAfter time.Duration
-	step              func(ctx context.Context, id int64) (more bool, err error)
+	// slots is how many of its queue's jobs a worker runs side by side.
+	slots int
+	step  func(ctx context.Context, id int64) (more bool, err error)
 }
 
 // Step does one batch, and reports whether there may be more. A failed step is retried for ever.
@@ -36,8 +38,19 @@ func Heavy(name string, every time.Duration, step Step) Job {
 // Queued runs once for each id that the SQL function enqueue_job is given, until its step finds no more.
 // Each name has a queue of its own, so that one store's outage holds up no other work.
 func Queued(name string, step func(ctx context.Context, id int64) (more bool, err error)) Job {
-	return Job{name: name, queue: name, step: step}
+	return Job{name: name, queue: name, slots: queuedAtOnce, step: step}
 }
+
+// AtOnce is for queued work that mostly waits for others.
+func (j Job) AtOnce(slots int) Job {
+	j.slots = slots
+	return j
+}
+
+// Later is what a step returns to go on after a pause. It is no failure.
+type Later time.Duration
+
+func (l Later) Error() string { return "to go on in " + time.Duration(l).String() }
 
 // All joins steps that each depend on another database. One that fails does not stop the rest.
 func All(steps ...Step) Step {

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	mathrand "math/rand/v2"
 	"sync"
@@ -19,7 +20,7 @@ import (
 
 const (
 	recurringQueue, heavyQueue = "recurring", "heavy"
-	// queuedAtOnce is how many jobs of one queued kind a worker runs side by side.
+	// queuedAtOnce is how many jobs of one queued kind a worker usually runs side by side.
 	queuedAtOnce = 2
 	pollEvery    = 500 * time.Millisecond
 	// turn is how long a queued job runs before it goes to the back of its queue, so that long ones do not starve short ones.
@@ -62,7 +63,7 @@ func Run(ctx context.Context, main *pg.DB, all []Job) error {
 	beats := &heartbeats{main: main}
 	for _, job := range all {
 		river.AddWorkerArgs(config.Workers, args{kind: job.name}, &worker{Job: job, beats: beats})
-		config.Queues[job.queue] = river.QueueConfig{MaxWorkers: slotsOf(job.queue, len(all))}
+		config.Queues[job.queue] = river.QueueConfig{MaxWorkers: slotsOf(job, len(all))}
 		if job.every > 0 {
 			config.PeriodicJobs = append(config.PeriodicJobs, job.keepQueued())
 		}
@@ -82,14 +83,14 @@ func Run(ctx context.Context, main *pg.DB, all []Job) error {
 	return nil
 }
 
-func slotsOf(queue string, jobs int) int {
-	switch queue {
+func slotsOf(job Job, jobs int) int {
+	switch job.queue {
 	case recurringQueue:
 		return jobs // none waits for another
 	case heavyQueue:
 		return 1
 	}
-	return queuedAtOnce
+	return job.slots
 }
 
 // keepQueued adds a recurring job's one row, unless it exists. That row never completes: it snoozes between runs.
@@ -130,6 +131,9 @@ func (w *worker) Work(ctx context.Context, row *river.Job[args]) error {
 		})
 		if ctx.Err() != nil {
 			break
+		}
+		if pause, isLater := errors.AsType[Later](err); isLater {
+			return river.JobSnooze(max(0, time.Duration(pause)))
 		}
 		w.log(ctx, err)
 		switch {

@@ -3,8 +3,6 @@ package resolvers
 import (
 	"context"
 
-	"github.com/refract/refract/readers/bills"
-
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/graph"
@@ -13,6 +11,7 @@ import (
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/readers/archive"
+	"github.com/refract/refract/readers/bills"
 )
 
 func (r mutation) CreateBillExport(ctx context.Context, merchantID string, filter *billing.FilterInput, format *statement.ExportFormat) (*graph.BillExportPayload, error) {

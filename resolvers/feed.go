@@ -31,6 +31,10 @@ func (r query) NewPostCount(ctx context.Context, since string) (*int, error) {
 	return &count, err
 }
 
+func (r subscription) FeedChanged(ctx context.Context, since *string) (<-chan *feed.FeedChange, error) {
+	return r.read.Feeds.Changes(ctx, since)
+}
+
 func (r feedConnection) HasNewContent(ctx context.Context, connection *feed.FeedConnection) (bool, error) {
 	return r.read.Feeds.HasNewContent(ctx, connection)
 }

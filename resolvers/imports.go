@@ -18,11 +18,6 @@ type statementImport struct{ *Schema }
 
 func (r *Schema) StatementImport() graph.StatementImportResolver { return statementImport{r} }
 
-func (r mutation) CreateUpload(ctx context.Context, contentType string, bytes int, name *string) (*graph.UploadPayload, error) {
-	id, token, err := r.write.Uploads.Create(ctx, contentType, lo.FromPtr(name), int64(bytes))
-	return &graph.UploadPayload{UploadID: ident.Upload.Format(id), URL: link(ctx, UploadsPath, token)}, err
-}
-
 func (r mutation) CreateStatementImport(ctx context.Context, in graph.StatementImportInput, key *string) (*bills.StatementImport, error) {
 	id, err := r.write.Importer.Create(ctx, ident.Merchant.Parse(in.MerchantID), xslices.Map(in.UploadIds, ident.Upload.Parse), importing.Request{
 		Side: in.Side, DryRun: lo.FromPtr(in.DryRun), Correct: lo.FromPtr(in.Correct), Partial: lo.FromPtr(in.Partial), CompleteFrom: in.CompleteFrom, CompleteTo: in.CompleteTo,

@@ -2,6 +2,8 @@ package resolvers
 
 import (
 	"context"
+
+	"github.com/refract/refract/readers/gate"
 )
 
 // These paths start the links that the API gives out. A token follows.
@@ -11,13 +13,6 @@ const (
 	UploadsPath        = "/uploads/"
 )
 
-type baseKey struct{}
-
-// WithBaseURL sets where this caller's links lead.
-func WithBaseURL(ctx context.Context, address string) context.Context {
-	return context.WithValue(ctx, baseKey{}, address)
-}
-
 func link(ctx context.Context, path, token string) string {
-	return ctx.Value(baseKey{}).(string) + path + token
+	return gate.BaseURL(ctx) + path + token
 }

@@ -20,6 +20,18 @@ func (r user) Posts(ctx context.Context, u *gate.User, includeReplies *bool, fir
 	return r.read.People.Posts(ctx, u, lo.FromPtrOr(includeReplies, false), page.NewRequest(first, after))
 }
 
+func (r user) Reposts(ctx context.Context, u *gate.User, first *int, after *string) (*page.Of[*gate.Post], error) {
+	return r.read.People.Reposts(ctx, u, page.NewRequest(first, after))
+}
+
+func (r user) PinnedPost(ctx context.Context, u *gate.User) (*gate.Post, error) {
+	return r.read.Profiles.Pinned(ctx, u)
+}
+
+func (r user) PostCount(ctx context.Context, u *gate.User) (*int, error) {
+	return r.read.Profiles.PostCount(ctx, u)
+}
+
 func (r user) FollowsViewer(ctx context.Context, u *gate.User) (bool, error) {
 	return r.read.Gate.FollowsViewer.Load(ctx, u.ID)
 }
@@ -38,7 +50,7 @@ func (r mutation) CreateProfile(ctx context.Context, in graph.CreateProfileInput
 }
 
 func (r mutation) UpdateProfile(ctx context.Context, in graph.UpdateProfileInput) (*graph.UserPayload, error) {
-	return r.userPayload(ctx, r.write.People.Edit(ctx, func(p *social.Profile) {
+	return r.userPayload(ctx, r.write.People.Edit(ctx, in.AvatarUploadID, func(p *social.Profile) {
 		p.Handle = lo.FromPtrOr(in.Handle, p.Handle)
 		p.DisplayName = lo.FromPtrOr(in.DisplayName, p.DisplayName)
 		p.IsPrivate = lo.FromPtrOr(in.IsPrivate, p.IsPrivate)
@@ -49,6 +61,10 @@ func (r mutation) UpdateProfile(ctx context.Context, in graph.UpdateProfileInput
 			p.AvatarURL = in.AvatarURL.Value()
 		}
 	}))
+}
+
+func (r mutation) SetPinned(ctx context.Context, postID string, pinned bool) (*graph.UserPayload, error) {
+	return r.userPayload(ctx, r.write.People.SetPinned(ctx, ident.Post.Parse(postID), pinned))
 }
 
 func (r mutation) DeleteAccount(ctx context.Context) (*graph.DeletePayload, error) {

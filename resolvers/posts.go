@@ -37,6 +37,26 @@ func (r post) EarlierVersions(ctx context.Context, p *gate.Post, first *int, aft
 	return r.read.Versions.Of(ctx, p, page.NewRequest(first, after))
 }
 
+func (post) Links(_ context.Context, p *gate.Post) ([]social.Link, error) {
+	return social.Links(p.Text), nil
+}
+
+func (post) HashtagRanges(_ context.Context, p *gate.Post) ([]social.HashtagRange, error) {
+	return social.HashtagRanges(p.Text), nil
+}
+
+func (r post) LikedBy(ctx context.Context, p *gate.Post, first *int, after *string) (*page.Of[*gate.User], error) {
+	return r.read.Reactions.Likes.Of(ctx, p, page.NewRequest(first, after))
+}
+
+func (r post) RepostedBy(ctx context.Context, p *gate.Post, first *int, after *string) (*page.Of[*gate.User], error) {
+	return r.read.Reactions.Reposts.Of(ctx, p, page.NewRequest(first, after))
+}
+
+func (r post) Quotes(ctx context.Context, p *gate.Post, first *int, after *string) (*page.Of[*gate.Post], error) {
+	return r.read.Reactions.Quotes(ctx, p, page.NewRequest(first, after))
+}
+
 func (r mention) User(ctx context.Context, mention *social.Mention) (*gate.User, error) {
 	return r.read.Gate.User(ctx, mention.UserID)
 }

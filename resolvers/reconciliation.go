@@ -4,14 +4,12 @@ import (
 	"context"
 
 	"github.com/bradenaw/juniper/xslices"
-
-	"github.com/refract/refract/internal/fault"
-	"github.com/refract/refract/internal/ident"
-
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/readers/bills"
 	"github.com/refract/refract/readers/gate"

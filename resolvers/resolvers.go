@@ -6,6 +6,7 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/jobs/imports"
+	"github.com/refract/refract/jobs/push"
 	"github.com/refract/refract/jobs/reconcile"
 	"github.com/refract/refract/readers/archive"
 	"github.com/refract/refract/readers/bills"
@@ -14,6 +15,7 @@ import (
 	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/readers/inbox"
 	"github.com/refract/refract/readers/lists"
+	"github.com/refract/refract/readers/media"
 	"github.com/refract/refract/readers/moderation"
 	"github.com/refract/refract/readers/search"
 	"github.com/refract/refract/writers"
@@ -28,6 +30,9 @@ type Readers struct {
 	Communities   *lists.Communities
 	Threads       *lists.Threads
 	Versions      lists.Versions
+	Reactions     *lists.Reactions
+	Profiles      *lists.Profiles
+	Uploads       media.Uploads
 	Feeds         feed.Feeds
 	ForYou        feed.ForYou
 	Search        search.Search
@@ -62,6 +67,7 @@ type Writers struct {
 	Reconciler  reconcile.Reconciler
 	Uploads     writers.Uploads
 	Importer    imports.Importer
+	Devices     push.Devices
 }
 
 // Schema is what gqlgen executes operations on.

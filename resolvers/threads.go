@@ -3,11 +3,14 @@ package resolvers
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/lists"
 )
 
 type unavailablePost struct{ *Schema }
@@ -30,12 +33,12 @@ func (r post) Ancestors(ctx context.Context, p *gate.Post) ([]gate.PostResult, e
 	return r.read.Threads.Ancestors(ctx, p)
 }
 
-func (r post) Replies(ctx context.Context, p *gate.Post, first *int, after *string) (*page.Of[gate.PostResult], error) {
-	return r.read.Threads.Replies(ctx, p, page.NewRequest(first, after))
+func (r post) Replies(ctx context.Context, p *gate.Post, order *lists.ReplyOrder, first *int, after *string) (*page.Of[gate.PostResult], error) {
+	return r.read.Threads.Replies(ctx, p, lo.FromPtrOr(order, lists.OldestReplies), page.NewRequest(first, after))
 }
 
-func (r unavailablePost) Replies(ctx context.Context, p *gate.UnavailablePost, first *int, after *string) (*page.Of[gate.PostResult], error) {
-	return r.read.Threads.RepliesBelow(ctx, p, page.NewRequest(first, after))
+func (r unavailablePost) Replies(ctx context.Context, p *gate.UnavailablePost, order *lists.ReplyOrder, first *int, after *string) (*page.Of[gate.PostResult], error) {
+	return r.read.Threads.RepliesBelow(ctx, p, lo.FromPtrOr(order, lists.OldestReplies), page.NewRequest(first, after))
 }
 
 func (r mutation) CreateReply(ctx context.Context, in graph.CreateReplyInput, key *string) (*graph.PostPayload, error) {

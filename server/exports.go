@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/store/memory"
+	"github.com/refract/refract/readers/gate"
 	"github.com/refract/refract/resolvers"
 )
 
@@ -24,7 +26,7 @@ func (s *server) withLinks(next http.Handler) http.Handler {
 		if r.TLS != nil {
 			scheme = "https://"
 		}
-		next.ServeHTTP(w, r.WithContext(resolvers.WithBaseURL(r.Context(), cmp.Or(s.PublicURL, scheme+r.Host))))
+		next.ServeHTTP(w, r.WithContext(gate.WithBaseURL(r.Context(), cmp.Or(s.PublicURL, scheme+r.Host))))
 	})
 }
 
@@ -50,6 +52,7 @@ func (s *server) download(w http.ResponseWriter, r *http.Request, write Download
 		refuse(w, r, http.StatusTooManyRequests, err)
 		return
 	}
+	defer memory.Stream()()
 	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Time{})
 	defer func() { _ = control.SetWriteDeadline(time.Now().Add(stalledAfter)) }() // for the last chunk

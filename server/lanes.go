@@ -23,7 +23,7 @@ var (
 	urgentFields = strings.Fields(`setBlocked setMuted removeFollower removeCommunityMember removeMerchantMember
 		deletePost deleteAccount removeFromHistory clearHistory setPostTakenDown setUserSuspended
 		setWordMuted setThreadMuted setReplyHidden setCommunityBanned setCommunityTakenDown deleteCommunity resolveReport`)
-	searchFields = strings.Fields(`searchPosts searchUsers`)
+	searchFields = strings.Fields(`searchPosts searchUsers searchCommunities suggestedUsers trendingHashtags`)
 	billFields   = strings.Fields(`merchant myMerchants`)
 	billTypes    = strings.Fields(`Merchant Bill Reconciliation Discrepancy StatementImport`)
 	// targetArguments name a row that many clients may write to at once.

@@ -1,5 +1,5 @@
 // Package server is Refract's HTTP API: GraphQL over POST, GET, WebSocket and
-// SSE, exports, uploads, the playground, and the health checks.
+// SSE, exports, uploads, media, the playground, and the health checks.
 package server
 
 import (
@@ -22,6 +22,7 @@ import (
 	"github.com/refract/refract/graph"
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/cache"
 	"github.com/refract/refract/internal/telemetry"
 	"github.com/refract/refract/resolvers"
@@ -34,6 +35,7 @@ type Config struct {
 	Tokens                      *auth.Tokens
 	BillExports, AccountExports Download
 	Uploads                     Upload
+	Media                       Media
 	Cache                       *cache.Cache
 	Lanes                       Lanes
 	// PlaygroundRoutes are served if the policy allows the playground.
@@ -90,6 +92,7 @@ func (s *server) routes() http.Handler {
 	routes.Handle("GET "+resolvers.ExportsPath+"{token}", s.downloads(s.BillExports))
 	routes.Handle("GET "+resolvers.AccountExportsPath+"{token}", s.downloads(s.AccountExports))
 	routes.Handle(resolvers.UploadsPath+"{token}", s.uploads()) // for any method, so that a browser's preflight is answered
+	routes.Handle("GET "+social.MediaPath+"{upload}/{token}", s.media())
 	if s.Playground {
 		routes.Handle("GET /{$}", s.PlaygroundRoutes)
 		routes.Handle("/playground/", s.PlaygroundRoutes)

@@ -6,6 +6,8 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
@@ -22,6 +24,7 @@ import (
 type People struct {
 	DB     *pg.DB
 	Limits spam.Limits
+	Hosts  social.Hosts
 	// Files is nil unless a blob store is set.
 	Files *files.Store
 }
@@ -34,6 +37,11 @@ func (w People) Create(ctx context.Context, profile social.Profile) error {
 	}
 	if err := profile.Check(); err != nil {
 		return err
+	}
+	if profile.AvatarURL != nil {
+		if err := w.Hosts.Check("avatarUrl", *profile.AvatarURL); err != nil {
+			return err
+		}
 	}
 	return txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
 		user, err := db.New(tx).InsertUser(ctx, db.InsertUserParams{
@@ -56,8 +64,8 @@ func (w People) Create(ctx context.Context, profile social.Profile) error {
 }
 
 // Edit applies a change to the viewer's current profile. Requests to follow stay
-// open when an account turns public, since nobody has approved them.
-func (w People) Edit(ctx context.Context, change func(*social.Profile)) error {
+// open when an account turns public, since nobody has approved them. An upload, if one is named, becomes the avatar.
+func (w People) Edit(ctx context.Context, avatarUpload *string, change func(*social.Profile)) error {
 	return txn.AsViewer(ctx, w.DB, func(tx *txn.Tx) error {
 		queries := db.New(tx)
 		stored, err := queries.LockProfile(ctx, tx.Viewer)
@@ -65,10 +73,21 @@ func (w People) Edit(ctx context.Context, change func(*social.Profile)) error {
 			return err
 		}
 		profile := social.Profile(stored)
-		if change(&profile); reflect.DeepEqual(profile, social.Profile(stored)) {
-			return nil
+		change(&profile)
+		upload := cmp.Or(avatarUpload, social.UploadBehind(lo.FromPtr(profile.AvatarURL)))
+		if upload != nil {
+			profile.AvatarURL = nil
 		}
 		if err := profile.CheckEdit(social.Profile(stored)); err != nil {
+			return err
+		}
+		if profile.AvatarURL = cmp.Or(upload, profile.AvatarURL); upload != nil && profile.AvatarUpload() == 0 {
+			return fault.NotFound("avatarUploadId", "upload")
+		}
+		if reflect.DeepEqual(profile, social.Profile(stored)) {
+			return nil
+		}
+		if err := w.changeAvatar(ctx, tx, profile, social.Profile(stored)); err != nil {
 			return err
 		}
 		version, err := queries.UpdateProfile(ctx, db.UpdateProfileParams{

@@ -74,3 +74,10 @@ DELETE FROM account_exports WHERE user_id = @user_id AND status <> 'RUNNING';
 -- name: BeginExport :one
 -- It returns the one that is running, if there is one. xmax is 0 in a new row.
 INSERT INTO account_exports (user_id) VALUES (@user_id) ON CONFLICT (user_id) DO UPDATE SET user_id = excluded.user_id RETURNING id, (xmax = 0)::boolean AS is_new;
+
+-- name: Pin :execrows
+INSERT INTO pins (user_id, post_id) SELECT p.author_id, p.id FROM posts p WHERE p.id = @post_id AND p.author_id = @user_id AND p.status = 'PUBLISHED'
+ON CONFLICT (user_id) DO UPDATE SET post_id = excluded.post_id;
+
+-- name: Unpin :exec
+DELETE FROM pins WHERE user_id = @user_id AND post_id = @post_id;

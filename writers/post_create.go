@@ -25,6 +25,7 @@ type Posts struct {
 	Shared *txn.Shared
 	Limits spam.Limits
 	Terms  *Terms
+	Hosts  social.Hosts
 }
 
 // NewPost is a post to be created.
@@ -49,7 +50,7 @@ func (w Posts) Create(ctx context.Context, post NewPost, key *string) (social.Po
 		return 0, err
 	}
 	as := txn.AsViewer
-	if post.CommunityID == nil && post.QuotedID == nil { // those need round trips of their own, which the others would wait for
+	if post.CommunityID == nil && post.QuotedID == nil && !slices.ContainsFunc(post.Tidy().Media, social.Media.IsUpload) { // those need round trips of their own, which the others would wait for
 		as = w.Shared.AsViewerIn("posts")
 	}
 	return w.createOnce(ctx, as, txn.Attempt{Key: key, Operation: "createPost", Input: post}, post.Content, func(tx *txn.Tx) (row postRow, err error) {
@@ -115,7 +116,7 @@ func (w Posts) createOnce(
 		if err != nil {
 			return 0, err
 		}
-		id, err := insertPost(ctx, tx, row, content)
+		id, err := w.insertPost(ctx, tx, row, content)
 		if err != nil {
 			return 0, err
 		}
@@ -149,9 +150,12 @@ type postRow struct {
 	isPrivate bool
 }
 
-func insertPost(ctx context.Context, tx *txn.Tx, row postRow, content social.Content) (_ social.PostID, err error) {
-	row.AuthorID, row.Text, row.Media, row.ContentWarning = tx.Viewer, content.Text, content.Media, content.ContentWarning
+func (w Posts) insertPost(ctx context.Context, tx *txn.Tx, row postRow, content social.Content) (_ social.PostID, err error) {
+	row.AuthorID, row.Text, row.ContentWarning = tx.Viewer, content.Text, content.ContentWarning
 	if row.ID, err = newPostID(ctx, tx); err != nil {
+		return 0, err
+	}
+	if row.Media, err = w.attach(ctx, tx, row.ID, content.Media, nil); err != nil {
 		return 0, err
 	}
 	if row.Mentions, row.Hashtags, err = readMarkup(ctx, tx, content.Text, nil); err != nil {

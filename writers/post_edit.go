@@ -41,6 +41,14 @@ func (w Posts) Edit(ctx context.Context, edit PostEdit) error {
 		}
 		stored := contentOf(post)
 		content, visibility := edit.Apply(stored), lo.FromPtrOr(edit.Visibility, post.Visibility)
+		if edit.Media != nil && !reflect.DeepEqual(content.Media, stored.Media) {
+			if err := content.Check(); err != nil {
+				return err
+			}
+			if content.Media, err = w.attach(ctx, tx, post.ID, content.Media, stored.Media); err != nil {
+				return err
+			}
+		}
 		changed := !reflect.DeepEqual(content, stored)
 		policy := lo.FromPtrOr(edit.ReplyPolicy, post.ReplyPolicy)
 		if !changed && visibility == post.Visibility && policy == post.ReplyPolicy {

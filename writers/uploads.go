@@ -8,6 +8,7 @@ import (
 	"mime"
 
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/files"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/internal/text"
@@ -18,7 +19,7 @@ import (
 // A person holds at most mostUploads, of together largestHeld times the largest size.
 const mostUploads, largestHeld = 1000, 4
 
-// Uploads takes files in. Each is kept for a day, for its owner to name elsewhere.
+// Uploads takes files in. Each is kept for a day, unless its owner has put it in a post or made it their avatar by then.
 type Uploads struct {
 	DB *pg.DB
 	// Files is nil unless a blob store is set.
@@ -29,11 +30,14 @@ type Uploads struct {
 // Create announces a file, and returns the token that lets its content in. The name may be empty.
 func (w Uploads) Create(ctx context.Context, contentType, name string, bytes int64) (id int64, token string, err error) {
 	mediaType, _, malformed := mime.ParseMediaType(contentType)
+	kind := social.KindOfType(mediaType)
 	switch {
 	case malformed != nil || len(mediaType) > 200:
 		return 0, "", fault.BadInput("contentType", "contentType must be a media type, such as text/csv")
 	case bytes < 1 || bytes > w.MaxBytes:
 		return 0, "", fault.BadInput("bytes", "an upload has 1 to %d bytes", w.MaxBytes)
+	case kind == social.Image && bytes > social.MaxPictureBytes:
+		return 0, "", fault.BadInput("bytes", "a picture has at most %d bytes", social.MaxPictureBytes)
 	case name != "":
 		if err := text.CheckName("name", name, 255); err != nil {
 			return 0, "", err
@@ -51,7 +55,7 @@ func (w Uploads) Create(ctx context.Context, contentType, name string, bytes int
 		if err != nil || held.Files >= mostUploads || held.Bytes+bytes > largestHeld*w.MaxBytes {
 			return cmp.Or(err, fault.LimitExceeded("a person can upload %d files a day, of together %d bytes", mostUploads, largestHeld*w.MaxBytes))
 		}
-		id, err = db.New(tx).InsertUpload(ctx, db.InsertUploadParams{UserID: tx.Viewer, Token: token, Bytes: bytes, ContentType: mediaType, Name: name})
+		id, err = db.New(tx).InsertUpload(ctx, db.InsertUploadParams{UserID: tx.Viewer, Token: token, Bytes: bytes, ContentType: mediaType, Kind: kind, Name: name})
 		return err
 	})
 	return id, token, err
@@ -71,7 +75,7 @@ func (w Uploads) Receive(ctx context.Context, token string, length int64, conten
 		return errDeadUpload
 	case err != nil:
 		return err
-	case upload.HasArrived:
+	case upload.Status != social.UploadWaiting:
 		return fault.Conflict("", "this upload has its content already")
 	case length >= 0 && length != upload.Bytes:
 		return wrongSize
@@ -96,10 +100,11 @@ func (w Uploads) Remove(ctx context.Context, id int64) (more bool, err error) {
 	if w.Files == nil {
 		return false, nil
 	}
-	return false, w.Files.Delete(ctx, files.OfUpload(id))
+	return false, cmp.Or(w.Files.Delete(ctx, files.OfUpload(id)), w.Files.Delete(ctx, files.OfMedia(id, false)), w.Files.Delete(ctx, files.OfMedia(id, true)))
 }
 
 // RemoveStrays is a job's step.
 func (w Uploads) RemoveStrays(ctx context.Context) (more bool, err error) {
-	return false, w.Files.RemoveStrays(ctx, files.Uploads, db.New(w.DB).ExistingUploads)
+	existing := db.New(w.DB).ExistingUploads
+	return false, cmp.Or(w.Files.RemoveStrays(ctx, files.Uploads, existing), w.Files.RemoveStrays(ctx, files.Media, existing))
 }

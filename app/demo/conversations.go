@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/refract/refract/writers"
 )
 
-// converse adds a community, a thread, and the demo person's favorites and history.
+// converse adds a community, a thread, a pin, a repost, and the demo person's history and preferences.
 func (w *world) converse(ctx context.Context) error {
 	community, err := w.write.Communities.Create(ident.Choose(as(ctx, Moderator), 1),
 		social.Community{Slug: "databases", Name: "Databases 数据库", Description: "Indexes, isolation and war stories."}, new("demo-community"))
@@ -43,5 +44,10 @@ func (w *world) converse(ctx context.Context) error {
 			return err
 		}
 	}
-	return w.write.History.Record(as(ctx, Person), w.posts[2])
+	return cmp.Or(
+		w.write.History.Record(as(ctx, Person), w.posts[2]),
+		w.write.People.SetPinned(as(ctx, "ben"), w.posts[2], true),
+		w.write.Reactions.SetReposted(as(ctx, "ben"), w.posts[4], true),
+		w.write.Inboxes.SetPreference(as(ctx, Person), social.NotificationPreference{Kind: "LIKE", Inbox: true}),
+	)
 }

@@ -93,13 +93,17 @@ func (w *world) post(ctx context.Context) error {
 	for i, line := range script {
 		post := writers.NewPost{Content: social.Content{Text: line.text}}
 		if line.picture != "" {
-			post.Media = []social.Media{{Kind: "IMAGE", URL: fmt.Sprintf("https://example.com/demo/%d.jpg", i), AltText: &line.picture}}
+			picture, err := w.picture(as(ctx, line.author), i, line.picture)
+			if err != nil {
+				return err
+			}
+			post.Media = []social.Media{picture}
 		}
-		id, err := w.write.Posts.Create(w.nextPostBy(ctx, line.author), post, new(fmt.Sprint("demo-", i)))
-		if err != nil {
+		// A second load makes another upload, which conflicts with the key of the post that is there.
+		if _, err := w.write.Posts.Create(w.nextPostBy(ctx, line.author), post, new(fmt.Sprint("demo-", i))); err != nil && !fault.Is(err, fault.CodeConflict) {
 			return err
 		}
-		w.posts = append(w.posts, id)
+		w.posts = append(w.posts, w.written)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ var script = []struct{ author, text, picture string }{
 	{"wei", "分库分表之前，先问问自己是不是少建了一个索引。#数据库", ""},
 	{"lena", "Found a bakery that opens at five. Telling only you.", ""},
 	{"mei", "谢谢@wei帮忙修好了收银系统，下次来喝茶免单。", ""},
-	{"omar", "Golden hour on the river. @ana this is your commute. #photography", "A bridge at sunset, with one cyclist"},
+	{"omar", "Golden hour on the river. @ana this is your commute. #photography", sunset},
 	{"ben", "A cache is a database that is allowed to lie for a while. #databases", ""},
 	{"fang", "学生做的单摆实验，误差只有百分之一，很骄傲。#物理", ""},
 	{"yuki", "Signed up for the Lisbon half marathon. @ana save me a custard tart. #running", ""},

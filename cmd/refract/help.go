@@ -35,6 +35,8 @@ var examples = []string{
 	"refract deadletters show 12",
 	"refract deadletters replay 12 13",
 	"refract deadletters drop --all",
+	"refract webhooks log --status failed",
+	"refract webhooks replay --endpoint crm --status failed --since 72h",
 	"refract replay --since 2h",
 	"refract rebuild post_search --rate 5000",
 	"refract rebuild all",

@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refract/refract/internal/billing/importing"
-
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/billing/importing"
 	"github.com/refract/refract/internal/progress"
 )
 

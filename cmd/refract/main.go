@@ -39,6 +39,7 @@ type commands struct {
 	Status      statusCommand      `cmd:"" help:"Show the stores, outboxes, consumers and generations. Exits 1 if a store is down."`
 	Explain     explainCommand     `cmd:"" help:"Find the broken link behind a feed."`
 	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, show, replay or drop the messages that consumers have parked."`
+	Webhooks    webhooksCommand    `cmd:"" help:"Show the log of webhooks, or send some again."`
 	Replay      replayCommand      `cmd:"" help:"Publish the outboxes' events again."`
 	Rebuild     rebuildCommand     `cmd:"" help:"Build a new generation of a projection beside the one in use, and switch to it. Run it again to resume."`
 	Rollback    rollbackCommand    `cmd:"" help:"Switch a projection back to its previous generation."`

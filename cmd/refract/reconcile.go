@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/samber/lo"
-
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/billing"

@@ -113,3 +113,10 @@ func (p *Person) Edit(post string, changes V) {
 	input := lo.Assign(V{"id": post}, changes)
 	p.Do(`mutation($input: UpdatePostInput!) { updatePost(input: $input) { post { id } } }`, V{"input": input})
 }
+
+// Prefer changes a kind of notification from its defaults.
+func (p *Person) Prefer(kind string, changes V) {
+	p.t.Helper()
+	p.Do(`mutation($kind: NotificationKind!, $inbox: Boolean! = true, $push: Boolean! = true, $onlyFromFollowed: Boolean) {
+		setNotificationPreference(kind: $kind, inbox: $inbox, push: $push, onlyFromFollowed: $onlyFromFollowed) { __typename } }`, V{"kind": kind}, changes)
+}

@@ -17,7 +17,7 @@ import (
 const deltaSubscription = `subscription($since: String) { inboxChanged(since: $since) {
 	cursor kind notificationIds badge { unreadCount } notification {` + notificationFields + `} } }`
 
-// Stream is an open subscription to an inbox.
+// Stream is an open subscription.
 type Stream struct {
 	client   *Client
 	payloads chan gjson.Result
@@ -142,7 +142,7 @@ func (s *Stream) Next() gjson.Result {
 	s.client.t.Helper()
 	reply := s.Reply()
 	require.Empty(s.client.t, reply.Code(), reply.Raw)
-	return reply.Get("data.inboxChanged")
+	return reply.Get("data.*")
 }
 
 // AwaitEnd waits for the server to hang up, and returns a socket's close code.

@@ -52,6 +52,8 @@ func (a *App) Populate() *World {
 		{Name: "community", Query: `{ community(slug: "club") { posts` + posts + `} } }`},
 		{Name: "post search", Query: `{ searchPosts(query: "durian", orderBy: NEWEST)` + posts + `} }`},
 		{Name: "user search", Query: `{ searchUsers(query: "ben") { edges { node { handle } } } }`},
+		{Name: "suggestions", Query: `{ suggestedUsers { __typename } }`},
+		{Name: "community search", Query: `{ searchCommunities(query: "club") { edges { node { slug } } } }`},
 		{Name: "inbox", Query: `{ inbox { edges { node { kind excerpt actors { handle } } } scan { source } } }`, Content: "edges", Source: "scan.source"},
 		{Name: "badge", Query: `{ inboxBadge { unreadCount } }`},
 		{Name: "favorites", Query: `{ favorites { edges { node { post { ... on Post { text } } } } scan { source } } }`, Content: "edges", Source: "scan.source"},

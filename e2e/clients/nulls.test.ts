@@ -167,6 +167,7 @@ beforeAll(async () => {
     setCommunityTakenDown: { id: communityId, takenDown: false },
     setUserSuspended: { id: "user_5", suspended: false },
     setScreenedTerm: { phrase: "nulls" },
+    setNotificationPreference: { kind: "LIKE", inbox: true, push: true },
   };
 });
 

@@ -27,6 +27,7 @@ func newScreen(client *apptest.Client) *screen {
 const (
 	feedEdges = `edges { node { text } repostedBy { handle } }`
 	searches  = ` search: searchPosts(query: "` + word + `", first: 100) ` + postList + ` people: searchUsers(query: "user", first: 100) { edges { node { handle } } }`
+	discovery = ` suggested: suggestedUsers(first: 100) { edges { node { handle } } } clubs: searchCommunities(first: 100) { edges { node { slug } } }`
 	feeds     = ` feed(first: 100) { ` + feedEdges + ` } ranked: feed(kind: FOR_YOU, first: 2) ` + postList
 )
 
@@ -43,6 +44,9 @@ func (g *game) check() {
 			fmt.Fprintf(&query, "v%d: %s\n", i, v.query)
 		}
 		query.WriteString(searches)
+		if g.caughtUp || viewer == g.mover || viewer == g.stranger {
+			query.WriteString(discovery)
+		}
 		if viewer != g.stranger {
 			query.WriteString(feeds + inboxFields)
 		}
@@ -54,6 +58,9 @@ func (g *game) check() {
 			g.checkView(viewer, v, data[fmt.Sprint("v", i)])
 		}
 		g.checkSearches(viewer, data["search"], data["people"])
+		if data["clubs"].Exists() {
+			g.checkDiscovery(viewer, data["suggested"], data["clubs"])
+		}
 		if viewer != g.stranger {
 			g.checkFeeds(viewer, data["feed"], data["ranked"])
 			g.checkInbox(viewer, data["inbox"], data["inboxBadge"].Get("unreadCount").Int())
@@ -102,6 +109,19 @@ func (g *game) checkSearches(viewer *person, posts, people gjson.Result) {
 		require.ElementsMatch(g.t, findable, found, "%s searches for posts", viewer.handle)
 		welcome := where(known, func(p *person) bool { return p.active() && !viewer.mutes.has(p) && !viewer.blocks.has(p) })
 		require.Subset(g.t, met, handles(welcome), "%s searches for people", viewer.handle)
+	}
+}
+
+func (g *game) checkDiscovery(viewer *person, people, communities gjson.Result) {
+	unmet := where(g.people, func(p *person) bool {
+		return p != viewer && viewer.knows(p) && !viewer.follows.has(p) && !viewer.asked.has(p) && !viewer.mutes.has(p) && !viewer.blocks.has(p)
+	})
+	slugs := xslices.Map(where(g.communities, func(c *community) bool { return !c.down }), func(c *community) string { return c.slug })
+	require.Subset(g.t, handles(unmet), g.shown(people, "handle"), "suggestions for %s", viewer.handle)
+	require.Subset(g.t, slugs, g.shown(communities, "slug"))
+	if g.caughtUp {
+		require.Subset(g.t, g.shown(people, "handle"), handles(where(unmet, func(p *person) bool { return !p.private })), "suggestions for %s", viewer.handle)
+		require.Len(g.t, nodes(communities), len(slugs))
 	}
 }
 

@@ -45,6 +45,7 @@ type person struct {
 	likes, reposts, favorites, visits   since[*post]
 	mutedThreads                        since[*post]
 	folders, mutedWords                 since[string]
+	pinned                              *post
 	filed                               map[*post]string
 	// approved holds the follows that were asked for and accepted.
 	approved since[*person]

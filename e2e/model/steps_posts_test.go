@@ -186,6 +186,17 @@ func (g *game) repost(p *person) *move {
 	return g.react(p, "setReposted(postId: %q, reposted: %t)", "REPOST", p.reposts, func(x *post) bool { return p.takesPart(x) && g.stranger.sees(x) })
 }
 
+func (g *game) pin(p *person) *move {
+	x := pick(g, where(g.posts, func(x *post) bool { return x.author == p || g.chance(5) }))
+	switch {
+	case x == nil:
+		return nil
+	case x == p.pinned:
+		return p.callsHarmless("setPinned(postId: %q, pinned: false)", x.id).then(func() { p.pinned = nil })
+	}
+	return p.calls("setPinned(postId: %q, pinned: true)", x.id).onlyIf(x.author == p && x.published()).then(func() { p.pinned = x })
+}
+
 func (g *game) react(p *person, call, kind string, reactions since[*post], may func(*post) bool) *move {
 	x, on := g.somePost(p), true
 	if x == nil {

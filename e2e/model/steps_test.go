@@ -89,6 +89,7 @@ var steps = []step{
 	{"setLiked", 8, (*game).like},
 	{"setReposted", 7, (*game).repost},
 
+	{"setPinned", 2, (*game).pin},
 	{"addFavorite", 3, (*game).save},
 	{"removeFavorite", 1, (*game).unsave},
 	{"createFavoriteFolder", 2, (*game).newFolder},

@@ -29,6 +29,7 @@ const (
 	postFields = `{ ... on Post { text status author { handle } mentions { user { handle } }
 		likeCount repostCount replyCount viewerHasLiked viewerHasReposted viewerHasFavorited
 		contentWarning isHidden replyPolicy viewerCanReply viewerHasMutedThread earlierVersions(first: 100) ` + postList + `
+		likedBy` + userList + ` repostedBy` + userList + ` quotes(first: 100) ` + postList + `
 		quoted ` + ref + ` parent ` + ref + ` root ` + ref + replyList + ` } }`
 )
 
@@ -78,6 +79,9 @@ func (g *game) opened(viewer *person, x *post) any {
 		"replyPolicy": cmp.Or(x.root.policy, "EVERYONE"), "viewerCanReply": viewer.mayReply(x),
 		"earlierVersions": only(x.author == viewer || viewer.judges(x), connection(x.earlier, func(text string) V { return V{"text": text} })),
 		"quoted":          g.ref(viewer, x.quoted), "parent": g.ref(viewer, x.parent), "root": g.ref(viewer, root),
+		"likedBy":    g.reactors(viewer, x, func(p *person) since[*post] { return p.likes }),
+		"repostedBy": g.reactors(viewer, x, func(p *person) since[*post] { return p.reposts }),
+		"quotes":     connection(g.newestFirst(viewer, func(quote *post) bool { return quote.quoted == x }), text),
 		"replies": connection(g.thread(viewer, x), func(reply *post) V {
 			node := g.ref(viewer, reply)
 			if !viewer.sees(reply) {
@@ -86,6 +90,14 @@ func (g *game) opened(viewer *person, x *post) any {
 			return node
 		}),
 	}
+}
+
+func (g *game) reactors(viewer *person, x *post, reactions func(*person) since[*post]) V {
+	found := since[*person]{}
+	for _, p := range g.people {
+		found.set(p, reactions(p).has(x) && viewer.knows(p) && (!p.private || viewer == p || viewer.follows.has(p) || viewer == x.author), reactions(p)[x])
+	}
+	return connection(found.newestFirst(), handle)
 }
 
 // ref is a post as it shows to someone who holds a reference to it.
@@ -115,12 +127,16 @@ func (g *game) profileViews(viewer, p *person) []view {
 	}
 	return []view{{
 		query: user + ` { followerCount followingCount viewerFollowState followsViewer viewerHasBlocked viewerHasMuted
+			postCount pinnedPost { text } reposts(first: 100) ` + postList + `
 			roots: posts(first: 100) ` + postList + ` all: posts(first: 100, includeReplies: true) ` + postList + ` }`,
 		want: V{
 			"followerCount": len(followers), "followingCount": len(p.follows), "viewerFollowState": state,
 			"followsViewer": p.follows.has(viewer), "viewerHasBlocked": viewer.blocks.has(p), "viewerHasMuted": viewer.mutes.has(p),
-			"roots": only(open, connection(g.newestFirst(viewer, func(x *post) bool { return x.author == p && x.parent == nil }), text)),
-			"all":   only(open, connection(g.newestFirst(viewer, func(x *post) bool { return x.author == p }), text)),
+			"postCount":  only(open, len(g.newestFirst(viewer, func(x *post) bool { return x.author == p && x.parent == nil && x.community == nil }))),
+			"pinnedPost": only(open && p.pinned != nil && viewer.sees(p.pinned), text(cmp.Or(p.pinned, &post{}))),
+			"reposts":    only(open, connection(where(p.reposts.newestFirst(), viewer.sees), text)),
+			"roots":      only(open, connection(g.newestFirst(viewer, func(x *post) bool { return x.author == p && x.parent == nil }), text)),
+			"all":        only(open, connection(g.newestFirst(viewer, func(x *post) bool { return x.author == p }), text)),
 		},
 	}, {
 		query: user + ` { followers` + userList + ` following` + userList + ` }`,

@@ -5,6 +5,8 @@ package page
 
 import (
 	"github.com/samber/lo"
+
+	"github.com/refract/refract/internal/fault"
 )
 
 const (
@@ -21,6 +23,14 @@ type Request struct {
 // NewRequest applies the defaults to the arguments.
 func NewRequest(first *int, after *string) Request {
 	return Request{lo.FromPtrOr(first, DefaultSize), lo.FromPtrOr(after, "")}
+}
+
+// CheckSize takes a client's `first`.
+func CheckSize(first int) error {
+	if first < 1 || first > MaxSize {
+		return fault.BadInput("first", "first must be from 1 to %d", MaxSize)
+	}
+	return nil
 }
 
 // Page is a Relay connection.

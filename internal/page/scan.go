@@ -36,8 +36,8 @@ type scan[C any, E AnyEdge] struct {
 }
 
 func begin[C any, E AnyEdge](scope Scope, carry any, request Request) (*scan[C, E], error) {
-	if request.First < 1 || request.First > MaxSize {
-		return nil, fault.BadInput("first", "first must be from 1 to %d", MaxSize)
+	if err := CheckSize(request.First); err != nil {
+		return nil, err
 	}
 	from := cursor[C]{Carry: carry}
 	if request.After != "" && !scope.Open(request.After, &from) {

@@ -40,6 +40,8 @@ const (
 )
 
 var (
+	webScheme   = regexp.MustCompile(`^(?i)https?://[^/]`)
+	bareHost    = regexp.MustCompile(`^[^/:@]+\.[^/:@]+(?::\d+)?(?:/|$)`)
 	handleStart = regexp.MustCompile(`^\w+`)
 	// addressRest follows a handle that only begins an address, as in @ben@example.org or @ben.x@intranet.
 	addressRest = regexp.MustCompile(`^(?:[.+-]+\w+)*[@＠]`)
@@ -98,6 +100,46 @@ func readHandle(before, after string) string {
 // beginsHost is true for the handle in @ben.example.org, which ends at an offset.
 func beginsHost(source string, end int, links *text.Links) bool {
 	return end < len(source) && (source[end] == '.' || source[end] == '-') && links.Cover(end)
+}
+
+// HashtagRange is one use of a hashtag.
+type HashtagRange struct {
+	Range Range
+	Name  string
+}
+
+func HashtagRanges(source string) (found []HashtagRange) {
+	for entity := range Markup(source) {
+		if entity.Handle == "" {
+			found = append(found, HashtagRange{entity.Range, entity.Hashtag.Shown})
+		}
+	}
+	return found
+}
+
+// Link is a range of text that leads to a web page.
+type Link struct {
+	Range Range
+	URL   string
+}
+
+// Links leaves out addresses of people, and every scheme but http and https.
+func Links(source string) (found []Link) {
+	lastEnd, units := 0, 0
+	for start, end := range text.AllLinks(source) {
+		at := Range{Start: units + text.UTF16Length(source[lastEnd:start])}
+		at.End = at.Start + text.UTF16Length(source[start:end])
+		lastEnd, units = end, at.End
+		link := source[start:end]
+		if !webScheme.MatchString(link) {
+			if sign, _ := utf8.DecodeLastRuneInString(source[:start]); !bareHost.MatchString(link) || strings.ContainsRune(mentionSigns, sign) {
+				continue
+			}
+			link = "https://" + link
+		}
+		found = append(found, Link{at, link})
+	}
+	return found
 }
 
 // ReadMarkup finds a text's mentions, without their user ids, and its hashtags as they are shown.

@@ -1,6 +1,11 @@
 package social
 
-import "github.com/refract/refract/internal/ident"
+import (
+	"maps"
+	"slices"
+
+	"github.com/refract/refract/internal/ident"
+)
 
 type NotificationID = int64
 
@@ -31,6 +36,9 @@ func notification(kind NotificationKind, target ident.Kind) NotificationKind {
 	return kind
 }
 
+// NotificationKinds lists them by name.
+func NotificationKinds() []NotificationKind { return slices.Sorted(maps.Keys(targets)) }
+
 // Target is empty for a kind that a later release has added.
 func (k NotificationKind) Target() ident.Kind { return targets[k] }
 
@@ -53,3 +61,33 @@ const (
 	// Silent records one batch of a sweep. Subscribers are not sent it, since they were told the outcome when the sweep began.
 	Silent InboxChangeKind = "SILENT"
 )
+
+// NotificationPreference is where a person wants one kind to arrive, and from whom.
+type NotificationPreference struct {
+	Kind                          NotificationKind
+	Inbox, Push, OnlyFromFollowed bool
+}
+
+// PushCause is one reason to push. It has no notification if the recipient keeps its kind out of their inbox.
+type PushCause struct {
+	Kind                              NotificationKind
+	ActorID, TargetID, NotificationID int64
+}
+
+// Push tells of the latest of some causes. Its JSON is what a browser gets.
+type Push struct {
+	NotificationID string           `json:"notificationId,omitempty"`
+	Kind           NotificationKind `json:"kind"`
+	ActorID        string           `json:"actorId,omitempty"`
+	TargetID       string           `json:"targetId"`
+	// Count is how many causes it stands for.
+	Count       int `json:"count"`
+	UnreadCount int `json:"unreadCount"`
+	PushWords
+}
+
+// PushWords are left out of a webhook, which holds ids only.
+type PushWords struct {
+	ActorName string `json:"actorName,omitempty"`
+	Excerpt   string `json:"excerpt,omitempty"`
+}

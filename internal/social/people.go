@@ -7,7 +7,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/text"
 )
 
@@ -44,8 +47,9 @@ type Profile struct {
 	Handle      string
 	DisplayName string
 	Bio         string
-	AvatarURL   *string
-	IsPrivate   bool
+	// AvatarURL is the id of an upload, if it is no URL.
+	AvatarURL *string
+	IsPrivate bool
 }
 
 // Check reports the first invalid field.
@@ -66,8 +70,14 @@ func (p Profile) CheckEdit(stored Profile) error {
 	if p.DisplayName == stored.DisplayName {
 		p.DisplayName = p.Handle
 	}
+	if p.AvatarUpload() != 0 && p.AvatarUpload() == stored.AvatarUpload() {
+		p.AvatarURL = nil
+	}
 	return p.Check()
 }
+
+// AvatarUpload is 0 unless the avatar is an upload.
+func (p Profile) AvatarUpload() int64 { return ident.Upload.Parse(lo.FromPtr(p.AvatarURL)) }
 
 // ShownName makes a stored name safe to show. A blank one is replaced by the handle or slug.
 func ShownName(name, handle string) string {

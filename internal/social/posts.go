@@ -2,7 +2,6 @@ package social
 
 import (
 	"cmp"
-	"math"
 	"strings"
 
 	"github.com/bradenaw/juniper/xslices"
@@ -38,8 +37,6 @@ const (
 	// MaxAncestors is the most ancestors whose ids a reply stores.
 	MaxAncestors = 50
 	maxPostText  = 5000
-	MaxMedia     = 9
-	maxAltText   = 1000
 	maxWarning   = 200
 )
 
@@ -52,20 +49,6 @@ const (
 	RepliesByFollowed  ReplyPolicy = "FOLLOWED"
 	RepliesByMentioned ReplyPolicy = "MENTIONED"
 )
-
-type MediaKind string
-
-// Media is a file kept elsewhere.
-type Media struct {
-	Kind    MediaKind `json:"kind"`
-	URL     string    `json:"url"`
-	AltText *string   `json:"altText,omitempty"`
-	Width   *int      `json:"width,omitempty"`
-	Height  *int      `json:"height,omitempty"`
-}
-
-// MediaList is a post's media, as its row holds them.
-type MediaList = []Media
 
 // Content is what an author writes. The API's inputs, the writers and the cards all share it.
 // Its JSON is hashed for idempotency keys, so a new field needs the tag `json:",omitzero"`.
@@ -87,9 +70,11 @@ func (e ContentEdit) Apply(c Content) Content {
 	return Content{lo.FromPtrOr(e.Text, c.Text), lo.FromPtrOr(e.Media, c.Media), cmp.Or(e.ContentWarning, c.ContentWarning)}.Tidy()
 }
 
-// Tidy drops a warning that shows nothing.
+// Tidy drops a warning that shows nothing, and the links of uploads, which expire.
 func (c Content) Tidy() Content {
-	c.ContentWarning = text.UnlessBlank(c.ContentWarning)
+	if c.ContentWarning = text.UnlessBlank(c.ContentWarning); len(c.Media) > 0 {
+		c.Media = xslices.Map(c.Media, Media.tidy)
+	}
 	return c
 }
 
@@ -104,7 +89,7 @@ func (c Content) Texts() []string {
 
 // Transcript is the whole content as one text.
 func (c Content) Transcript() string {
-	return strings.Join(append(c.Texts(), xslices.Map(c.Media, func(m Media) string { return m.URL })...), "\n")
+	return strings.Join(append(c.Texts(), xslices.Map(c.Media, func(m Media) string { return lo.FromPtrOr(m.UploadID, m.URL) })...), "\n")
 }
 
 // Check reports the first invalid field.
@@ -119,13 +104,4 @@ func (c Content) Check() error {
 		return fault.BadInput("media", "a post has at most %d media", MaxMedia)
 	}
 	return cmp.Or(xslices.Map(c.Media, Media.check)...)
-}
-
-func (m Media) check() error {
-	for _, side := range []*int{m.Width, m.Height} {
-		if side != nil && (*side < 1 || *side > math.MaxInt32) {
-			return fault.BadInput("media", "the width and height of media must be positive")
-		}
-	}
-	return cmp.Or(text.Check("altText", lo.FromPtr(m.AltText), maxAltText), text.CheckURL("media", m.URL))
 }

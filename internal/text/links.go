@@ -1,6 +1,7 @@
 package text
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -37,6 +38,24 @@ func (l *Links) Cover(offset int) bool {
 		l.links = findLinks(l.text[l.start:l.end])
 	}
 	return slices.ContainsFunc(l.links, func(link []int) bool { return l.start+link[0] <= offset && offset < l.start+link[1] })
+}
+
+// AllLinks yields the start and the end of each link, in bytes.
+func AllLinks(value string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		offset := 0
+		for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return !isInRun(r) }) {
+			offset += strings.Index(value[offset:], run)
+			last := 0
+			for _, link := range findLinks(run) {
+				if link[0] >= last && !yield(offset+link[0], offset+link[1]) {
+					return
+				}
+				last = max(last, link[1])
+			}
+			offset += len(run)
+		}
+	}
 }
 
 func isInRun(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune(sentenceMarks, r) }

@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 	"github.com/rivo/uniseg"
 )
 
@@ -157,4 +159,14 @@ func ContinuesWord(after string) bool {
 // isTransparent is true for the invisible characters that do not end a word.
 func isTransparent(r rune) bool {
 	return isInvisible(r) && r != zeroWidthSpace && !unicode.IsLetter(r) // the Hangul fillers are letters that look like a space
+}
+
+// Stem returns what the English forms of a folded word share. A word with more than the letters a to z is its own stem.
+func Stem(folded string) string {
+	if strings.ContainsFunc(folded, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		return folded
+	}
+	word := snowballstem.NewEnv(folded)
+	english.Stem(word)
+	return word.Current()
 }

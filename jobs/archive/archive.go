@@ -10,10 +10,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"path"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/files"
 	"github.com/refract/refract/internal/store/pg"
@@ -84,8 +87,26 @@ func (b Builder) build(ctx context.Context, export db.AccountExport) error {
 			}
 			return err
 		})
+		if err == nil {
+			err = b.addMedia(ctx, export, archive)
+		}
 		return cmp.Or(err, archive.Close())
 	})
+}
+
+// addMedia leaves a file empty that was deleted meanwhile.
+func (b Builder) addMedia(ctx context.Context, export db.AccountExport, archive *zip.Writer) error {
+	uploads, err := db.New(b.DB).MediaOf(ctx, export.UserID)
+	for i := 0; i < len(uploads) && err == nil; i++ {
+		name := files.Media + ident.Upload.Format(uploads[i].ID) + "." + path.Base(uploads[i].TrueType)
+		var entry io.Writer
+		if entry, err = archive.CreateHeader(&zip.FileHeader{Name: name, Modified: export.CreatedAt}); err == nil {
+			if err = b.Files.Read(ctx, files.OfMedia(uploads[i].ID, false), func() io.Writer { return entry }); fault.Is(err, fault.CodeNotFound) {
+				err = nil
+			}
+		}
+	}
+	return err
 }
 
 // write streams a part as a JSON array, with a line for each row.

@@ -11,7 +11,7 @@ type part struct{ name, about, query string }
 var parts = []part{
 	{"profile.json", "Your profile.", `
 		SELECT 'user_' || id AS id, subject AS "tokenSubject", handle, display_name AS "displayName", bio, avatar_url AS "avatarUrl",
-		is_private AS "isPrivate", status, created_at AS "createdAt" FROM users WHERE id = $1`},
+		(SELECT 'post_' || post_id FROM pins WHERE user_id = $1) AS "pinnedPostId", is_private AS "isPrivate", status, created_at AS "createdAt" FROM users WHERE id = $1`},
 	{"posts.json", "Your posts and replies, with drafts and the trash.", `
 		SELECT 'post_' || id AS id, status, CASE WHEN root_id IS NULL THEN visibility END AS visibility,
 		text, content_warning AS "contentWarning", media, CASE WHEN root_id IS NULL THEN reply_policy END AS "replyPolicy", is_hidden AS "isHidden",
@@ -57,6 +57,10 @@ var parts = []part{
 		FROM community_members m JOIN community_invitations i ON i.community_id = m.community_id AND i.invited_by = m.user_id WHERE m.user_id = $1`},
 	{"notifications.json", "Your inbox.", `
 		SELECT 'notification_' || id AS id, kind, actor_count AS "actorCount", is_read AS "isRead", occurred_at AS "occurredAt" FROM inbox_of($1)`},
+	{"preferences.json", "Which notifications you want, where you have said so.", `
+		SELECT kind, inbox, push, only_followed AS "onlyFromFollowed" FROM notification_preferences WHERE user_id = $1`},
+	{"devices.json", "The browsers that get your pushes.", `
+		SELECT split_part(endpoint, '/', 3) AS service, created_at AS "registeredAt" FROM push_devices WHERE user_id = $1`},
 	{"reports.json", "Your reports and appeals.", `
 		SELECT 'report_' || r.id AS id, r.subject AS "subjectId", f.reason, f.comment, f.filed_at AS "filedAt", r.outcome
 		FROM report_filings f JOIN reports r ON r.id = f.report_id WHERE f.reporter_id = $1`},
@@ -73,7 +77,7 @@ var parts = []part{
 
 const guide = `Your data
 
-Each file is a JSON list, in UTF-8. Times are in UTC. Media are links to files that are kept elsewhere.
+Each file is a JSON list, in UTF-8. Times are in UTC. What you uploaded is in the folder media, by its id. Other media are links.
 Nothing that other people wrote is here: they, their posts and communities appear as ids, which the site can open.
 
 `

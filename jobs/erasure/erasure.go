@@ -83,7 +83,13 @@ func (a account) follows(ctx context.Context, user social.UserID, most int) (int
 	if err != nil || others == 0 {
 		return 0, err
 	}
-	return others, a.queries.EraseFollows(ctx, parties, user)
+	changed, err := a.queries.EraseFollows(ctx, parties, user)
+	for _, party := range changed {
+		if party.LostAFollower && party.ID != user {
+			a.tx.Emit(event.Relations.New(event.FollowEnded, ident.User.Format(user), 0).WithUser(party.ID))
+		}
+	}
+	return others, err
 }
 
 func (a account) notifications(ctx context.Context, user social.UserID, most int) (int64, error) {

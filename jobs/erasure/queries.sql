@@ -17,6 +17,8 @@ WITH uncount AS (
     WHERE c.post_id = gone.parent_id AND c.slot = gone.slot
 ), versions AS (
     DELETE FROM post_versions WHERE post_id = ANY (@ids::bigint[])
+), uploads AS (
+    DELETE FROM uploads WHERE post_id = ANY (@ids::bigint[])
 ), take_downs AS (
     DELETE FROM sanctions WHERE subject = ANY (ARRAY(SELECT 'post_' || unnest(@ids::bigint[])))
 )
@@ -49,7 +51,8 @@ SELECT u.id FROM users u WHERE u.id = @user_id::bigint OR u.id = ANY (ARRAY(
 ))
 ORDER BY u.id FOR NO KEY UPDATE;
 
--- name: EraseFollows :exec
+-- name: EraseFollows :many
+-- Returns the parties, and whether each has lost a follower.
 WITH gone AS (
     DELETE FROM follows
     WHERE follower_id = @user_id::bigint AND followee_id = ANY (@parties::bigint[])
@@ -59,7 +62,8 @@ WITH gone AS (
 UPDATE users u
 SET follower_count = follower_count - (SELECT count(accepted_at) FROM gone WHERE followee_id = u.id),
     following_count = following_count - (SELECT count(accepted_at) FROM gone WHERE follower_id = u.id)
-WHERE u.id = ANY (@parties::bigint[]);
+WHERE u.id = ANY (@parties::bigint[])
+RETURNING u.id, EXISTS (SELECT FROM gone WHERE followee_id = u.id AND accepted_at IS NOT NULL) AS lost_a_follower;
 
 -- name: EraseBlocks :execrows
 DELETE FROM blocks WHERE (blocker_id, blocked_id) IN (
@@ -111,6 +115,10 @@ WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = @
     threads AS (DELETE FROM muted_threads WHERE muted_threads.user_id = @user_id),
     exports AS (DELETE FROM account_exports WHERE account_exports.user_id = @user_id),
     uploads AS (DELETE FROM uploads WHERE uploads.user_id = @user_id),
+    preferences AS (DELETE FROM notification_preferences WHERE notification_preferences.user_id = @user_id),
+    devices AS (DELETE FROM push_devices WHERE push_devices.user_id = @user_id),
+    pushes AS (DELETE FROM pushes WHERE pushes.user_id = @user_id),
+    pins AS (DELETE FROM pins WHERE pins.user_id = @user_id),
     imports AS (
         UPDATE statement_imports i SET created_by = nullif(i.created_by, @user_id), undone_by = nullif(i.undone_by, @user_id) WHERE i.created_by = @user_id OR i.undone_by = @user_id
     ),
@@ -193,4 +201,4 @@ WITH erased AS (
 SELECT ((SELECT count(*) FROM favorite) + (SELECT count(*) FROM notification))::bigint;
 
 -- name: ExpireUploads :execrows
-DELETE FROM uploads WHERE id = ANY (ARRAY(SELECT u.id FROM uploads u WHERE u.expires_at < now() LIMIT @most FOR UPDATE SKIP LOCKED));
+DELETE FROM uploads WHERE id = ANY (ARRAY(SELECT u.id FROM uploads u WHERE u.expires_at < now() AND u.post_id IS NULL AND NOT u.is_avatar LIMIT @most FOR UPDATE SKIP LOCKED));

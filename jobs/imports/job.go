@@ -21,6 +21,7 @@ import (
 	"github.com/refract/refract/internal/progress"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/files"
+	"github.com/refract/refract/internal/store/memory"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/jobs/imports/db"
 )
@@ -42,6 +43,7 @@ func (m Importer) step(ctx context.Context, merchant billing.MerchantID, watcher
 		i := &run{Importer: m, merchant: merchant, id: row.ID, isUndo: row.UndoneAt != nil}
 		ctx, stop := i.watch(ctx, watcher)
 		defer stop(nil)
+		defer memory.Stream()()
 		if err := cmp.Or(json.Unmarshal(row.Request, &i.Request), json.Unmarshal(row.Report, &i.report)); err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ SELECT count(*) FROM statement_imports WHERE merchant_id = @merchant_id AND stat
 
 -- name: HoldUploads :many
 -- They stay for a day from now, in case the import has to wait.
-UPDATE uploads SET expires_at = now() + interval '1 day' WHERE id = ANY (@ids::bigint[]) AND user_id = @user_id AND expires_at > now() RETURNING id, name, has_arrived;
+UPDATE uploads SET expires_at = now() + interval '1 day' WHERE id = ANY (@ids::bigint[]) AND user_id = @user_id AND expires_at > now() RETURNING id, name, status, kind;
 
 -- name: NextImport :one
 SELECT * FROM statement_imports WHERE merchant_id = @merchant_id AND status = 'RUNNING' ORDER BY queued_at, id LIMIT 1;

@@ -73,7 +73,9 @@ func holdUploads(ctx context.Context, tx *txn.Tx, ids []int64) (names []string, 
 		switch upload, exists := lo.Find(rows, func(row db.HoldUploadsRow) bool { return row.ID == id }); {
 		case !exists:
 			return nil, fault.NotFound("uploadIds", "upload")
-		case !upload.HasArrived:
+		case upload.Kind != "":
+			return nil, fault.BadInput("uploadIds", "%s was announced as media, and not as a statement", ident.Upload.Format(id))
+		case upload.Status == social.UploadWaiting:
 			return nil, fault.Conflict("uploadIds", "%s has no content yet: PUT it to its url first", ident.Upload.Format(id))
 		default:
 			names = append(names, cmp.Or(upload.Name, fmt.Sprint("file ", n+1)))

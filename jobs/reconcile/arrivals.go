@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/samber/lo"
-
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/billing"
 	"github.com/refract/refract/internal/billing/shard"

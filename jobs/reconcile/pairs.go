@@ -5,9 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/samber/lo"
-
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/billing"
 )

@@ -4,9 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/samber/lo"
-
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/facts"
@@ -42,7 +41,7 @@ func (p *Post) projected() bool { return p.Status == social.Published }
 func (p *Post) Bytes() int {
 	size := 500 + 8*len(p.AncestorIDs) + len(lo.FromPtr(p.ContentWarning)) + 2*len(p.Text) // hashtags and mentions repeat parts of it
 	for _, media := range p.Media {
-		if size += 100 + len(media.URL); media.AltText != nil {
+		if size += 200 + len(media.URL); media.AltText != nil {
 			size += len(*media.AltText)
 		}
 	}

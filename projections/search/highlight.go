@@ -14,8 +14,8 @@ func (q PostQuery) Highlights(source string) []social.Range {
 	var found []social.Range
 	textWords := text.Words(source)
 	for _, phrase := range q.wanted.phrases {
-		for start := 0; start+len(phrase) <= len(textWords); start++ {
-			if span := textWords[start : start+len(phrase)]; slices.EqualFunc(span, phrase, func(a, b text.Word) bool { return a.Folded == b.Folded }) {
+		for start := 0; start+len(phrase.words) <= len(textWords); start++ {
+			if span := textWords[start : start+len(phrase.words)]; phrase.matches(span) {
 				found = append(found, social.Range{Start: span[0].Start, End: span[len(span)-1].End})
 			}
 		}

@@ -3,7 +3,9 @@ package search
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/event"
@@ -12,8 +14,10 @@ import (
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/social/rule"
+	"github.com/refract/refract/internal/store/cache"
 	"github.com/refract/refract/internal/store/docstore"
 	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/internal/text"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/projections/cards"
 	"github.com/refract/refract/projections/search/db"
@@ -39,15 +43,18 @@ var postIndex = object{
 		"hashtags":    object{"type": "keyword"},
 		"hasMedia":    object{"type": "boolean"},
 		// Pairs of words are indexed too, which makes a Chinese phrase as quick as a word.
-		"text": object{"type": "text", "analyzer": "whitespace", "index_phrases": true},
+		"text":  object{"type": "text", "analyzer": "whitespace", "index_phrases": true},
+		"stems": object{"type": "text", "analyzer": "whitespace", "index_options": "freqs"},
 	}},
 }
 
 func postDocument(post *cards.Post, judged facts.Judged) (body any, revision int64) {
+	words := text.Words(post.Text)
 	return object{
 		"id": post.ID, "stamp": post.Stamp, "author": post.AuthorID, "rootAuthor": judged.Root.AuthorID, "community": lo.FromPtrOr(post.CommunityID, 0),
 		"audience": audienceKeyOf(judged), "privateAt": lo.Ternary(judged.Audience.PrivateAt == rule.Never, 0, int64(judged.Audience.PrivateAt)),
-		"publishedAt": post.PublishedAt.UnixMicro(), "text": spaced(post.Text), "hasMedia": len(post.Media) > 0,
+		"publishedAt": post.PublishedAt.UnixMicro(), "text": joined(words), "hasMedia": slices.ContainsFunc(post.Media, social.Media.IsReady),
+		"stems": strings.Join(xslices.Map(words, func(w text.Word) string { return text.Stem(w.Folded) }), " "),
 		// Parsed again, since the stored hashtags are not folded, and may follow an earlier release's rules.
 		"hashtags": social.FoldedHashtags(post.Text),
 	}, audienceRevision(judged)
@@ -63,12 +70,13 @@ func postAudiences(ctx context.Context, conn pg.Conn, ids []social.PostID) (map[
 type Posts struct {
 	index *docstore.Index
 	main  *pg.DB
+	cache *cache.Cache
 	Lag   *projections.Lag
 }
 
 func NewPosts(stores projections.Stores) *Posts {
-	index := stores.Elastic.Index(docstore.Layout{Name: "post_search", Shape: 2, ServesOlder: true}, postIndex)
-	return &Posts{index, stores.Main, &projections.Lag{
+	index := stores.Elastic.Index(docstore.Layout{Name: "post_search", Shape: 3, ServesOlder: true}, postIndex)
+	return &Posts{index, stores.Main, stores.Cache, &projections.Lag{
 		Outbox: stores.Main, Topic: event.Posts, Index: index, Behind: db.New(stores.Main).IsBeingSwept,
 		Sample: func(e event.Event) docstore.Doc {
 			return docstore.Doc{ID: e.AggregateID, Version: e.AggregateVersion << revisionBits}
@@ -90,6 +98,8 @@ const (
 	Newest    Order = "NEWEST"
 )
 
+var newestFirst = []any{object{"publishedAt": "desc"}, object{"id": "desc"}}
+
 // Find returns the posts that meet every part of a query. Authors holds the people behind its handles.
 func (p *Posts) Find(ctx context.Context, viewer social.UserID, query PostQuery, authors map[string]social.UserID, order Order) (page.Fetch[Hit], error) {
 	visible, err := visibleTo(ctx, db.New(p.main), viewer)
@@ -107,9 +117,9 @@ func (p *Posts) Find(ctx context.Context, viewer social.UserID, query PostQuery,
 	if !query.unwanted.empty() {
 		match["must_not"] = slices.Concat(query.unwanted.clauses(authors))
 	}
-	sort := []any{object{"publishedAt": "desc"}, object{"id": "desc"}}
+	sort := newestFirst
 	if order == Relevance {
-		sort = slices.Insert(sort, 0, any(object{"_score": "desc"}))
+		sort = append([]any{object{"_score": "desc"}}, sort...)
 	}
 	return hits(p.index, ident.Post, object{"bool": match}, sort...), nil
 }

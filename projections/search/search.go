@@ -1,4 +1,4 @@
-// Package search projects posts and people into Elasticsearch, and finds
+// Package search projects posts, people and communities into Elasticsearch, and finds
 // candidates there. A hit names a version: only the gate can say whether that
 // is still the current one, and whether the viewer may see it.
 package search
@@ -30,6 +30,8 @@ type Hit struct {
 	// Stamp is that of the version which was indexed.
 	Stamp int64             `json:"-"`
 	Sort  []json.RawMessage `json:"s"`
+	// author is set for a post.
+	author int64
 }
 
 func checkQuery(query string) error {
@@ -42,14 +44,14 @@ func checkQuery(query string) error {
 // hits pages through a query's matches.
 func hits(index *docstore.Index, kind ident.Kind, query object, sort ...any) page.Fetch[Hit] {
 	return func(ctx context.Context, after *Hit, limit int) ([]Hit, error) {
-		request := object{"query": query, "sort": sort, "size": limit, "_source": []string{"stamp"}, "track_total_hits": false}
+		request := object{"query": query, "sort": sort, "size": limit, "_source": []string{"stamp", "author"}, "track_total_hits": false}
 		if after != nil {
 			request["search_after"] = after.Sort
 		}
-		type stamped struct{ Stamp int64 }
+		type stamped struct{ Stamp, Author int64 }
 		found, err := docstore.Search[stamped](ctx, index, request)
 		return xslices.Map(found.Hits, func(hit docstore.Hit[stamped]) Hit {
-			return Hit{kind.Parse(hit.ID), hit.Source.Stamp, hit.Sort}
+			return Hit{kind.Parse(hit.ID), hit.Source.Stamp, hit.Sort, hit.Source.Author}
 		}), err
 	}
 }
@@ -103,3 +105,9 @@ func terms[T any](field string, values []T) object {
 }
 
 func anyOf(clauses ...object) object { return object{"bool": object{"should": clauses}} }
+
+func bestOf(clauses ...object) object { return object{"dis_max": object{"queries": clauses}} }
+
+func scored(score int, match object) object {
+	return object{"constant_score": object{"filter": match, "boost": score}}
+}

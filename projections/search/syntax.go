@@ -19,11 +19,33 @@ type PostQuery struct {
 
 // criteria are a query's wanted parts, or its excluded ones.
 type criteria struct {
-	phrases  [][]text.Word
+	phrases  []phrase
 	hashtags []string
 	// handles are folded. An invalid one is empty.
 	handles []string
 	media   bool
+}
+
+// phrase is words in a row. A lone word outside quotes has a stem, by which its other forms are found too.
+type phrase struct {
+	words []text.Word
+	stem  string
+}
+
+// clause scores the exact form above any other by a lead.
+func (p phrase) clause(lead int) object {
+	exact := object{"match_phrase": object{"text": joined(p.words)}}
+	if p.stem == "" {
+		return exact
+	}
+	return anyOf(scored(lead, exact), bestOf(exact, term("stems", p.stem)))
+}
+
+func (p phrase) matches(span []text.Word) bool {
+	if p.stem != "" {
+		return text.Stem(span[0].Folded) == p.stem
+	}
+	return slices.EqualFunc(span, p.words, func(a, b text.Word) bool { return a.Folded == b.Folded })
 }
 
 // A part is a quoted phrase, whose closing quote may be missing, or anything up to a space or a quote.
@@ -60,8 +82,10 @@ func (c *criteria) add(quoted, bare string) {
 	case len(hashtags) > 0 && strings.HasPrefix(operator, "#"):
 		c.hashtags = append(c.hashtags, hashtags...)
 	default:
-		if phrase := text.Words(quoted + bare); len(phrase) > 0 {
-			c.phrases = append(c.phrases, phrase)
+		if words := text.Words(quoted + bare); len(words) == 1 && quoted == "" {
+			c.phrases = append(c.phrases, phrase{words, text.Stem(words[0].Folded)})
+		} else if len(words) > 0 {
+			c.phrases = append(c.phrases, phrase{words: words})
 		}
 	}
 }
@@ -74,7 +98,7 @@ func (q PostQuery) Handles() []string { return slices.Concat(q.wanted.handles, q
 // clauses are either all required or all excluded. Several authors mean any one of them.
 func (c criteria) clauses(authors map[string]social.UserID) (scoring, filters []object) {
 	for _, phrase := range c.phrases {
-		scoring = append(scoring, object{"match_phrase": object{"text": joined(phrase)}})
+		scoring = append(scoring, phrase.clause(len(c.phrases))) // a phrase scores below 1, so this lead outweighs them all
 	}
 	for _, hashtag := range c.hashtags {
 		filters = append(filters, term("hashtags", hashtag))

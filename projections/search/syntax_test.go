@@ -40,7 +40,7 @@ func FuzzAQueryFindsItsOwnText(f *testing.F) {
 		}
 		// The engine splits at spaces, and must get the words that the highlights use.
 		for _, phrase := range slices.Concat(parsed.wanted.phrases, parsed.unwanted.phrases) {
-			require.Len(t, strings.Fields(joined(phrase)), len(phrase))
+			require.Len(t, strings.Fields(joined(phrase.words)), len(phrase.words))
 		}
 		end := 0
 		for _, found := range parsed.Highlights(query) {

@@ -3,10 +3,10 @@ package search
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
+	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
@@ -18,24 +18,16 @@ import (
 	"github.com/refract/refract/projections/search/db"
 )
 
-var userIndex = object{
-	"settings": object{"analysis": object{
-		"filter":   object{"starts": object{"type": "edge_ngram", "min_gram": 1, "max_gram": 30, "preserve_original": true}},
-		"analyzer": object{"starts": object{"tokenizer": "whitespace", "filter": []string{"starts"}}},
-	}},
-	"mappings": object{"dynamic": false, "properties": object{
-		"id":     object{"type": "long"},
-		"handle": object{"type": "keyword"},
-		// Each word is found by its start too, for search as one types.
-		"names": object{"type": "text", "analyzer": "starts", "search_analyzer": "whitespace"},
-	}},
-}
+var userIndex = nameIndex(object{"isPrivate": object{"type": "boolean"}})
 
 func userDocument(user *cards.User, audience db.UserAudiencesRow) (body any, revision int64) {
 	if audience.IsShownToAnyone {
-		body = object{"id": user.ID, "stamp": user.Stamp, "handle": social.FoldHandle(user.Handle), "names": []string{spaced(user.DisplayName), spaced(user.Handle)}}
+		body = object{
+			"id": user.ID, "stamp": user.Stamp, "handle": social.FoldHandle(user.Handle), "names": []string{spaced(user.DisplayName), spaced(user.Handle)},
+			"size": audience.FollowerCount, "isPrivate": user.IsPrivate,
+		}
 	}
-	return body, int64(audience.AudienceRevision)
+	return body, int64(audience.AudienceRevision) + audience.FollowerRevision
 }
 
 func userAudiences(ctx context.Context, conn pg.Conn, ids []social.UserID) (map[social.UserID]db.UserAudiencesRow, error) {
@@ -50,41 +42,60 @@ type Users struct {
 }
 
 func NewUsers(stores projections.Stores) *Users {
-	return &Users{stores.Elastic.Index(docstore.Layout{Name: "user_search", Shape: 2, ServesOlder: true}, userIndex), stores.Main}
+	return &Users{stores.Elastic.Index(docstore.Layout{Name: "user_search", Shape: 3, ServesOlder: true}, userIndex), stores.Main}
 }
 
+// Projection also follows relations, which change a person's followers.
 func (u *Users) Projection() projections.Runner {
-	return indexed(cards.Users, u.index, u.main, userAudiences, userDocument)
+	projection := indexed(cards.Users, u.index, u.main, userAudiences, userDocument)
+	projection.Topics = append(projection.Topics, event.Relations)
+	projection.Affected = func(e event.Event) ([]int64, error) {
+		switch {
+		case e.Topic == event.Users:
+			return projections.ByAggregate(ident.User)(e)
+		case e.Name != event.FollowStarted && e.Name != event.FollowAccepted && e.Name != event.FollowEnded:
+			return nil, nil
+		}
+		followed, err := e.User()
+		return []int64{followed}, err
+	}
+	return projection
 }
 
-// Find returns an exact handle first, then handles with that prefix, then matching names.
+// Find returns an exact handle first, then the matches whom the viewer follows, then the rest.
 func (u *Users) Find(ctx context.Context, viewer social.UserID, query string) (page.Fetch[Hit], error) {
 	if err := checkQuery(query); err != nil {
 		return nil, err
 	}
-	hidden, err := db.New(u.main).BlockedAndMuted(ctx, viewer, maxIDs)
+	followed, hidden, err := u.relations(ctx, viewer, false)
+	return hits(u.index, ident.User, object{"bool": object{
+		"must": bestOf(byName(social.FoldHandle(text.Fold(query)), query)...), "should": scored(10, terms("id", followed)), "must_not": terms("id", hidden),
+	}}, object{"_score": "desc"}, object{"handle": "asc"}, object{"id": "asc"}), err
+}
+
+// Suggest returns the people whom most of the viewer's follows follow, and then the open accounts with the most followers.
+func (u *Users) Suggest(ctx context.Context, viewer social.UserID) (page.Fetch[Hit], error) {
+	followed, hidden, err := u.relations(ctx, viewer, true)
 	if err != nil {
 		return nil, err
 	}
-	ways := []object{{"match_none": object{}}}
-	rank := func(score int, match object) {
-		ways = append(ways, object{"constant_score": object{"filter": match, "boost": score}})
-	}
-	if handle := social.FoldHandle(text.Fold(query)); handle != "" {
-		rank(3, term("handle", handle))
-		rank(2, object{"prefix": object{"handle": handle}})
-	}
-	var parts []object
-	for part := range strings.FieldsSeq(query) {
-		if wanted := spaced(part); wanted != "" {
-			parts = append(parts, object{"match_phrase": object{"names": wanted}})
-		}
-	}
-	if len(parts) > 0 {
-		rank(1, object{"bool": object{"filter": parts}})
-	}
+	rows, err := db.New(u.main).FollowsOfFollows(ctx, viewer)
+	weights := lo.SliceToMap(rows, func(row db.FollowsOfFollowsRow) (int64, int) { return row.ID, row.Ways })
+	isOpen := object{"bool": object{"must_not": term("isPrivate", true)}}
 	return hits(u.index, ident.User, object{"bool": object{
-		"must": object{"dis_max": object{"queries": ways}}, "must_not": terms("id", slices.Concat(hidden.Blocked, hidden.Muted)),
-	}},
-		object{"_score": "desc"}, object{"handle": "asc"}, object{"id": "asc"}), nil
+		"filter": anyOf(isOpen, terms("id", lo.Keys(weights))), "should": append(weighed(weights), scored(1, object{"match_all": object{}})),
+		"must_not": terms("id", slices.Concat(followed, hidden, []int64{viewer})),
+	}}, largestFirst...), err
+}
+
+func (u *Users) relations(ctx context.Context, viewer social.UserID, withRequests bool) (followed, hidden []social.UserID, err error) {
+	if viewer == 0 {
+		return nil, nil, nil
+	}
+	// Half of the usual bound, since one query may list these and three more.
+	if followed, err = db.New(u.main).Followed(ctx, viewer, withRequests, maxIDs/2); err != nil {
+		return nil, nil, err
+	}
+	closed, err := db.New(u.main).BlockedAndMuted(ctx, viewer, maxIDs/2)
+	return followed, slices.Concat(closed.Blocked, closed.Muted), err
 }

@@ -1,9 +1,6 @@
 package bills
 
 import (
-	"github.com/refract/refract/internal/ident"
-	"github.com/refract/refract/internal/store/cache"
-
 	"cmp"
 	"context"
 	"io"
@@ -16,8 +13,10 @@ import (
 	"github.com/refract/refract/internal/billing/shard"
 	"github.com/refract/refract/internal/billing/statement"
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/ident"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/store/cache"
 )
 
 // Exports makes links to files of bills or of discrepancies, and the files.

@@ -12,14 +12,15 @@ import (
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
+	"github.com/refract/refract/internal/auth"
 	"github.com/refract/refract/internal/facts"
 	"github.com/refract/refract/internal/fault"
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/store/cache"
+	"github.com/refract/refract/internal/store/pg"
 	feedstore "github.com/refract/refract/projections/feed"
 	"github.com/refract/refract/readers/feed/db"
-	"github.com/refract/refract/readers/gate"
 )
 
 // ForYou reads the ranked feed. Each first page keeps its ranking as a pool, so
@@ -46,9 +47,10 @@ func reasonOf(entry page.Position) FeedReason {
 	return recallReasons[entry.Key%int64(len(recallReasons))]
 }
 
+// Page gives everyone without a profile the same ranking, and remembers nothing of them.
 func (f ForYou) Page(ctx context.Context, request page.Request) (*FeedConnection, error) {
-	scan, err := gate.ReadAsViewer(ctx, f.Gate, func(v *facts.View, viewer social.UserID) *rankedScan {
-		return &rankedScan{ForYou: f, viewer: viewer, began: v.Began()}
+	scan, err := facts.Read(ctx, f.Gate.Facts, func(v *facts.View) *rankedScan {
+		return &rankedScan{ForYou: f, viewer: v.Viewer(auth.From(ctx).Subject), began: v.Began()}
 	})
 	if err != nil {
 		return nil, err
@@ -63,7 +65,9 @@ func (f ForYou) Page(ctx context.Context, request page.Request) (*FeedConnection
 		result.Scan.Filtered[page.AlreadyShown] = skipped
 		result.Scan.Scanned += skipped
 	}
-	f.Cache.Remember(ctx, shownTo(scan.viewer), xslices.Map(result.Edges, func(edge *FeedEdge) int64 { return edge.Node.ID }))
+	if scan.viewer != 0 {
+		f.Cache.Remember(ctx, shownTo(scan.viewer), xslices.Map(result.Edges, func(edge *FeedEdge) int64 { return edge.Node.ID }))
+	}
 	return &FeedConnection{result, scan.pin}, nil
 }
 
@@ -110,7 +114,7 @@ const rankingTTL = 30 * time.Second
 // so a recent one is reused while it has enough unshown posts and the viewer's taste is unchanged.
 func (s *rankedScan) unshownFirst(ctx context.Context, limit int) ([]page.Position, error) {
 	taste, err := db.New(s.Gate.Main).TasteVersion(ctx, s.viewer)
-	if err != nil {
+	if err != nil && (s.viewer != 0 || !pg.NoRows(err)) {
 		return nil, err
 	}
 	key := fmt.Sprintf("ranking:%d:%s", s.viewer, taste)

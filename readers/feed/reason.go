@@ -39,7 +39,7 @@ func BelongingOf(v *facts.View, post *facts.Judged) Belonging {
 		return Belonging{Reason: FollowedAuthor}
 	case post.Membership != nil:
 		return Belonging{Reason: JoinedCommunity}
-	case v.PostCounts(post.ID).Reposts == 0:
+	case post.Viewer == 0 || v.PostCounts(post.ID).Reposts == 0:
 		return Belonging{}
 	}
 	first := earliest(v.Reposts(post.Viewer, post.ID), func(r facts.Repost) bool {

@@ -125,6 +125,9 @@ type following struct {
 }
 
 func (r *recall) fromFollowing(v *facts.View) (found following) {
+	if r.viewer == 0 {
+		return found
+	}
 	m, oldest := &merge{View: v, viewer: r.viewer, moment: v.Began().At}, time.Now().Add(-7*24*time.Hour).UnixMicro()
 	for c := range m.after(page.Top) {
 		if c.Key < oldest || len(found.posts) == recalledByFollow {

@@ -134,7 +134,7 @@ func (g *Gate) withCards(ctx context.Context, judged judgedPosts, from cardSourc
 		} else {
 			author := judgedUser{p.JudgedAuthor(), p.authorCounts}
 			result.Visible = &Post{
-				Post: card, Author: author.shown(ctx, authorCards[author.key()]),
+				Post: g.postWithLinks(ctx, card, result.Muting.IsOwn), Author: g.userWithLinks(ctx, author.shown(ctx, authorCards[author.key()])),
 				Visibility: p.Shown, LikeCount: p.counts.Likes, ReplyCount: p.counts.Replies, RepostCount: p.counts.Reposts,
 				ViewerHasLiked:       slices.Contains(marks.Liked, p.ID),
 				ViewerHasReposted:    slices.Contains(marks.Reposted, p.ID),

@@ -19,11 +19,12 @@ import (
 // User is a person as the viewer sees them.
 type User struct {
 	*cards.User
-	FollowerCount     int
-	FollowingCount    int
-	ViewerFollowState social.FollowState
-	ViewerHasBlocked  bool
-	ViewerHasMuted    bool
+	AvatarThumbnailURL *string
+	FollowerCount      int
+	FollowingCount     int
+	ViewerFollowState  social.FollowState
+	ViewerHasBlocked   bool
+	ViewerHasMuted     bool
 	// IsException is set for a hidden person who is shown only because of an Exception.
 	IsException bool
 	// status is empty unless the viewer is this person or an admin.
@@ -167,7 +168,7 @@ func (g *Gate) UsersWith(ctx context.Context, ids []social.UserID, excepted Exce
 			found[person.ID] = Result[User]{HiddenAs: person.HiddenAs, mayReview: person.mayReview(ctx)}
 		}
 		for _, person := range shown {
-			found[person.ID] = Result[User]{Visible: person.shown(ctx, userCards[person.key()])}
+			found[person.ID] = Result[User]{Visible: g.userWithLinks(ctx, person.shown(ctx, userCards[person.key()]))}
 		}
 		return found, nil
 	})

@@ -151,6 +151,14 @@ func (in *Inbox) show(ctx context.Context, cards []inboxstore.Card) ([]*Notifica
 	if err != nil {
 		return nil, err
 	}
+	shown, err := in.throughGate(ctx, cards)
+	for _, n := range shown {
+		n.IsRead = n.IsRead || slices.Contains(causeless, n.ID)
+	}
+	return shown, err
+}
+
+func (in *Inbox) throughGate(ctx context.Context, cards []inboxstore.Card) ([]*Notification, error) {
 	ids := map[ident.Kind][]int64{}
 	for _, card := range cards {
 		ids[ident.User] = append(ids[ident.User], card.ActorIDs...)
@@ -167,7 +175,7 @@ func (in *Inbox) show(ctx context.Context, cards []inboxstore.Card) ([]*Notifica
 	posts, err := in.gate.Posts(ctx, ids[ident.Post])
 	return xslices.Map(cards, func(card inboxstore.Card) *Notification {
 		n := &Notification{Card: card}
-		n.IsRead = card.IsRead || slices.Contains(causeless, card.ID) || card.Kind.Target() == ident.Post && !posts[card.TargetID].IsOpen
+		n.IsRead = card.IsRead || card.Kind.Target() == ident.Post && !posts[card.TargetID].IsOpen
 		for _, id := range card.ActorIDs {
 			if actor := users[id].Visible; actor != nil && len(n.Actors) < actorsShown {
 				n.Actors = append(n.Actors, actor)

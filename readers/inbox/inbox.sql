@@ -23,3 +23,6 @@ SELECT id::bigint FROM (SELECT unnest(@ids::bigint[]) AS id) asked WHERE NOT has
 -- name: InboxChangesAfter :many
 SELECT revision, stamp, previous_stamp, kind, notification_ids, unread FROM inbox_changes
 WHERE user_id = @user_id AND revision > @revision AND revision <= @up_to ORDER BY revision LIMIT @most;
+
+-- name: Preferences :many
+SELECT kind, inbox, push, only_followed AS only_from_followed FROM notification_preferences WHERE user_id = @user_id;

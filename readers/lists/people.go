@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/refract/refract/internal/fault"
@@ -12,9 +13,9 @@ import (
 
 // People reads the lists on a profile, and the viewer's own lists of people. All are newest first.
 type People struct {
-	FollowRequests, Blocked, Muted indexedUsers
-	followers, following           indexedUsers
-	roots, rootsAndReplies         indexedPosts
+	FollowRequests, Blocked, Muted  indexedUsers
+	followers, following            indexedUsers
+	roots, rootsAndReplies, reposts indexedPosts
 }
 
 func NewPeople(g *gate.Gate) *People {
@@ -29,6 +30,7 @@ func NewPeople(g *gate.Gate) *People {
 		following:       newIndexed(g, "following", newestFirst, queries.Following, admitUsers(g, gate.NoException)),
 		roots:           newGrouped(g, "posts", newestFirst, queries.RootsByAuthor, admitPosts(g, byVisibility)),
 		rootsAndReplies: newGrouped(g, "posts and replies", newestFirst, queries.PostsByAuthor, admitPosts(g, byVisibility)),
+		reposts:         newIndexed(g, "reposts", newestFirst, queries.RepostsByUser, admitPosts(g, byAuthor)),
 	}
 }
 
@@ -37,6 +39,10 @@ func (p *People) Posts(ctx context.Context, user *gate.User, includeReplies bool
 		return onProfile(ctx, p.rootsAndReplies, user, request)
 	}
 	return onProfile(ctx, p.roots, user, request)
+}
+
+func (p *People) Reposts(ctx context.Context, user *gate.User, request page.Request) (*page.Of[*gate.Post], error) {
+	return onProfile(ctx, p.reposts, user, request)
 }
 
 func (p *People) Followers(ctx context.Context, user *gate.User, request page.Request) (*page.Of[*gate.User], error) {
@@ -50,13 +56,18 @@ func (p *People) Following(ctx context.Context, user *gate.User, request page.Re
 // onProfile returns FORBIDDEN for a list that the viewer may not read, since an empty page would claim that it is empty.
 func onProfile[E page.AnyEdge](ctx context.Context, list indexed[E], user *gate.User, request page.Request) (*page.Page[E], error) {
 	viewer, err := list.gate.Viewer(ctx)
-	switch {
-	case err != nil:
+	if err = cmp.Or(err, checkProfile(user, viewer)); err != nil {
 		return nil, err
-	case user.IsException:
-		return nil, fault.Forbidden("this person's profile is closed to you")
-	case user.IsPrivate && user.ID != viewer && user.ViewerFollowState != social.Following:
-		return nil, fault.Forbidden("a private account shows this list to its followers only")
 	}
 	return list.of(ctx, user.ID, request)
+}
+
+func checkProfile(user *gate.User, viewer social.UserID) error {
+	switch {
+	case user.IsException:
+		return fault.Forbidden("this person's profile is closed to you")
+	case user.IsPrivate && user.ID != viewer && user.ViewerFollowState != social.Following:
+		return fault.Forbidden("a private account shows this list to its followers only")
+	}
+	return nil
 }

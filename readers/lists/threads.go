@@ -14,17 +14,32 @@ import (
 	"github.com/refract/refract/readers/lists/db"
 )
 
+type ReplyOrder string
+
+const (
+	OldestReplies    ReplyOrder = "OLDEST"
+	NewestReplies    ReplyOrder = "NEWEST"
+	MostLikedReplies ReplyOrder = "MOST_LIKED"
+)
+
+type indexedReplies = indexed[*page.Edge[gate.PostResult]]
+
 // Threads reads the posts around a post. Each passes the gate on its own.
 type Threads struct {
 	gate    *gate.Gate
-	replies indexed[*page.Edge[gate.PostResult]]
+	replies map[ReplyOrder]indexedReplies
 	// Placeholder loads nil, except for a reply that stays as one in a thread that the viewer may read.
 	Placeholder *load.Loader[social.PostID, *gate.UnavailablePost]
 }
 
 func NewThreads(g *gate.Gate) *Threads {
 	t := &Threads{gate: g}
-	t.replies = newGrouped(g, "replies", oldestFirst, db.New(g.Main).Replies, t.admitReplies)
+	queries := db.New(g.Main)
+	t.replies = map[ReplyOrder]indexedReplies{
+		OldestReplies:    newGrouped(g, "replies", oldestFirst, queries.Replies, t.admitReplies),
+		NewestReplies:    newGrouped(g, "newest replies", newestFirst, queries.NewestReplies, t.admitReplies),
+		MostLikedReplies: newGrouped(g, "most liked replies", newestFirst, queries.MostLikedReplies, t.admitReplies),
+	}
 	t.Placeholder = load.New(func(ctx context.Context, ids []social.PostID) (map[social.PostID]*gate.UnavailablePost, error) {
 		_, placeholders, err := t.withPlaceholders(ctx, ids)
 		return placeholders, err
@@ -49,16 +64,16 @@ func (t *Threads) Ancestors(ctx context.Context, reply *gate.Post) ([]gate.PostR
 	}), err
 }
 
-func (t *Threads) Replies(ctx context.Context, parent *gate.Post, request page.Request) (*page.Of[gate.PostResult], error) {
-	return t.replies.of(ctx, parent.ID, request)
+func (t *Threads) Replies(ctx context.Context, parent *gate.Post, order ReplyOrder, request page.Request) (*page.Of[gate.PostResult], error) {
+	return t.replies[order].of(ctx, parent.ID, request)
 }
 
 // RepliesBelow is nil for a placeholder outside a thread that the viewer may read.
-func (t *Threads) RepliesBelow(ctx context.Context, parent *gate.UnavailablePost, request page.Request) (*page.Of[gate.PostResult], error) {
+func (t *Threads) RepliesBelow(ctx context.Context, parent *gate.UnavailablePost, order ReplyOrder, request page.Request) (*page.Of[gate.PostResult], error) {
 	if !parent.InOpenThread {
 		return nil, nil
 	}
-	return t.replies.of(ctx, parent.ID, request)
+	return t.replies[order].of(ctx, parent.ID, request)
 }
 
 func (t *Threads) admitReplies(ctx context.Context, entries []entry) ([]page.On[gate.PostResult], error) {

@@ -31,7 +31,7 @@ func NewVersions(g *gate.Gate) Versions {
 	return Versions{newIndexed(g, "versions", newestFirst, queries.Versions, func(ctx context.Context, entries []entry) ([]page.On[*PostVersion], error) {
 		rows, err := queries.VersionsByKey(ctx, xslices.Map(entries, func(e entry) int64 { return e.Parent }), entryIDs(entries))
 		found := lo.SliceToMap(rows, func(row db.PostVersion) ([2]int64, *PostVersion) {
-			content := social.Content{Text: row.Text, Media: row.Media, ContentWarning: row.ContentWarning}
+			content := social.Content{Text: row.Text, Media: g.WithLinks(ctx, row.Media, true), ContentWarning: row.ContentWarning}
 			return [2]int64{row.PostID, row.Version}, &PostVersion{content, row.Version, row.ReplacedAt}
 		})
 		return xslices.Map(entries, func(e entry) page.On[*PostVersion] {

@@ -1,4 +1,4 @@
-// Package search reads the search indexes of posts and people.
+// Package search reads the search indexes of posts, people and communities.
 package search
 
 import (
@@ -9,17 +9,21 @@ import (
 	"github.com/refract/refract/internal/page"
 	"github.com/refract/refract/internal/social"
 	"github.com/refract/refract/internal/social/handles"
+	"github.com/refract/refract/internal/text"
 	searchindex "github.com/refract/refract/projections/search"
 	"github.com/refract/refract/readers/gate"
+	"github.com/refract/refract/readers/lists"
 )
 
-// Search finds posts and people. It needs no token.
+// Search needs no token.
 //
 // A hit from an outdated version is dropped: it matched text that may be gone, and showing it would reveal what that text contained.
 type Search struct {
-	Gate      *gate.Gate
-	PostIndex *searchindex.Posts
-	UserIndex *searchindex.Users
+	Gate            *gate.Gate
+	PostIndex       *searchindex.Posts
+	UserIndex       *searchindex.Users
+	CommunityIndex  *searchindex.Communities
+	CommunityReader *lists.Communities
 }
 
 type PostSearchEdge struct {
@@ -72,8 +76,29 @@ func (s Search) Users(ctx context.Context, query string, request page.Request) (
 	if err != nil {
 		return nil, err
 	}
+	return s.people(ctx, s.Gate.Cursors.Scope("user search", viewer, query), fetch, request, func(user *gate.User, hit searchindex.Hit) bool { return user.Stamp == hit.Stamp })
+}
+
+// Suggested lists people to follow.
+func (s Search) Suggested(ctx context.Context, request page.Request) (*page.Of[*gate.User], error) {
+	viewer, err := s.Gate.Viewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fetch, err := s.UserIndex.Suggest(ctx, viewer)
+	if err != nil {
+		return nil, err
+	}
+	return s.people(ctx, s.Gate.Cursors.Scope("suggested people", viewer), fetch, request, func(user *gate.User, hit searchindex.Hit) bool {
+		return user.ViewerFollowState == social.NotFollowing && (!user.IsPrivate || user.Stamp == hit.Stamp)
+	})
+}
+
+func (s Search) people(
+	ctx context.Context, scope page.Scope, fetch page.Fetch[searchindex.Hit], request page.Request, stillBelongs func(*gate.User, searchindex.Hit) bool,
+) (*page.Of[*gate.User], error) {
 	return page.ListOf[searchindex.Hit, *gate.User]{
-		Scope: s.Gate.Cursors.Scope("user search", viewer, query), Source: new(page.Projection), RandomBudget: true, Fetch: fetch,
+		Scope: scope, Source: new(page.Projection), RandomBudget: true, Fetch: fetch,
 		Admit: func(ctx context.Context, hits []searchindex.Hit) ([]page.On[*gate.User], error) {
 			users, err := s.Gate.Users(ctx, hitIDs(hits))
 			return xslices.Map(hits, func(hit searchindex.Hit) page.On[*gate.User] {
@@ -84,10 +109,40 @@ func (s Search) Users(ctx context.Context, query string, request page.Request) (
 					reason = page.Blocked
 				case user.ViewerHasMuted:
 					reason = page.Muted
-				case user.Stamp != hit.Stamp:
+				case !stillBelongs(user, hit):
 					reason = page.Stale
 				}
 				return page.Admit(user, reason)
+			}), err
+		},
+	}.Fill(ctx, request)
+}
+
+// Communities lists the most active if the query is blank.
+func (s Search) Communities(ctx context.Context, query string, request page.Request) (*page.Of[*lists.Community], error) {
+	viewer, err := s.Gate.Viewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var fetch page.Fetch[searchindex.Hit]
+	if text.IsBlank(query) {
+		fetch, err = s.mostActive(ctx)
+	} else {
+		fetch, err = s.CommunityIndex.Find(query)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return page.ListOf[searchindex.Hit, *lists.Community]{
+		Scope: s.Gate.Cursors.Scope("community search", viewer, query), Source: new(page.Projection), RandomBudget: true, Fetch: fetch,
+		Admit: func(ctx context.Context, hits []searchindex.Hit) ([]page.On[*lists.Community], error) {
+			found, err := s.CommunityReader.ByIDs(ctx, hitIDs(hits))
+			return xslices.Map(hits, func(hit searchindex.Hit) page.On[*lists.Community] {
+				community := gate.Result[lists.Community]{Visible: found[hit.ID]}
+				if c := community.Visible; c != nil && (c.IsTakenDown || searchindex.StampOf(c.Community) != hit.Stamp) {
+					community.HiddenAs = page.Stale
+				}
+				return community.Verdict()
 			}), err
 		},
 	}.Fill(ctx, request)

@@ -28,6 +28,7 @@ var costs = map[string]int{
 	"Merchant.billSummary": writeCost, "Merchant.balances": writeCost, "Merchant.period": writeCost, "Merchant.exportProgress": pageCost,
 	"Period.current": writeCost, "Period.adjustments": writeCost, "Period.adjustedBills": writeCost,
 	"BillConnection.totalCount": pageCost, "DiscrepancyConnection.totalCount": pageCost, "FeedConnection.hasNewContent": pageCost,
+	"Query.trendingHashtags": writeCost, "Query.searchCommunities": writeCost, "Subscription.feedChanged": writeCost, "User.postCount": pageCost, "Post.links": 10,
 }
 
 // sizes holds the length of each list that no argument sets. Any other counts as a full page.
@@ -44,7 +45,7 @@ var sizes = map[string]int{
 
 // usualSizes replace sizes for a list of cheap items, or an ordinary post would be charged five times
 // too much. A cheap item cannot contain a page, so no nested post is undercharged.
-var usualSizes = map[string]int{"Post.media": 4, "Post.mentions": 5}
+var usualSizes = map[string]int{"Post.media": 4, "Post.mentions": 5, "Post.links": 2, "Post.hashtagRanges": 5}
 
 const cheap = 25
 

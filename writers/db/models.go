@@ -87,3 +87,23 @@ type ScreenedTerm struct {
 	Phrase string
 	Action social.TermAction
 }
+
+type Upload struct {
+	ID            int64
+	UserID        int64
+	Bytes         int64
+	ExpiresAt     time.Time
+	Token         string
+	ContentType   string
+	Name          string
+	Kind          social.MediaKind
+	Status        social.UploadStatus
+	PostID        *int64
+	IsAvatar      bool
+	Problem       *string
+	TrueType      string
+	ThumbnailType string
+	Width         *int
+	Height        *int
+	Blurhash      *string
+}

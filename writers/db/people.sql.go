@@ -145,6 +145,19 @@ func (q *Queries) LockProfile(ctx context.Context, id int64) (LockProfileRow, er
 	return i, err
 }
 
+const pin = `-- name: Pin :execrows
+INSERT INTO pins (user_id, post_id) SELECT p.author_id, p.id FROM posts p WHERE p.id = $1 AND p.author_id = $2 AND p.status = 'PUBLISHED'
+ON CONFLICT (user_id) DO UPDATE SET post_id = excluded.post_id
+`
+
+func (q *Queries) Pin(ctx context.Context, postID int64, userID int64) (int64, error) {
+	result, err := q.db.Exec(ctx, pin, postID, userID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const raiseFeedRevision = `-- name: RaiseFeedRevision :one
 UPDATE users SET feed_revision = feed_revision + 1 WHERE id = $1 RETURNING feed_revision
 `
@@ -205,6 +218,15 @@ func (q *Queries) SubjectIsSuspended(ctx context.Context, subject string) (bool,
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const unpin = `-- name: Unpin :exec
+DELETE FROM pins WHERE user_id = $1 AND post_id = $2
+`
+
+func (q *Queries) Unpin(ctx context.Context, userID int64, postID int64) error {
+	_, err := q.db.Exec(ctx, unpin, userID, postID)
+	return err
 }
 
 const updateProfile = `-- name: UpdateProfile :one

@@ -7,7 +7,18 @@ package db
 
 import (
 	"context"
+
+	"github.com/refract/refract/internal/social"
 )
+
+const attachToPost = `-- name: AttachToPost :exec
+UPDATE uploads SET post_id = $1 WHERE id = ANY ($2::bigint[])
+`
+
+func (q *Queries) AttachToPost(ctx context.Context, postID *int64, ids []int64) error {
+	_, err := q.db.Exec(ctx, attachToPost, postID, ids)
+	return err
+}
 
 const existingUploads = `-- name: ExistingUploads :many
 SELECT id FROM uploads WHERE id = ANY ($1::bigint[])
@@ -34,7 +45,7 @@ func (q *Queries) ExistingUploads(ctx context.Context, ids []int64) ([]int64, er
 }
 
 const insertUpload = `-- name: InsertUpload :one
-INSERT INTO uploads (user_id, token, bytes, content_type, name) VALUES ($1, $2, $3, $4, $5) RETURNING id
+INSERT INTO uploads (user_id, token, bytes, content_type, kind, name) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id
 `
 
 type InsertUploadParams struct {
@@ -42,6 +53,7 @@ type InsertUploadParams struct {
 	Token       string
 	Bytes       int64
 	ContentType string
+	Kind        social.MediaKind
 	Name        string
 }
 
@@ -51,6 +63,7 @@ func (q *Queries) InsertUpload(ctx context.Context, arg InsertUploadParams) (int
 		arg.Token,
 		arg.Bytes,
 		arg.ContentType,
+		arg.Kind,
 		arg.Name,
 	)
 	var id int64
@@ -67,8 +80,50 @@ func (q *Queries) LockUploads(ctx context.Context, userID int64) error {
 	return err
 }
 
+const lockUsableUploads = `-- name: LockUsableUploads :many
+SELECT id, user_id, bytes, expires_at, token, content_type, name, kind, status, post_id, is_avatar, problem, true_type, thumbnail_type, width, height, blurhash FROM uploads WHERE id = ANY ($1::bigint[]) AND user_id = $2 AND (expires_at > now() OR post_id IS NOT NULL OR is_avatar) ORDER BY id FOR UPDATE
+`
+
+func (q *Queries) LockUsableUploads(ctx context.Context, ids []int64, userID int64) ([]Upload, error) {
+	rows, err := q.db.Query(ctx, lockUsableUploads, ids, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Upload
+	for rows.Next() {
+		var i Upload
+		if err := rows.Scan(
+			&i.ID,
+			&i.UserID,
+			&i.Bytes,
+			&i.ExpiresAt,
+			&i.Token,
+			&i.ContentType,
+			&i.Name,
+			&i.Kind,
+			&i.Status,
+			&i.PostID,
+			&i.IsAvatar,
+			&i.Problem,
+			&i.TrueType,
+			&i.ThumbnailType,
+			&i.Width,
+			&i.Height,
+			&i.Blurhash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const markArrived = `-- name: MarkArrived :execrows
-UPDATE uploads SET has_arrived = true WHERE id = $1
+UPDATE uploads SET status = CASE WHEN status <> 'WAITING' THEN status WHEN kind = '' THEN 'READY' ELSE 'PROCESSING' END WHERE id = $1
 `
 
 func (q *Queries) MarkArrived(ctx context.Context, id int64) (int64, error) {
@@ -79,20 +134,31 @@ func (q *Queries) MarkArrived(ctx context.Context, id int64) (int64, error) {
 	return result.RowsAffected(), nil
 }
 
+const setAvatarUpload = `-- name: SetAvatarUpload :exec
+WITH replaced AS (DELETE FROM uploads old WHERE old.user_id = $2 AND old.is_avatar AND old.id <> $1)
+UPDATE uploads new SET is_avatar = true WHERE new.id = $1
+`
+
+// It also removes the one before. The id 0 is none.
+func (q *Queries) SetAvatarUpload(ctx context.Context, iD int64, userID int64) error {
+	_, err := q.db.Exec(ctx, setAvatarUpload, iD, userID)
+	return err
+}
+
 const uploadByToken = `-- name: UploadByToken :one
-SELECT up.id, up.bytes, up.has_arrived FROM uploads up JOIN users u ON u.id = up.user_id WHERE up.token = $1 AND up.expires_at > now() AND u.status = 'ACTIVE'
+SELECT up.id, up.bytes, up.status FROM uploads up JOIN users u ON u.id = up.user_id WHERE up.token = $1 AND up.expires_at > now() AND u.status = 'ACTIVE'
 `
 
 type UploadByTokenRow struct {
-	ID         int64
-	Bytes      int64
-	HasArrived bool
+	ID     int64
+	Bytes  int64
+	Status social.UploadStatus
 }
 
 func (q *Queries) UploadByToken(ctx context.Context, token string) (UploadByTokenRow, error) {
 	row := q.db.QueryRow(ctx, uploadByToken, token)
 	var i UploadByTokenRow
-	err := row.Scan(&i.ID, &i.Bytes, &i.HasArrived)
+	err := row.Scan(&i.ID, &i.Bytes, &i.Status)
 	return i, err
 }
 

@@ -33,6 +33,8 @@ const (
 type Inboxes struct {
 	DB    *pg.DB
 	Cache *cache.Cache
+	// HasOwnSender says that a webhook takes every push, for the operator's native apps.
+	HasOwnSender bool
 }
 
 // inbox is one person's locked inbox.

@@ -18,6 +18,9 @@ import (
 	"github.com/refract/refract/writers/txn"
 )
 
+// pushedWithin keeps old news, as after a long outage, from waking anyone.
+const pushedWithin = 24 * time.Hour
+
 // record is a row of notification_causes. A cause is recorded even when it
 // notifies nobody, so that no replay notifies after an unmute or a new follow.
 type record struct {
@@ -27,6 +30,7 @@ type record struct {
 	HiddenAtVersion int64                 `json:"hidden_at_version,omitzero"`
 	NotificationID  social.NotificationID `json:"notification_id,omitzero"`
 	Revision        int64                 `json:"revision"`
+	isPushed        bool
 }
 
 func (r record) recipient() social.UserID { return r.Recipient }
@@ -44,7 +48,7 @@ func (w Inboxes) notify(ctx context.Context, reported []record) error {
 		}
 		return w.changeAll(ctx, tx, xslices.Map(present, record.recipient), func(locked inboxSet) error {
 			busy = lo.Filter(present, func(r record, _ int) bool { return locked[r.Recipient] == nil })
-			return deliver(ctx, tx.Conn, locked, lo.Filter(present, func(r record, _ int) bool { return locked[r.Recipient] != nil }))
+			return w.deliver(ctx, tx.Conn, locked, lo.Filter(present, func(r record, _ int) bool { return locked[r.Recipient] != nil }))
 		})
 	})
 	for _, ofOne := range lo.GroupBy(busy, record.recipient) {
@@ -55,9 +59,9 @@ func (w Inboxes) notify(ctx context.Context, reported []record) error {
 	return err
 }
 
-func deliver(ctx context.Context, tx pg.Conn, locked inboxSet, reported []record) error {
+func (w Inboxes) deliver(ctx context.Context, tx pg.Conn, locked inboxSet, reported []record) error {
 	queries := db.New(tx)
-	fresh, made, err := freshCauses(ctx, tx, reported)
+	fresh, made, err := w.freshCauses(ctx, tx, reported)
 	if err != nil || len(fresh) == 0 {
 		return err
 	}
@@ -74,6 +78,11 @@ func deliver(ctx context.Context, tx pg.Conn, locked inboxSet, reported []record
 	if err := queries.RecordCauses(ctx, encoded); err != nil {
 		return err
 	}
+	if pushed := lo.Filter(fresh, func(r *record, _ int) bool { return r.isPushed }); len(pushed) > 0 {
+		if err := db.New(tx.Deferred()).AddPushCauses(ctx, lo.Must(json.Marshal(pushed)), xslices.Map(pushed, func(r *record) int64 { return r.Recipient }), w.HasOwnSender); err != nil {
+			return err
+		}
+	}
 	return made.count(ctx, queries, locked)
 }
 
@@ -87,8 +96,8 @@ func withoutDeleted(ctx context.Context, queries *db.Queries, records []record) 
 }
 
 // freshCauses returns the causes that are to be recorded, and the notifications that some of them make.
-func freshCauses(ctx context.Context, tx pg.Conn, reported []record) (fresh []*record, made arrivals, err error) {
-	var asked db.FreshCausesParams
+func (w Inboxes) freshCauses(ctx context.Context, tx pg.Conn, reported []record) (fresh []*record, made arrivals, err error) {
+	asked := db.FreshCausesParams{HasOwnSender: w.HasOwnSender}
 	for _, r := range reported {
 		asked.Kinds, asked.Targets = append(asked.Kinds, string(r.Kind)), append(asked.Targets, r.Target)
 		asked.Recipients, asked.Actors = append(asked.Recipients, r.Recipient), append(asked.Actors, r.Actor)
@@ -123,7 +132,9 @@ func freshCauses(ctx context.Context, tx pg.Conn, reported []record) (fresh []*r
 		case post.Post != nil && !post.IsOpen():
 			r.HiddenAtVersion = post.Post.Version
 		default:
-			made.add(r, now.UnreadID)
+			if r.isPushed = now.WantsPush && time.Since(r.OccurredAt) < pushedWithin; now.WantsInbox {
+				made.add(r, now.UnreadID)
+			}
 		}
 	}
 	return fresh, made, err

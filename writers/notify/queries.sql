@@ -56,6 +56,8 @@ SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
         OR (SELECT true FROM blocks WHERE blocker_id = c.recipient AND blocked_id = c.actor)
         OR (SELECT true FROM blocks WHERE blocker_id = c.actor AND blocked_id = c.recipient)
         OR (SELECT u.status <> 'ACTIVE' FROM users u WHERE u.id = c.actor)) IS TRUE AS silenced,
+    coalesce(wanted.inbox, true)::boolean AS wants_inbox,
+    (coalesce(wanted.push, true) AND (@has_own_sender::boolean OR EXISTS (SELECT FROM push_devices d WHERE d.user_id = c.recipient OFFSET 0)))::boolean AS wants_push,
     coalesce(known.hidden_at_version, 0)::bigint AS hidden_at_version,
     coalesce((SELECT n.id FROM notifications n
         WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL
@@ -66,6 +68,7 @@ LEFT JOIN LATERAL (
     SELECT true AS is_recorded, k.hidden_at_version FROM notification_causes k
     WHERE (k.recipient_id, k.actor_id, k.kind, k.target_id, k.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion) OFFSET 0
 ) known ON true
+LEFT JOIN wanted_by(c.recipient, c.kind, c.actor) wanted ON true
 WHERE c.occasion IS NOT NULL AND (known.is_recorded IS NULL OR known.hidden_at_version IS NOT NULL)
 ORDER BY c.place;
 

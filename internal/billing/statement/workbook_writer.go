@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/bradenaw/juniper/xslices"
-
 	"github.com/samber/lo"
 	"github.com/xuri/excelize/v2"
 )

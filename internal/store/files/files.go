@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
 	"gocloud.dev/blob/s3blob"
@@ -97,14 +98,21 @@ func (w *watchedWriter) Write(data []byte) (n int, err error) {
 	return n, w.failure
 }
 
+// Open returns a file that can be read from any place, until ctx ends.
+func (s *Store) Open(ctx context.Context, name string) (*blob.Reader, error) {
+	opening, giveUp := context.WithCancel(ctx)
+	defer time.AfterFunc(s.timeout, giveUp).Stop()
+	file, err := s.bucket.NewReader(opening, name, nil)
+	return file, explain(err)
+}
+
 // Read streams a file. begin is called once the file is known to exist.
 func (s *Store) Read(ctx context.Context, name string, begin func() io.Writer) error {
-	ctx, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	opening := time.AfterFunc(s.timeout, giveUp)
-	file, err := s.bucket.NewReader(ctx, name, nil)
-	if opening.Stop(); err != nil {
-		return explain(err)
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	file, err := s.Open(ctx, name)
+	if err != nil {
+		return err
 	}
 	watched := &watchedWriter{Writer: begin()}
 	_, err = file.WriteTo(watched)
@@ -149,8 +157,14 @@ func (s *Store) RemoveStrays(ctx context.Context, prefix string, existing func(c
 }
 
 // These are the folders, whose files are named after their rows.
-const Exports, Uploads = "exports/", "uploads/"
+const Exports, Uploads, Media = "exports/", "uploads/", "media/"
 
+// OfMedia names what a worker has made of an upload.
+func OfMedia(id int64, isThumbnail bool) string {
+	return fmt.Sprint(Media, id, lo.Ternary(isThumbnail, ".thumbnail", ""))
+}
+
+// OfUpload names an upload as it arrived, which is never served.
 func OfUpload(id int64) string { return fmt.Sprint(Uploads, id) }
 
 // OfExport names an export's file.

@@ -1,4 +1,4 @@
-// Package memory makes bounded caches in the process itself.
+// Package memory makes bounded caches in the process itself, and paces its garbage collector.
 package memory
 
 import "github.com/maypok86/otter/v2"

@@ -63,3 +63,32 @@ func (q *Queries) Finish(ctx context.Context, status social.JobStatus, iD int64)
 	}
 	return result.RowsAffected(), nil
 }
+
+const mediaOf = `-- name: MediaOf :many
+SELECT id, true_type FROM uploads WHERE user_id = $1 AND status = 'READY' AND (post_id IS NOT NULL OR is_avatar) ORDER BY id
+`
+
+type MediaOfRow struct {
+	ID       int64
+	TrueType string
+}
+
+func (q *Queries) MediaOf(ctx context.Context, userID int64) ([]MediaOfRow, error) {
+	rows, err := q.db.Query(ctx, mediaOf, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MediaOfRow
+	for rows.Next() {
+		var i MediaOfRow
+		if err := rows.Scan(&i.ID, &i.TrueType); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -76,7 +76,7 @@ func (q *Queries) EraseFilings(ctx context.Context, userID int64, most int) (int
 	return result.RowsAffected(), nil
 }
 
-const eraseFollows = `-- name: EraseFollows :exec
+const eraseFollows = `-- name: EraseFollows :many
 WITH gone AS (
     DELETE FROM follows
     WHERE follower_id = $2::bigint AND followee_id = ANY ($1::bigint[])
@@ -87,11 +87,33 @@ UPDATE users u
 SET follower_count = follower_count - (SELECT count(accepted_at) FROM gone WHERE followee_id = u.id),
     following_count = following_count - (SELECT count(accepted_at) FROM gone WHERE follower_id = u.id)
 WHERE u.id = ANY ($1::bigint[])
+RETURNING u.id, EXISTS (SELECT FROM gone WHERE followee_id = u.id AND accepted_at IS NOT NULL) AS lost_a_follower
 `
 
-func (q *Queries) EraseFollows(ctx context.Context, parties []int64, userID int64) error {
-	_, err := q.db.Exec(ctx, eraseFollows, parties, userID)
-	return err
+type EraseFollowsRow struct {
+	ID            int64
+	LostAFollower bool
+}
+
+// Returns the parties, and whether each has lost a follower.
+func (q *Queries) EraseFollows(ctx context.Context, parties []int64, userID int64) ([]EraseFollowsRow, error) {
+	rows, err := q.db.Query(ctx, eraseFollows, parties, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EraseFollowsRow
+	for rows.Next() {
+		var i EraseFollowsRow
+		if err := rows.Scan(&i.ID, &i.LostAFollower); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const eraseLikes = `-- name: EraseLikes :execrows
@@ -134,6 +156,8 @@ WITH uncount AS (
     WHERE c.post_id = gone.parent_id AND c.slot = gone.slot
 ), versions AS (
     DELETE FROM post_versions WHERE post_id = ANY ($1::bigint[])
+), uploads AS (
+    DELETE FROM uploads WHERE post_id = ANY ($1::bigint[])
 ), take_downs AS (
     DELETE FROM sanctions WHERE subject = ANY (ARRAY(SELECT 'post_' || unnest($1::bigint[])))
 )
@@ -178,6 +202,10 @@ WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = $
     threads AS (DELETE FROM muted_threads WHERE muted_threads.user_id = $1),
     exports AS (DELETE FROM account_exports WHERE account_exports.user_id = $1),
     uploads AS (DELETE FROM uploads WHERE uploads.user_id = $1),
+    preferences AS (DELETE FROM notification_preferences WHERE notification_preferences.user_id = $1),
+    devices AS (DELETE FROM push_devices WHERE push_devices.user_id = $1),
+    pushes AS (DELETE FROM pushes WHERE pushes.user_id = $1),
+    pins AS (DELETE FROM pins WHERE pins.user_id = $1),
     imports AS (
         UPDATE statement_imports i SET created_by = nullif(i.created_by, $1), undone_by = nullif(i.undone_by, $1) WHERE i.created_by = $1 OR i.undone_by = $1
     ),
@@ -407,7 +435,7 @@ func (q *Queries) ExpireTiesToClosedCommunities(ctx context.Context, most int) (
 }
 
 const expireUploads = `-- name: ExpireUploads :execrows
-DELETE FROM uploads WHERE id = ANY (ARRAY(SELECT u.id FROM uploads u WHERE u.expires_at < now() LIMIT $1 FOR UPDATE SKIP LOCKED))
+DELETE FROM uploads WHERE id = ANY (ARRAY(SELECT u.id FROM uploads u WHERE u.expires_at < now() AND u.post_id IS NULL AND NOT u.is_avatar LIMIT $1 FOR UPDATE SKIP LOCKED))
 `
 
 func (q *Queries) ExpireUploads(ctx context.Context, most int) (int64, error) {

@@ -41,13 +41,14 @@ func (q *Queries) Enqueue(ctx context.Context, merchantID int64) error {
 }
 
 const holdUploads = `-- name: HoldUploads :many
-UPDATE uploads SET expires_at = now() + interval '1 day' WHERE id = ANY ($1::bigint[]) AND user_id = $2 AND expires_at > now() RETURNING id, name, has_arrived
+UPDATE uploads SET expires_at = now() + interval '1 day' WHERE id = ANY ($1::bigint[]) AND user_id = $2 AND expires_at > now() RETURNING id, name, status, kind
 `
 
 type HoldUploadsRow struct {
-	ID         int64
-	Name       string
-	HasArrived bool
+	ID     int64
+	Name   string
+	Status social.UploadStatus
+	Kind   social.MediaKind
 }
 
 // They stay for a day from now, in case the import has to wait.
@@ -60,7 +61,12 @@ func (q *Queries) HoldUploads(ctx context.Context, ids []int64, userID int64) ([
 	var items []HoldUploadsRow
 	for rows.Next() {
 		var i HoldUploadsRow
-		if err := rows.Scan(&i.ID, &i.Name, &i.HasArrived); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Status,
+			&i.Kind,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -32,6 +32,131 @@ func (q *Queries) BlockedAndMuted(ctx context.Context, viewer int64, most int) (
 	return i, err
 }
 
+const communities = `-- name: Communities :many
+SELECT id, version, slug, name, description, member_count, (is_closed OR is_taken_down)::boolean AS is_gone FROM communities WHERE id = ANY ($1::bigint[])
+`
+
+type CommunitiesRow struct {
+	ID          int64
+	Version     int64
+	Slug        string
+	Name        string
+	Description string
+	MemberCount int
+	IsGone      bool
+}
+
+func (q *Queries) Communities(ctx context.Context, ids []int64) ([]CommunitiesRow, error) {
+	rows, err := q.db.Query(ctx, communities, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CommunitiesRow
+	for rows.Next() {
+		var i CommunitiesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Version,
+			&i.Slug,
+			&i.Name,
+			&i.Description,
+			&i.MemberCount,
+			&i.IsGone,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const communityIDs = `-- name: CommunityIDs :many
+SELECT id FROM communities WHERE id > $1 ORDER BY id LIMIT $2
+`
+
+func (q *Queries) CommunityIDs(ctx context.Context, after int64, most int) ([]int64, error) {
+	rows, err := q.db.Query(ctx, communityIDs, after, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const followed = `-- name: Followed :many
+SELECT followee_id FROM follows WHERE follower_id = $1 AND (accepted_at IS NOT NULL OR $2::boolean) LIMIT $3
+`
+
+func (q *Queries) Followed(ctx context.Context, viewer int64, withRequests bool, most int) ([]int64, error) {
+	rows, err := q.db.Query(ctx, followed, viewer, withRequests, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var followee_id int64
+		if err := rows.Scan(&followee_id); err != nil {
+			return nil, err
+		}
+		items = append(items, followee_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const followsOfFollows = `-- name: FollowsOfFollows :many
+SELECT far.followee_id AS id, count(*)::integer AS ways FROM (
+    SELECT f.followee_id FROM follows f WHERE f.follower_id = $1 AND f.accepted_at IS NOT NULL ORDER BY f.accepted_at DESC LIMIT 50
+) near, LATERAL (
+    SELECT f.followee_id FROM follows f WHERE f.follower_id = near.followee_id AND f.accepted_at IS NOT NULL ORDER BY f.accepted_at DESC LIMIT 20
+) far
+WHERE (SELECT u.status FROM users u WHERE u.id = near.followee_id) = 'ACTIVE' GROUP BY far.followee_id
+`
+
+type FollowsOfFollowsRow struct {
+	ID   int64
+	Ways int
+}
+
+// The latest follows of the viewer's latest follows. The viewer may read each of those lists.
+func (q *Queries) FollowsOfFollows(ctx context.Context, viewer int64) ([]FollowsOfFollowsRow, error) {
+	rows, err := q.db.Query(ctx, followsOfFollows, viewer)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []FollowsOfFollowsRow
+	for rows.Next() {
+		var i FollowsOfFollowsRow
+		if err := rows.Scan(&i.ID, &i.Ways); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const isBeingSwept = `-- name: IsBeingSwept :one
 SELECT EXISTS (SELECT FROM sweeps WHERE target = 'SEARCH' AND created_at <= $1)
 `
@@ -44,13 +169,15 @@ func (q *Queries) IsBeingSwept(ctx context.Context, upTo time.Time) (bool, error
 }
 
 const userAudiences = `-- name: UserAudiences :many
-SELECT id, (status = 'ACTIVE')::boolean AS is_shown_to_anyone, audience_revision FROM users WHERE id = ANY ($1::bigint[])
+SELECT id, (status = 'ACTIVE')::boolean AS is_shown_to_anyone, audience_revision, follower_count, follower_revision FROM users WHERE id = ANY ($1::bigint[])
 `
 
 type UserAudiencesRow struct {
 	ID               int64
 	IsShownToAnyone  bool
 	AudienceRevision int
+	FollowerCount    int
+	FollowerRevision int64
 }
 
 func (q *Queries) UserAudiences(ctx context.Context, ids []int64) ([]UserAudiencesRow, error) {
@@ -62,7 +189,13 @@ func (q *Queries) UserAudiences(ctx context.Context, ids []int64) ([]UserAudienc
 	var items []UserAudiencesRow
 	for rows.Next() {
 		var i UserAudiencesRow
-		if err := rows.Scan(&i.ID, &i.IsShownToAnyone, &i.AudienceRevision); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.IsShownToAnyone,
+			&i.AudienceRevision,
+			&i.FollowerCount,
+			&i.FollowerRevision,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

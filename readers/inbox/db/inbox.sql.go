@@ -119,6 +119,42 @@ func (q *Queries) InboxState(ctx context.Context, tableName string, userID int64
 	return i, err
 }
 
+const preferences = `-- name: Preferences :many
+SELECT kind, inbox, push, only_followed AS only_from_followed FROM notification_preferences WHERE user_id = $1
+`
+
+type PreferencesRow struct {
+	Kind             social.NotificationKind
+	Inbox            bool
+	Push             bool
+	OnlyFromFollowed bool
+}
+
+func (q *Queries) Preferences(ctx context.Context, userID int64) ([]PreferencesRow, error) {
+	rows, err := q.db.Query(ctx, preferences, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PreferencesRow
+	for rows.Next() {
+		var i PreferencesRow
+		if err := rows.Scan(
+			&i.Kind,
+			&i.Inbox,
+			&i.Push,
+			&i.OnlyFromFollowed,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const storedUnread = `-- name: StoredUnread :one
 SELECT unread FROM inboxes WHERE user_id = $1
 `

@@ -10,6 +10,11 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
+type Pin struct {
+	UserID int64
+	PostID int64
+}
+
 type PostVersion struct {
 	PostID         int64
 	Version        int64

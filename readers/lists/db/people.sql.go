@@ -308,6 +308,53 @@ func (q *Queries) PostsByAuthor(ctx context.Context, arg PostsByAuthorParams) ([
 	return items, nil
 }
 
+const repostsByUser = `-- name: RepostsByUser :many
+SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
+FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
+    SELECT t.created_at AS at, t.post_id AS id FROM reposts t
+    WHERE t.user_id = s.parent AND t.ended_at IS NULL AND t.created_at IS NOT NULL AND (t.created_at, t.post_id) < (s.at, s.id)
+    ORDER BY 1 DESC, 2 DESC LIMIT $4
+) x ORDER BY 1, 2 DESC, 3 DESC
+`
+
+type RepostsByUserParams struct {
+	Parents []int64
+	Ats     []time.Time
+	Ids     []int64
+	Most    int
+}
+
+type RepostsByUserRow struct {
+	Slot int
+	At   time.Time
+	ID   int64
+}
+
+func (q *Queries) RepostsByUser(ctx context.Context, arg RepostsByUserParams) ([]RepostsByUserRow, error) {
+	rows, err := q.db.Query(ctx, repostsByUser,
+		arg.Parents,
+		arg.Ats,
+		arg.Ids,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RepostsByUserRow
+	for rows.Next() {
+		var i RepostsByUserRow
+		if err := rows.Scan(&i.Slot, &i.At, &i.ID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const rootsByAuthor = `-- name: RootsByAuthor :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id, x.visibility::text AS group_name
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (

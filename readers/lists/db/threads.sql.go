@@ -10,6 +10,132 @@ import (
 	"time"
 )
 
+const mostLikedReplies = `-- name: MostLikedReplies :many
+SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id, x.author_id::text AS group_name
+FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s,
+LATERAL (SELECT groups_skipped($4::bigint[], $5::text[], s.slot) AS authors OFFSET 0) skipped, LATERAL (
+    (SELECT timestamptz '3000-01-01Z' + r.likes * interval '1 second' AS at, r.post_id AS id, t.author_id
+    FROM reply_likes r, LATERAL (SELECT p.author_id, p.status, p.is_answered FROM posts p WHERE p.id = r.post_id OFFSET 0) t
+    WHERE r.parent_id = s.parent AND r.likes > 0 AND (r.likes, r.post_id) < (extract(epoch FROM s.at - timestamptz '3000-01-01Z')::bigint, s.id)
+        AND (t.status = 'PUBLISHED' OR t.is_answered) AND (t.is_answered OR t.author_id::text <> ALL (skipped.authors))
+    ORDER BY r.likes DESC, r.post_id DESC LIMIT $6)
+    UNION ALL
+    (SELECT t.published_at, t.id, t.author_id FROM posts t
+    WHERE t.parent_id = s.parent AND (t.status = 'PUBLISHED' OR t.is_answered) AND (t.published_at, t.id) < (s.at, s.id)
+        AND (t.is_answered OR t.author_id::text <> ALL (skipped.authors))
+        AND NOT EXISTS (SELECT FROM reply_likes r WHERE r.post_id = t.id AND r.likes > 0 OFFSET 0)
+    ORDER BY 1 DESC, 2 DESC LIMIT $6)
+    LIMIT $6
+) x ORDER BY 1, 2 DESC, 3 DESC
+`
+
+type MostLikedRepliesParams struct {
+	Parents       []int64
+	Ats           []time.Time
+	Ids           []int64
+	SkippingSlots []int64
+	SkippedGroups []string
+	Most          int
+}
+
+type MostLikedRepliesRow struct {
+	Slot      int
+	At        time.Time
+	ID        int64
+	GroupName string
+}
+
+// A reply with likes stands at that many seconds after the year 3000, so one position by time serves both halves of the list.
+func (q *Queries) MostLikedReplies(ctx context.Context, arg MostLikedRepliesParams) ([]MostLikedRepliesRow, error) {
+	rows, err := q.db.Query(ctx, mostLikedReplies,
+		arg.Parents,
+		arg.Ats,
+		arg.Ids,
+		arg.SkippingSlots,
+		arg.SkippedGroups,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MostLikedRepliesRow
+	for rows.Next() {
+		var i MostLikedRepliesRow
+		if err := rows.Scan(
+			&i.Slot,
+			&i.At,
+			&i.ID,
+			&i.GroupName,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const newestReplies = `-- name: NewestReplies :many
+SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id, x.author_id::text AS group_name
+FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
+    SELECT t.published_at AS at, t.id AS id, t.author_id FROM posts t
+    WHERE t.parent_id = s.parent AND (t.status = 'PUBLISHED' OR t.is_answered) AND (t.published_at, t.id) < (s.at, s.id)
+        AND (t.is_answered OR t.author_id::text <> ALL ((SELECT groups_skipped($4::bigint[], $5::text[], s.slot))::text[]))
+    ORDER BY 1 DESC, 2 DESC LIMIT $6
+) x ORDER BY 1, 2 DESC, 3 DESC
+`
+
+type NewestRepliesParams struct {
+	Parents       []int64
+	Ats           []time.Time
+	Ids           []int64
+	SkippingSlots []int64
+	SkippedGroups []string
+	Most          int
+}
+
+type NewestRepliesRow struct {
+	Slot      int
+	At        time.Time
+	ID        int64
+	GroupName string
+}
+
+func (q *Queries) NewestReplies(ctx context.Context, arg NewestRepliesParams) ([]NewestRepliesRow, error) {
+	rows, err := q.db.Query(ctx, newestReplies,
+		arg.Parents,
+		arg.Ats,
+		arg.Ids,
+		arg.SkippingSlots,
+		arg.SkippedGroups,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []NewestRepliesRow
+	for rows.Next() {
+		var i NewestRepliesRow
+		if err := rows.Scan(
+			&i.Slot,
+			&i.At,
+			&i.ID,
+			&i.GroupName,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const replies = `-- name: Replies :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id, x.author_id::text AS group_name
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (

@@ -145,8 +145,8 @@ const freshCauses = `-- name: FreshCauses :many
 WITH reported AS MATERIALIZED (
     SELECT c.place, c.kind, c.recipient, c.actor, c.target, cause_occasion(c.kind, c.recipient, c.actor, c.target) AS occasion
     FROM (
-        SELECT generate_subscripts($1::text[], 1) AS place, unnest($1::text[])::notification_kind AS kind,
-            unnest($2::bigint[]) AS recipient, unnest($3::bigint[]) AS actor, unnest($4::bigint[]) AS target
+        SELECT generate_subscripts($2::text[], 1) AS place, unnest($2::text[])::notification_kind AS kind,
+            unnest($3::bigint[]) AS recipient, unnest($4::bigint[]) AS actor, unnest($5::bigint[]) AS target
     ) c
 )
 SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
@@ -154,6 +154,8 @@ SELECT c.place::integer AS place, c.occasion::bigint AS occasion,
         OR (SELECT true FROM blocks WHERE blocker_id = c.recipient AND blocked_id = c.actor)
         OR (SELECT true FROM blocks WHERE blocker_id = c.actor AND blocked_id = c.recipient)
         OR (SELECT u.status <> 'ACTIVE' FROM users u WHERE u.id = c.actor)) IS TRUE AS silenced,
+    coalesce(wanted.inbox, true)::boolean AS wants_inbox,
+    (coalesce(wanted.push, true) AND ($1::boolean OR EXISTS (SELECT FROM push_devices d WHERE d.user_id = c.recipient OFFSET 0)))::boolean AS wants_push,
     coalesce(known.hidden_at_version, 0)::bigint AS hidden_at_version,
     coalesce((SELECT n.id FROM notifications n
         WHERE (n.recipient_id, n.kind, n.target_id) = (c.recipient, c.kind, c.target) AND NOT n.is_read AND n.removed_at IS NULL
@@ -164,21 +166,25 @@ LEFT JOIN LATERAL (
     SELECT true AS is_recorded, k.hidden_at_version FROM notification_causes k
     WHERE (k.recipient_id, k.actor_id, k.kind, k.target_id, k.occasion) = (c.recipient, c.actor, c.kind, c.target, c.occasion) OFFSET 0
 ) known ON true
+LEFT JOIN wanted_by(c.recipient, c.kind, c.actor) wanted ON true
 WHERE c.occasion IS NOT NULL AND (known.is_recorded IS NULL OR known.hidden_at_version IS NOT NULL)
 ORDER BY c.place
 `
 
 type FreshCausesParams struct {
-	Kinds      []string
-	Recipients []int64
-	Actors     []int64
-	Targets    []int64
+	HasOwnSender bool
+	Kinds        []string
+	Recipients   []int64
+	Actors       []int64
+	Targets      []int64
 }
 
 type FreshCausesRow struct {
 	Place           int
 	Occasion        int64
 	Silenced        interface{}
+	WantsInbox      bool
+	WantsPush       bool
 	HiddenAtVersion int64
 	UnreadID        int64
 }
@@ -187,6 +193,7 @@ type FreshCausesRow struct {
 // It also returns those that were recorded while their post was hidden, with its version then.
 func (q *Queries) FreshCauses(ctx context.Context, arg FreshCausesParams) ([]FreshCausesRow, error) {
 	rows, err := q.db.Query(ctx, freshCauses,
+		arg.HasOwnSender,
 		arg.Kinds,
 		arg.Recipients,
 		arg.Actors,
@@ -203,6 +210,8 @@ func (q *Queries) FreshCauses(ctx context.Context, arg FreshCausesParams) ([]Fre
 			&i.Place,
 			&i.Occasion,
 			&i.Silenced,
+			&i.WantsInbox,
+			&i.WantsPush,
 			&i.HiddenAtVersion,
 			&i.UnreadID,
 		); err != nil {

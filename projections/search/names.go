@@ -1,0 +1,50 @@
+package search
+
+import (
+	"strings"
+
+	"github.com/samber/lo"
+)
+
+// People and communities are both found by a key that is unique, and by the words of their names.
+
+// nameIndex adds an index's own fields to those.
+func nameIndex(own object) object {
+	return object{
+		"settings": object{"analysis": object{
+			"filter":   object{"starts": object{"type": "edge_ngram", "min_gram": 1, "max_gram": 30, "preserve_original": true}},
+			"analyzer": object{"starts": object{"tokenizer": "whitespace", "filter": []string{"starts"}}},
+		}},
+		"mappings": object{"dynamic": false, "properties": lo.Assign(own, object{
+			"id": object{"type": "long"}, "handle": object{"type": "keyword"}, "size": object{"type": "long"},
+			// Each word is found by its start too, for search as one types.
+			"names": object{"type": "text", "analyzer": "starts", "search_analyzer": "whitespace"},
+		})},
+	}
+}
+
+// byName scores an exact key far above the rest, then keys with that prefix, then matching names.
+func byName(key, query string) []object {
+	ways := []object{scored(2, withEveryPart("names", query))}
+	if key != "" {
+		ways = append(ways, scored(100, term("handle", key)), scored(3, object{"prefix": object{"handle": key}}))
+	}
+	return ways
+}
+
+func withEveryPart(field, query string) object {
+	parts := lo.FilterMap(strings.Fields(query), func(part string, _ int) (object, bool) {
+		return object{"match_phrase": object{field: spaced(part)}}, spaced(part) != ""
+	})
+	return lo.Ternary(len(parts) == 0, object{"match_none": object{}}, object{"bool": object{"filter": parts}})
+}
+
+// weighed scores some ids by their weights.
+func weighed(weights map[int64]int) []object {
+	return lo.MapToSlice(lo.GroupBy(lo.Keys(weights), func(id int64) int { return weights[id] }), func(weight int, ids []int64) object {
+		return scored(weight, terms("id", ids))
+	})
+}
+
+// largestFirst breaks ties by followers or members, which an index of an earlier shape lacks.
+var largestFirst = []any{object{"_score": "desc"}, object{"size": object{"order": "desc", "unmapped_type": "long", "missing": 0}}, object{"handle": "asc"}, object{"id": "asc"}}

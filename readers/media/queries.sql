@@ -1,0 +1,2 @@
+-- name: Upload :one
+SELECT user_id, status, problem, true_type, thumbnail_type FROM uploads WHERE id = @id;
