@@ -79,18 +79,18 @@ func TestCommunitiesAreFoundByTheirWordsOrTheirActivity(t *testing.T) {
 
 func TestHashtagsTrendByTheAuthorsOfPublicPosts(t *testing.T) {
 	app, ana, ben, cy := startWithAnaBenAndCy(t)
-	app.SignUp("spammer").PostMany(30, "#spam")
 	ana.Follow(ben)
 	ana.Post("#Café #tea")
 	bens := ben.Post("#café")
 	cy.Post("#cafe")
-	cys := cy.Post("#tea")
+	cys := cy.Post("#tea #sun")
+	app.SignUp("spammer").PostMany(80, "#spam")
 	ben.Post("#tea #secret", V{"visibility": "FOLLOWERS"})
 	ben.Post("#tea #club", V{"communityId": ben.CreateCommunity("club", true)})
 	app.CatchUp()
-	require.Equal(t, "café:3 tea:2 spam:1", trending(app.Anonymous(), ""))
+	require.Equal(t, "café:3 tea:2 spam:1 sun:1", trending(app.Anonymous(), ""))
 	require.Equal(t, "café:3", trending(ana.Client, "#CAFE"))
-	require.Equal(t, "spam:1", trending(ana.Client, "s"))
+	require.Equal(t, "spam:1 sun:1", trending(ana.Client, "s"), "one author cannot fill the sample")
 
 	app.StopWorkers()
 	ben.Edit(bens, V{"visibility": "FOLLOWERS"})

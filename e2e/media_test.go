@@ -117,6 +117,7 @@ func TestAFileThatIsNotWhatItClaimsIsNeverShown(t *testing.T) {
 		{"video/mp4", string(photo()), "image/jpeg"},
 		{"image/png", string(huge), "pixels"},
 		{"image/gif", animation.String(), "pixels"},
+		{"image/jpeg", string(photo()) + strings.Repeat("\xff\xda", 501), "scans"},
 		{"image/jpeg", string(photo()[:900]), "damaged"},
 	} {
 		upload := ana.UploadAs(file.claimed, []byte(file.content))
@@ -169,6 +170,13 @@ func TestALinkToMediaComesOnlyWithItsPostAndExpires(t *testing.T) {
 	app.StopWorkers()
 	ana.Edit(post, V{"visibility": "PRIVATE"})
 	require.False(t, ben.Media(post).Exists())
+
+	reported := ana.Post("and "+upload, attached("IMAGE", other))
+	evidence := fmt.Sprintf(`{ node(id: %q) { ... on Report { evidenceMedia { uploadId url } } } }`, ben.Report(reported, "SPAM", ""))
+	ana.Delete(reported)
+	require.Equal(t, []string{other}, apptest.Strings("evidenceMedia.#.uploadId", app.Admin().Do(evidence)))
+	require.Equal(t, http.StatusOK, app.Status(app.Admin().Do(evidence).Get("evidenceMedia.0.url").Str))
+	require.Equal(t, "[]", ben.Do(evidence).Get("evidenceMedia").Raw)
 }
 
 func TestASettingLimitsTheHostsOfNewMedia(t *testing.T) {

@@ -674,7 +674,7 @@ type Subscription {
   7 days that changes are kept, or one from before the database was restored, the first delta is a SYNC.
   """
   inboxChanged(since: String): InboxDelta!
-  "Sends ` + "`" + `newPostCount` + "`" + ` within seconds of each change to it. ` + "`" + `since` + "`" + ` is a feed's ` + "`" + `startCursor` + "`" + `; without it, posts count from now."
+  "Sends ` + "`" + `newPostCount` + "`" + ` at once, and within seconds of each change to it. ` + "`" + `since` + "`" + ` is a feed's ` + "`" + `startCursor` + "`" + `; without it, posts count from now."
   feedChanged(since: String): FeedChange!
 }
 
@@ -1079,7 +1079,7 @@ type Media {
   width: Int
   height: Int
   uploadId: ID
-  "Only its author sees an upload that is not READY."
+  "Only its author sees an upload that is not READY, except in ` + "`" + `earlierVersions` + "`" + `."
   status: UploadStatus!
 }
 
@@ -1456,6 +1456,8 @@ type Report implements Node {
   reporterCount: Int!
   "The subject's text as it was first reported. Null after 90 days, or once its author's account is erased."
   evidence: String
+  "The uploads of a post that ` + "`" + `evidence` + "`" + ` names, until the post is erased."
+  evidenceMedia: [Media!]!
   "Up to 20, each with the text as it was then: the first for each version, and then the earliest."
   filings: [ReportFiling!]!
   status: ReportStatus!
@@ -3602,6 +3604,8 @@ func (ec *executionContext) childFields_Report(ctx context.Context, field graphq
 		return ec.fieldContext_Report_reporterCount(ctx, field)
 	case "evidence":
 		return ec.fieldContext_Report_evidence(ctx, field)
+	case "evidenceMedia":
+		return ec.fieldContext_Report_evidenceMedia(ctx, field)
 	case "filings":
 		return ec.fieldContext_Report_filings(ctx, field)
 	case "status":
@@ -21892,6 +21896,38 @@ func (ec *executionContext) fieldContext_Report_evidence(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Report", field, true, false, "String")
 }
 
+func (ec *executionContext) _Report_evidenceMedia(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_evidenceMedia(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EvidenceMedia, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []social.Media) graphql.Marshaler {
+			return ec.marshalNMedia2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐMediaᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_evidenceMedia(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Report",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Media(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Report_filings(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -32471,6 +32507,11 @@ func (ec *executionContext) _Report(ctx context.Context, sel ast.SelectionSet, o
 		case "evidence":
 			out.Values[i] = ec._Report_evidence(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "evidenceMedia":
+			out.Values[i] = ec._Report_evidenceMedia(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "filings":

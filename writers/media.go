@@ -65,7 +65,7 @@ func (w Posts) attach(ctx context.Context, tx *txn.Tx, post social.PostID, media
 	}), db.New(tx.Deferred()).AttachToPost(ctx, &post, lo.Keys(uploads))
 }
 
-// changeAvatar checks a profile's new avatar, and removes the upload of the old one.
+// changeAvatar checks a profile's new avatar, and releases the upload of the old one.
 func (w People) changeAvatar(ctx context.Context, tx *txn.Tx, profile, stored social.Profile) (err error) {
 	switch {
 	case lo.FromPtr(profile.AvatarURL) == lo.FromPtr(stored.AvatarURL):

@@ -23,6 +23,6 @@ SELECT * FROM uploads WHERE id = ANY (@ids::bigint[]) AND user_id = @user_id AND
 UPDATE uploads SET post_id = @post_id WHERE id = ANY (@ids::bigint[]);
 
 -- name: SetAvatarUpload :exec
--- It also removes the one before. The id 0 is none.
-WITH replaced AS (DELETE FROM uploads old WHERE old.user_id = @user_id AND old.is_avatar AND old.id <> @id)
+-- The one before is left to expire. The id 0 is none.
+WITH replaced AS (UPDATE uploads old SET is_avatar = false WHERE old.user_id = @user_id AND old.is_avatar AND old.id <> @id)
 UPDATE uploads new SET is_avatar = true WHERE new.id = @id;

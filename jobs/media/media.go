@@ -61,9 +61,6 @@ func (p Processor) Step(ctx context.Context, id int64) (more bool, err error) {
 	return true, db.New(p.DB).Finish(ctx, found)
 }
 
-// decoding lets a process hold one decoded picture at a time.
-var decoding sync.Mutex
-
 func (p Processor) process(ctx context.Context, upload db.Upload) (found db.FinishParams, err error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
@@ -92,18 +89,37 @@ func (p Processor) process(ctx context.Context, upload db.Upload) (found db.Fini
 	if err != nil {
 		return found, err
 	}
-	var made picture
-	decoding.Lock()
-	err = fault.Catch(func() (err error) {
-		made, err = remake(encoded, found.TrueType)
-		return err
-	})
-	if decoding.Unlock(); err != nil {
-		problem, _ := errors.AsType[unusable](err)
-		return found, cmp.Or(problem, "the picture is damaged, or is an animated WebP")
+	made, err := p.decode(ctx, upload, encoded, found.TrueType)
+	if err != nil {
+		return found, err
 	}
 	return db.FinishParams{TrueType: made.whole.mediaType, ThumbnailType: made.thumbnail.mediaType, Width: &made.size.X, Height: &made.size.Y, Blurhash: &made.blurhash},
 		cmp.Or(store(false, made.whole.mediaType, &made.whole.content), store(true, made.thumbnail.mediaType, &made.thumbnail.content))
+}
+
+// decoding lets a process hold one decoded picture at a time.
+var decoding sync.Mutex
+
+// mostCrashes keeps a picture that exhausts a worker from taking each one in turn.
+const mostCrashes = 2
+
+func (p Processor) decode(ctx context.Context, upload db.Upload, encoded []byte, mediaType string) (made picture, err error) {
+	if upload.Crashes >= mostCrashes {
+		return made, unusable("the picture is too large to process")
+	}
+	decoding.Lock()
+	defer decoding.Unlock()
+	if err := db.New(p.DB).CountCrashes(ctx, 1, upload.ID); err != nil {
+		return made, err
+	}
+	if err := fault.Catch(func() (err error) {
+		made, err = remake(encoded, mediaType)
+		return err
+	}); err != nil {
+		problem, _ := errors.AsType[unusable](err)
+		return made, cmp.Or(problem, "the picture is damaged, or is an animated WebP")
+	}
+	return made, db.New(p.DB).CountCrashes(context.WithoutCancel(ctx), -1, upload.ID)
 }
 
 // servedAs maps each true type that a kind takes to the type that it is served as. None of them can hold a script.
@@ -135,6 +151,7 @@ func (p Processor) announce(ctx context.Context, upload db.Upload) error {
 			if versions, err = db.New(tx).ClearAvatar(ctx, upload.UserID, id); len(versions) > 0 {
 				tx.Emit(event.Users.New(event.UserUpdated, ident.User.Format(upload.UserID), versions[0]))
 			}
+			err = cmp.Or(err, db.New(tx.Deferred()).ReleaseAvatar(ctx, upload.ID))
 		}
 		return err
 	})

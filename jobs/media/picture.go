@@ -20,6 +20,8 @@ import (
 const (
 	// mostPixels admits a camera's 24 million. All the frames of an animation share it.
 	mostPixels = 26_000_000
+	// Each scan of a JPEG walks all its pixels, however short it is. A real one has about ten, but other bytes can look like their marker.
+	mostScans = 500
 	// A longer side is refused, and one past keptSide is scaled down.
 	longestSide, keptSide, thumbnailSide = 16384, 4096, 480
 
@@ -43,23 +45,12 @@ func remake(file []byte, mediaType string) (made picture, err error) {
 	if err != nil {
 		return made, err
 	}
-	stated := imagemeta.Options{R: bytes.NewReader(file), ImageFormat: metadataFormats[mediaType], Sources: imagemeta.EXIF, Timeout: 5 * time.Second}
-	orientation, frames := 1, 1
+	frames := 1
 	if mediaType == gifType {
-		stated.Sources = imagemeta.CONFIG
-		counted, err := imagemeta.Decode(stated)
-		if frames = max(1, counted.ImageConfig.FrameCount); err != nil {
-			return made, err
-		}
-	} else {
-		stated.HandleTag = func(tag imagemeta.TagInfo) error {
-			if value, isNumber := tag.Value.(uint16); isNumber && tag.Tag == "Orientation" {
-				orientation = int(value)
-				return imagemeta.ErrStopWalking
-			}
-			return nil
-		}
-		_, _ = imagemeta.Decode(stated) // a picture with broken metadata is still a picture
+		frames = countFrames(file)
+	}
+	if mediaType == jpegType && bytes.Count(file, []byte{0xff, 0xda}) > mostScans {
+		return made, unusable(fmt.Sprintf("a JPEG has at most %d scans", mostScans))
 	}
 	// Each frame also has a palette, however small it is.
 	if max(config.Width, config.Height) > longestSide || max(config.Width*config.Height, 10_000)*frames > mostPixels {
@@ -69,8 +60,9 @@ func remake(file []byte, mediaType string) (made picture, err error) {
 	if mediaType == gifType {
 		still, err = made.animate(file)
 	} else if still, _, err = image.Decode(bytes.NewReader(file)); err == nil {
-		if still = fit(still, keptSide); upright[orientation] != nil {
-			still = upright[orientation](still)
+		still = fit(still, keptSide)
+		if turn := upright[orientationOf(file, mediaType)]; turn != nil {
+			still = turn(still)
 		}
 		err = made.whole.encode(still, mediaType != pngType)
 	}
@@ -83,7 +75,22 @@ func remake(file []byte, mediaType string) (made picture, err error) {
 	return made, cmp.Or(err, made.thumbnail.encode(thumbnail, true))
 }
 
-var metadataFormats = map[string]imagemeta.ImageFormat{jpegType: imagemeta.JPEG, pngType: imagemeta.PNG, gifType: imagemeta.GIF, "image/webp": imagemeta.WebP}
+var metadataFormats = map[string]imagemeta.ImageFormat{jpegType: imagemeta.JPEG, pngType: imagemeta.PNG, "image/webp": imagemeta.WebP}
+
+func orientationOf(file []byte, mediaType string) (orientation int) {
+	// A picture with broken metadata is still a picture.
+	_, _ = imagemeta.Decode(imagemeta.Options{
+		R: bytes.NewReader(file), ImageFormat: metadataFormats[mediaType], Sources: imagemeta.EXIF, Timeout: 5 * time.Second,
+		HandleTag: func(tag imagemeta.TagInfo) error {
+			if value, isNumber := tag.Value.(uint16); isNumber && tag.Tag == "Orientation" {
+				orientation = int(value)
+				return imagemeta.ErrStopWalking
+			}
+			return nil
+		},
+	})
+	return orientation
+}
 
 // upright has what each of EXIF's orientations calls for.
 var upright = map[int]func(image.Image) *image.NRGBA{

@@ -110,9 +110,10 @@ func (d Devices) client() *http.Client {
 		Timeout:       sendWithin,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			ForceAttemptHTTP2: true, MaxIdleConns: 100, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10,
+			// A dial outlives its request, so it needs time-outs of its own.
+			TLSHandshakeTimeout: sendWithin, ForceAttemptHTTP2: true, MaxIdleConns: 100, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10,
 			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-				dialer := net.Dialer{Control: publicOnly.Safe}
+				dialer := net.Dialer{Timeout: sendWithin, Control: publicOnly.Safe}
 				if slices.Contains(d.PrivateHosts, address) {
 					dialer.Control = nil
 				}

@@ -84,7 +84,9 @@ func (s Sender) Step(ctx context.Context, id int64) (more bool, err error) {
 	}
 	next := db.PostponeParams{ID: id, DoneUpTo: run.LastCause, Sent: run.Sent}
 	switch {
-	case result == sent:
+	case result == withheld:
+		wait = firstPause
+	case result == sent || result == failed:
 		next.Sent, wait = run.Sent+1, pause(run.Sent)
 	case result == retried && run.Failures < mostFailures:
 		next.DoneUpTo, next.Failures, wait = 0, run.Failures+1, max(wait, pause(run.Failures))

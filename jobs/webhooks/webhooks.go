@@ -86,7 +86,7 @@ func (w Webhooks) add(rows *db.AddParams, name event.Name, id string, at time.Ti
 // Deliverer returns the step that sends what is due for an endpoint.
 func (w Webhooks) Deliverer(endpoint Endpoint) func(context.Context) (more bool, err error) {
 	client := &http.Client{
-		Timeout: sendWithin, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: atOnce, IdleConnTimeout: time.Minute},
+		Timeout: sendWithin, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: sendWithin, MaxIdleConnsPerHost: atOnce, IdleConnTimeout: time.Minute},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return func(ctx context.Context) (bool, error) {

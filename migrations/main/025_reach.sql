@@ -3,6 +3,8 @@
 -- An upload is a statement, or else media of a kind. Media stay for as long as their post or avatar does.
 ALTER TABLE uploads ADD kind text NOT NULL DEFAULT '', ADD status text NOT NULL DEFAULT 'WAITING' CHECK (status IN ('WAITING', 'PROCESSING', 'READY', 'FAILED')),
     ADD post_id bigint, ADD is_avatar boolean NOT NULL DEFAULT false,
+    -- How many workers began to decode it, and never finished.
+    ADD crashes integer NOT NULL DEFAULT 0,
     -- What the worker found.
     ADD problem text, ADD true_type text NOT NULL DEFAULT '', ADD thumbnail_type text NOT NULL DEFAULT '', ADD width integer, ADD height integer, ADD blurhash text;
 UPDATE uploads SET status = 'READY' WHERE has_arrived;

@@ -38,3 +38,6 @@ FROM moderation_actions a WHERE a.id = ANY (@ids::bigint[]);
 
 -- name: Terms :many
 SELECT phrase, action FROM screened_terms ORDER BY folded;
+
+-- name: UploadsOfPosts :many
+SELECT id, post_id, kind, width, height, blurhash FROM uploads WHERE post_id = ANY (@posts::bigint[]) AND status = 'READY' ORDER BY id;

@@ -2,6 +2,7 @@ package moderation
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/bradenaw/juniper/xslices"
@@ -20,6 +21,7 @@ type Report struct {
 	Reasons       []social.ReportReason
 	ReporterCount int
 	Filings       []ReportFiling
+	EvidenceMedia []social.Media
 	Outcome       *social.Outcome
 	OpenedAt      time.Time
 	ResolvedAt    *time.Time
@@ -84,5 +86,27 @@ func (d *Desk) reports(ctx context.Context, ids []social.ReportID) (map[social.R
 			}),
 		}
 	}
-	return found, err
+	if err != nil {
+		return nil, err
+	}
+	return found, d.addEvidenceMedia(ctx, lo.Values(found))
+}
+
+// addEvidenceMedia looks only among a subject's own uploads, since its text could name any other.
+func (d *Desk) addEvidenceMedia(ctx context.Context, reports []*Report) error {
+	reports = lo.Filter(reports, func(r *Report, _ int) bool {
+		return strings.Contains(lo.FromPtr(r.Evidence()), string(ident.Upload)+"_")
+	})
+	if len(reports) == 0 {
+		return nil
+	}
+	uploads, err := d.queries.UploadsOfPosts(ctx, xslices.Map(reports, func(r *Report) int64 { return ident.Post.Parse(r.SubjectID) }))
+	for _, r := range reports {
+		r.EvidenceMedia = d.gate.WithLinks(ctx, lo.FilterMap(uploads, func(u db.UploadsOfPostsRow, _ int) (social.Media, bool) {
+			id := ident.Upload.Format(u.ID)
+			return social.Media{Kind: u.Kind, UploadID: &id, Width: u.Width, Height: u.Height, Blurhash: u.Blurhash},
+				ident.Post.Format(*u.PostID) == r.SubjectID && strings.Contains(*r.Evidence(), id)
+		}), false)
+	}
+	return err
 }

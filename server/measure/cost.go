@@ -35,7 +35,7 @@ var costs = map[string]int{
 // Introspection's lists count as their averages, since validation already limits how they nest.
 var sizes = map[string]int{
 	"Post.media": social.MaxMedia, "Post.mentions": social.MaxMentions, "Post.ancestors": social.MaxAncestors,
-	"Report.filings": 20, "Query.mutedWords": 200, "MutedWordsPayload.mutedWords": 200, "Query.screenedTerms": 1000, "ScreenedTermsPayload.screenedTerms": 1000,
+	"Report.filings": 20, "Report.evidenceMedia": social.MaxMedia, "Query.mutedWords": 200, "MutedWordsPayload.mutedWords": 200, "Query.screenedTerms": 1000, "ScreenedTermsPayload.screenedTerms": 1000,
 	"Notification.actors": 3, "PostSearchEdge.highlights": 20,
 	"ScanInfo.filteredByReason": 10, "Reconciliation.totals": 10, "BillSummary.rows": billing.MaxSummaryDays,
 	"Merchant.balances": 10, "Period.totals": 30, "Period.adjustments": 30, "Period.missingStatements": 10, "StatementImport.totals": 10, "Bill.earlierRevisions": 10,

@@ -100,6 +100,7 @@ type Upload struct {
 	Status        social.UploadStatus
 	PostID        *int64
 	IsAvatar      bool
+	Crashes       int
 	Problem       *string
 	TrueType      string
 	ThumbnailType string

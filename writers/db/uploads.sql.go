@@ -81,7 +81,7 @@ func (q *Queries) LockUploads(ctx context.Context, userID int64) error {
 }
 
 const lockUsableUploads = `-- name: LockUsableUploads :many
-SELECT id, user_id, bytes, expires_at, token, content_type, name, kind, status, post_id, is_avatar, problem, true_type, thumbnail_type, width, height, blurhash FROM uploads WHERE id = ANY ($1::bigint[]) AND user_id = $2 AND (expires_at > now() OR post_id IS NOT NULL OR is_avatar) ORDER BY id FOR UPDATE
+SELECT id, user_id, bytes, expires_at, token, content_type, name, kind, status, post_id, is_avatar, crashes, problem, true_type, thumbnail_type, width, height, blurhash FROM uploads WHERE id = ANY ($1::bigint[]) AND user_id = $2 AND (expires_at > now() OR post_id IS NOT NULL OR is_avatar) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockUsableUploads(ctx context.Context, ids []int64, userID int64) ([]Upload, error) {
@@ -105,6 +105,7 @@ func (q *Queries) LockUsableUploads(ctx context.Context, ids []int64, userID int
 			&i.Status,
 			&i.PostID,
 			&i.IsAvatar,
+			&i.Crashes,
 			&i.Problem,
 			&i.TrueType,
 			&i.ThumbnailType,
@@ -135,11 +136,11 @@ func (q *Queries) MarkArrived(ctx context.Context, id int64) (int64, error) {
 }
 
 const setAvatarUpload = `-- name: SetAvatarUpload :exec
-WITH replaced AS (DELETE FROM uploads old WHERE old.user_id = $2 AND old.is_avatar AND old.id <> $1)
+WITH replaced AS (UPDATE uploads old SET is_avatar = false WHERE old.user_id = $2 AND old.is_avatar AND old.id <> $1)
 UPDATE uploads new SET is_avatar = true WHERE new.id = $1
 `
 
-// It also removes the one before. The id 0 is none.
+// The one before is left to expire. The id 0 is none.
 func (q *Queries) SetAvatarUpload(ctx context.Context, iD int64, userID int64) error {
 	_, err := q.db.Exec(ctx, setAvatarUpload, iD, userID)
 	return err

@@ -35,6 +35,15 @@ func (q *Queries) ClearAvatar(ctx context.Context, userID int64, upload string) 
 	return items, nil
 }
 
+const countCrashes = `-- name: CountCrashes :exec
+UPDATE uploads SET crashes = crashes + $1 WHERE id = $2
+`
+
+func (q *Queries) CountCrashes(ctx context.Context, change int, iD int64) error {
+	_, err := q.db.Exec(ctx, countCrashes, change, iD)
+	return err
+}
+
 const finish = `-- name: Finish :exec
 UPDATE uploads SET status = $1, problem = $2, true_type = $3, thumbnail_type = $4, width = $5, height = $6, blurhash = $7
 WHERE id = $8 AND status = 'PROCESSING'
@@ -62,6 +71,15 @@ func (q *Queries) Finish(ctx context.Context, arg FinishParams) error {
 		arg.Blurhash,
 		arg.ID,
 	)
+	return err
+}
+
+const releaseAvatar = `-- name: ReleaseAvatar :exec
+UPDATE uploads SET is_avatar = false WHERE id = $1
+`
+
+func (q *Queries) ReleaseAvatar(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, releaseAvatar, id)
 	return err
 }
 
@@ -95,7 +113,7 @@ func (q *Queries) UpdatePost(ctx context.Context, upload string, found []byte, p
 }
 
 const upload = `-- name: Upload :one
-SELECT id, user_id, bytes, expires_at, token, content_type, name, kind, status, post_id, is_avatar, problem, true_type, thumbnail_type, width, height, blurhash FROM uploads WHERE id = $1
+SELECT id, user_id, bytes, expires_at, token, content_type, name, kind, status, post_id, is_avatar, crashes, problem, true_type, thumbnail_type, width, height, blurhash FROM uploads WHERE id = $1
 `
 
 func (q *Queries) Upload(ctx context.Context, id int64) (Upload, error) {
@@ -113,6 +131,7 @@ func (q *Queries) Upload(ctx context.Context, id int64) (Upload, error) {
 		&i.Status,
 		&i.PostID,
 		&i.IsAvatar,
+		&i.Crashes,
 		&i.Problem,
 		&i.TrueType,
 		&i.ThumbnailType,

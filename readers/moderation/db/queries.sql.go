@@ -315,3 +315,43 @@ func (q *Queries) Terms(ctx context.Context) ([]TermsRow, error) {
 	}
 	return items, nil
 }
+
+const uploadsOfPosts = `-- name: UploadsOfPosts :many
+SELECT id, post_id, kind, width, height, blurhash FROM uploads WHERE post_id = ANY ($1::bigint[]) AND status = 'READY' ORDER BY id
+`
+
+type UploadsOfPostsRow struct {
+	ID       int64
+	PostID   *int64
+	Kind     social.MediaKind
+	Width    *int
+	Height   *int
+	Blurhash *string
+}
+
+func (q *Queries) UploadsOfPosts(ctx context.Context, posts []int64) ([]UploadsOfPostsRow, error) {
+	rows, err := q.db.Query(ctx, uploadsOfPosts, posts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []UploadsOfPostsRow
+	for rows.Next() {
+		var i UploadsOfPostsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.PostID,
+			&i.Kind,
+			&i.Width,
+			&i.Height,
+			&i.Blurhash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
