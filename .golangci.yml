@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [cluster]
+  build-tags: [cluster, elasticsearch]
 
 linters:
   default: standard

@@ -33,12 +33,14 @@ dist:
 
 # RACE=1 turns on the race detector, which needs a C compiler and takes longer.
 # Tests spend much of their time waiting for a worker, so more run at once than a small machine has cores.
+# SEARCH=elasticsearch runs on that engine, and RUN=pattern only the tests that match.
+TAGS = $(if $(filter elasticsearch,$(SEARCH)),-tags elasticsearch)
 test: servers
-	go test -parallel 4 -timeout 30m $(if $(filter 1,$(RACE)),-race) ./...
+	go test $(TAGS) -parallel 4 -timeout 30m $(if $(filter 1,$(RACE)),-race) $(if $(RUN),-run '$(RUN)') ./...
 
 # A step of its own, so that the first download does not count against go test's time limit.
 servers:
-	go run ./devstack/testenv/install
+	go run $(TAGS) ./devstack/testenv/install
 
 # The tests of e2e/cluster*_test.go, and those of the pipeline, on clustered stores, Apache Kafka and S3.
 CLUSTER_TESTS := Cluster RepeatedAndReordered WorkersThatDie ABadEventIsParked WipedStores BillsArriveOnATopic \

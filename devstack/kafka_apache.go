@@ -17,7 +17,7 @@ const kafkaVersion = "4.4.0"
 
 var apacheBroker = installation{
 	name:      "broker",
-	packages:  []string{"maven=3.9.16", openJDK},
+	packages:  []string{maven, openJDK},
 	artifacts: []string{"org.apache.kafka:kafka_2.13:" + kafkaVersion, "org.slf4j:slf4j-simple:1.7.36"},
 	programs:  []string{"bin/java", jarFolder + "/kafka_2.13-" + kafkaVersion + ".jar"},
 }

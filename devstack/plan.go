@@ -9,15 +9,17 @@ import (
 
 // A plan is all that another process needs in order to start one of a stack's children again.
 type plan struct {
-	Owner       proc
-	Prefix      string
-	Ports       map[string]int
-	Password    string
-	Broker      []string
-	Kafka       Kafka
-	KafkaPrefix string
-	Workers     *command
-	Disposable  bool
+	Owner        proc
+	Prefix       string
+	Ports        map[string]int
+	Password     string
+	Broker       []string
+	Kafka        Kafka
+	KafkaPrefix  string
+	Search       Search
+	SearchPrefix string
+	Workers      *command
+	Disposable   bool
 	// Data holds a folder for each server.
 	Data string
 }

@@ -8,7 +8,26 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/samber/lo"
 )
+
+// Search is a kind of search engine.
+type Search string
+
+const (
+	OpenSearch    Search = "opensearch"
+	Elasticsearch Search = "elasticsearch"
+)
+
+// chooseSearch picks the engine whose data is in the folder, unless the other is wanted. Then it drops the data, which the workers rebuild.
+func chooseSearch(wanted Search, data string) (Search, error) {
+	held := lo.Ternary(exists(filepath.Join(data, "node.lock")), Elasticsearch, OpenSearch)
+	if wanted == "" || wanted == held {
+		return held, nil
+	}
+	return wanted, os.RemoveAll(data)
+}
 
 var search = server{
 	name:    "search",
@@ -21,7 +40,7 @@ var search = server{
 	quit:    syscall.SIGTERM,
 }
 
-// searchModules are the only ones loaded, for a quicker start.
+// searchModules are the only ones loaded, for a quicker start. The first two serve only indexes that release 2026-12 made.
 var searchModules = []string{"analysis-common", "lang-painless", "mapper-extras", "reindex", "transport-netty4"}
 
 const searchConfig = `cluster.name: refract
@@ -69,26 +88,31 @@ func prepareSearch(in instance) error {
 	)...)
 }
 
-// searchCommand runs Java directly: the stock script starts three other JVMs first.
-func searchCommand(in instance) command {
+// searchJava is how either engine's JVM runs.
+func searchJava(in instance) []string {
 	// Tests give up peak speed for a short start. The heap grows only if the data needs it to.
 	compilers, heap := "-XX:TieredStopAtLevel=4", "-Xmx2g"
 	if in.Disposable {
 		compilers, heap = "-XX:TieredStopAtLevel=1", "-Xmx512m"
 	}
-	return in.java(
-		"-Xms512m", heap, "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError",
-		compilers, "-XX:+UseSerialGC", "-XX:-UsePerfData",
+	return []string{
+		"-Xms512m", heap, "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError", compilers, "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + in.scratch("logs"),
+	}
+}
+
+// searchCommand runs Java directly: the stock script starts three other JVMs first.
+func searchCommand(in instance) command {
+	return in.java(append(searchJava(in),
 		"-javaagent:"+searchInstall(in, "agent", "opensearch-agent.jar"),
 		"--enable-native-access=ALL-UNNAMED",
 		"-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Djava.locale.providers=SPI,CLDR",
-		"-Djava.io.tmpdir="+in.scratch(), "-Djna.nosys=true",
+		"-Djna.nosys=true",
 		"-Dio.netty.noUnsafe=true", "-Dio.netty.noKeySetOptimization=true",
 		"-Dio.netty.recycler.maxCapacityPerThread=0", "-Dio.netty.allocator.numDirectArenas=0",
 		"-Dlog4j.shutdownHookEnabled=false", "-Dlog4j2.disable.jmx=true",
 		"-Dopensearch.path.home="+in.scratch(), "-Dopensearch.path.conf="+in.scratch("config"),
 		"-Dopensearch.distribution.type=tar", "-Dopensearch.bundled_jdk=false",
-		"-cp", searchInstall(in, "lib", "*"), "org.opensearch.bootstrap.OpenSearch")
+		"-cp", searchInstall(in, "lib", "*"), "org.opensearch.bootstrap.OpenSearch")...)
 }
 
 // pingSearch waits for yellow, which means that every index's primary shards are open.
@@ -98,6 +122,7 @@ func pingSearch(ctx context.Context, in instance) error {
 		return err
 	}
 	req.Close = true
+	req.SetBasicAuth("stack", in.Password)
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return err

@@ -67,10 +67,13 @@ func lookup(name string) (server, error) {
 	return servers[i], nil
 }
 
-// resolve returns the broker of the plan's kind, and any other server as it is.
+// resolve returns the broker or the search engine of the plan's kind, and any other server as it is.
 func (p plan) resolve(srv server) server {
-	if srv.name == apacheKafka.name && p.Kafka == Apache {
+	switch {
+	case srv.name == apacheKafka.name && p.Kafka == Apache:
 		return apacheKafka
+	case srv.name == elasticsearch.name && p.Search == Elasticsearch:
+		return elasticsearch
 	}
 	return srv
 }

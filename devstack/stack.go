@@ -30,6 +30,8 @@ type Options struct {
 	Broker []string
 	// Kafka is the kind of broker. Empty means the one whose data the folder holds, or else Embedded.
 	Kafka Kafka
+	// Search is the kind of engine, chosen in the same way. The default is OpenSearch.
+	Search Search
 	// Only names the servers to run. Empty means all but the Clustered ones.
 	Only []string
 	// Disposable trades durability for speed: nothing is synced, and no data outlives the stack.
@@ -133,6 +135,14 @@ func (s *Stack) makePlan(ctx context.Context, opts Options, chosen []server) (er
 	}
 	if s.plan.Kafka == Apache {
 		if s.plan.KafkaPrefix, err = InstallApacheKafka(ctx, opts.Progress); err != nil {
+			return err
+		}
+	}
+	if s.plan.Search, err = chooseSearch(opts.Search, s.instance(search.name).data()); err != nil {
+		return err
+	}
+	if s.plan.Search == Elasticsearch {
+		if s.plan.SearchPrefix, err = InstallElasticsearch(ctx, opts.Progress); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ func TestErasureClearsEveryColumnThatIsNotListedAsKept(t *testing.T) {
 	kept := map[string]string{
 		"posts": `id author_id version stamp status visibility parent_id root_id community_id quoted_id ancestor_ids created_at published_at
 			edited_at trashed_at taken_down_by written_for private_at audience_revision is_answered published_in reply_policy is_hidden`,
-		"users": `id version stamp status is_private was_opened created_at follower_count following_count feed_revision audience_revision`,
+		"users": `id version stamp status is_private was_opened created_at follower_count following_count feed_revision follower_revision audience_revision`,
 	}
 	samples := map[string]string{"text": `'x'`, "text[]": `'{x}'`, "jsonb": `'[{}]'`, "boolean": `true`, "integer": `1`, "bigint": `1`, "timestamp with time zone": `now()`}
 	app := apptest.Start(t)

@@ -31,7 +31,7 @@ func TestRevocationsActWhileTheWorkersAreStopped(t *testing.T) {
 	}
 	scenes := map[string]scene{}
 	for name := range revocations {
-		s := scene{author: app.SignUp(name + "_author"), reader: app.SignUp(name + "_reader"), word: "secret" + name}
+		s := scene{author: app.SignUp(name + "_author"), reader: app.SignUp(name + "_reader"), word: "secret" + name + "0"} // the digit keeps words from sharing a stem
 		s.reader.Follow(s.author)
 		s.post = s.author.Post("@" + s.reader.Handle + " " + s.word)
 		s.reader.Save(s.post)

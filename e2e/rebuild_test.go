@@ -139,6 +139,7 @@ func TestAnAuditRepairsEveryProjection(t *testing.T) {
 	app := apptest.Start(t)
 	world, engine := app.Populate(), app.Stores().Engine()
 	world.Ana.Save(world.Ben.Post("a second favorite"))
+	world.Ben.CreateCommunity("second", false)
 	app.CatchUp()
 	app.StopWorkers()
 	copies, err := engine.Audited(t.Context())

@@ -136,6 +136,7 @@ func (a authority) secureSearch(t *testing.T, engine string) string {
 			http.Error(w, `{"error": {"type": "security_exception"}}`, http.StatusUnauthorized)
 			return
 		}
+		r.Header.Del("Authorization") // which an engine with security of its own would check again
 		forward.ServeHTTP(w, r)
 	}))
 	quiet := log.New(io.Discard, "", 0)

@@ -35,13 +35,14 @@ type devCommand struct {
 
 // Help shows the flags of the default command, which kong leaves out.
 func (devCommand) Help() string {
-	return "To run everything:\n\n\trefract dev [--dir=D] [--listen=ADDR] [--kafka=embedded|apache] [--no-demo]"
+	return "To run everything:\n\n\trefract dev [--dir=D] [--listen=ADDR] [--kafka=embedded|apache] [--search=opensearch|elasticsearch] [--no-demo]"
 }
 
 type upCommand struct {
-	Listen address         `placeholder:"ADDR" help:"The address of the API and the playground (default 127.0.0.1:8080)."`
-	Kafka  *devstack.Kafka `enum:"embedded,apache" placeholder:"KIND" help:"Which Kafka to run: embedded, or apache for Apache Kafka from Maven (default the one that the folder has, or embedded)."`
-	NoDemo bool            `help:"Load no demo data."`
+	Listen address          `placeholder:"ADDR" help:"The address of the API and the playground (default 127.0.0.1:8080)."`
+	Kafka  *devstack.Kafka  `enum:"embedded,apache" placeholder:"KIND" help:"Which Kafka to run: embedded, or apache for Apache Kafka from Maven (default the one that the folder has, or embedded)."`
+	Search *devstack.Search `enum:"opensearch,elasticsearch" placeholder:"KIND" help:"Which search engine to run: opensearch, or elasticsearch from Maven (default the one that the folder has, or opensearch)."`
+	NoDemo bool             `help:"Load no demo data."`
 }
 
 func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
@@ -66,7 +67,9 @@ func (c upCommand) Run(ctx context.Context, dev *devCommand) (err error) {
 	if err != nil {
 		return err
 	}
-	stack, err := devstack.Start(ctx, devstack.Options{Dir: dir, Progress: os.Stdout, Broker: []string{self, "broker"}, Kafka: lo.FromPtrOr(c.Kafka, "")})
+	stack, err := devstack.Start(ctx, devstack.Options{
+		Dir: dir, Progress: os.Stdout, Broker: []string{self, "broker"}, Kafka: lo.FromPtr(c.Kafka), Search: lo.FromPtr(c.Search),
+	})
 	if err != nil {
 		return err
 	}

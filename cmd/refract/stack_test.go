@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/refract/refract/devstack"
+	"github.com/refract/refract/devstack/testenv"
 )
 
 // A runningStack is a `refract dev` that has said it is ready.
@@ -26,7 +27,7 @@ type runningStack struct {
 
 func startDev(t *testing.T, dir string, variables ...string) runningStack {
 	t.Helper()
-	p := launch(t, variables, "dev", "--dir", dir, anyPort)
+	p := launch(t, variables, "dev", "--dir", dir, anyPort, "--search", string(testenv.Engine))
 	s := runningStack{process: p, dir: dir, visitor: visitor{
 		url:    p.await(t, `Playground: (\S+)\n`),
 		person: p.await(t, `demo person:\n{"Authorization": "Bearer (\S+)"}`),

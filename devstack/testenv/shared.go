@@ -21,9 +21,9 @@ import (
 // sharedServers describes those that all tests share. One PostgreSQL server holds all their databases.
 func sharedServers() (folder string, options devstack.Options) {
 	if Clustered {
-		return "test-cluster", devstack.Options{Only: append(devstack.Clustered(), "search", "postgres", "kafka"), Kafka: devstack.Apache}
+		return "test-cluster-" + string(Engine), devstack.Options{Search: Engine, Only: append(devstack.Clustered(), "search", "postgres", "kafka"), Kafka: devstack.Apache}
 	}
-	return "test", devstack.Options{Only: []string{"search", "postgres", "mongo", "redis"}}
+	return "test-" + string(Engine), devstack.Options{Search: Engine, Only: []string{"search", "postgres", "mongo", "redis"}}
 }
 
 // Files in the shared servers' folder.

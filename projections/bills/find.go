@@ -53,9 +53,9 @@ func matching(q billing.Query) object {
 	require(f.TradeID != "", "terms", "tradeId", billing.Spellings(f.TradeID))
 	require(f.OrderID != "", "terms", "orderId", billing.Spellings(f.OrderID))
 	require(f.PayoutID != "", "terms", "payoutId", billing.Spellings(f.PayoutID))
-	require(f.Counterparty != "", "match_phrase", "counterpartyFolded", f.Counterparty)
+	require(f.Counterparty != "", "match_phrase", "counterpartyFolded", characters(f.Counterparty))
 	for _, part := range f.Parts {
-		require(true, "match_phrase", "descriptionFolded", part)
+		require(true, "match_phrase", "descriptionFolded", characters(part))
 	}
 	excluded := []object{{"term": object{"status": billing.Withdrawn}}}
 	if p := f.Settlement; p != nil {

@@ -4,6 +4,9 @@ package bills
 
 import (
 	"context"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
@@ -24,15 +27,11 @@ var (
 	exact  = object{"type": "keyword", "doc_values": false}
 	number = object{"type": "long"}
 	// Each character is a token, so a phrase query finds any part of the text, in any script.
-	anyPart = object{"type": "text", "analyzer": "characters", "index_phrases": true, "norms": false}
+	anyPart = object{"type": "text", "analyzer": "whitespace", "index_phrases": true, "norms": false}
 )
 
 var definition = object{
 	"settings": object{
-		"analysis": object{
-			"tokenizer": object{"characters": object{"type": "ngram", "min_gram": 1, "max_gram": 1}},
-			"analyzer":  object{"characters": object{"tokenizer": "characters"}},
-		},
 		// Stored in the usual order, the newest first, so that such a search stops when its page is full.
 		"sort": object{"field": []string{"tradeMillis", "tradeId"}, "order": []string{"desc", "desc"}},
 	},
@@ -56,7 +55,7 @@ type Index struct {
 }
 
 func New(stores projections.Stores) *Index {
-	index := stores.Elastic.Index(docstore.Layout{Name: "bills", Shape: 4}, definition)
+	index := stores.Elastic.Index(docstore.Layout{Name: "bills", Shape: 5}, definition)
 	return &Index{index, stores.Shards, lagsOf(stores.Shards.Databases, index)}
 }
 
@@ -80,7 +79,7 @@ func (x *Index) build(ctx context.Context, keys []billing.Key, put projections.P
 	if err := put(xslices.Map(bills.Rows, func(bill billing.Bill) docstore.Doc {
 		return docstore.Doc{
 			ID: bill.GlobalID(), Version: bill.Version(), Route: route(bill.MerchantID),
-			Body: document{bill, text.Fold(bill.Counterparty), text.Fold(bill.Description)},
+			Body: document{bill, characters(text.Fold(bill.Counterparty)), characters(text.Fold(bill.Description))},
 		}
 	})); err != nil || outage == nil {
 		return err
@@ -91,6 +90,20 @@ func (x *Index) build(ctx context.Context, keys []billing.Key, put projections.P
 		func(key billing.Key) docstore.Ref {
 			return docstore.Ref{ID: key.GlobalID(), Route: route(key.MerchantID)}
 		})}
+}
+
+// characters puts a space after each, and spells out those that the engine would split at.
+func characters(folded string) string {
+	spaced := make([]byte, 0, 2*len(folded))
+	for _, r := range folded {
+		if unicode.IsSpace(r) || unicode.IsControl(r) {
+			spaced = strconv.AppendInt(append(spaced, '_'), int64(r), 36)
+		} else {
+			spaced = utf8.AppendRune(spaced, r)
+		}
+		spaced = append(spaced, ' ')
+	}
+	return string(spaced)
 }
 
 func route(merchant billing.MerchantID) string { return ident.Merchant.Format(merchant) }

@@ -18,7 +18,7 @@ import (
 	"github.com/refract/refract/projections/search/db"
 )
 
-var communityIndex = nameIndex(object{"description": object{"type": "text", "analyzer": "whitespace"}})
+var communityIndex = nameIndex(object{"description": words})
 
 // Communities is the index of communities.
 type Communities struct {
@@ -56,7 +56,7 @@ func communityDocument(row db.CommunitiesRow) docstore.Doc {
 	if about := (social.Community{Slug: row.Slug, Name: social.ShownName(row.Name, row.Slug), Description: row.Description}); !row.IsGone {
 		doc.Body = object{
 			"id": row.ID, "stamp": StampOf(about), "handle": strings.ToLower(row.Slug), "size": row.MemberCount,
-			"names": []string{spaced(about.Name), spaced(row.Slug)}, "description": spaced(row.Description),
+			"names": names(about.Name, row.Slug), "description": spaced(row.Description),
 		}
 	}
 	return doc
@@ -64,7 +64,7 @@ func communityDocument(row db.CommunitiesRow) docstore.Doc {
 
 // Find returns matching slugs and names before matching descriptions.
 func (c *Communities) Find(query string) (page.Fetch[Hit], error) {
-	ways := append(byName(social.FoldSlug(query), query), scored(1, withEveryPart("description", query)))
+	ways := append(byName(social.FoldSlug(query), query), scored(1, withEveryPart("match_phrase", "description", query)))
 	return hits(c.index, ident.Community, bestOf(ways...), largestFirst...), checkQuery(query)
 }
 

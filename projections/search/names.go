@@ -10,31 +10,29 @@ import (
 
 // nameIndex adds an index's own fields to those.
 func nameIndex(own object) object {
-	return object{
-		"settings": object{"analysis": object{
-			"filter":   object{"starts": object{"type": "edge_ngram", "min_gram": 1, "max_gram": 30, "preserve_original": true}},
-			"analyzer": object{"starts": object{"tokenizer": "whitespace", "filter": []string{"starts"}}},
-		}},
-		"mappings": object{"dynamic": false, "properties": lo.Assign(own, object{
-			"id": object{"type": "long"}, "handle": object{"type": "keyword"}, "size": object{"type": "long"},
-			// Each word is found by its start too, for search as one types.
-			"names": object{"type": "text", "analyzer": "starts", "search_analyzer": "whitespace"},
-		})},
-	}
+	return object{"mappings": object{"dynamic": false, "properties": lo.Assign(own, object{
+		"id": object{"type": "long"}, "handle": object{"type": "keyword"}, "size": object{"type": "long"}, "names": wordStarts,
+	})}}
 }
+
+// wordStarts finds each word by its start too, for search as one types. The engine allows no longer prefixes.
+var wordStarts = lo.Assign(words, object{"index_prefixes": object{"min_chars": 1, "max_chars": 19}})
+
+// names keeps a phrase from running from one name into the other.
+func names(name, key string) string { return spaced(name) + " | " + spaced(key) }
 
 // byName scores an exact key far above the rest, then keys with that prefix, then matching names.
 func byName(key, query string) []object {
-	ways := []object{scored(2, withEveryPart("names", query))}
+	ways := []object{scored(2, withEveryPart("match_phrase_prefix", "names", query))}
 	if key != "" {
 		ways = append(ways, scored(100, term("handle", key)), scored(3, object{"prefix": object{"handle": key}}))
 	}
 	return ways
 }
 
-func withEveryPart(field, query string) object {
+func withEveryPart(match, field, query string) object {
 	parts := lo.FilterMap(strings.Fields(query), func(part string, _ int) (object, bool) {
-		return object{"match_phrase": object{field: spaced(part)}}, spaced(part) != ""
+		return object{match: object{field: spaced(part)}}, spaced(part) != ""
 	})
 	return lo.Ternary(len(parts) == 0, object{"match_none": object{}}, object{"bool": object{"filter": parts}})
 }

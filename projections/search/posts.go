@@ -23,15 +23,11 @@ import (
 	"github.com/refract/refract/projections/search/db"
 )
 
-// stableScore is BM25 without the statistics of the whole index. With them, every new post
-// would shift all scores, and a cursor would repeat or skip hits.
-const stableScore = `double tf = doc.freq; return query.boost * tf / (tf + 0.3 + 0.03 * doc.length);`
+// words is text that Go has split. No score comes from the engine's statistics, so it keeps none that it can do without.
+var words = object{"type": "text", "analyzer": "whitespace", "norms": false}
 
 var postIndex = object{
-	"settings": object{
-		"similarity":       object{"default": object{"type": "scripted", "script": object{"source": stableScore}}},
-		"refresh_interval": "400ms", // people look for what they have just posted
-	},
+	"settings": object{"refresh_interval": "400ms"}, // people look for what they have just posted
 	"mappings": object{"dynamic": false, "properties": object{
 		"id":          object{"type": "long"},
 		"author":      object{"type": "keyword"},
@@ -42,19 +38,20 @@ var postIndex = object{
 		"publishedAt": object{"type": "long"},
 		"hashtags":    object{"type": "keyword"},
 		"hasMedia":    object{"type": "boolean"},
+		"brevity":     object{"type": "float", "index": false},
 		// Pairs of words are indexed too, which makes a Chinese phrase as quick as a word.
-		"text":  object{"type": "text", "analyzer": "whitespace", "index_phrases": true},
-		"stems": object{"type": "text", "analyzer": "whitespace", "index_options": "freqs"},
+		"text": lo.Assign(words, object{"index_phrases": true}), "stems": lo.Assign(words, object{"index_options": "docs"}), "repeated": lo.Assign(words, object{"index_options": "docs"}),
 	}},
 }
 
 func postDocument(post *cards.Post, judged facts.Judged) (body any, revision int64) {
-	words := text.Words(post.Text)
+	split := text.Words(post.Text)
+	stems := xslices.Map(split, func(w text.Word) string { return text.Stem(w.Folded) })
 	return object{
 		"id": post.ID, "stamp": post.Stamp, "author": post.AuthorID, "rootAuthor": judged.Root.AuthorID, "community": lo.FromPtrOr(post.CommunityID, 0),
 		"audience": audienceKeyOf(judged), "privateAt": lo.Ternary(judged.Audience.PrivateAt == rule.Never, 0, int64(judged.Audience.PrivateAt)),
-		"publishedAt": post.PublishedAt.UnixMicro(), "text": joined(words), "hasMedia": slices.ContainsFunc(post.Media, social.Media.IsReady),
-		"stems": strings.Join(xslices.Map(words, func(w text.Word) string { return text.Stem(w.Folded) }), " "),
+		"publishedAt": post.PublishedAt.UnixMicro(), "text": joined(split), "hasMedia": slices.ContainsFunc(post.Media, social.Media.IsReady),
+		"stems": strings.Join(lo.Uniq(stems), " "), "repeated": strings.Join(lo.FindDuplicates(stems), " "), "brevity": brevity(len(split)),
 		// Parsed again, since the stored hashtags are not folded, and may follow an earlier release's rules.
 		"hashtags": social.FoldedHashtags(post.Text),
 	}, audienceRevision(judged)
@@ -106,20 +103,16 @@ func (p *Posts) Find(ctx context.Context, viewer social.UserID, query PostQuery,
 	if err != nil {
 		return nil, err
 	}
-	scoring, filters := query.wanted.clauses(authors)
+	filters := query.wanted.clauses(authors)
 	if query.wanted.empty() {
 		filters = []object{{"match_none": object{}}}
 	}
-	match := object{"filter": append(filters, visible)}
-	if len(scoring) > 0 {
-		match["must"] = scoring
-	}
+	match, sort := object{"filter": append(filters, visible)}, newestFirst
 	if !query.unwanted.empty() {
-		match["must_not"] = slices.Concat(query.unwanted.clauses(authors))
+		match["must_not"] = query.unwanted.clauses(authors)
 	}
-	sort := newestFirst
-	if order == Relevance {
-		sort = append([]any{object{"_score": "desc"}}, sort...)
+	if order == Relevance && len(query.wanted.phrases) > 0 {
+		match["should"], sort = relevance(query.wanted.phrases), append([]any{object{"_score": "desc"}}, sort...)
 	}
 	return hits(p.index, ident.Post, object{"bool": match}, sort...), nil
 }

@@ -108,6 +108,6 @@ func anyOf(clauses ...object) object { return object{"bool": object{"should": cl
 
 func bestOf(clauses ...object) object { return object{"dis_max": object{"queries": clauses}} }
 
-func scored(score int, match object) object {
+func scored[N int | float64](score N, match object) object {
 	return object{"constant_score": object{"filter": match, "boost": score}}
 }

@@ -32,13 +32,14 @@ type phrase struct {
 	stem  string
 }
 
-// clause scores the exact form above any other by a lead.
-func (p phrase) clause(lead int) object {
-	exact := object{"match_phrase": object{"text": joined(p.words)}}
+func (p phrase) exactly() object { return object{"match_phrase": object{"text": joined(p.words)}} }
+
+// clause also names the exact form, since an index of an earlier shape can lack stems.
+func (p phrase) clause() object {
 	if p.stem == "" {
-		return exact
+		return p.exactly()
 	}
-	return anyOf(scored(lead, exact), bestOf(exact, term("stems", p.stem)))
+	return anyOf(p.exactly(), term("stems", p.stem))
 }
 
 func (p phrase) matches(span []text.Word) bool {
@@ -96,10 +97,8 @@ func (c criteria) empty() bool { return len(c.phrases)+len(c.hashtags)+len(c.han
 func (q PostQuery) Handles() []string { return slices.Concat(q.wanted.handles, q.unwanted.handles) }
 
 // clauses are either all required or all excluded. Several authors mean any one of them.
-func (c criteria) clauses(authors map[string]social.UserID) (scoring, filters []object) {
-	for _, phrase := range c.phrases {
-		scoring = append(scoring, phrase.clause(len(c.phrases))) // a phrase scores below 1, so this lead outweighs them all
-	}
+func (c criteria) clauses(authors map[string]social.UserID) []object {
+	filters := xslices.Map(c.phrases, phrase.clause)
 	for _, hashtag := range c.hashtags {
 		filters = append(filters, term("hashtags", hashtag))
 	}
@@ -109,5 +108,5 @@ func (c criteria) clauses(authors map[string]social.UserID) (scoring, filters []
 	if c.media {
 		filters = append(filters, term("hasMedia", true))
 	}
-	return scoring, filters
+	return filters
 }

@@ -23,7 +23,7 @@ var userIndex = nameIndex(object{"isPrivate": object{"type": "boolean"}})
 func userDocument(user *cards.User, audience db.UserAudiencesRow) (body any, revision int64) {
 	if audience.IsShownToAnyone {
 		body = object{
-			"id": user.ID, "stamp": user.Stamp, "handle": social.FoldHandle(user.Handle), "names": []string{spaced(user.DisplayName), spaced(user.Handle)},
+			"id": user.ID, "stamp": user.Stamp, "handle": social.FoldHandle(user.Handle), "names": names(user.DisplayName, user.Handle),
 			"size": audience.FollowerCount, "isPrivate": user.IsPrivate,
 		}
 	}

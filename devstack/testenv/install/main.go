@@ -19,6 +19,9 @@ func main() {
 	if err == nil && testenv.Clustered {
 		_, err = devstack.InstallApacheKafka(ctx, os.Stderr)
 	}
+	if err == nil && testenv.Engine == devstack.Elasticsearch {
+		_, err = devstack.InstallElasticsearch(ctx, os.Stderr)
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
