@@ -62,9 +62,14 @@ fuzz:
 	done
 
 # Flags go in ARGS: make chaos ARGS='-seeds 20'
-.PHONY: chaos soak
+.PHONY: chaos failover soak
 chaos: build
 	go run ./e2e/chaos $(ARGS)
+
+# STORES chooses the drills, each of which starts a stack of its own. Any ARGS replace -timed.
+STORES ?= postgres mongo kafka redis search refract
+failover: build
+	for store in $(STORES); do go run ./e2e/chaos -failover $$store $(or $(ARGS),-timed) || exit 1; done
 
 soak: build
 	go run ./e2e/chaos -soak 30m $(ARGS)

@@ -1,6 +1,7 @@
 package devstack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,17 +13,19 @@ func (in instance) backup() string { return in.data() + ".backup" }
 func BackUp(ctx context.Context, dir string) error {
 	return control(ctx, dir, func(f folder, p plan) error {
 		in := instance{plan: p, folder: f, name: mainPostgres().name}
-		if err := recreateDir(in.backup()); err != nil {
-			return err
-		}
-		if err := handOver(in.backup()); err != nil {
-			return err
-		}
-		cmd := in.program("pg_basebackup", "--pgdata", in.backup(), "--host=127.0.0.1", "--port", in.port(), "--username=refract",
-			"--checkpoint=fast", "--no-sync", "--no-manifest")
-		cmd.Env = append(cmd.Env, "PGPASSWORD="+in.Password)
-		return f.child("backup").run(ctx, cmd)
+		return in.copyTo(ctx, in.backup())
 	})
+}
+
+// copyTo takes a base backup of a PostgreSQL server.
+func (in instance) copyTo(ctx context.Context, dir string, flags ...string) error {
+	if err := cmp.Or(recreateDir(dir), handOver(dir)); err != nil {
+		return err
+	}
+	cmd := in.program("pg_basebackup", append(flags, "--pgdata", dir, "--host=127.0.0.1", "--port", in.port(), "--username=refract",
+		"--checkpoint=fast", "--no-sync", "--no-manifest")...)
+	cmd.Env = append(cmd.Env, "PGPASSWORD="+in.Password)
+	return in.folder.child("backup").run(ctx, cmd)
 }
 
 // Restore kills that server, and starts it on the backup, which can be used only once. Every later commit

@@ -3,14 +3,19 @@ package devstack
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"unicode/utf16"
+
+	"github.com/samber/lo"
 )
 
 const kafkaVersion = "4.4.0"
@@ -44,15 +49,17 @@ var apacheKafka = server{
 }
 
 const kafkaProperties = `process.roles=broker,controller
-node.id=1
+node.id=%[4]d
 listeners=PLAINTEXT://%[1]s,CONTROLLER://%[2]s
 controller.listener.names=CONTROLLER
-controller.quorum.voters=1@%[2]s
+controller.quorum.voters=%[5]s
 log.dirs=%[3]s
-offsets.topic.replication.factor=1
+offsets.topic.replication.factor=%[6]d
 offsets.topic.num.partitions=1
-transaction.state.log.replication.factor=1
-transaction.state.log.min.isr=1
+transaction.state.log.replication.factor=%[6]d
+transaction.state.log.min.isr=%[7]d
+default.replication.factor=%[6]d
+min.insync.replicas=%[7]d
 transaction.state.log.num.partitions=1
 group.initial.rebalance.delay.ms=0
 # As on a careful operator's cluster. Everything is allowed until an ACL says otherwise.
@@ -73,12 +80,23 @@ func writeKafkaConfig(in instance, name, data string) error {
 			path = append(path, byte(unit))
 		}
 	}
-	return os.WriteFile(in.scratch(name), fmt.Appendf(nil, kafkaProperties, in.addr(), loopback(in.peerPort()), path), 0o600)
+	nodes := lo.Ternary(slices.Contains(KafkaBrokers, in.name), KafkaBrokers, []string{in.name})
+	voters := lo.Map(nodes, func(node string, i int) string { return fmt.Sprint(i+1, "@", loopback(in.other(node).peerPort())) })
+	properties := kafkaProperties
+	if len(nodes) > 1 { // The nodes must hear each other before they can load the ACLs.
+		properties += "super.users=User:ANONYMOUS\n"
+	}
+	return os.WriteFile(in.scratch(name), fmt.Appendf(nil, properties, in.addr(), loopback(in.peerPort()), path,
+		slices.Index(nodes, in.name)+1, strings.Join(voters, ","), len(nodes), len(nodes)/2+1), 0o600)
 }
 
 func formatKafka(in instance, _ string) command {
 	var cluster [16]byte
 	_, _ = rand.Read(cluster[1:]) // the first stays zero, or the id might begin with a dash
+	if slices.Contains(KafkaBrokers, in.name) {
+		shared := sha256.Sum256([]byte(in.Password))
+		copy(cluster[1:], shared[:])
+	}
 	return kafkaProgram(in, "kafka.tools.StorageTool", "format",
 		"--config", in.scratch("format.properties"), "--cluster-id", base64.RawURLEncoding.EncodeToString(cluster[:]))
 }

@@ -33,8 +33,10 @@ func billPostgres(name string) server {
 
 // postgresURL carries a password, because a superuser can run programs and loopback is open to
 // every user of the machine.
-func postgresURL(in instance) string {
-	return "postgres://refract:" + in.Password + "@" + in.addr() + "/postgres?sslmode=disable"
+func postgresURL(in instance) string { return postgresAt(in, in.hosts(in.name, in.name+Standby)) }
+
+func postgresAt(in instance, hosts string) string {
+	return "postgres://refract:" + in.Password + "@" + hosts + "/postgres?sslmode=disable"
 }
 
 func preparePostgres(in instance) error {
@@ -79,7 +81,7 @@ func postgresCommand(in instance) command {
 }
 
 func pingPostgres(ctx context.Context, in instance) error {
-	conn, err := pgconn.Connect(ctx, postgresURL(in))
+	conn, err := pgconn.Connect(ctx, postgresAt(in, in.addr()))
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/bradenaw/juniper/xslices"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -24,7 +23,7 @@ func redisNode(n int) server {
 		peerPort: true,
 		command: func(in instance) command {
 			cmd := redisCommand(in)
-			cmd.Argv = append(cmd.Argv, "--cluster-enabled", "yes", "--cluster-port", strconv.Itoa(in.peerPort()))
+			cmd.Argv = append(cmd.Argv, "--cluster-enabled", "yes", "--cluster-port", strconv.Itoa(in.peerPort()), "--repl-diskless-sync-delay", "0", "--cluster-node-timeout", "5000")
 			return cmd
 		},
 		join: func(ctx context.Context, in instance) error { return joinRedis(ctx, in, n) },
@@ -38,7 +37,7 @@ func redisNode(n int) server {
 }
 
 func redisClusterURL(in instance) string {
-	return "redis://" + strings.Join(xslices.Map(redisNodes, func(name string) string { return in.other(name).addr() }), ",") + "?cluster=true"
+	return "redis://" + in.hosts(redisNodes...) + "?cluster=true"
 }
 
 // joinRedis succeeds once the node sees every slot served.

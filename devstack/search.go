@@ -44,11 +44,8 @@ var search = server{
 var searchModules = []string{"analysis-common", "lang-painless", "mapper-extras", "reindex", "transport-netty4"}
 
 const searchConfig = `cluster.name: refract
-node.name: refract
-discovery.type: single-node
 network.host: 127.0.0.1
 http.port: %s
-transport.port: 0
 path.data: %q
 # A nearly full disk would otherwise make every index read-only.
 cluster.routing.allocation.disk.threshold_enabled: false
@@ -62,6 +59,15 @@ appender.console.layout.pattern = [%d{ISO8601}][%-5p][%c{1.}] %m%n
 rootLogger.level = info
 rootLogger.appenderRef.console.ref = console
 `
+
+func searchSettings(in instance) []byte {
+	config := fmt.Appendf(nil, searchConfig+"node.name: %s\n", in.port(), in.data(), in.name)
+	if in.peerPort() == 0 {
+		return append(config, "discovery.type: single-node\ntransport.port: 0\n"...)
+	}
+	return fmt.Appendf(config, "transport.port: %d\nnode.roles: [%s]\ndiscovery.seed_hosts: [%q]\ncluster.initial_cluster_manager_nodes: [%s]\n",
+		in.peerPort(), lo.Ternary(in.name == searchManager, "cluster_manager", "data"), loopback(in.other(searchManager).peerPort()), searchManager)
+}
 
 func searchURL(in instance) string { return "http://" + in.addr() }
 
@@ -83,7 +89,7 @@ func prepareSearch(in instance) error {
 		errs = append(errs, os.Symlink(searchInstall(in, "modules", module), in.scratch("modules", module)))
 	}
 	return errors.Join(append(errs,
-		os.WriteFile(in.scratch("config", "opensearch.yml"), fmt.Appendf(nil, searchConfig, in.port(), in.data()), 0o600),
+		os.WriteFile(in.scratch("config", "opensearch.yml"), searchSettings(in), 0o600),
 		os.WriteFile(in.scratch("config", "log4j2.properties"), []byte(searchLogging), 0o600),
 	)...)
 }

@@ -54,7 +54,7 @@ const elasticRoles = `indexes: {indices: [{names: ["*"], privileges: [read, writ
 
 func prepareElastic(in instance) error {
 	hash, err := bcrypt.GenerateFromPassword([]byte(in.Password), bcrypt.MinCost)
-	config := fmt.Appendf(fmt.Appendf(nil, searchConfig, in.port(), in.data()), elasticConfig, in.scratch("logs"))
+	config := fmt.Appendf(searchSettings(in), elasticConfig, in.scratch("logs"))
 	return errors.Join(
 		err, os.Mkdir(in.scratch("logs"), 0o700), os.Mkdir(in.scratch("config"), 0o700),
 		os.WriteFile(in.scratch("config", "elasticsearch.yml"), config, 0o600),

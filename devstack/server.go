@@ -48,7 +48,7 @@ var usual = []server{search, mainPostgres(), billPostgres("bills-1"), billPostgr
 // clustered servers run only if Options.Only names them.
 var clustered = slices.Concat(shardedMongo, redisCluster, []server{pgbouncer})
 
-var servers = slices.Concat(usual, clustered)
+var servers = slices.Concat(usual, clustered, replicas)
 
 // Clustered names, for Options.Only, a sharded MongoDB, a Redis Cluster, and a PgBouncer for the main PostgreSQL server.
 func Clustered() []string { return names(clustered) }

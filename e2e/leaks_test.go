@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/samber/lo"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/e2e/apptest"

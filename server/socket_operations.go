@@ -4,18 +4,23 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"time"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/samber/lo"
+	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/refract/refract/internal/fault"
+	"github.com/refract/refract/internal/loop"
 )
 
 // socketExecutor limits the operations that one socket runs at once.
 type socketExecutor struct {
 	graphql.GraphExecutor
-	most int
-	mu   sync.Mutex
+	lifetime context.Context
+	most     int
+	mu       sync.Mutex
 	// running holds the ctx.Err of each operation, which tells whether it has ended.
 	running map[*graphql.OperationContext]func() error
 }
@@ -28,6 +33,9 @@ func (e *socketExecutor) CreateOperationContext(ctx context.Context, params *gra
 		return &graphql.OperationContext{}, gqlerror.List{refusal(fault.LimitExceeded("this socket is at the limit of %d operations", e.most))}
 	}
 	operation, errs := createOperation(ctx, e.GraphExecutor, params)
+	if err := e.lifetime.Err(); err != nil && errs == nil && operation.Operation.Operation == ast.Mutation {
+		errs = gqlerror.List{present(ctx, fault.Unavailable("this server", err))}
+	}
 	if errs == nil {
 		e.running[operation] = ctx.Err
 	}
@@ -40,4 +48,23 @@ func (e *socketExecutor) DispatchOperation(ctx context.Context, operation *graph
 	e.running[operation] = ctx.Err
 	e.mu.Unlock()
 	return e.GraphExecutor.DispatchOperation(ctx, operation)
+}
+
+// awaitMutations is for a server that is stopping, and so starts no more.
+func (e *socketExecutor) awaitMutations(patience time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for e.isMutating() {
+		if !loop.Pause(ctx, 20*time.Millisecond) {
+			return
+		}
+	}
+}
+
+func (e *socketExecutor) isMutating() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return lo.SomeBy(lo.Entries(e.running), func(running lo.Entry[*graphql.OperationContext, func() error]) bool {
+		return running.Key.Operation.Operation == ast.Mutation && running.Value() == nil
+	})
 }

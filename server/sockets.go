@@ -59,9 +59,12 @@ func (s sockets) Do(w http.ResponseWriter, r *http.Request, executor graphql.Gra
 	s.openSockets.Go(func() {
 		defer end()
 		defer countSocket("websocket")()
-		defer context.AfterFunc(s.lifetime, func() { own.hangUp(websocket.StatusServiceRestart, "the server is restarting") })()
+		limited := &socketExecutor{GraphExecutor: executor, lifetime: s.lifetime, most: s.MaxOperations, running: map[*graphql.OperationContext]func() error{}}
+		defer context.AfterFunc(s.lifetime, func() {
+			limited.awaitMutations(s.RequestTimeout)
+			own.hangUp(websocket.StatusServiceRestart, "the server is restarting")
+		})()
 		every(ctx, pingEvery, own.ping)
-		limited := &socketExecutor{GraphExecutor: executor, most: s.MaxOperations, running: map[*graphql.OperationContext]func() error{}}
 		err := fault.Catch(func() error {
 			transport.Websocket{Implementation: own, InitFunc: own.signIn, InitTimeout: s.ClientTimeout}.Do(nil, new(http.Request).WithContext(ctx), limited)
 			return nil

@@ -30,6 +30,7 @@ func TestSIGTERMFinishesTheWorkInHand(t *testing.T) {
 	socket.Next()
 	require.Equal(t, "1", serve.value(t, `sockets_open{transport="websocket"}`))
 
+	var writing *apptest.Stream
 	written, downloaded := make(chan string, 1), make(chan error, 1)
 	deployment.Holding("LOCK TABLE merchants", func() {
 		deployment.Holding("LOCK TABLE posts", func() {
@@ -45,10 +46,16 @@ func TestSIGTERMFinishesTheWorkInHand(t *testing.T) {
 				return deployment.Number(`SELECT count(DISTINCT relation) FROM pg_locks JOIN pg_database d ON d.oid = database
 					WHERE NOT granted AND datname = current_database()`) == 2
 			})
+			writing = mei.SubscribeTo(`mutation { createPost(input: {text: "on a socket", quotedPostId: "post_1"}) { __typename } }`, nil)
+			deployment.Eventually("so is the socket's", func() bool {
+				return deployment.Number(`SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'posts'::regclass AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`) == 2
+			})
 			serve.beginStopping(t)
 			require.Equal(t, int(websocket.StatusServiceRestart), socket.AwaitEnd())
 		})
 		require.Equal(t, "last words", <-written)
+		require.Equal(t, "NOT_FOUND", writing.Reply().Code(), "it ran to its end")
+		require.Equal(t, int(websocket.StatusServiceRestart), writing.AwaitEnd())
 		require.Zero(t, serve.wait(t).code, serve.output())
 		require.Error(t, <-downloaded)
 	})

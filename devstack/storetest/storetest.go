@@ -7,7 +7,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 	"time"
 
@@ -40,10 +40,8 @@ var stores = map[string]struct {
 // Address returns where settings say that a store is.
 func Address(settings map[string]string, name string) string {
 	value := settings[stores[name].setting]
-	for entry := range strings.SplitSeq(value, ",") {
-		if url, ok := strings.CutPrefix(entry, name+"="); ok {
-			return url
-		}
+	if entry := regexp.MustCompile(`(?:^|,)` + name + `=(.*?)(?:,[\w-]+=|$)`).FindStringSubmatch(value); entry != nil {
+		return entry[1]
 	}
 	return value
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/samber/lo"
@@ -51,6 +52,9 @@ func startCluster(ctx context.Context, on stack, name string, options map[string
 func (c *cluster) add(to *[]*process, role string) (err error) {
 	p, hosts := &process{role: role, name: fmt.Sprint(role, "-", len(*to)+1), links: map[string]*testenv.Proxy{}}, map[string]string{}
 	for _, store := range linked {
+		if strings.Contains(c.Stores[store].Host, ",") { // replicas are reached directly
+			continue
+		}
 		if p.links[store], err = testenv.NewProxy(store, c.Stores[store].Host); err != nil {
 			return err
 		}

@@ -1,5 +1,6 @@
 // Command chaos runs two servers and two workers on a local stack, breaks things by a seeded
-// schedule while clients work, and has package history judge what they saw. With -soak it breaks nothing,
+// schedule while clients work, and has package history judge what they saw. With -failover it
+// takes the primary of a replicated store away. With -soak it breaks nothing,
 // and watches the processes' memory, goroutines and connections instead.
 package main
 
@@ -8,10 +9,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,7 +23,7 @@ import (
 )
 
 type options struct {
-	binary                    string
+	binary, failover          string
 	seed                      uint64
 	seeds, operations, faults int
 	soak                      time.Duration
@@ -35,6 +39,7 @@ func main() {
 	flag.IntVar(&o.faults, "faults", 15, "the least faults for each seed")
 	flag.DurationVar(&o.soak, "soak", 0, "run a steady load for this long instead")
 	flag.BoolVar(&o.timed, "timed", false, "also fail if a recovery takes too long, which needs a quiet machine")
+	flag.StringVar(&o.failover, "failover", "", "fail a store over instead: "+strings.Join(slices.Sorted(maps.Keys(failovers)), ", "))
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -49,11 +54,16 @@ func run(ctx context.Context, o options) (err error) {
 	if o.binary, err = filepath.Abs(o.binary); err != nil {
 		return err
 	}
+	if o.failover != "" && failovers[o.failover] == nil {
+		return fmt.Errorf("there is no failover of %q", o.failover)
+	}
 	dir, err := os.MkdirTemp("/tmp", "refract-chaos-") // which the servers can enter under root too
 	if err != nil {
 		return err
 	}
-	servers, err := devstack.Start(ctx, devstack.Options{Dir: dir, Broker: []string{o.binary, "broker"}})
+	wanted := devstack.Replicated(o.failover)
+	wanted.Dir, wanted.Broker = dir, []string{o.binary, "broker"}
+	servers, err := devstack.Start(ctx, wanted)
 	if err != nil {
 		return err
 	}
@@ -68,6 +78,11 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 	on := stack{binary: o.binary, dir: dir, settings: servers.Settings()}
+	if o.failover == "postgres" {
+		if err := on.addStandbys(ctx); err != nil {
+			return err
+		}
+	}
 	if o.soak > 0 {
 		return soak(ctx, on, o)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/refract/refract/e2e/chaos/history"
 	"github.com/refract/refract/internal/loop"
 )
@@ -20,6 +22,7 @@ type schedule struct {
 	random  *rand.Rand
 	chores  map[string]*chore
 	outcome outcome
+	pace    rate.Limit
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -78,7 +81,7 @@ func (s *schedule) begin(f fault) error {
 func (s *schedule) awaitFlow(ctx context.Context, after string) error {
 	began := time.Now()
 	s.note("waiting")
-	defer s.world.pace.SetLimit(maxPerSecond)
+	defer s.world.pace.SetLimit(s.pace)
 	defer time.AfterFunc(trickleAfter, func() { s.world.pace.SetLimit(tricklePerSecond) }).Stop()
 	if err := s.world.awaitFlow(ctx); err != nil {
 		return fmt.Errorf("after %s: %w", after, err)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/samber/lo"
+	"golang.org/x/time/rate"
 
 	"github.com/refract/refract/e2e/chaos/history"
 	"github.com/refract/refract/internal/loop"
@@ -20,6 +21,8 @@ import (
 
 const (
 	maxPerSecond = 400
+	// A failover leaves some CPU to the replicas.
+	failoverPerSecond = 60
 	// On a slow machine the people alone can use all the CPU, so that the workers never catch up.
 	// They slow down to a trickle during a recovery that has passed every limit in recoveryLimits.
 	tricklePerSecond, trickleAfter = 3, 15 * time.Second
@@ -40,7 +43,11 @@ func runSeed(ctx context.Context, on stack, seed uint64, o options) (outcome, er
 		return outcome{}, err
 	}
 	s := &schedule{cluster: c, world: w, random: rand.New(rand.NewPCG(seed, 0)), chores: map[string]*chore{}, outcome: outcome{faults: map[string]int{}, recoveries: map[string][]time.Duration{}}}
-	err = w.work(ctx, maxPerSecond, func() error {
+	s.pace = lo.Ternary[rate.Limit](o.failover == "", maxPerSecond, failoverPerSecond)
+	err = w.work(ctx, s.pace, func() error {
+		if o.failover != "" {
+			return failovers[o.failover](s, ctx)
+		}
 		for s.outcome.faultCount() < o.faults || s.outcome.faults[restored] == 0 {
 			episode := s.episode
 			if s.outcome.faults[restored] == 0 && s.outcome.faultCount() >= o.faults/2 {
@@ -137,8 +144,8 @@ func (o outcome) verdict(timed bool) error {
 	if len(o.violations) > 0 {
 		return fmt.Errorf("%d violations", len(o.violations))
 	}
-	for after, limit := range recoveryLimits {
-		if times := o.recoveries[after]; timed && len(times) > 0 && slices.Max(times) > limit {
+	for after, times := range o.recoveries {
+		if limit := lo.Ternary(strings.HasPrefix(after, failedOver), 10*time.Second, recoveryLimits[after]); timed && limit > 0 && slices.Max(times) > limit {
 			return fmt.Errorf("after %s, events took more than %s to flow", after, limit)
 		}
 	}

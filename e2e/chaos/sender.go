@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"time"
 
@@ -113,7 +114,7 @@ func (s *sender) transact(ctx context.Context, topic string, aborted, committed 
 	c := s.world.cluster
 	ctx, cancel := context.WithTimeout(ctx, transactionLimit)
 	defer cancel()
-	client, err := kgo.NewClient(kgo.WithContext(ctx), kgo.SeedBrokers(c.Variables["REFRACT_KAFKA_BROKERS"]), kgo.DefaultProduceTopic(c.Name+"."+topic),
+	client, err := kgo.NewClient(kgo.WithContext(ctx), kgo.SeedBrokers(strings.Split(c.Variables["REFRACT_KAFKA_BROKERS"], ",")...), kgo.DefaultProduceTopic(c.Name+"."+topic),
 		kgo.TransactionalID(c.Name+"."+topic), kgo.TransactionTimeout(transactionLimit), kgo.MetadataMinAge(100*time.Millisecond))
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
@@ -146,7 +147,7 @@ func (w *world) work(ctx context.Context, perSecond rate.Limit, meanwhile func()
 	return cmp.Or(w.prober.readAllBills(ctx), people.Wait())
 }
 
-// awaitFlow writes to every partition and merchant, and waits until that is in both indexes and in MongoDB.
+// awaitFlow writes to every partition and merchant, and waits until that is in both indexes and in MongoDB, and each server answers.
 func (w *world) awaitFlow(ctx context.Context) error {
 	const posts = 6
 	p, word := w.prober, "probe"+w.prober.unique()
@@ -167,6 +168,12 @@ func (w *world) awaitFlow(ctx context.Context) error {
 		}
 		checks = append(checks, w.expect(ctx, p, 1, `[bills].#(source=="SEARCH_INDEX").edges.#`,
 			`query($m: ID!, $x: String!) { merchant(id: $m) { bills(filter: {text: $x}) { source edges { cursor } } } }`, object{"m": merchant, "x": bill.Trade + "."}))
+	}
+	for _, server := range w.cluster.servers {
+		checks = append(checks, func() error {
+			body, err := fetch(lo.Must(p.request(ctx, server, `{ feed { edges { cursor } } }`, nil)))
+			return cmp.Or(err, lo.Ternary(gjson.GetBytes(body, "errors").Exists(), fmt.Errorf("%s answers %s", server.name, body), nil))
+		})
 	}
 	for _, check := range checks {
 		if err := await(ctx, check); err != nil {

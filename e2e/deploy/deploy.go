@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/refract/refract/devstack"
 	"github.com/refract/refract/devstack/storetest"
+	"github.com/refract/refract/internal/store/storeurl"
 )
 
 // Databases names the stack's PostgreSQL servers, the main one first.
@@ -36,9 +38,11 @@ type Deployment struct {
 func New(ctx context.Context, binary, name string, variables map[string]string) (d *Deployment, err error) {
 	d = &Deployment{Binary: binary, Name: name, Variables: variables, Stores: map[string]*url.URL{}}
 	for _, store := range append([]string{"mongo", "redis", "search"}, Databases...) {
-		if d.Stores[store], err = url.Parse(storetest.Address(variables, store)); err != nil {
+		u, err := storeurl.Parse(storetest.Address(variables, store)) // net/url refuses a list of hosts
+		if err != nil {
 			return nil, err
 		}
+		d.Stores[store] = &url.URL{Scheme: u.Scheme, User: u.User, Host: strings.Join(u.Hosts, ","), Path: u.Path, RawQuery: u.Options.Encode()}
 	}
 	err = d.SQL(ctx, "postgres", "SELECT count(*) = 0 FROM pg_database WHERE datname = '"+name+"'", &d.Fresh)
 	for _, database := range Databases {
@@ -84,7 +88,7 @@ func (d *Deployment) Run(ctx context.Context, args ...string) ([]byte, error) {
 
 // SQL runs a statement without Refract's time-outs, and scans its row if there are destinations.
 func (d *Deployment) SQL(ctx context.Context, database, statement string, into ...any) error {
-	return SQL(ctx, d.Stores[database].String(), statement, into...)
+	return SQL(ctx, d.Stores[database].String()+"&target_session_attrs=primary", statement, into...)
 }
 
 // SQL is the method of that name, for any database.
@@ -145,6 +149,15 @@ func (p *Process) Kill() error {
 		return errors.New("the process had crashed")
 	}
 	return nil
+}
+
+// Restart stops the process gracefully, and starts it again.
+func (p *Process) Restart() error {
+	stopping := p.running
+	if p.end(syscall.SIGTERM); !stopping.ProcessState.Success() {
+		return fmt.Errorf("the process stopped with %s", stopping.ProcessState)
+	}
+	return p.Start()
 }
 
 // Close stops the process gracefully, and frees its ports.

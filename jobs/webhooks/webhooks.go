@@ -36,7 +36,8 @@ var pauses = []time.Duration{
 	time.Second, 5 * time.Second, 30 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour,
 }
 
-var attempts = telemetry.Counter("webhook_attempts_total", "Attempts to deliver a webhook, by the status that they left it in.", "endpoint", "status")
+var attempts = telemetry.Zeroed(telemetry.Counter("webhook_attempts_total", "Attempts to deliver a webhook, by the status that they left it in.", "status"),
+	telemetry.Values(pending, delivered, failed))
 
 // Webhooks stores and sends deliveries.
 type Webhooks struct {
@@ -100,7 +101,7 @@ func (w Webhooks) Deliverer(endpoint Endpoint) func(context.Context) (more bool,
 				if !isTaken && delivery.Attempts < len(pauses) {
 					record.Status, record.Seconds = pending, pauses[delivery.Attempts].Seconds()
 				}
-				attempts.WithLabelValues(endpoint.Name, record.Status).Inc()
+				attempts.WithLabelValues(record.Status).Inc()
 				return db.New(w.DB).Record(ctx, record)
 			})
 		}

@@ -64,7 +64,8 @@ func communityDocument(row db.CommunitiesRow) docstore.Doc {
 
 // Find returns matching slugs and names before matching descriptions.
 func (c *Communities) Find(query string) (page.Fetch[Hit], error) {
-	ways := append(byName(social.FoldSlug(query), query), scored(1, withEveryPart("match_phrase", "description", query)))
+	inDescription := func(part string) object { return object{"match_phrase": object{"description": part}} }
+	ways := append(byName(social.FoldSlug(query), query), scored(1, withEveryPart(query, inDescription)))
 	return hits(c.index, ident.Community, bestOf(ways...), largestFirst...), checkQuery(query)
 }
 

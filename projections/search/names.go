@@ -23,16 +23,21 @@ func names(name, key string) string { return spaced(name) + " | " + spaced(key) 
 
 // byName scores an exact key far above the rest, then keys with that prefix, then matching names.
 func byName(key, query string) []object {
-	ways := []object{scored(2, withEveryPart("match_phrase_prefix", "names", query))}
+	ways := []object{scored(2, withEveryPart(query, startOfAName))}
 	if key != "" {
 		ways = append(ways, scored(100, term("handle", key)), scored(3, object{"prefix": object{"handle": key}}))
 	}
 	return ways
 }
 
-func withEveryPart(match, field, query string) object {
+// startOfAName expands little. Only a very long word needs any expansion, or an index of an earlier shape.
+func startOfAName(part string) object {
+	return object{"match_phrase_prefix": object{"names": object{"query": part, "max_expansions": 5}}}
+}
+
+func withEveryPart(query string, match func(part string) object) object {
 	parts := lo.FilterMap(strings.Fields(query), func(part string, _ int) (object, bool) {
-		return object{match: object{field: spaced(part)}}, spaced(part) != ""
+		return match(spaced(part)), spaced(part) != ""
 	})
 	return lo.Ternary(len(parts) == 0, object{"match_none": object{}}, object{"bool": object{"filter": parts}})
 }

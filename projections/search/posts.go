@@ -38,9 +38,9 @@ var postIndex = object{
 		"publishedAt": object{"type": "long"},
 		"hashtags":    object{"type": "keyword"},
 		"hasMedia":    object{"type": "boolean"},
-		"brevity":     object{"type": "float", "index": false},
+		"brevity":     object{"type": "float"},
 		// Pairs of words are indexed too, which makes a Chinese phrase as quick as a word.
-		"text": lo.Assign(words, object{"index_phrases": true}), "stems": lo.Assign(words, object{"index_options": "docs"}), "repeated": lo.Assign(words, object{"index_options": "docs"}),
+		"text": lo.Assign(words, object{"index_phrases": true}), "stems": words, "repeated": words,
 	}},
 }
 
@@ -111,7 +111,7 @@ func (p *Posts) Find(ctx context.Context, viewer social.UserID, query PostQuery,
 	if !query.unwanted.empty() {
 		match["must_not"] = query.unwanted.clauses(authors)
 	}
-	if order == Relevance && len(query.wanted.phrases) > 0 {
+	if order == Relevance {
 		match["should"], sort = relevance(query.wanted.phrases), append([]any{object{"_score": "desc"}}, sort...)
 	}
 	return hits(p.index, ident.Post, object{"bool": match}, sort...), nil

@@ -14,6 +14,9 @@ func brevity(words int) float64 { return 1 / (1.3 + 0.03*float64(words)) }
 
 // relevance adds up to a post's brevity, raised by up to half for the phrases that it repeats. Each word in its exact form outweighs that.
 func relevance(phrases []phrase) (clauses []object) {
+	if len(phrases) == 0 {
+		return []object{}
+	}
 	weights := []object{scored(1, object{"match_all": object{}})}
 	for _, p := range phrases {
 		repeats := xslices.Map(p.words, func(w text.Word) object { return term("repeated", text.Stem(w.Folded)) })

@@ -36,7 +36,7 @@ type Object = map[string]any
 
 // OpenElastic does not connect. The namespace is the prefix of each index's name, and shards applies to new indexes.
 func OpenElastic(address, apiKey, namespace string, shards int, timeout time.Duration, pointers *Pointers) (*Elastic, error) {
-	node, secure, err := parseNode(address)
+	node, hosts, secure, err := parseNode(address)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func OpenElastic(address, apiKey, namespace string, shards int, timeout time.Dur
 	connections := http.DefaultTransport.(*http.Transport).Clone()
 	connections.MaxIdleConnsPerHost, connections.TLSClientConfig = 32, secure
 	transport, err := elastictransport.NewClient(elastictransport.WithURLs(node), elastictransport.WithAPIKey(apiKey),
-		elastictransport.WithTransport(connections), elastictransport.WithDisableRetry())
+		elastictransport.WithTransport(&nodes{RoundTripper: connections, hosts: hosts}), elastictransport.WithDisableRetry())
 	if err != nil {
 		return nil, fmt.Errorf("open search: %w", err)
 	}
@@ -55,22 +55,25 @@ func OpenElastic(address, apiKey, namespace string, shards int, timeout time.Dur
 	return e, nil
 }
 
-func parseNode(address string) (*url.URL, *tls.Config, error) {
+// parseNode returns the URL of the first host, and all hosts.
+func parseNode(address string) (*url.URL, []string, *tls.Config, error) {
 	u, err := storeurl.Parse(address)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	secure, err := u.TakeTLS("https")
 	switch {
 	case err != nil:
-		return nil, nil, err
-	case u.Scheme != "http" && u.Scheme != "https" || len(u.Hosts) > 1 || u.Hosts[0] == "":
-		return nil, nil, errors.New("it needs http:// or https://, and one host")
+		return nil, nil, nil, err
+	case u.Scheme != "http" && u.Scheme != "https" || slices.Contains(u.Hosts, ""):
+		return nil, nil, nil, errors.New("it needs http:// or https://, and a host")
 	case len(u.Options) > 0:
-		return nil, nil, errors.New("the only options are " + storeurl.TLSOptions)
+		return nil, nil, nil, errors.New("the only options are " + storeurl.TLSOptions)
 	}
+	hosts := u.Hosts
+	u.Hosts = hosts[:1]
 	node, err := url.Parse(strings.TrimSuffix(u.String(), "/"))
-	return node, secure, err
+	return node, hosts, secure, err
 }
 
 func (e *Elastic) Close() {

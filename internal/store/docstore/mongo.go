@@ -13,6 +13,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/readconcern"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
 
 	"github.com/refract/refract/internal/store/guard"
@@ -36,7 +37,8 @@ func OpenMongo(url, namespace string, timeout time.Duration, pointers *Pointers)
 		return nil, err
 	}
 	// An offset is committed once a write is acknowledged. By default a standalone server acknowledges before it writes its journal.
-	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).SetWriteConcern(writeconcern.Majority()).ApplyURI(url))
+	// A worker skips what it reads to be there already, so it must not read what an election could still roll back.
+	client, err := mongo.Connect(options.Client().SetConnectTimeout(timeout).SetWriteConcern(writeconcern.Majority()).SetReadConcern(readconcern.Majority()).ApplyURI(url))
 	if err != nil {
 		return nil, err
 	}

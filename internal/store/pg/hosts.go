@@ -29,7 +29,7 @@ type server struct {
 func (db *DB) Primary(ctx context.Context) (primary *pgx.ConnConfig, err error) {
 	err = db.guard.Check(ctx, func(ctx context.Context) error {
 		if primary, err = db.chooseServer(ctx); err == nil {
-			err = probe(ctx, primary)
+			err = db.probe(ctx, primary, nil)
 		}
 		return db.review(err)
 	})
@@ -49,6 +49,9 @@ type finding struct {
 func (db *DB) chooseServer(ctx context.Context) (*pgx.ConnConfig, error) {
 	ctx, cancel := context.WithTimeout(ctx, db.guard.Timeout)
 	defer cancel()
+	if db.succession != nil {
+		<-db.succession.surveyed
+	}
 	hosts := attemptsByHost(&db.config.ConnConfig.Config)
 	last := cmp.Or(db.lastServer.Load(), &server{})
 	found := race(ctx, len(hosts), last.host, func(ctx context.Context, host int) finding {
@@ -60,7 +63,7 @@ func (db *DB) chooseServer(ctx context.Context) (*pgx.ConnConfig, error) {
 			return finding{writable: servers[0]} // there is nothing to choose
 		}
 		first := max(0, slices.IndexFunc(servers, func(s *server) bool { return s.address == last.address }))
-		ofHost := race(ctx, len(servers), first, func(ctx context.Context, i int) finding { return servers[i].try(ctx) })
+		ofHost := race(ctx, len(servers), first, func(ctx context.Context, i int) finding { return db.try(ctx, servers[i]) })
 		ofHost.unknown = ofHost.unknown || !ofHost.answered
 		return ofHost
 	})
@@ -124,13 +127,13 @@ func race(ctx context.Context, count, first int, try func(ctx context.Context, i
 	return all
 }
 
-func (s *server) try(ctx context.Context) finding {
-	switch err := probe(ctx, s.config); {
+func (db *DB) try(ctx context.Context, s *server) finding {
+	switch err := db.probe(ctx, s.config, s); {
 	case err == nil:
 		return finding{writable: s}
 	case errors.Is(err, errReadOnly):
 		return finding{readOnly: s, answered: true, err: err}
-	case errors.Is(err, errStandby):
+	case errors.Is(err, errStandby), errors.Is(err, errSuperseded):
 		return finding{answered: true, err: err}
 	default:
 		// A local server often listens on only one of the addresses of localhost.
@@ -138,12 +141,15 @@ func (s *server) try(ctx context.Context) finding {
 	}
 }
 
-// probe fails unless the server takes writes.
-func probe(ctx context.Context, config *pgx.ConnConfig) error {
+// probe fails unless the server takes writes. A candidate is one that has not been chosen yet.
+func (db *DB) probe(ctx context.Context, config *pgx.ConnConfig, candidate *server) error {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = conn.Close(ctx) }()
-	return requireWritable(ctx, conn)
+	if err = requireWritable(ctx, conn); candidate == nil || err != nil && !errors.Is(err, errReadOnly) {
+		return err
+	}
+	return cmp.Or(db.checkReign(ctx, conn, candidate), err)
 }

@@ -25,6 +25,7 @@ type DB struct {
 	config config
 	// lastServer is tried first, so that a silent host delays only the first connection.
 	lastServer     atomic.Pointer[server]
+	succession     *succession
 	readOnlyResets rate.Sometimes
 	pings          singleflight.Group
 }
@@ -54,19 +55,26 @@ func open(name string, config config, timeout time.Duration) (*DB, error) {
 	db := &DB{config: config, readOnlyResets: rate.Sometimes{Interval: betweenResets}}
 	db.guard = &guard.Guard{Store: name, Timeout: timeout, IsOutage: isOutage, Diagnose: db.diagnose, Ping: db.pingOutsidePool}
 	db.review = db.reviewFailure
+	deadlocks.WithLabelValues(name).Add(0)
 	// The pool goes on connecting after its caller has given up.
 	config.ConnConfig.ConnectTimeout = timeout
 	config.BeforeConnect, config.AfterConnect, config.PrepareConn = db.aimAtServer, db.admit, isStillAdmitted
+	if len(attemptsByHost(&config.ConnConfig.Config)) > 1 {
+		db.succession = newSuccession()
+	}
 	var err error
 	if db.pool, err = pgxpool.NewWithConfig(context.Background(), config.Config); err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
 	db.on = db.pool
+	if db.succession != nil {
+		db.watchHosts()
+	}
 	return db, nil
 }
 
 func (db *DB) aimAtServer(ctx context.Context, next *pgx.ConnConfig) error {
-	chosen, err := db.chooseServer(ctx)
+	chosen, err := db.chooseForTerm(ctx)
 	if err == nil {
 		*next = *chosen
 	}
@@ -92,7 +100,7 @@ func (db *DB) pingOutsidePool(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return probe(ctx, chosen)
+	return db.probe(ctx, chosen, nil)
 }
 
 // reviewFailure replaces the connections after a failure which says that the database has changed under the pool.
@@ -125,6 +133,10 @@ func Guarded[In, Out any](ctx context.Context, db *DB, call func(context.Context
 func (db *DB) Name() string { return db.guard.Store }
 
 func (db *DB) Close() {
+	if db.succession != nil {
+		db.succession.stop()
+		db.succession.surveying.Wait()
+	}
 	db.guard.Close()
 	db.pool.Close()
 }

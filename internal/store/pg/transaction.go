@@ -7,6 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/refract/refract/internal/telemetry"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 	endIfAbandoned = "SET LOCAL idle_in_transaction_session_timeout = '5s'"
 )
 
+var deadlocks = telemetry.Counter("deadlocks_total", "Transactions that lost a deadlock. Each is tried up to five times.", "store")
+
 // Transact commits what work does, or nothing. The loser of a deadlock is run
 // again, so work must have no effect outside the transaction.
 func (db *DB) Transact(ctx context.Context, work func(Conn) error) (err error) {
@@ -25,6 +29,7 @@ func (db *DB) Transact(ctx context.Context, work func(Conn) error) (err error) {
 		if err = db.transact(ctx, work, beginWrite, endIfAbandoned); !isDeadlock(err) {
 			break
 		}
+		deadlocks.WithLabelValues(db.Name()).Inc()
 	}
 	return err
 }
