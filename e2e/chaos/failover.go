@@ -170,7 +170,7 @@ func (s *schedule) failRedis(ctx context.Context) error {
 func (s *schedule) failSearch(ctx context.Context) error {
 	shards := func(node, path string) gjson.Result {
 		_, reply, _ := storetest.HTTP(ctx, http.MethodGet, "http://"+s.address(node)+"/_cat/shards?format=json", "") // none while it fails
-		return gjson.Get(string(reply), path)
+		return gjson.Get(reply, path)
 	}
 	areStarted := func(node, which string) func() error {
 		return until(ctx, "the shards have started", func() bool {

@@ -188,10 +188,10 @@ func (g *game) repost(p *person) *move {
 
 func (g *game) pin(p *person) *move {
 	x := pick(g, where(g.posts, func(x *post) bool { return x.author == p || g.chance(5) }))
-	switch {
-	case x == nil:
+	switch x {
+	case nil:
 		return nil
-	case x == p.pinned:
+	case p.pinned:
 		return p.callsHarmless("setPinned(postId: %q, pinned: false)", x.id).then(func() { p.pinned = nil })
 	}
 	return p.calls("setPinned(postId: %q, pinned: true)", x.id).onlyIf(x.author == p && x.published()).then(func() { p.pinned = x })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -56,6 +57,8 @@ func clusterClient(u storeurl.URL, secure *tls.Config) (redis.UniversalClient, e
 	}
 	// A cluster client must follow redirects, and retries share that limit, so they cannot be turned off. Their pauses can.
 	options.ContextTimeoutEnabled, options.DialerRetries, options.MinRetryBackoff, options.MaxRetryBackoff = true, 1, -1, -1
+	// A dead node redirects nobody, so only a reload finds the replica that has taken over. The default is a minute.
+	options.ClusterStateReloadInterval = 3 * time.Second
 	return redis.NewClusterClient(options), nil
 }
 
