@@ -84,7 +84,7 @@ func TestEveryScalarOfAPostAndAPersonIsWrittenAsGqlgenWritesIt(t *testing.T) {
 				names += field.Get("name").Str + " "
 			}
 		}
-		return strings.NewReplacer("followsViewer", "", "postCount", "").Replace(names) // each has a resolver, which would leave each list to gqlgen
+		return strings.NewReplacer(" followsViewer", "", " postCount", "").Replace(names) // each has a resolver, which would leave each list to gqlgen
 	}
 	fragments := fmt.Sprintf(`fragment Person on User { %s } fragment Body on Post { %s hashtags media { %s } author { ...Person } }
 		fragment All on Post { ...Body author { posts { edges { node { ...Body } } } followers { edges { node { ...Person } } } } }`,
