@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+	"gocloud.dev/blob"
 )
 
 const (
@@ -58,6 +59,15 @@ func (m *Merchant) AwaitImport(id string) (ended gjson.Result) {
 
 // StoredFiles lists a folder of the blob store.
 func (a *App) StoredFiles(folder string) []string {
-	paths := lo.Must(filepath.Glob(filepath.Join(a.Settings.FilesURL, a.Settings.Namespace, folder, "*")))
-	return xslices.Map(paths, func(path string) string { return folder + filepath.Base(path) })
+	a.T.Helper()
+	bucket, err := blob.OpenBucket(a.T.Context(), lo.Ternary(filepath.IsAbs(a.Settings.FilesURL), "file://", "")+a.Settings.FilesURL)
+	require.NoError(a.T, err)
+	defer func() { _ = bucket.Close() }()
+	prefix := a.Settings.Namespace + "/"
+	var found []*blob.ListObject
+	a.Eventually("no file goes while the folder is listed", func() bool {
+		found, _, err = bucket.ListPage(a.T.Context(), blob.FirstPageToken, 1000, &blob.ListOptions{Prefix: prefix + folder})
+		return err == nil
+	})
+	return xslices.Map(found, func(file *blob.ListObject) string { return strings.TrimPrefix(file.Key, prefix) })
 }

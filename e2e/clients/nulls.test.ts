@@ -136,7 +136,10 @@ beforeAll(async () => {
     Merchant: ["mei", `merchant(id: "merchant_1") { % }`],
     Reconciliation: ["mei", `merchant(id: "merchant_1") { reconciliations(first: 1) { edges { node { % } } } }`],
     Payout: ["mei", `merchant(id: "merchant_1") { payouts { edges { node { % } } } }`],
-    Period: [owner.handle, `merchant(id: "${String(merchantId)}") { period(from: "2020-01-01", to: "2020-01-31") { % } }`],
+    Period: [
+      owner.handle,
+      `merchant(id: "${String(merchantId)}") { period(from: "2020-01-01", to: "2020-01-31") { % } }`,
+    ],
   };
   required = {
     searchPosts: { query: "database" },
