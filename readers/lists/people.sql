@@ -63,9 +63,10 @@ FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LAT
 ) x ORDER BY 1, 2 DESC, 3 DESC;
 
 -- name: RepostsByUser :many
+-- The bound on created_at alone admits the partial index, as in Likers.
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
     SELECT t.created_at AS at, t.post_id AS id FROM reposts t
-    WHERE t.user_id = s.parent AND t.ended_at IS NULL AND t.created_at IS NOT NULL AND (t.created_at, t.post_id) < (s.at, s.id)
+    WHERE t.user_id = s.parent AND t.ended_at IS NULL AND t.created_at <= s.at AND (t.created_at, t.post_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT @most
 ) x ORDER BY 1, 2 DESC, 3 DESC;

@@ -1,8 +1,9 @@
 -- name: Likers :many
+-- The bound on created_at alone admits the partial index. The planner would drop an IS NOT NULL, which always holds.
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
     SELECT t.created_at AS at, t.user_id AS id FROM likes t
-    WHERE t.post_id = s.parent AND t.created_at IS NOT NULL AND (t.created_at, t.user_id) < (s.at, s.id)
+    WHERE t.post_id = s.parent AND t.created_at <= s.at AND (t.created_at, t.user_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT @most
 ) x ORDER BY 1, 2 DESC, 3 DESC;
 
@@ -10,7 +11,7 @@ FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LAT
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
     SELECT t.created_at AS at, t.user_id AS id FROM reposts t
-    WHERE t.post_id = s.parent AND t.ended_at IS NULL AND t.created_at IS NOT NULL AND (t.created_at, t.user_id) < (s.at, s.id)
+    WHERE t.post_id = s.parent AND t.ended_at IS NULL AND t.created_at <= s.at AND (t.created_at, t.user_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT @most
 ) x ORDER BY 1, 2 DESC, 3 DESC;
 

@@ -312,7 +312,7 @@ const repostsByUser = `-- name: RepostsByUser :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
     SELECT t.created_at AS at, t.post_id AS id FROM reposts t
-    WHERE t.user_id = s.parent AND t.ended_at IS NULL AND t.created_at IS NOT NULL AND (t.created_at, t.post_id) < (s.at, s.id)
+    WHERE t.user_id = s.parent AND t.ended_at IS NULL AND t.created_at <= s.at AND (t.created_at, t.post_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT $4
 ) x ORDER BY 1, 2 DESC, 3 DESC
 `
@@ -330,6 +330,7 @@ type RepostsByUserRow struct {
 	ID   int64
 }
 
+// The bound on created_at alone admits the partial index, as in Likers.
 func (q *Queries) RepostsByUser(ctx context.Context, arg RepostsByUserParams) ([]RepostsByUserRow, error) {
 	rows, err := q.db.Query(ctx, repostsByUser,
 		arg.Parents,

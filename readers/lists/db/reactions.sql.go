@@ -14,7 +14,7 @@ const likers = `-- name: Likers :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
     SELECT t.created_at AS at, t.user_id AS id FROM likes t
-    WHERE t.post_id = s.parent AND t.created_at IS NOT NULL AND (t.created_at, t.user_id) < (s.at, s.id)
+    WHERE t.post_id = s.parent AND t.created_at <= s.at AND (t.created_at, t.user_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT $4
 ) x ORDER BY 1, 2 DESC, 3 DESC
 `
@@ -32,6 +32,7 @@ type LikersRow struct {
 	ID   int64
 }
 
+// The bound on created_at alone admits the partial index. The planner would drop an IS NOT NULL, which always holds.
 func (q *Queries) Likers(ctx context.Context, arg LikersParams) ([]LikersRow, error) {
 	rows, err := q.db.Query(ctx, likers,
 		arg.Parents,
@@ -120,7 +121,7 @@ const reposters = `-- name: Reposters :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
     SELECT t.created_at AS at, t.user_id AS id FROM reposts t
-    WHERE t.post_id = s.parent AND t.ended_at IS NULL AND t.created_at IS NOT NULL AND (t.created_at, t.user_id) < (s.at, s.id)
+    WHERE t.post_id = s.parent AND t.ended_at IS NULL AND t.created_at <= s.at AND (t.created_at, t.user_id) < (s.at, s.id)
     ORDER BY 1 DESC, 2 DESC LIMIT $4
 ) x ORDER BY 1, 2 DESC, 3 DESC
 `
