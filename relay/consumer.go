@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
@@ -51,9 +52,15 @@ func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
 	zeroConsumerMetrics(consumer)
 	g := group{newHandling(consumer, main), k, &assignments{terms: terms{}}, &pace{}}
 	var client *kgo.Client
+	var stranded string // the member that could not leave
 	defer func() { leave(client) }()
 	loop.Poll(ctx, "consume for "+consumer.Name, 0, func(ctx context.Context) (_ bool, err error) {
-		if client == nil {
+		if stranded != "" {
+			if err = g.evict(ctx, stranded); err == nil {
+				stranded = ""
+			}
+		}
+		if client == nil && err == nil {
 			client, err = g.join(ctx)
 		}
 		if err == nil {
@@ -64,8 +71,7 @@ func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
 				g.brokerFailed(ctx, err)
 			}
 			// A new client starts from the committed offsets, so nothing is skipped.
-			leave(client)
-			client = nil
+			stranded, client = cmp.Or(leave(client), stranded), nil
 		}
 		return true, err
 	})
@@ -113,14 +119,35 @@ func (g group) join(ctx context.Context) (*kgo.Client, error) {
 	)...)
 }
 
-func leave(client *kgo.Client) {
+// leave returns the client's member id if the group could not be told.
+func leave(client *kgo.Client) (stranded string) {
 	if client == nil {
-		return
+		return ""
 	}
+	defer client.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 	defer cancel()
-	_ = client.LeaveGroupContext(ctx) // or the session times out
-	client.Close()
+	if member, _ := client.GroupMetadata(); client.LeaveGroupContext(ctx) != nil {
+		return member
+	}
+	return ""
+}
+
+// evict takes a member out of the group. A new coordinator would otherwise keep its partitions for it through a whole session.
+func (g group) evict(ctx context.Context, member string) error {
+	return kafkaGuard.Do(ctx, func(ctx context.Context) error {
+		client, err := g.kafka.Brokers.client(ctx, kgo.RetryBackoffFn(func(int) time.Duration { return 250 * time.Millisecond }))
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		request := kmsg.LeaveGroupRequest{Group: g.kafka.qualified(g.Name), MemberID: member, Members: []kmsg.LeaveGroupRequestMember{{MemberID: member}}}
+		reply, err := request.RequestWith(ctx, client)
+		if err == nil && kerr.IsRetriable(kerr.ErrorForCode(reply.ErrorCode)) { // any other refusal says that the member is gone
+			return kerr.ErrorForCode(reply.ErrorCode)
+		}
+		return err
+	})
 }
 
 // consumeBatch commits offsets only after the handler's writes, so a crash repeats work and loses none.
