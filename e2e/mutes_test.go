@@ -52,7 +52,7 @@ func TestAMuteWithdrawsNotificationsAndKeepsNewOnesOut(t *testing.T) {
 	ana.MuteWord("durian", true)
 	require.JSONEq(t, `["REMOVED", 3]`, stream.Next().Get("[kind,badge.unreadCount]").Raw, "the like of her own post stays")
 	ben.Edit(edited, V{"text": "@ana DURIAN"})
-	require.Len(t, ana.Inbox(), 2)
+	require.Len(t, ana.Inbox(), 3, "one of them a placeholder")
 	require.Equal(t, 2, ana.Unread())
 	ana.MuteThread(reply, true)
 	require.Empty(t, ana.Inbox())
@@ -82,6 +82,19 @@ func TestAMutedWordActsAtOnceOnAnInboxThatNeedsASweep(t *testing.T) {
 	app.CatchUp()
 	ana.MuteWord("durian", false)
 	require.Len(t, ana.Inbox(), 1)
+}
+
+func TestANotificationWhosePostGainsAMutedWordStaysAsAPlaceholder(t *testing.T) {
+	app, ana, ben := startWithAnaAndBen(t)
+	ana.MuteWord("durian", true)
+	post := ben.Post("@ana mango")
+	app.CatchUp()
+	ben.Edit(post, V{"text": "@ana durian"})
+	inbox := ana.Inbox()
+	require.Len(t, inbox, 1, "since no delta says that it has gone")
+	require.NotContains(t, inbox[0].Raw, "durian")
+	require.True(t, inbox[0].Get("isRead").Bool())
+	require.Zero(t, ana.Unread())
 }
 
 func TestMutingTellsNothingOfAHiddenPost(t *testing.T) {

@@ -34,8 +34,8 @@ type Notification struct {
 	Actors  []*gate.User
 	Target  NotificationTarget
 	Excerpt *string
-	// isMuted hides it, until a worker withdraws it.
-	isMuted bool
+	// isMuted says that the viewer has muted its post, and isLeaving that it is hidden until a sweep withdraws it.
+	isMuted, isLeaving bool
 }
 
 // NotificationTarget is whatever a tap can lead to.
@@ -71,7 +71,7 @@ func NewInbox(g *gate.Gate, store *inboxstore.Lists, wakeups *Wakeups, communiti
 	in := &Inbox{gate: g, store: store, wakeups: wakeups, communities: communities}
 	in.ByID = gate.OwnLoader(g, store.ByID, func(ctx context.Context, cards []inboxstore.Card) ([]*Notification, error) {
 		shown, err := in.show(ctx, cards)
-		return slices.DeleteFunc(shown, func(n *Notification) bool { return n.isMuted }), err
+		return slices.DeleteFunc(shown, func(n *Notification) bool { return n.isLeaving }), err
 	}, func(n *Notification) int64 { return n.ID })
 	return in
 }
@@ -98,7 +98,7 @@ func (in *Inbox) List(ctx context.Context, kinds []social.NotificationKind, unre
 				if unreadOnly && n.IsRead {
 					return page.On[*Notification]{Reason: page.Stale}
 				}
-				return page.Admit(n, lo.Ternary(n.isMuted, page.Muted, ""))
+				return page.Admit(n, lo.Ternary(n.isLeaving, page.Muted, ""))
 			}), err
 		},
 	}.Fill(ctx, request)
@@ -152,8 +152,13 @@ func (in *Inbox) show(ctx context.Context, cards []inboxstore.Card) ([]*Notifica
 		return nil, err
 	}
 	shown, err := in.throughGate(ctx, cards)
+	// Only what is being withdrawn may be left out, since no delta would tell of its going or its return. A post that is edited to hold a muted word is a placeholder.
+	var isWithdrawing bool
+	if err == nil && slices.ContainsFunc(shown, func(n *Notification) bool { return n.isMuted }) {
+		isWithdrawing, err = db.New(in.gate.Main).IsWithdrawingMuted(ctx, cards[0].RecipientID)
+	}
 	for _, n := range shown {
-		n.IsRead = n.IsRead || slices.Contains(causeless, n.ID)
+		n.IsRead, n.isLeaving = n.IsRead || slices.Contains(causeless, n.ID), n.isMuted && isWithdrawing
 	}
 	return shown, err
 }
@@ -182,8 +187,10 @@ func (in *Inbox) throughGate(ctx context.Context, cards []inboxstore.Card) ([]*N
 			}
 		}
 		switch kind, id := card.Kind.Target(), card.TargetID; {
+		case kind == ident.Post && posts[id].Muting.HidesFromInbox():
+			n.Target, n.isMuted, n.IsRead = gate.Placeholder(id, posts[id]), true, true
 		case kind == ident.Post:
-			n.Target, n.isMuted = gate.OrPlaceholder(id, posts[id]), posts[id].Muting.HidesFromInbox()
+			n.Target = gate.OrPlaceholder(id, posts[id])
 		case kind == ident.User && users[id].Visible != nil:
 			n.Target = users[id].Visible
 		case kind == ident.Community && communities[id] != nil:

@@ -3,6 +3,9 @@ SELECT i.revision, i.stamp, is_checked(@table_name::text)::boolean AS checked,
     EXISTS (SELECT FROM sweeps s WHERE s.subject_id = i.user_id AND s.scope IN ('WITHDRAWAL', 'READ', 'MUTED')) AS is_being_swept
 FROM inboxes i WHERE i.user_id = @user_id;
 
+-- name: IsWithdrawingMuted :one
+SELECT EXISTS (SELECT FROM sweeps WHERE subject_id = @user_id AND scope = 'MUTED');
+
 -- name: InboxPositions :many
 SELECT user_id, revision, stamp FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]);
 

@@ -40,7 +40,7 @@ func (in *Inbox) Compose(ctx context.Context, subject string, causes []social.Pu
 		return card
 	}))
 	shown = slices.DeleteFunc(shown, func(n *Notification) bool {
-		return n.IsRead || n.isMuted || len(n.Actors) < len(n.ActorIDs) || len(n.Actors) > 0 && (n.Actors[0].ViewerHasBlocked || n.Actors[0].ViewerHasMuted)
+		return n.IsRead || len(n.Actors) < len(n.ActorIDs) || len(n.Actors) > 0 && (n.Actors[0].ViewerHasBlocked || n.Actors[0].ViewerHasMuted)
 	})
 	if err != nil || len(shown) == 0 {
 		return nil, err

@@ -119,6 +119,17 @@ func (q *Queries) InboxState(ctx context.Context, tableName string, userID int64
 	return i, err
 }
 
+const isWithdrawingMuted = `-- name: IsWithdrawingMuted :one
+SELECT EXISTS (SELECT FROM sweeps WHERE subject_id = $1 AND scope = 'MUTED')
+`
+
+func (q *Queries) IsWithdrawingMuted(ctx context.Context, userID int64) (bool, error) {
+	row := q.db.QueryRow(ctx, isWithdrawingMuted, userID)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const preferences = `-- name: Preferences :many
 SELECT kind, inbox, push, only_followed AS only_from_followed FROM notification_preferences WHERE user_id = $1
 `
