@@ -167,16 +167,43 @@ func TestAnAuditRepairsEveryProjection(t *testing.T) {
 	_, err = engine.RepairAll(t.Context(), favorites, progress.Silent)
 	require.NoError(t, err)
 	app.RequireNoDrift()
+}
 
-	app.InsertPosts(1100)
+func TestAuditsCoverALargeTableInTurn(t *testing.T) {
+	app := apptest.Start(t)
+	app.SignUp("ana")
+	app.InsertPosts(1400)
 	app.Wipe("mongo")
-	app.StartWorkers()
 	app.CatchUp()
-	engine.AuditLimit = 600
-	findings, err = engine.Audit(t.Context(), copies[0], false, progress.Silent)
+	app.StopWorkers()
+	engine := app.Stores().Engine()
+	engine.AuditLimit = 500
+	copies, err := engine.Audited(t.Context())
 	require.NoError(t, err)
-	require.EqualValues(t, 2, findings.OneIn)
-	require.InDelta(t, 550, findings.Source.Count, 60, "above its limit, an audit takes a sample")
+	table, cards := copies[0], app.Mongo().Collection(copies[0].Name())
+	audit := func(repair bool) projections.Findings {
+		findings, err := engine.Audit(t.Context(), table, repair, progress.Silent)
+		require.NoError(t, err)
+		require.EqualValues(t, 3, findings.OneIn)
+		require.Less(t, findings.Source.Count, int64(1000))
+		_, err = engine.RepairAll(t.Context(), table, progress.Silent)
+		require.NoError(t, err)
+		return findings
+	}
+	changed, err := cards.UpdateMany(t.Context(), bson.M{"_id": bson.M{"$regex": "^post_.*0$"}}, bson.M{"$set": bson.M{"doc.text": "tampered with"}})
+	require.NoError(t, err)
+	const extras = 12
+	_, err = cards.InsertMany(t.Context(), lo.Times(extras, func(n int) bson.M {
+		return bson.M{"_id": fmt.Sprint("post_", 900_000+n), "version": 1, "doc": bson.M{}}
+	}))
+	require.NoError(t, err)
+
+	reported := audit(false)
+	require.Positive(t, reported.Wrong())
+	first, second, third := audit(true), audit(true), audit(true)
+	require.Equal(t, reported.Drift, first.Drift, "a repair meets the part that was reported")
+	require.Equal(t, int(changed.ModifiedCount)+extras, first.Wrong()+second.Wrong()+third.Wrong())
+	app.RequireNoDrift()
 }
 
 // damage removes one document of a table, alters another, and adds one that has no row in PostgreSQL.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -39,6 +38,9 @@ type audit[K comparable] struct {
 	// suspects holds the expected form of each document that differed.
 	suspects []docstore.Stored
 	searched int
+	// reached is the last key that was compared, and turn counts the table's audits.
+	reached K
+	turn    int64
 }
 
 // audit compares a table's content with PostgreSQL's.
@@ -52,28 +54,23 @@ func (r running[K]) audit(ctx context.Context, options AuditOptions, report prog
 		return Findings{}, err
 	}
 	a := &audit[K]{running: r, AuditOptions: options, findings: newFindings(r.Name(), max(1, (size+options.limit-1)/options.limit))}
-	if err := r.scan(ctx, *new(K), sampling(a.findings.OneIn, func(keys []K) error {
-		report("comparing "+r.Name(), a.findings.Source.Count*a.findings.OneIn, size)
+	if err := a.resume(ctx); err != nil {
+		return Findings{}, err
+	}
+	if err := a.scanPart(ctx, func(keys []K) error {
+		report("comparing "+r.Name(), a.findings.Source.Count, min(size, options.limit))
 		return r.Build(ctx, keys, func(docs []docstore.Doc) error { return a.compare(ctx, docs) })
-	})); err != nil {
+	}); err != nil {
 		return Findings{}, err
 	}
 	if err := a.recheckSuspects(ctx); err != nil {
 		return Findings{}, err
 	}
-	err = a.findExtras(ctx)
-	return a.findings, err
-}
-
-// sampling visits every nth batch, from a random start.
-func sampling[T any](oneIn int64, visit func([]T) error) func([]T) error {
-	turn := rand.Int64N(oneIn)
-	return func(slice []T) error {
-		if turn++; turn%oneIn != 0 {
-			return nil
-		}
-		return visit(slice)
+	if err := a.findExtras(ctx); err != nil {
+		return Findings{}, err
 	}
+	a.turn++
+	return a.findings, a.advance(ctx)
 }
 
 // inspect calls visit with each document's expected form, and whether the table holds exactly that.
@@ -169,7 +166,10 @@ func (a *audit[K]) findExtras(ctx context.Context) error {
 	if count, err := a.Table.Count(ctx); err != nil || count <= a.findings.Table.Count {
 		return err
 	}
-	return a.Table.Walk(ctx, time.Time{}, sliceSize, sampling(a.findings.OneIn, func(refs []docstore.Ref) error {
+	return a.Table.Walk(ctx, time.Time{}, sliceSize, func(refs []docstore.Ref) error {
+		if refs = lo.Filter(refs, a.hasItsTurn); len(refs) == 0 {
+			return nil
+		}
 		found, expected, err := a.Versions(ctx, refs...)
 		if err != nil {
 			return err
@@ -182,7 +182,7 @@ func (a *audit[K]) findExtras(ctx context.Context) error {
 			}
 		}
 		return a.note(ctx, Extra, extras)
-	}))
+	})
 }
 
 func (a *audit[K]) note(ctx context.Context, kind Drift, refs []docstore.Ref) error {

@@ -17,7 +17,7 @@ import (
 type Engine struct {
 	Stores
 	Projections []Runner
-	// AuditLimit is the most documents of a table that an audit compares. Of more, it takes a sample.
+	// AuditLimit is the most documents of a table that an audit compares. Of more, each takes the next part.
 	AuditLimit int64
 }
 

@@ -33,7 +33,7 @@ func (t *Tally) add(doc docstore.Stored) { t.Count, t.Digest = t.Count+1, t.Dige
 // Findings is the outcome of an audit.
 type Findings struct {
 	Projection string `json:"projection"`
-	// OneIn is 1 when every document was compared.
+	// OneIn is the number of audits that it takes to cover the table.
 	OneIn  int64         `json:"sampledOneIn"`
 	Source Tally         `json:"owner"`
 	Table  Tally         `json:"table"`

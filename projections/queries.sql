@@ -14,6 +14,12 @@ INSERT INTO generations (projection, number, shape, state) VALUES (@projection, 
 -- name: Checkpoint :exec
 UPDATE generations SET checkpoint = @checkpoint, filled = @filled WHERE projection = @projection AND number = @number;
 
+-- name: AuditCheckpoint :many
+SELECT audited_through, audits FROM generations WHERE projection = @projection AND number = @number;
+
+-- name: AdvanceAudit :exec
+UPDATE generations SET audited_through = @audited_through, audits = @audits WHERE projection = @projection AND number = @number;
+
 -- name: Activate :execrows
 -- One statement, so that no process ever sees two active generations, or none.
 UPDATE generations t SET state = CASE WHEN t.number = @number THEN 'ACTIVE' WHEN t.state = 'ACTIVE' THEN 'PREVIOUS' ELSE 'RETIRED' END

@@ -85,7 +85,7 @@ func describeAudits(w io.Writer, audits []audited) {
 	}
 	for _, a := range audits {
 		if a.OneIn > 1 {
-			fmt.Fprintf(w, "%s: one slice in %d was compared\n", a.Projection, a.OneIn)
+			fmt.Fprintf(w, "%s: one part in %d was compared, and the next audit takes the next unless drift remains\n", a.Projection, a.OneIn)
 		}
 		if a.Stalled {
 			fmt.Fprintf(w, "%s: its consumer is behind, so what is missing or older counts as in flight\n", a.Projection)

@@ -5,10 +5,12 @@
 package db
 
 type Generation struct {
-	Projection string
-	Number     int
-	Shape      int
-	State      string
-	Checkpoint []byte
-	Filled     int64
+	Projection     string
+	Number         int
+	Shape          int
+	State          string
+	Checkpoint     []byte
+	Filled         int64
+	AuditedThrough []byte
+	Audits         int64
 }

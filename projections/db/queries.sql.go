@@ -24,6 +24,56 @@ func (q *Queries) Activate(ctx context.Context, number int, projection string) (
 	return result.RowsAffected(), nil
 }
 
+const advanceAudit = `-- name: AdvanceAudit :exec
+UPDATE generations SET audited_through = $1, audits = $2 WHERE projection = $3 AND number = $4
+`
+
+type AdvanceAuditParams struct {
+	AuditedThrough []byte
+	Audits         int64
+	Projection     string
+	Number         int
+}
+
+func (q *Queries) AdvanceAudit(ctx context.Context, arg AdvanceAuditParams) error {
+	_, err := q.db.Exec(ctx, advanceAudit,
+		arg.AuditedThrough,
+		arg.Audits,
+		arg.Projection,
+		arg.Number,
+	)
+	return err
+}
+
+const auditCheckpoint = `-- name: AuditCheckpoint :many
+SELECT audited_through, audits FROM generations WHERE projection = $1 AND number = $2
+`
+
+type AuditCheckpointRow struct {
+	AuditedThrough []byte
+	Audits         int64
+}
+
+func (q *Queries) AuditCheckpoint(ctx context.Context, projection string, number int) ([]AuditCheckpointRow, error) {
+	rows, err := q.db.Query(ctx, auditCheckpoint, projection, number)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditCheckpointRow
+	for rows.Next() {
+		var i AuditCheckpointRow
+		if err := rows.Scan(&i.AuditedThrough, &i.Audits); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const beginGeneration = `-- name: BeginGeneration :exec
 INSERT INTO generations (projection, number, shape, state) VALUES ($1, $2, $3, 'BUILDING')
 `
@@ -146,7 +196,7 @@ func (q *Queries) ForgetGeneration(ctx context.Context, tableName string, projec
 }
 
 const generations = `-- name: Generations :many
-SELECT projection, number, shape, state, checkpoint, filled FROM generations WHERE state <> 'DROPPED' ORDER BY number
+SELECT projection, number, shape, state, checkpoint, filled, audited_through, audits FROM generations WHERE state <> 'DROPPED' ORDER BY number
 `
 
 func (q *Queries) Generations(ctx context.Context) ([]Generation, error) {
@@ -165,6 +215,8 @@ func (q *Queries) Generations(ctx context.Context) ([]Generation, error) {
 			&i.State,
 			&i.Checkpoint,
 			&i.Filled,
+			&i.AuditedThrough,
+			&i.Audits,
 		); err != nil {
 			return nil, err
 		}
