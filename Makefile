@@ -13,6 +13,10 @@ WEED      := .tools/seaweedfs/bin/weed
 NODE      := .tools/node/bin/node
 COMPOSE   := .tools/compose/bin/docker-compose
 
+# The last release, from which `make failover` upgrades.
+RELEASE  := fd229eef40498222d1fd7bb2f122c97c6aa24269
+RELEASED := .tools/release-$(RELEASE)/refract
+
 CONDA_CREATE = "$$(command -v micromamba || command -v mamba || echo "$${MAMBA_EXE:-$${CONDA_EXE:-conda}}")" \
 	create --yes --quiet --override-channels --channel conda-forge --prefix
 
@@ -67,9 +71,9 @@ chaos: build
 	go run ./e2e/chaos $(ARGS)
 
 # STORES chooses the drills, each of which starts a stack of its own. Any ARGS replace -timed.
-STORES ?= postgres mongo kafka redis search refract
-failover: build
-	for store in $(STORES); do go run ./e2e/chaos -failover $$store $(or $(ARGS),-timed) || exit 1; done
+STORES ?= postgres mongo kafka redis search refract upgrade
+failover: build $(if $(filter upgrade,$(STORES)),$(RELEASED))
+	for store in $(STORES); do go run ./e2e/chaos -failover $$store -release $(RELEASED) $(or $(ARGS),-timed) || exit 1; done
 
 soak: build
 	go run ./e2e/chaos -soak 30m $(ARGS)
@@ -123,6 +127,11 @@ $(WEED):
 
 $(COMPOSE):
 	$(CONDA_CREATE) "$(CURDIR)/.tools/compose" docker-compose
+
+$(RELEASED):
+	mkdir -p $(@D)
+	git archive $(RELEASE) | tar -x -C $(@D)
+	go build -C $(@D) -buildvcs=false -o refract ./cmd/refract
 
 $(SQLC):
 	GOBIN="$(CURDIR)/$(@D)" CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)

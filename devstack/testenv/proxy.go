@@ -1,9 +1,12 @@
 package testenv
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,6 +27,8 @@ type Proxy struct {
 	frozen atomic.Bool
 	delay  atomic.Int64
 	closed chan struct{}
+	// isBroker is set before the first connection.
+	isBroker bool
 
 	mu    sync.Mutex
 	inner *toxiproxy.Proxy
@@ -52,6 +57,15 @@ func NewProxy(name, upstream string) (*Proxy, error) {
 }
 
 func (p *Proxy) Addr() string { return p.port.Addr() }
+
+// PoseAsBroker keeps the clients of a lone Kafka broker on the proxy. The broker's replies would lead them to its own address.
+func (p *Proxy) PoseAsBroker() { p.isBroker = true }
+
+// brokerAddress is a host and a port as Kafka's protocol sends them.
+func brokerAddress(address string) []byte {
+	parsed := netip.MustParseAddrPort(address)
+	return binary.BigEndian.AppendUint32([]byte(parsed.Addr().String()), uint32(parsed.Port()))
+}
 
 // Stop closes the connections, and refuses new ones.
 func (p *Proxy) Stop() error {
@@ -136,6 +150,9 @@ func (v *valve) Pipe(stub *toxics.ToxicStub) {
 	for chunk := range stub.Input {
 		if v.proxy.frozen.Load() {
 			continue
+		}
+		if v.proxy.isBroker {
+			chunk.Data = bytes.ReplaceAll(chunk.Data, brokerAddress(v.proxy.inner.Upstream), brokerAddress(v.proxy.Addr()))
 		}
 		time.Sleep(time.Until(chunk.Timestamp.Add(time.Duration(v.proxy.delay.Load()))))
 		select {

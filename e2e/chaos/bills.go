@@ -26,15 +26,21 @@ func (p *person) someBill() history.BillWrite {
 	return bill
 }
 
-// record derives each bill from its trade id and revision. Ten of them add up to more than a float holds exactly.
+// complete derives a bill's amount and time from its trade id and revision. Ten amounts add up to more than a float holds exactly.
+func (p *person) complete(bill history.BillWrite) (history.BillWrite, time.Time) {
+	n, _ := strconv.Atoi(strings.TrimPrefix(bill.Trade, p.handle+"x"))
+	bill.Amount = fmt.Sprintf(map[string]string{"USD": "999999%07d.%02d", "JPY": "999999%07d%02d"}[bill.Currency], n, bill.Revision)
+	return bill, time.Date(2026, time.Month(1+n%3), 1, 0, 0, n, 0, time.UTC)
+}
+
 func (p *person) record(ctx context.Context, bills ...history.BillWrite) error {
 	inputs := make([]object, len(bills))
 	for i, bill := range bills {
-		n, _ := strconv.Atoi(strings.TrimPrefix(bill.Trade, p.handle+"x"))
-		bills[i].Amount = fmt.Sprintf(map[string]string{"USD": "999999%07d.%02d", "JPY": "999999%07d%02d"}[bill.Currency], n, bill.Revision)
+		var at time.Time
+		bills[i], at = p.complete(bill)
 		inputs[i] = object{
 			"merchantId": bill.Merchant, "tradeId": bill.Trade, "revision": bill.Revision, "kind": "PAYMENT", "status": "SUCCEEDED", "description": bill.Trade + ".",
-			"gross": bills[i].Amount, "currency": bill.Currency, "tradeTime": time.Date(2026, time.Month(1+n%3), 1, 0, 0, n, 0, time.UTC),
+			"gross": bills[i].Amount, "currency": bill.Currency, "tradeTime": at,
 		}
 	}
 	a := p.ask(ctx, `mutation($bills: [BillInput!]!) { recordBills(bills: $bills) { results { outcome message } } }`, object{"bills": inputs})

@@ -75,6 +75,7 @@ func (c *caller) ask(ctx context.Context, query string, variables object) (a ans
 		body, err = fetch(request)
 	}
 	a.End = w.now()
+	history.Add(w.history, &w.history.Waits, a.Span)
 	if a.err = err; err != nil {
 		w.unanswered.Add(1)
 		c.avoid, c.until = server, time.Now().Add(2*time.Second)
@@ -100,6 +101,9 @@ func (w *world) failed(at history.Span, reply gjson.Result, mutation bool) histo
 	failure.Refused = mutation && first.Get("path.#").Int() == 1 && slices.Contains([]string{"NOT_FOUND", "FORBIDDEN", "CONFLICT"}, failure.Code)
 	if !mutation && failure.Code == "FORBIDDEN" && first.Get("path.1").Str == "posts" {
 		failure.Refused = true
+	}
+	if mutation && failure.Code != "UNAVAILABLE" && strings.Contains(first.Get("message").Str, "upload") {
+		failure.Refused, failure.LostUpload = true, true
 	}
 	history.Add(w.history, &w.history.Failures, failure)
 	return failure

@@ -20,15 +20,17 @@ import (
 type stack struct {
 	binary, dir string
 	settings    map[string]string
+	// isOnRelease says that the program is the last release's.
+	isOnRelease bool
 }
 
-// Kafka has no link, since a broker tells every client its own address.
-var linked = append([]string{"mongo", "redis", "search"}, deploy.Databases...)
+var linked = append([]string{"kafka", "mongo", "redis", "search"}, deploy.Databases...)
 
 // cluster is a deployment with two servers and two workers.
 type cluster struct {
 	*deploy.Deployment
 	dir              string
+	isOnRelease      bool
 	servers, workers []*process
 }
 
@@ -42,7 +44,7 @@ type process struct {
 
 // startCluster returns a cluster that must be closed, even with an error.
 func startCluster(ctx context.Context, on stack, name string, options map[string]string) (c *cluster, err error) {
-	c = &cluster{dir: on.dir}
+	c = &cluster{dir: on.dir, isOnRelease: on.isOnRelease}
 	if c.Deployment, err = deploy.New(ctx, on.binary, name, lo.Assign(on.settings, options, map[string]string{"REFRACT_KAFKA_PARTITIONS": "2"})); err != nil {
 		return c, err
 	}
@@ -57,6 +59,9 @@ func (c *cluster) add(to *[]*process, role string) (err error) {
 		}
 		if p.links[store], err = testenv.NewProxy(store, c.Stores[store].Host); err != nil {
 			return err
+		}
+		if store == "kafka" {
+			p.links[store].PoseAsBroker()
 		}
 		hosts[store] = p.links[store].Addr()
 	}

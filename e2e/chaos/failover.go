@@ -25,10 +25,10 @@ import (
 	"github.com/refract/refract/internal/loop"
 )
 
-// failovers has the drill of each replicated store, and a rolling restart of Refract itself.
+// failovers has the drill of each replicated store, and a rolling restart and an upgrade of Refract itself.
 var failovers = map[string]func(*schedule, context.Context) error{
 	"postgres": (*schedule).failPostgres, "mongo": (*schedule).failMongo, "kafka": (*schedule).failKafka,
-	"redis": (*schedule).failRedis, "search": (*schedule).failSearch, "refract": (*schedule).restartEach,
+	"redis": (*schedule).failRedis, "search": (*schedule).failSearch, "refract": (*schedule).restartEach, "upgrade": (*schedule).upgrade,
 }
 
 const failedOver = "a failover: "
@@ -45,6 +45,10 @@ func inOrder(steps ...func() error) error {
 
 func pausing(ctx context.Context, d time.Duration) func() error {
 	return func() error { return lo.Ternary(loop.Pause(ctx, d), nil, ctx.Err()) }
+}
+
+func (s *schedule) noting(moment *time.Duration) func() error {
+	return func() error { *moment = s.world.now(); return nil }
 }
 
 func until(ctx context.Context, what string, isSo func() bool) func() error {

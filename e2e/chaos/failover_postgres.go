@@ -87,7 +87,7 @@ func (s *schedule) failToLaggingStandby(ctx context.Context, p *pair) error {
 	var r history.Restore
 	var reached string
 	old, next := p.primary, p.standby
-	at := func(moment *time.Duration) func() error { return func() error { *moment = s.world.now(); return nil } }
+	at := s.noting
 	return s.failOver(ctx, "PostgreSQL (main) to a standby that is behind", old, func() error {
 		err := inOrder(p.setWaitingFor(ctx, "", "async"), at(&r.Copy.Begin), p.sql(ctx, old, "SELECT pg_current_wal_flush_lsn()::text", &reached),
 			func() error { return p.await(ctx, "flush_lsn >= '"+reached+"'")() }, s.drill(ctx, "kill", next), at(&r.Copy.End), pausing(ctx, 3*time.Second),

@@ -47,7 +47,7 @@ func (s *schedule) drill(ctx context.Context, action, store string) func() error
 
 func (s *schedule) drawFault(ctx context.Context) fault {
 	c := s.cluster
-	store := pick(s.random, append([]string{"kafka"}, linked...)...)
+	store := pick(s.random, linked...)
 	switch n := s.random.IntN(100); {
 	case n < 14:
 		return s.freezeStore(ctx, store)

@@ -23,7 +23,7 @@ import (
 )
 
 type options struct {
-	binary, failover          string
+	binary, release, failover string
 	seed                      uint64
 	seeds, operations, faults int
 	soak                      time.Duration
@@ -33,12 +33,13 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.binary, "binary", "bin/refract", "the program to test")
+	flag.StringVar(&o.release, "release", "", "the last release's program, for -failover upgrade")
 	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "the first seed")
 	flag.IntVar(&o.seeds, "seeds", 1, "how many seeds to run, each on empty databases")
 	flag.IntVar(&o.operations, "operations", 10_000, "the least operations for each seed")
 	flag.IntVar(&o.faults, "faults", 15, "the least faults for each seed")
 	flag.DurationVar(&o.soak, "soak", 0, "run a steady load for this long instead")
-	flag.BoolVar(&o.timed, "timed", false, "also fail if a recovery takes too long, which needs a quiet machine")
+	flag.BoolVar(&o.timed, "timed", false, "also fail if a recovery or an answer takes too long, which needs a quiet machine")
 	flag.StringVar(&o.failover, "failover", "", "fail a store over instead: "+strings.Join(slices.Sorted(maps.Keys(failovers)), ", "))
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -80,6 +81,11 @@ func run(ctx context.Context, o options) (err error) {
 	on := stack{binary: o.binary, dir: dir, settings: servers.Settings()}
 	if o.failover == "postgres" {
 		if err := on.addStandbys(ctx); err != nil {
+			return err
+		}
+	}
+	if o.failover == "upgrade" {
+		if err := on.installRelease(o.release); err != nil {
 			return err
 		}
 	}

@@ -5,22 +5,30 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/e2e/chaos/history"
 )
 
 // draft is a post to be created. It has one of an audience, a community and a parent.
 type draft struct {
 	word, audience, parent string
-	community              community
-	mentioned              *person
+	// Only a post with an audience has these.
+	quoted, picture string
+	community       community
+	mentioned       *person
 }
 
 func (p *person) post(ctx context.Context) error {
 	d := draft{word: p.topic()}
-	switch n := p.random.IntN(10); {
-	case n < 4:
+	switch n := p.random.IntN(40); {
+	case n < 12 || p.world.isOnRelease.Load():
 		d.audience, d.mentioned = p.audience(), pick(p.random, nil, nil, p.someone())
-	case n < 6:
+	case n < 13:
+		return p.postPicture(ctx)
+	case n < 17:
+		d.audience, d.quoted = p.audience(), p.somePost()
+	case n < 25:
 		d.community, d.mentioned = p.someCommunity(), pick(p.random, nil, nil, p.someone())
 	default:
 		d.parent = p.somePost()
@@ -37,15 +45,16 @@ func (d draft) mutation() (query string, variables object) {
 		return `mutation($text: String!, $id: ID, $key: String) {
 			createPost(input: {text: $text, communityId: $id}, idempotencyKey: $key) { post { id } } }`, object{"id": d.community.id}
 	default:
-		return `mutation($text: String!, $audience: Visibility, $key: String) {
-			createPost(input: {text: $text, visibility: $audience}, idempotencyKey: $key) { post { id } } }`, object{"audience": d.audience}
+		return `mutation($text: String!, $audience: Visibility, $quoted: ID, $media: [MediaInput!], $key: String) {
+			createPost(input: {text: $text, visibility: $audience, quotedPostId: $quoted, media: $media}, idempotencyKey: $key) { post { id } } }`,
+			object{"audience": d.audience, "quoted": lo.EmptyableToPtr(d.quoted), "media": lo.Ternary(d.picture == "", nil, []object{{"kind": "IMAGE", "uploadId": d.picture}})}
 	}
 }
 
 // create retries under one idempotency key until it knows the post's id, or is refused.
 func (p *person) create(ctx context.Context, d draft) error {
-	key, post := p.unique(), ownPost{hasAudience: d.audience != ""}
-	creation := history.Creation{Author: p.handle, Parent: d.parent, Community: d.community.slug}
+	key, post := p.unique(), ownPost{hasAudience: d.audience != "", hasPicture: d.picture != ""}
+	creation := history.Creation{Author: p.handle, Parent: d.parent, Community: d.community.slug, Quoted: d.quoted, HasPicture: post.hasPicture}
 	if d.mentioned != nil {
 		post.mention, creation.Mentioned = " @"+d.mentioned.handle, d.mentioned.handle
 	}
@@ -82,8 +91,9 @@ func (p *person) create(ctx context.Context, d draft) error {
 	p.own = append(p.own, post)
 	p.world.mu.Lock()
 	defer p.world.mu.Unlock()
-	if p.world.posts = append(p.world.posts, post.id); d.parent != "" {
-		p.world.parents = append(p.world.parents, d.parent)
+	host := cmp.Or(p.world.hosts[d.parent], p)
+	if p.world.posts, p.world.hosts[post.id] = append(p.world.posts, post.id), host; d.parent != "" {
+		p.world.parents, host.replies = append(p.world.parents, d.parent), append(host.replies, post.id)
 	}
 	return nil
 }

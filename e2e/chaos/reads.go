@@ -102,9 +102,10 @@ func posts(at history.Span, nodes ...gjson.Result) (shown []history.Post) {
 }
 
 func (p *person) open(ctx context.Context, post string) error {
-	a := p.ask(ctx, `query($id: ID!) { post(id: $id) { `+postFields+` } }`, object{"id": post})
+	a := p.ask(ctx, `query($id: ID!) { post(id: $id) { `+postFields+` quoted { `+postFields+` } } }`, object{"id": post})
 	if a.err == nil {
 		p.saw(history.Read{Span: a.Span, Surface: history.ByID, Of: post, Posts: posts(a.Span, a.data), Whole: true})
+		p.saw(history.Read{Span: a.Span, Surface: history.Elsewhere, Posts: posts(a.Span, a.data.Get("quoted"))})
 	}
 	return a.err
 }
@@ -224,7 +225,7 @@ func (p *person) readEverything(ctx context.Context) (err error) {
 	} {
 		err = cmp.Or(err, await(ctx, func() error { return p.readPosts(ctx, surface, of, everything) }))
 	}
-	return cmp.Or(err, await(ctx, func() error {
+	return cmp.Or(err, p.checkPictures(ctx), await(ctx, func() error {
 		inbox, cursor, _, err := p.loadInbox(ctx, everything)
 		badge := p.ask(ctx, `{ inboxBadge { unreadCount } }`, nil)
 		if err := cmp.Or(err, badge.err); err != nil {

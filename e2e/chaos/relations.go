@@ -72,6 +72,9 @@ func (p *person) moderate(ctx context.Context) error {
 	switch n := p.random.IntN(10); {
 	case n < 3:
 		return p.toggle(ctx, history.Fact{Kind: history.Private, A: c.slug}, 55, `updateCommunity(input: {id: $id, isPrivate: %t})`, c.id)
+	case n < 5 && !p.world.isOnRelease.Load():
+		other := p.world.people[slices.Index(p.world.people, p)+1+p.random.IntN(2)]
+		return p.toggle(ctx, history.Fact{Kind: history.Banned, A: other.handle, B: c.slug}, 40, `setCommunityBanned(communityId: "`+c.id+`", userId: $id, banned: %t)`, other.id)
 	case n < 7:
 		member := p.someone()
 		return p.write(ctx, history.Fact{Kind: history.Member, A: member.handle, B: c.slug}, history.No,

@@ -23,6 +23,9 @@ type schedule struct {
 	chores  map[string]*chore
 	outcome outcome
 	pace    rate.Limit
+	// inForce holds the faults since events last flowed, and began says when the first of them did.
+	inForce []fault
+	began   time.Duration
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -70,6 +73,9 @@ func (s *schedule) loseWorker(ctx context.Context) error {
 }
 
 func (s *schedule) begin(f fault) error {
+	if s.inForce = append(s.inForce, f); len(s.inForce) == 1 {
+		s.began = s.world.now()
+	}
 	s.outcome.faults[f.name]++
 	s.note("%s", f)
 	if err := f.begin(); err != nil {
@@ -89,6 +95,10 @@ func (s *schedule) awaitFlow(ctx context.Context, after string) error {
 	s.note("events flow after %.1f s", time.Since(began).Seconds())
 	s.outcome.recoveries[after] = append(s.outcome.recoveries[after], time.Since(began))
 	history.Add(s.world.history, &s.world.history.Calms, s.world.now())
+	history.Add(s.world.history, &s.world.history.Episodes, history.Episode{
+		Span: history.Span{Begin: s.began, End: s.world.now()}, OneStoreDown: len(s.inForce) == 1 && (s.inForce[0].class == outage || s.inForce[0].class == loss),
+	})
+	s.inForce = nil
 	return nil
 }
 

@@ -83,8 +83,12 @@ type outcome struct {
 	operations, unanswered, unavailable, deltas int64
 	took                                        time.Duration
 	faults                                      map[string]int
-	recoveries                                  map[string][]time.Duration
-	violations                                  []string
+	// acts counts what the clients achieved, so that a kind which is always refused shows.
+	acts       map[string]int
+	recoveries map[string][]time.Duration
+	violations []string
+	// waits are those for an answer while one store was down.
+	waits []time.Duration
 }
 
 // judge saves a history that broke a promise beside the logs.
@@ -95,7 +99,8 @@ func (o *outcome) judge(ctx context.Context, w *world) error {
 			o.unavailable++
 		}
 	}
-	o.violations = w.findings
+	o.acts = w.history.Acts()
+	o.violations, o.waits = w.findings, history.WaitsInOutages(w.history)
 	for _, violation := range history.Judge(w.history) {
 		o.violations = append(o.violations, violation.String())
 	}
@@ -109,12 +114,16 @@ func (o *outcome) judge(ctx context.Context, w *world) error {
 
 func (o *outcome) add(other outcome) {
 	if o.faults == nil {
-		o.faults, o.recoveries = map[string]int{}, map[string][]time.Duration{}
+		o.faults, o.acts, o.recoveries = map[string]int{}, map[string]int{}, map[string][]time.Duration{}
 	}
 	o.operations, o.unanswered, o.unavailable = o.operations+other.operations, o.unanswered+other.unanswered, o.unavailable+other.unavailable
 	o.deltas, o.took, o.violations = o.deltas+other.deltas, o.took+other.took, append(o.violations, other.violations...)
+	o.waits = append(o.waits, other.waits...)
 	for name, count := range other.faults {
 		o.faults[name] += count
+	}
+	for name, count := range other.acts {
+		o.acts[name] += count
 	}
 	for after, times := range other.recoveries {
 		o.recoveries[after] = append(o.recoveries[after], times...)
@@ -123,13 +132,18 @@ func (o *outcome) add(other outcome) {
 
 func (o outcome) faultCount() int { return lo.Sum(lo.Values(o.faults)) }
 
+func (o outcome) lateAnswers() int {
+	return lo.CountBy(o.waits, func(wait time.Duration) bool { return wait > history.Promptly })
+}
+
 func (o outcome) line() string {
-	return fmt.Sprintf("%d violations in %d operations, %d deltas and %d faults (restores: %d), over %s; %d more requests were UNAVAILABLE and %d unanswered",
-		len(o.violations), o.operations, o.deltas, o.faultCount(), o.faults[restored], o.took.Round(time.Second), o.unavailable, o.unanswered)
+	return fmt.Sprintf("%d violations in %d operations, %d deltas and %d faults (restores: %d), over %s; %d more requests were UNAVAILABLE and %d unanswered; the slowest answer in an outage took %.2f s",
+		len(o.violations), o.operations, o.deltas, o.faultCount(), o.faults[restored], o.took.Round(time.Second), o.unavailable, o.unanswered, lo.Max(o.waits).Seconds())
 }
 
 func (o outcome) details() string {
 	var lines strings.Builder
+	fmt.Fprintf(&lines, "Acknowledged: %s\n", lo.Must(json.Marshal(o.acts)))
 	for _, name := range slices.Sorted(maps.Keys(o.faults)) {
 		fmt.Fprintf(&lines, "%6d  %s\n", o.faults[name], name)
 	}
@@ -137,12 +151,16 @@ func (o outcome) details() string {
 		times := slices.Sorted(slices.Values(o.recoveries[after]))
 		fmt.Fprintf(&lines, "Events flowed after %s: median %.1f s, slowest %.1f s, of %d\n", after, times[len(times)/2].Seconds(), times[len(times)-1].Seconds(), len(times))
 	}
+	fmt.Fprintf(&lines, "With one store down, %d of %d answers took over %s\n", o.lateAnswers(), len(o.waits), history.Promptly)
 	return lines.String()
 }
 
 func (o outcome) verdict(timed bool) error {
 	if len(o.violations) > 0 {
 		return fmt.Errorf("%d violations", len(o.violations))
+	}
+	if timed && o.lateAnswers() > 0 {
+		return fmt.Errorf("P5: %d answers were late", o.lateAnswers())
 	}
 	for after, times := range o.recoveries {
 		if limit := lo.Ternary(strings.HasPrefix(after, failedOver), 10*time.Second, recoveryLimits[after]); timed && limit > 0 && slices.Max(times) > limit {

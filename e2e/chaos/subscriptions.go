@@ -15,11 +15,12 @@ import (
 	"github.com/refract/refract/internal/loop"
 )
 
-const subscription = `subscription($since: String) { inboxChanged(since: $since) { cursor kind notificationIds notification { ` + notificationFields + ` } } }`
+const subscription = `subscription($since: String) { inboxChanged(since: $since) { cursor kind notificationIds notification { ` + notificationFields + ` target { ` + postFields + ` } } } }`
 
 // subscribe does as the manual tells a client to: it loads the inbox, and resumes from its last cursor after any failure.
 func (p *person) subscribe(ctx context.Context, bySocket bool) {
 	c, h, since := &caller{world: p.world, token: p.token}, p.world.history, ""
+	var subscribed time.Duration
 	receive := func(payload gjson.Result) bool {
 		node := payload.Get("data.inboxChanged")
 		if payload.Get("errors").Exists() {
@@ -36,6 +37,8 @@ func (p *person) subscribe(ctx context.Context, bySocket bool) {
 		}
 		if delta.Kind == "UPSERTED" {
 			delta.Notifications = []history.Notification{notification(node.Get("notification"))}
+			onItsWay := history.Span{Begin: subscribed, End: delta.End}
+			p.saw(history.Read{Span: onItsWay, Surface: history.Elsewhere, Pushed: true, Posts: posts(onItsWay, node.Get("notification.target"))})
 		}
 		history.Add(h, &h.Deltas, delta)
 		since = delta.Cursor
@@ -52,7 +55,7 @@ func (p *person) subscribe(ctx context.Context, bySocket bool) {
 			since = cursor
 			p.cursor.Store(since)
 		}
-		if bySocket {
+		if subscribed = p.world.now(); bySocket {
 			c.listenBySocket(ctx, object{"since": since}, receive)
 		} else {
 			c.listenByEvents(ctx, object{"since": since}, receive)

@@ -33,7 +33,11 @@ type world struct {
 	operations, unanswered atomic.Int64
 	people                 []*person
 	// The prober mentions the bystander, to see whether events flow. Neither is ever blocked.
-	prober, bystander     *person
+	prober, bystander *person
+	// Each visitor comes once, and deletes their account. The clerk imports statements.
+	visitors              []*person
+	clerk                 *person
+	adminToken            string
 	merchants, unpromoted []string
 	communities           []community
 	sender                *sender
@@ -41,35 +45,45 @@ type world struct {
 	pace *rate.Limiter
 	// settled is set once nothing changes any more.
 	settled atomic.Bool
+	// isOnRelease keeps the clients to what the last release can do.
+	isOnRelease atomic.Bool
 	// findings are violations that no client could see.
 	findings []string
 
 	mu             sync.Mutex
 	posts, parents []string
+	// hosts has the author of each post's thread.
+	hosts map[string]*person
 }
 
 func (w *world) now() time.Duration { return time.Since(w.start) }
 
-func (w *world) signUp(ctx context.Context, handle string, scopes ...auth.Scope) (*person, error) {
-	token, err := auth.NewTokens(w.cluster.Variables["REFRACT_TOKEN_SECRET"]).Sign(auth.Caller{Subject: handle, Scopes: scopes, ExpiresAt: w.start.Add(24 * time.Hour)})
-	p := &person{handle: handle, caller: caller{world: w, token: token}}
+func (w *world) token(subject string, scope auth.Scope) string {
+	return lo.Must(auth.NewTokens(w.cluster.Variables["REFRACT_TOKEN_SECRET"]).Sign(auth.Caller{Subject: subject, Scopes: []auth.Scope{scope}, ExpiresAt: w.start.Add(24 * time.Hour)}))
+}
+
+func (w *world) signUp(ctx context.Context, handle string) (*person, error) {
+	p := &person{handle: handle, caller: caller{world: w, token: w.token(handle, auth.BillsWrite)}}
 	p.retry(ctx, `{ __typename }`, nil)
 	created := p.retry(ctx, `mutation($handle: String!) { createProfile(input: {handle: $handle, displayName: $handle}) { user { id } } }`, object{"handle": handle})
 	p.id = created.data.Get("user.id").Str
-	return p, cmp.Or(err, created.err)
+	return p, created.err
 }
 
 // populate gives every list something that stays, so that an empty one is always wrong.
 func populate(ctx context.Context, c *cluster, seed uint64) (w *world, err error) {
-	w = &world{cluster: c, history: &history.History{Owners: map[string]string{}}, start: time.Now()}
+	w = &world{cluster: c, history: &history.History{Owners: map[string]string{}}, start: time.Now(), hosts: map[string]*person{}}
+	w.adminToken = w.token("admin", auth.Admin)
+	w.isOnRelease.Store(c.isOnRelease)
 	w.sender = &sender{world: w, random: rand.New(rand.NewPCG(seed, math.MaxUint64))}
 	join := func(n int) *person {
-		p, failure := w.signUp(ctx, fmt.Sprint("p", n), auth.BillsWrite)
+		p, failure := w.signUp(ctx, fmt.Sprint("p", n))
 		p.random = rand.New(rand.NewPCG(seed, uint64(n)+1))
 		err = cmp.Or(err, failure, p.create(ctx, draft{word: anchor, audience: "PUBLIC"}))
 		return p
 	}
-	w.prober, w.bystander = join(population), join(population+1)
+	w.prober, w.bystander, w.clerk = join(population), join(population+1), join(population+2)
+	w.visitors = lo.Times(visitorCount, func(n int) *person { return join(population + 3 + n) })
 	for n := 0; n < population && err == nil; n++ {
 		p := join(n)
 		w.people = append(w.people, p)
@@ -90,14 +104,18 @@ func populate(ctx context.Context, c *cluster, seed uint64) (w *world, err error
 		merchant, reconciled := open("shop"), open("reconciled")
 		w.merchants, w.sender.merchants = append(w.merchants, merchant), append(w.sender.merchants, reconciled)
 		w.unpromoted = append(w.unpromoted, merchant, reconciled)
-		for _, p := range w.people {
-			err = cmp.Or(err, w.prober.retry(ctx, `mutation($m: ID!, $u: ID!) { setMerchantMember(merchantId: $m, userId: $u, role: VIEWER) { __typename } }`, object{"m": merchant, "u": p.id}).err)
+		for _, p := range append(w.people, w.clerk) {
+			err = cmp.Or(err, w.prober.retry(ctx, `mutation($m: ID!, $u: ID!, $role: MerchantRole!) { setMerchantMember(merchantId: $m, userId: $u, role: $role) { __typename } }`,
+				object{"m": merchant, "u": p.id, "role": lo.Ternary(p == w.clerk, "FINANCE", "VIEWER")}).err)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return w, cmp.Or(w.awaitFlow(ctx), w.settle(ctx))
+	if err := w.awaitFlow(ctx); err != nil || c.isOnRelease {
+		return w, err
+	}
+	return w, w.settle(ctx)
 }
 
 // work has everyone act and subscribe while something happens, and then read all that they have.
@@ -107,12 +125,13 @@ func (w *world) work(ctx context.Context, perSecond rate.Limit, meanwhile func()
 	defer subscribers.Wait()
 	defer cancel()
 	var people errgroup.Group
-	var over atomic.Bool
+	running, end := context.WithCancel(ctx) // whose end lets the steps that have begun finish
+	defer end()
 	w.pace = rate.NewLimiter(perSecond, 1)
 	for n, p := range w.people {
 		subscribers.Go(func() { p.subscribe(ctx, n%2 == 0) })
 		people.Go(func() error {
-			for !over.Load() && w.pace.Wait(ctx) == nil {
+			for w.pace.Wait(running) == nil {
 				if p.act(ctx) != nil {
 					loop.Pause(ctx, 50*time.Millisecond)
 				}
@@ -120,14 +139,21 @@ func (w *world) work(ctx context.Context, perSecond rate.Limit, meanwhile func()
 			return p.lost
 		})
 	}
-	people.Go(func() (err error) {
-		for err == nil && !over.Load() && loop.Pause(ctx, time.Second) {
-			err = w.sender.sendHour(ctx)
-		}
-		return err
-	})
+	every := func(pause time.Duration, step func(context.Context) error) {
+		people.Go(func() (err error) {
+			for err == nil && loop.Pause(running, pause) {
+				if !w.isOnRelease.Load() {
+					err = step(ctx)
+				}
+			}
+			return err
+		})
+	}
+	every(time.Second, w.sender.sendHour)
+	every(5*time.Second, w.clerk.importStatement)
+	every(8*time.Second, w.nextVisit)
 	err := meanwhile()
-	if over.Store(true); err != nil {
+	if end(); err != nil {
 		cancel()
 	}
 	if err := cmp.Or(err, people.Wait()); err != nil {
@@ -140,6 +166,7 @@ func (w *world) work(ctx context.Context, perSecond rate.Limit, meanwhile func()
 		return err
 	}
 	w.settled.Store(true)
+	w.history.Settled = w.now()
 	w.audit(ctx)
 	for _, p := range w.people {
 		people.Go(func() error { return p.readEverything(ctx) })
@@ -196,20 +223,23 @@ func (w *world) expect(ctx context.Context, p *person, count int64, path, query 
 	}
 }
 
-// settle waits until no event is left anywhere on its way, no sweep or repair is left to do, and no table is in doubt.
+const backgroundWork = `SELECT (SELECT count(*) FROM sweeps) + (SELECT count(*) FROM erasures) + (SELECT count(*) FROM statement_imports WHERE status = 'RUNNING') +
+	(SELECT count(*) FROM uploads WHERE status = 'PROCESSING')`
+
+// settle waits until no event is left anywhere on its way, no job or repair is left to do, and no table is in doubt.
 func (w *world) settle(ctx context.Context) error {
 	calm := 0
 	return await(ctx, func() error {
 		output, err := w.cluster.Run(ctx, "status", "--json")
 		status := gjson.ParseBytes(output)
 		left := status.Get(`[outboxes.@values.#.pending,consumerLags.@values,held.#.count,generations.#.repairsQueued]|@flatten|#(>0)#`).Array()
-		var sweeps int
-		err = cmp.Or(err, w.cluster.SQL(ctx, "postgres", "SELECT count(*) FROM sweeps", &sweeps))
-		if calm++; err != nil || len(left) > 0 || sweeps > 0 || status.Get("generations.#(inDoubt==true)").Exists() || status.Get("unknown.0").Exists() {
+		var jobs int
+		err = cmp.Or(err, w.cluster.SQL(ctx, "postgres", backgroundWork, &jobs))
+		if calm++; err != nil || len(left) > 0 || jobs > 0 || status.Get("generations.#(inDoubt==true)").Exists() || status.Get("unknown.0").Exists() {
 			calm = 0
 		}
 		if calm < 2 { // since a consumer may have written to an outbox that had been counted
-			return errors.Join(err, fmt.Errorf("the pipeline does not settle: %d sweeps, %s", sweeps, output))
+			return errors.Join(err, fmt.Errorf("the pipeline does not settle: %d jobs, %s", jobs, output))
 		}
 		if parked := status.Get("deadLetters").Int(); parked > 0 {
 			w.findings = append(w.findings, fmt.Sprintf("P4: %d good events were parked", parked))

@@ -22,6 +22,8 @@ type person struct {
 	// pinned is edited and read all through the run, so that after a restore it reaches a lost version again.
 	pinned ownPost
 	bills  []history.BillWrite
+	// replies are those in their threads. The world's lock guards them.
+	replies []string
 	// cursor is that of the last delta received.
 	cursor atomic.Value
 	// lost is why it is unknown whether a post was created. The history then cannot be judged.
@@ -32,6 +34,7 @@ type ownPost struct {
 	id, mention string
 	// hasAudience is false for a reply, and in a community.
 	hasAudience bool
+	hasPicture  bool
 }
 
 func (p *person) unique() string {
@@ -100,6 +103,8 @@ func (p *person) act(ctx context.Context) error {
 		return p.relate(ctx)
 	case n < 47:
 		return p.record(ctx, p.someBill(), p.someBill())
+	case n < 51 && !p.world.isOnRelease.Load():
+		return p.restrain(ctx)
 	default:
 		return p.read(ctx)
 	}
@@ -111,7 +116,7 @@ func (p *person) toggle(ctx context.Context, fact history.Fact, percent int, fie
 }
 
 // write tries twice, and then leaves the outcome unknown, as a user who gives up would.
-func (p *person) write(ctx context.Context, fact history.Fact, value, field, id, text string) (err error) {
+func (c *caller) write(ctx context.Context, fact history.Fact, value, field, id, text string) (err error) {
 	var variables string
 	switch {
 	case text != "":
@@ -120,11 +125,11 @@ func (p *person) write(ctx context.Context, fact history.Fact, value, field, id,
 		variables = "($id: ID!)"
 	}
 	for range 2 {
-		a := p.ask(ctx, "mutation"+variables+" { "+field+" { __typename } }", object{"id": id, "text": text})
+		a := c.ask(ctx, "mutation"+variables+" { "+field+" { __typename } }", object{"id": id, "text": text})
 		if a.refused() {
 			return nil
 		}
-		history.Add(p.world.history, &p.world.history.Writes, history.Write{Span: a.Span, Fact: fact, Value: value, Acknowledged: a.err == nil})
+		history.Add(c.world.history, &c.world.history.Writes, history.Write{Span: a.Span, Fact: fact, Value: value, Acknowledged: a.err == nil})
 		if err = a.err; err == nil {
 			break
 		}

@@ -30,13 +30,13 @@ type Deployment struct {
 	// Fresh is false if an earlier run has left its databases.
 	Fresh     bool
 	Variables map[string]string
-	// Stores holds the address of every store but Kafka.
+	// Stores holds the address of every store.
 	Stores map[string]*url.URL
 }
 
 // New creates and migrates the databases on the stack that the variables name.
 func New(ctx context.Context, binary, name string, variables map[string]string) (d *Deployment, err error) {
-	d = &Deployment{Binary: binary, Name: name, Variables: variables, Stores: map[string]*url.URL{}}
+	d = &Deployment{Binary: binary, Name: name, Variables: variables, Stores: map[string]*url.URL{"kafka": {Host: variables["REFRACT_KAFKA_BROKERS"]}}}
 	for _, store := range append([]string{"mongo", "redis", "search"}, Databases...) {
 		u, err := storeurl.Parse(storetest.Address(variables, store)) // net/url refuses a list of hosts
 		if err != nil {
@@ -64,7 +64,7 @@ func (d *Deployment) variables(hosts map[string]string) map[string]string {
 		return target.String()
 	}
 	return lo.Assign(d.Variables, map[string]string{
-		"REFRACT_NAMESPACE": d.Name, "REFRACT_RATE_LIMIT": "1000000000",
+		"REFRACT_NAMESPACE": d.Name, "REFRACT_RATE_LIMIT": "1000000000", "REFRACT_KAFKA_BROKERS": cmp.Or(hosts["kafka"], d.Stores["kafka"].Host),
 		"REFRACT_DATABASE_URL": address("postgres"), "REFRACT_BILL_DATABASES": "bills-1=" + address("bills-1") + ",bills-2=" + address("bills-2"),
 		"REFRACT_MONGO_URL": address("mongo"), "REFRACT_REDIS_URL": address("redis"), "REFRACT_SEARCH_URL": address("search"),
 	})
@@ -153,11 +153,19 @@ func (p *Process) Kill() error {
 
 // Restart stops the process gracefully, and starts it again.
 func (p *Process) Restart() error {
+	if err := p.Stop(); err != nil {
+		return err
+	}
+	return p.Start()
+}
+
+// Stop is graceful.
+func (p *Process) Stop() error {
 	stopping := p.running
 	if p.end(syscall.SIGTERM); !stopping.ProcessState.Success() {
 		return fmt.Errorf("the process stopped with %s", stopping.ProcessState)
 	}
-	return p.Start()
+	return nil
 }
 
 // Close stops the process gracefully, and frees its ports.

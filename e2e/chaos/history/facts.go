@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -17,10 +18,11 @@ type facts struct {
 	replies map[string][]Creation
 	owners  map[string]string
 	people  []string
+	settled time.Duration
 }
 
 func newFacts(h *History) facts {
-	f := facts{restores: h.Restores, writes: map[Fact][]Write{}, posts: map[string]Creation{}, replies: map[string][]Creation{}, owners: h.Owners}
+	f := facts{restores: h.Restores, writes: map[Fact][]Write{}, posts: map[string]Creation{}, replies: map[string][]Creation{}, owners: h.Owners, settled: cmp.Or(h.Settled, forever)}
 	var requests []Write
 	for _, write := range h.Writes {
 		if !write.Acknowledged { // a frozen server may carry it out long after its client has given up
@@ -34,6 +36,9 @@ func newFacts(h *History) facts {
 			continue
 		}
 		f.add(write)
+		if write.Kind == Banned && write.Value == Yes {
+			f.add(Write{write.Span, Fact{Member, write.A, write.B}, No, write.Acknowledged})
+		}
 		if write.Kind == Blocks && write.Value == Yes {
 			for _, follow := range []Fact{{Follows, write.A, write.B}, {Follows, write.B, write.A}} {
 				f.add(Write{write.Span, follow, No, write.Acknowledged})
@@ -110,6 +115,10 @@ func (f facts) is(how mode, fact Fact, want string, read Span) bool {
 // isSet is for a fact with any value but No.
 func (f facts) isSet(how mode, fact Fact, read Span) bool { return !f.is(!how, fact, No, read) }
 
+func (f facts) isNot(how mode, kind Kind, subject string, read Span) bool {
+	return f.is(how, Fact{Kind: kind, A: subject}, No, read)
+}
+
 func (f facts) isPrivate(how mode, accountOrCommunity string, read Span) bool {
 	return f.isSet(how, Fact{Kind: Private, A: accountOrCommunity}, read)
 }
@@ -119,10 +128,15 @@ func (f facts) ever(fact Fact, value string, read Span) bool {
 	return slices.ContainsFunc(f.writes[fact], func(write Write) bool { return write.Value == value && !f.undid(write.Span, read) })
 }
 
+// isCounted allows for the time that it takes to erase a deleted account.
+func (f facts) isCounted(how mode, person string, read Span) bool {
+	return f.isNot(how, Deleted, person, read) || how == maybe && read.Begin < f.settled
+}
+
 // reactions counts the likes or the reposts of a post.
 func (f facts) reactions(how mode, kind Kind, post string, read Span) (count int) {
 	for _, person := range f.people {
-		if f.isSet(how, Fact{kind, person, post}, read) {
+		if f.isSet(how, Fact{kind, person, post}, read) && f.isCounted(how, person, read) {
 			count++
 		}
 	}
@@ -131,7 +145,7 @@ func (f facts) reactions(how mode, kind Kind, post string, read Span) (count int
 
 func (f facts) replyCount(how mode, post string, read Span) (count int) {
 	for _, reply := range f.replies[post] {
-		if f.isPublished(how, reply.Post, read) || reply.Post == "" && how == maybe && reply.Begin <= read.End {
+		if (f.isPublished(how, reply.Post, read) || reply.Post == "" && how == maybe && reply.Begin <= read.End) && f.isCounted(how, reply.Author, read) {
 			count++
 		}
 	}

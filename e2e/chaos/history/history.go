@@ -3,6 +3,7 @@
 package history
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -25,6 +26,15 @@ const (
 	Private  Kind = "private"  // the person or community A
 	Blocks   Kind = "blocks"   // the person A, the person B
 	HasRead  Kind = "has read" // the notification A
+
+	TakenDown   Kind = "taken down"   // the post A
+	Hidden      Kind = "hidden"       // the reply A
+	Suspended   Kind = "suspended"    // the person A
+	Deleted     Kind = "deleted"      // the person A
+	Banned      Kind = "banned"       // the person A, the community B
+	Mutes       Kind = "mutes"        // the person A, the person B
+	MutesThread Kind = "mutes thread" // the person A, the root B
+	MutesWord   Kind = "mutes word"   // the person A, the word B
 )
 
 // Yes and No are the values of a fact that is true or false. Every fact starts as No.
@@ -52,7 +62,8 @@ type Creation struct {
 	// Post is empty if a retry was refused after an attempt went unanswered.
 	Post, Author, Text string
 	// A reply does not name its community.
-	Mentioned, Parent, Community string
+	Mentioned, Parent, Community, Quoted string
+	HasPicture                           bool
 }
 
 // Post is a post as someone was shown it.
@@ -91,6 +102,8 @@ type Read struct {
 	Final, Delayed bool
 	// Forbidden says that the list was refused, and Absent that whatever it belongs to was null.
 	Forbidden, Absent bool
+	// Pushed says that a delta brought it. Its span begins when the subscription did.
+	Pushed bool
 }
 
 type Notification struct {
@@ -162,6 +175,15 @@ type Failure struct {
 	Retryable     bool
 	// Refused says that a mutation was turned down and changed nothing, or that a private list was, which its Read records.
 	Refused bool
+	// LostUpload says that a file was missed which had been uploaded.
+	LostUpload bool
+}
+
+// Episode is from the start of some faults until events flow again.
+type Episode struct {
+	Span
+	// OneStoreDown says that a store was dead, frozen or wiped, and nothing else was wrong.
+	OneStoreDown bool
 }
 
 // History may be added to from many goroutines.
@@ -179,6 +201,12 @@ type History struct {
 	Summaries  []Summary
 	Failures   []Failure
 	Restores   []Restore
+	Episodes   []Episode
+	// Waits holds every request's span.
+	Waits []Span
+	// Settled is when nothing was left to do in the background, if that came.
+	Settled    time.Duration
+	IsUpgraded bool
 	// Owners holds the one moderator of each community, who never changes.
 	Owners map[string]string
 	// Calms are the moments, in order, by which every earlier request had either run or never would.
@@ -190,4 +218,37 @@ func Add[T any](h *History, list *[]T, entries ...T) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	*list = append(*list, entries...)
+}
+
+// Acts counts the acknowledged writes by kind, without those that undo something, and the posts that deltas showed.
+func (h *History) Acts() map[string]int {
+	acts := map[string]int{}
+	count := func(kind string, happened bool) {
+		if happened {
+			acts[kind]++
+		}
+	}
+	for _, write := range h.Writes {
+		count(string(write.Kind), write.Acknowledged && write.Value != No)
+	}
+	for _, post := range h.Creations {
+		count("quote", post.Post != "" && post.Quoted != "")
+		count("picture", post.Post != "" && post.HasPicture)
+	}
+	for _, bill := range h.BillWrites {
+		count("bill", bill.Acknowledged)
+	}
+	for _, read := range h.Reads {
+		count("post in a delta", read.Pushed && len(read.Posts) > 0)
+	}
+	return acts
+}
+
+// Upgrade leaves unjudged what the earlier release showed, by its own rules, until a moment. What it acknowledged still counts.
+func (h *History) Upgrade(moment time.Duration) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.IsUpgraded = true
+	h.Reads = slices.DeleteFunc(h.Reads, func(read Read) bool { return read.End < moment })
+	h.Inboxes = slices.DeleteFunc(h.Inboxes, func(inbox Inbox) bool { return inbox.End < moment })
 }

@@ -13,6 +13,9 @@ func (j *judge) inboxes() {
 		}
 		for _, n := range inbox.Notifications {
 			j.readMarker(inbox, n)
+			if post, known := j.posts[n.Target]; known && j.isSet(surely, Fact{MutesThread, inbox.Viewer, j.root(post).Post}, inbox.Span) {
+				j.broke("P1", inbox.Span, "the inbox of %s holds %v, of a muted thread", inbox.Viewer, n)
+			}
 		}
 		for _, asker := range inbox.Asking {
 			if j.isSet(surely, Fact{Follows, asker, inbox.Viewer}, inbox.Span) {
@@ -20,8 +23,8 @@ func (j *judge) inboxes() {
 			}
 		}
 		for _, actor := range inbox.Named {
-			if !j.unblocked(maybe, inbox.Viewer, actor, inbox.Span) {
-				j.broke("P1", inbox.Span, "the inbox of %s names %s, despite a block", inbox.Viewer, actor)
+			if !j.hears(maybe, inbox.Viewer, actor, inbox.Span) {
+				j.broke("P1", inbox.Span, "the inbox of %s names %s, who is blocked, muted or gone", inbox.Viewer, actor)
 			}
 		}
 		if inbox.Final {

@@ -26,6 +26,7 @@ type judge struct {
 
 // Judge returns the violations in a finished history, the earliest first.
 func Judge(h *History) []Violation {
+	datePushes(h)
 	j := &judge{facts: newFacts(h), history: h}
 	for _, read := range h.Reads {
 		j.shownPosts(read)
@@ -52,7 +53,11 @@ func (j *judge) broke(promise string, at Span, format string, args ...any) {
 func (j *judge) failures() {
 	for _, failure := range j.history.Failures {
 		tooSlow := failure.Code == "LIMIT_EXCEEDED" && strings.Contains(failure.Message, "time limit")
-		if (failure.Code != "UNAVAILABLE" || !failure.Retryable) && !failure.Refused && !tooSlow {
+		if failure.LostUpload {
+			if !j.during(Span{failure.Begin - time.Minute, failure.End}) {
+				j.broke("P4", failure.Span, "an upload was lost without a restore: %s", failure.Message)
+			}
+		} else if (failure.Code != "UNAVAILABLE" || !failure.Retryable) && !failure.Refused && !tooSlow {
 			j.broke("P5", failure.Span, "an answer was %s: %s", failure.Code, failure.Message)
 		}
 	}

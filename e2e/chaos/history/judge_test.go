@@ -29,7 +29,7 @@ func valid() *History {
 		BillWrites: []BillWrite{{at(1), Bill{"t", "USD", "1.00", 1}, "m", true}, {at(2), bill, "m", true}},
 		BillReads:  []BillRead{{at(20), "m", []Bill{bill}, false, true}},
 		Summaries:  []Summary{{at(20), "m", []Total{{"USD", 1, bill.Amount}}, false, []Bill{bill}}},
-		Failures:   []Failure{{at(5), "UNAVAILABLE", "", true, false}},
+		Failures:   []Failure{{at(5), "UNAVAILABLE", "", true, false, false}},
 		Calms:      []time.Duration{6 * time.Second, 8 * time.Second},
 	}
 	for surface, of := range map[Surface]string{ByID: "p", Profile: "ana", Search: "new", Favorites: ""} {
@@ -79,14 +79,24 @@ func (p plantings) check(t *testing.T, valid func() *History) {
 
 func TestTheJudgeNamesEachPlantedFault(t *testing.T) {
 	plantings{
-		"nothing":                      {"", write()},
-		"a block in doubt":             {"", write(doubtful(wrote(4, Blocks, "ana", "ben", Yes)))},
-		"a block during the read":      {"", write(wrote(10, Blocks, "ana", "ben", Yes))},
-		"an old attempt lands late":    {"", write(doubtful(wrote(4, Trashed, "p", "", No)), wrote(5, Trashed, "p", "", Yes))},
-		"an attempt lands after calms": {"P1", write(doubtful(wrote(4, Trashed, "p", "", No)), wrote(9, Trashed, "p", "", Yes))},
-		"a block":                      {"P1", write(wrote(4, Blocks, "ana", "ben", Yes))},
-		"a tighter audience":           {"P1", write(wrote(4, Audience, "p", "", "FOLLOWERS"))},
-		"an old text":                  {"P2", write(wrote(4, Text, "p", "", "new still"))},
+		"nothing":                       {"", write()},
+		"a block in doubt":              {"", write(doubtful(wrote(4, Blocks, "ana", "ben", Yes)))},
+		"a block during the read":       {"", write(wrote(10, Blocks, "ana", "ben", Yes))},
+		"an old attempt lands late":     {"", write(doubtful(wrote(4, Trashed, "p", "", No)), wrote(5, Trashed, "p", "", Yes))},
+		"an attempt lands after calms":  {"P1", write(doubtful(wrote(4, Trashed, "p", "", No)), wrote(9, Trashed, "p", "", Yes))},
+		"a block":                       {"P1", write(wrote(4, Blocks, "ana", "ben", Yes))},
+		"a tighter audience":            {"P1", write(wrote(4, Audience, "p", "", "FOLLOWERS"))},
+		"a take-down":                   {"P1", write(wrote(4, TakenDown, "p", "", Yes))},
+		"a suspension":                  {"P1", write(wrote(4, Suspended, "ana", "", Yes))},
+		"a deleted account":             {"P1", write(wrote(4, Deleted, "ana", "", Yes))},
+		"a muted author":                {"P1", write(wrote(4, Mutes, "ben", "ana", Yes))},
+		"a muted word":                  {"P1", write(wrote(4, MutesWord, "ben", "new", Yes))},
+		"a muted thread's notification": {"P1", write(wrote(15, MutesThread, "ana", "p", Yes))},
+		"a delta on its way":            {"", pushed(3, "old")},
+		"a delta with an old text":      {"P2", pushed(9, "old")},
+		"a delta that was held up":      {"", all(pushed(9, "old"), func(h *History) { h.Episodes = []Episode{{Span: Span{3 * time.Second, 8 * time.Second}}} })},
+		"an upload is lost":             {"P4", func(h *History) { h.Failures[0].LostUpload = true }},
+		"an old text":                   {"P2", write(wrote(4, Text, "p", "", "new still"))},
 		"a version goes back": {"P2", func(h *History) {
 			post := &read(h, ByID).Posts[0]
 			post.Span, post.Version = at(11), 1
@@ -144,5 +154,20 @@ func posted(second time.Duration, post Creation, audience string) func(*History)
 		if write(wrote(second, Text, post.Post, "", post.Text))(h); audience != "" {
 			write(wrote(second, Audience, post.Post, "", audience))(h)
 		}
+	}
+}
+
+// pushed has a delta show Ana her post, before anyone has liked it if it comes early.
+func pushed(second time.Duration, text string) func(*History) {
+	return func(h *History) {
+		since := Span{0, at(second).End}
+		h.Reads = append(h.Reads, Read{Span: since, Viewer: "ana", Surface: Elsewhere, Pushed: true, Posts: []Post{{Span: since, ID: "p", Text: text, Audience: "PUBLIC", Version: 1}}})
+	}
+}
+
+func TestOnlyWaitsInALoneOutageAreTimed(t *testing.T) {
+	h := &History{Episodes: []Episode{{Span{10, 20}, true}, {Span{21, 30}, false}}, Waits: []Span{{1, 2}, {8, 11}, {19, 23}, {22, 29}}}
+	if waits := WaitsInOutages(h); !slices.Equal(waits, []time.Duration{3}) {
+		t.Errorf("got %v", waits)
 	}
 }

@@ -68,11 +68,13 @@ func (j *judge) reach(read Read) time.Duration {
 // isDue allows for the lists in which a post appears only after a delay.
 func (j *judge) isDue(read Read, post Creation) bool {
 	switch read.Surface {
-	case Search: // whose index learns of a wider audience in the background, and of a restore while it says that it is delayed
-		wasPrivate := slices.ContainsFunc(j.writes[Fact{Kind: Private, A: post.Author}], func(write Write) bool {
+	case Search: // whose index learns of a wider audience in the background, and of a restore or an upgrade while it says that it is delayed
+		of := func(kind Kind) []Write { return j.writes[Fact{Kind: kind, A: post.Author}] }
+		wasHidden := slices.ContainsFunc(slices.Concat(of(Private), of(Suspended), of(Deleted)), func(write Write) bool {
 			return write.Value == Yes && (read.Delayed || !j.undid(write.Span, read.Span))
 		})
-		return read.Final && !j.is(maybe, Fact{Kind: Audience, A: j.root(post).Post}, "PRIVATE", read.Span) || read.Indexed && !wasPrivate
+		return read.Final && !j.is(maybe, Fact{Kind: Audience, A: j.root(post).Post}, "PRIVATE", read.Span) ||
+			read.Indexed && !wasHidden && (!read.Delayed || !j.history.IsUpgraded)
 	case Feed: // in which a repost's place can move during a walk
 		return post.Author == read.Viewer || read.Final || j.isFollowed(surely, read.Viewer, post, read.Span)
 	default:

@@ -22,11 +22,14 @@ func (j *judge) readMarker(inbox Inbox, n Notification) {
 
 func (j *judge) neverLapsed(inbox Inbox, n Notification) bool {
 	undone := func(kind Kind, of string) bool {
-		return slices.ContainsFunc(j.people, func(actor string) bool { return j.ever(Fact{kind, actor, of}, No, inbox.Span) })
+		return slices.ContainsFunc(j.people, func(actor string) bool {
+			act := Fact{kind, actor, of}
+			return j.ever(act, No, inbox.Span) || len(j.writes[act]) > 0 && j.wasEverAway(actor, inbox.Span)
+		})
 	}
-	// A block that lands during the read takes the causes away from a notification that the page already holds.
+	// A block or a mute that lands during the read takes the causes away from a notification that the page already holds.
 	if slices.ContainsFunc(j.people, func(actor string) bool {
-		return j.unblocked(maybe, inbox.Viewer, actor, inbox.Span) && !j.unblocked(surely, inbox.Viewer, actor, inbox.Span)
+		return j.hears(maybe, inbox.Viewer, actor, inbox.Span) && !j.hears(surely, inbox.Viewer, actor, inbox.Span)
 	}) {
 		return false
 	}
@@ -35,7 +38,7 @@ func (j *judge) neverLapsed(inbox Inbox, n Notification) bool {
 	}
 	post, known := j.posts[n.Target]
 	kind, isReaction := reactionKinds[n.Kind]
-	return known && j.alwaysTookPart(inbox, post) && (!isReaction || !undone(kind, n.Target))
+	return known && j.alwaysTookPart(inbox, post) && j.unmuted(surely, inbox.Viewer, post, Span{post.Begin, inbox.End}) && (!isReaction || !undone(kind, n.Target))
 }
 
 func (j *judge) hasLapsed(inbox Inbox, n Notification) bool {
@@ -83,7 +86,7 @@ func (j *judge) causes(inbox Inbox) (least, most map[cause]int) {
 	viewer, at := inbox.Viewer, inbox.Span
 	count := func(c cause, actor string, happened, held bool) {
 		if happened && actor != viewer {
-			if most[c]++; held && !j.ever(Fact{Blocks, viewer, actor}, Yes, at) && !j.ever(Fact{Blocks, actor, viewer}, Yes, at) {
+			if most[c]++; held && j.hears(surely, viewer, actor, Span{0, at.End}) {
 				least[c]++
 			}
 		}
@@ -95,7 +98,10 @@ func (j *judge) causes(inbox Inbox) (least, most map[cause]int) {
 		act(cause{"FOLLOW", ""}, Fact{Follows, person, viewer}, true)
 	}
 	for _, post := range j.history.Creations {
-		happened, shown := !j.undid(post.Span, at), j.alwaysTookPart(inbox, post)
+		since := Span{post.Begin, at.End}
+		happened := !j.undid(post.Span, at)
+		shown := j.alwaysTookPart(inbox, post) && j.unmuted(surely, viewer, post, since) && j.is(surely, Fact{MutesThread, viewer, j.root(post).Post}, No, since)
+		count(cause{"QUOTE", post.Post}, post.Author, happened && j.posts[post.Quoted].Author == viewer, shown)
 		count(cause{"MENTION", post.Post}, post.Author, happened && post.Mentioned == viewer, shown)
 		count(cause{"REPLY", post.Post}, post.Author, happened && j.posts[post.Parent].Author == viewer, shown)
 		if post.Author != viewer {
@@ -110,7 +116,7 @@ func (j *judge) causes(inbox Inbox) (least, most map[cause]int) {
 	return least, most
 }
 
-// requests adds the notifications that asking to follow or join may cause. None is required, since an answer can overtake the request's event.
+// requests adds the notifications that moderation, and asking to follow or join, may cause. None is required, since an answer can overtake the request's event.
 func (j *judge) requests(inbox Inbox, most map[cause]int) {
 	for _, write := range j.history.Writes {
 		name, asked := "FOLLOW", write.B
@@ -119,6 +125,8 @@ func (j *judge) requests(inbox Inbox, most map[cause]int) {
 		}
 		switch {
 		case write.Acknowledged && j.undid(write.Span, inbox.Span):
+		case write.Kind == TakenDown && j.posts[write.A].Author == inbox.Viewer, (write.Kind == Suspended || write.Kind == Banned) && write.A == inbox.Viewer:
+			most[cause{"MODERATION", ""}]++
 		case write.Value == Asked && asked == inbox.Viewer:
 			most[cause{name + "_REQUEST", ""}]++
 		case write.Value == Approved && write.A == inbox.Viewer:

@@ -78,6 +78,9 @@ func (j *judge) isShown(how mode, read Read, post Creation, at Span) bool {
 	if read.Surface == ByID {
 		return j.opens(how, read.Viewer, post, at)
 	}
+	if (read.Surface == Feed || read.Surface == Search) && !j.unmuted(how, read.Viewer, post, at) {
+		return false
+	}
 	return j.sees(how, read.Viewer, post, how == surely || read.Surface != Elsewhere && read.Surface != Favorites, at)
 }
 
@@ -105,7 +108,7 @@ func (j *judge) belongs(how mode, read Read, post Creation, at Span) bool {
 		return holds(how, j.values(Fact{Kind: Text, A: post.Post}, at), func(text string) bool { return hasWord(text, read.Of) })
 	case Feed:
 		return post.Parent == "" && (j.isFollowed(how, read.Viewer, post, at) || slices.ContainsFunc(j.people, func(reposter string) bool {
-			return j.isSet(how, Fact{Reposts, reposter, post.Post}, at) && j.isSet(how, Fact{Follows, read.Viewer, reposter}, at)
+			return j.isSet(how, Fact{Reposts, reposter, post.Post}, at) && j.isSet(how, Fact{Follows, read.Viewer, reposter}, at) && j.hears(how, read.Viewer, reposter, at)
 		}))
 	default:
 		return how == maybe

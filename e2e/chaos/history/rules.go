@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -12,7 +13,19 @@ func (f facts) exists(how mode, post string, read Span) bool {
 }
 
 func (f facts) isPublished(how mode, post string, read Span) bool {
-	return f.exists(how, post, read) && f.is(how, Fact{Kind: Trashed, A: post}, No, read)
+	return f.exists(how, post, read) && f.stands(how, post, read)
+}
+
+func (f facts) stands(how mode, post string, read Span) bool {
+	return f.isNot(how, Trashed, post, read) && f.isNot(how, TakenDown, post, read)
+}
+
+func (f facts) isActive(how mode, person string, read Span) bool {
+	return f.isNot(how, Suspended, person, read) && f.isNot(how, Deleted, person, read)
+}
+
+func (f facts) wasEverAway(person string, read Span) bool {
+	return f.ever(Fact{Kind: Suspended, A: person}, Yes, read) || f.ever(Fact{Kind: Deleted, A: person}, Yes, read)
 }
 
 func (f facts) root(post Creation) Creation {
@@ -48,24 +61,27 @@ func (f facts) sees(how mode, viewer string, post Creation, listed bool, read Sp
 		return f.exists(how, post.Post, read)
 	}
 	return f.isPublished(how, post.Post, read) && (viewer == post.Author ||
-		f.admits(how, viewer, post, read) && (f.moderates(viewer, post) || f.unblockedIn(how, viewer, post, read)))
+		f.admits(how, viewer, post, read) && (f.moderates(viewer, post) || f.unblockedIn(how, viewer, post, read)) &&
+			(f.isNot(how, Hidden, post.Post, read) || how == maybe && f.moderates(viewer, post)))
 }
 
 // opens is the rule for a post that is asked for by its id.
 func (f facts) opens(how mode, viewer string, post Creation, read Span) bool {
-	return f.sees(how, viewer, post, false, read) || f.moderates(viewer, post) && f.isPublished(how, post.Post, read)
+	return f.sees(how, viewer, post, false, read) ||
+		f.moderates(viewer, post) && f.exists(how, post.Post, read) && f.isNot(how, Trashed, post.Post, read) && f.isNot(how, Deleted, post.Author, read)
 }
 
 // takesPart is the rule for a reply, a reaction and a notification, for which neither authorship nor moderation is enough.
 // It assumes that the post exists, so that it can be asked about the time of its creation too.
 func (f facts) takesPart(how mode, viewer string, post Creation, read Span) bool {
-	return f.is(how, Fact{Kind: Trashed, A: post.Post}, No, read) && f.admits(how, viewer, post, read) && f.unblockedIn(how, viewer, post, read)
+	return f.stands(how, post.Post, read) && f.isNot(how, Hidden, post.Post, read) && f.admits(how, viewer, post, read) && f.unblockedIn(how, viewer, post, read)
 }
 
 // admits reports whether a viewer is in the audience that a thread has now, and in those that its root and the post were written for.
 func (f facts) admits(how mode, viewer string, post Creation, read Span) bool {
 	root := f.root(post)
-	if post.Parent != "" && !f.is(how, Fact{Kind: Trashed, A: root.Post}, No, read) {
+	if post.Parent != "" && !f.stands(how, root.Post, read) || !f.isActive(how, post.Author, read) || !f.isActive(how, root.Author, read) ||
+		!f.is(how, Fact{Banned, viewer, root.Community}, No, read) {
 		return false
 	}
 	if root.Community == "" && viewer == root.Author || f.moderates(viewer, root) {
@@ -145,5 +161,21 @@ func (f facts) readsList(how mode, read Read) bool {
 	if read.Surface == Community {
 		inside.Kind = Member
 	}
-	return read.Viewer == read.Of || !f.isPrivate(!how, read.Of, read.Span) || f.isSet(how, inside, read.Span)
+	return f.is(how, Fact{Banned, read.Viewer, read.Of}, No, read.Span) &&
+		(read.Viewer == read.Of || !f.isPrivate(!how, read.Of, read.Span) || f.isSet(how, inside, read.Span))
+}
+
+// unmuted is the further rule for feeds, search and the inbox.
+func (f facts) unmuted(how mode, viewer string, post Creation, read Span) bool {
+	isOff := func(kind Kind, subject string) bool { return f.is(how, Fact{kind, viewer, subject}, No, read) }
+	return viewer == post.Author || isOff(Mutes, post.Author) && isOff(MutesThread, f.root(post).Post) &&
+		holds(how, f.values(Fact{Kind: Text, A: post.Post}, read), func(text string) bool {
+			topic, _, _ := strings.Cut(text, " ")
+			return isOff(MutesWord, topic)
+		})
+}
+
+// hears is the rule for the actors of a notification, and for the reposters in a feed.
+func (f facts) hears(how mode, viewer, actor string, read Span) bool {
+	return f.unblocked(how, viewer, actor, read) && f.is(how, Fact{Mutes, viewer, actor}, No, read) && f.isActive(how, actor, read)
 }

@@ -7,6 +7,10 @@ func (j *judge) allowed() {
 		case post.Post == "":
 		case post.Parent != "" && !j.mayTouch(post.Author, j.posts[post.Parent], post.Span):
 			j.broke("P1", post.Span, "%s replied to %s, from which they were shut out", post.Author, post.Parent)
+		case post.Quoted != "" && !j.mayTouch(post.Author, j.posts[post.Quoted], post.Span):
+			j.broke("P1", post.Span, "%s quoted %s, from which they were shut out", post.Author, post.Quoted)
+		case !j.isActive(maybe, post.Author, post.Span):
+			j.broke("P1", post.Span, "%s posted while suspended", post.Author)
 		case !j.mayPostIn(post, post.Span):
 			j.broke("P1", post.Span, "%s posted in %s without being a member", post.Author, post.Community)
 		}
