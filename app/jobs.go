@@ -38,9 +38,9 @@ func (s *Stores) jobs() []jobs.Job {
 	closeWindows := func(ctx context.Context) (bool, error) {
 		return write.Reconciler.CloseDue(ctx, func(ctx context.Context) error { return s.AwaitIngest(ctx, ingestPatience) })
 	}
-	redeliveries := []jobs.Step{s.Kafka.Redelivery(s.notifier(), s.Main, s.Main, s.Databases)}
+	redeliveries := []jobs.Step{s.Kafka.Redelivery(s.Notifier(), s.Main, s.Main, s.Databases)}
 	for _, database := range s.Shards.Databases {
-		redeliveries = append(redeliveries, s.Kafka.Redelivery(s.reconciler(), s.Main, database, []*pg.DB{database}))
+		redeliveries = append(redeliveries, s.Kafka.Redelivery(s.Reconciler(), s.Main, database, []*pg.DB{database}))
 	}
 	var prunings []jobs.Step
 	for _, database := range s.Databases {

@@ -34,9 +34,9 @@ func Migrate(ctx context.Context, s Settings) error {
 		}
 	}
 	// A backup that is older than these records would not show what its restore has lost.
-	watches := []restore.Watch{{DB: stores.Main, Name: stores.notifier().Name}}
+	watches := []restore.Watch{{DB: stores.Main, Name: stores.Notifier().Name}}
 	for _, database := range stores.Shards.Databases {
-		watches = append(watches, restore.Watch{DB: database, Name: stores.reconciler().Name})
+		watches = append(watches, restore.Watch{DB: database, Name: stores.Reconciler().Name})
 	}
 	for _, watch := range watches {
 		if err := watch.Start(ctx); err != nil {

@@ -69,7 +69,7 @@ func (s *Stores) held() relay.Held { return relay.Held{Main: s.Main, Consumers: 
 
 // writingConsumers are those that call a writer.
 func (s *Stores) writingConsumers() []relay.Consumer {
-	consumers := append(s.ingesters(), s.notifier(), s.reconciler())
+	consumers := append(s.ingesters(), s.Notifier(), s.Reconciler())
 	if len(s.settings.Webhooks) > 0 {
 		consumers = append(consumers, relay.Consumer{Name: "webhooks", Topics: event.Topics, Handle: relay.Events(s.Webhooks().HandleEvents)})
 	}
@@ -87,11 +87,11 @@ func (s *Stores) pusher() push.Sender {
 	return push.NewSender(s.Writers().Devices, s.Webhooks(), read.Inbox.Compose, cmp.Or(s.settings.PushContact, "postmaster@example.com"))
 }
 
-func (s *Stores) notifier() relay.Consumer {
+func (s *Stores) Notifier() relay.Consumer {
 	return relay.Consumer{Name: "notify", Topics: notify.Topics, Handle: relay.Events(s.Writers().Inboxes.HandleEvents)}
 }
 
-func (s *Stores) reconciler() relay.Consumer {
+func (s *Stores) Reconciler() relay.Consumer {
 	return relay.Consumer{Name: "reconcile", Topics: reconcile.Topics, Handle: relay.Events(s.Writers().Reconciler.HandleEvents)}
 }
 

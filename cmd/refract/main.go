@@ -37,7 +37,7 @@ type commands struct {
 	UndoImport  undoImportCommand  `cmd:"" help:"Take an import back, and restore what it replaced."`
 	Reconcile   reconcileCommand   `cmd:"" help:"Compare a span's bills and trades now, and print the verdict. Exits 1 unless all agrees."`
 	Status      statusCommand      `cmd:"" help:"Show the stores, outboxes, consumers and generations. Exits 1 if a store is down."`
-	Explain     explainCommand     `cmd:"" help:"Find the broken link behind a feed."`
+	Explain     explainCommand     `cmd:"" help:"Find the broken link behind a feed, a search, an inbox, a favorite or a bill."`
 	DeadLetters deadLettersCommand `cmd:"" name:"deadletters" help:"List, show, replay or drop the messages that consumers have parked."`
 	Webhooks    webhooksCommand    `cmd:"" help:"Show the log of webhooks, or send some again."`
 	Replay      replayCommand      `cmd:"" help:"Publish the outboxes' events again."`

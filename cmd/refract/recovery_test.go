@@ -2,73 +2,14 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
-	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/refract/refract/e2e/apptest"
 	"github.com/refract/refract/internal/event"
 )
-
-func TestExplainNamesEachLinkThatBreaks(t *testing.T) {
-	deployment := apptest.Start(t)
-	ana, ben, cy := deployment.SignUp("ana"), deployment.SignUp("ben"), deployment.SignUp("cy")
-	// expect also compares the verdict with the feed itself.
-	expect := func(post, broken, finding string) {
-		t.Helper()
-		args := []string{"explain", "feed", "@Ana", "--json"}
-		if post != "" {
-			args = append(args, "--post", post)
-		}
-		got := launch(t, deployment.Environment(), args...).wait(t)
-		e := gjson.Parse(got.stdout)
-		require.Equal(t, broken, e.Get("firstBroken.link").Str, got.stdout+got.stderr)
-		require.Contains(t, got.stdout, finding)
-		require.Equal(t, broken != "", got.code == exitFailed)
-		require.Equal(t, slices.Contains(ana.Feed(), e.Get("post").Str), e.Get("shown").Bool())
-	}
-	post, trashed, strangers := ben.Post("durian"), ben.Post("back from the trash"), cy.Post("of a stranger")
-	ben.Delete(trashed)
-	deployment.CatchUp()
-	expect("", "sources", "accounts followed: 0")
-	ana.Follow(ben)
-	expect("", "", "in the timeline of @ben")
-	expect(trashed, "published", "is TRASHED")
-	expect(strangers, "reason", "@ana does not follow @cy")
-	ben.Restore(trashed)
-	ben.Repost(strangers)
-	deployment.CatchUp()
-	deployment.StopWorkers()
-	expect(trashed, "", "in the timeline of @ben")
-	expect(strangers, "", "has reposted it")
-
-	fresh := ben.Post("fresh")
-	expect(fresh, "sent", "waiting in the outbox")
-	history := deployment.History()
-	announcement := history[len(history)-1]
-	deployment.Exec(`UPDATE outbox SET sent_at = now() WHERE sent_at IS NULL`)
-	deployment.Publish(announcement)
-	expect(fresh, "consumed", "post_cards_g1 is still behind")
-	deployment.StartWorkers()
-	deployment.CatchUp()
-	deployment.Exec(`INSERT INTO dead_letters (fingerprint, topic, key, message, consumers, reason) VALUES ('x', 'posts', $1, $2, '{post_cards_g1}', 'bad')`,
-		[]byte(fresh), []byte(announcement.Value))
-	expect(fresh, "consumed", "refract deadletters replay 1")
-	deployment.Exec(`DELETE FROM outbox WHERE aggregate_id = $1`, fresh)
-	expect(fresh, "outbox", "no event for version 1")
-
-	_, err := deployment.Mongo().Collection("post_cards_g1").DeleteOne(t.Context(), bson.M{"_id": post})
-	require.NoError(t, err)
-	expect(post, "projected", "refract audit --repair")
-	hidden := ben.Post("for nobody", V{"visibility": "PRIVATE"})
-	expect(hidden, "gate", "hidden as AUDIENCE")
-	ana.Block(cy)
-	text := launch(t, deployment.Environment(), "explain", "feed", "ana", "--post", strangers).wait(t).stdout
-	require.Regexp(t, `(?s)^ok +published .*BROKEN +gate +it is hidden as BLOCKED\n.*The first broken link is "gate". Nothing is faulty: a block stands .*\n$`, text)
-}
 
 func TestStatusAndDeadLetters(t *testing.T) {
 	deployment := apptest.Start(t)

@@ -12,22 +12,97 @@ import (
 	"github.com/refract/refract/internal/social"
 )
 
-const announcement = `-- name: Announcement :one
+const favorite = `-- name: Favorite :one
+SELECT id, revision, saved_at FROM favorites WHERE user_id = $1 AND post_id = $2 AND removed_at IS NULL
+`
+
+type FavoriteRow struct {
+	ID       int64
+	Revision int64
+	SavedAt  time.Time
+}
+
+func (q *Queries) Favorite(ctx context.Context, userID int64, postID int64) (FavoriteRow, error) {
+	row := q.db.QueryRow(ctx, favorite, userID, postID)
+	var i FavoriteRow
+	err := row.Scan(&i.ID, &i.Revision, &i.SavedAt)
+	return i, err
+}
+
+const latestCause = `-- name: LatestCause :one
+WITH acts AS (
+    SELECT 'LIKE' AS kind, l.user_id AS actor_id, l.created_at FROM likes l JOIN posts p ON p.id = l.post_id WHERE p.id = $2 AND p.author_id = $1
+    UNION ALL
+    SELECT 'REPOST', r.user_id, r.created_at FROM reposts r JOIN posts p ON p.id = r.post_id WHERE p.id = $2 AND p.author_id = $1 AND r.ended_at IS NULL
+    UNION ALL
+    SELECT CASE WHEN parent.author_id = $1 THEN 'REPLY' WHEN quoted.author_id = $1 THEN 'QUOTE'
+        WHEN p.mentions @> jsonb_build_array(jsonb_build_object('userId', $1::bigint)) THEN 'MENTION' END, p.author_id, p.created_at
+    FROM posts p LEFT JOIN posts parent ON parent.id = p.parent_id LEFT JOIN posts quoted ON quoted.id = p.quoted_id WHERE p.id = $2
+)
+SELECT a.kind::text AS kind, a.actor_id, u.handle AS actor, a.created_at, (c.actor_id IS NOT NULL)::boolean AS is_recorded, (c.hidden_at_version IS NOT NULL)::boolean AS was_hidden,
+    coalesce((SELECT n.id FROM inbox_of($1) n WHERE n.id = c.notification_id), 0)::bigint AS notification_id,
+    coalesce((SELECT w.inbox FROM wanted_by($1, a.kind::notification_kind, a.actor_id) w), true)::boolean AS is_wanted
+FROM acts a JOIN users u ON u.id = a.actor_id
+LEFT JOIN notification_causes c ON (c.recipient_id, c.actor_id, c.kind, c.target_id) = ($1, a.actor_id, a.kind::notification_kind, $2)
+WHERE a.kind IS NOT NULL AND a.actor_id <> $1 AND ($3::bigint = 0 OR a.actor_id = $3::bigint) ORDER BY a.created_at DESC LIMIT 1
+`
+
+type LatestCauseRow struct {
+	Kind           string
+	ActorID        int64
+	Actor          string
+	CreatedAt      time.Time
+	IsRecorded     bool
+	WasHidden      bool
+	NotificationID int64
+	IsWanted       bool
+}
+
+// The last act about a post that is meant to notify someone, and what was made of it. A reply outranks a quote, and a quote a mention.
+func (q *Queries) LatestCause(ctx context.Context, recipientID int64, postID int64, actorID int64) (LatestCauseRow, error) {
+	row := q.db.QueryRow(ctx, latestCause, recipientID, postID, actorID)
+	var i LatestCauseRow
+	err := row.Scan(
+		&i.Kind,
+		&i.ActorID,
+		&i.Actor,
+		&i.CreatedAt,
+		&i.IsRecorded,
+		&i.WasHidden,
+		&i.NotificationID,
+		&i.IsWanted,
+	)
+	return i, err
+}
+
+const latestEvent = `-- name: LatestEvent :one
 SELECT (envelope ->> 'eventId')::text AS event_id, (envelope ->> 'eventName')::text AS name, created_at, sent_at FROM outbox
-WHERE topic = 'posts' AND aggregate_id = $1::text AND created_at >= $2::timestamptz AND (envelope ->> 'aggregateVersion')::bigint = $3::bigint
+WHERE topic = $1 AND aggregate_id = $2::text AND created_at >= $3::timestamptz AND envelope::jsonb @> $4::jsonb
 ORDER BY created_at DESC LIMIT 1
 `
 
-type AnnouncementRow struct {
+type LatestEventParams struct {
+	Topic     string
+	Aggregate string
+	Since     time.Time
+	Holding   []byte
+}
+
+type LatestEventRow struct {
 	EventID   string
 	Name      string
 	CreatedAt time.Time
 	SentAt    *time.Time
 }
 
-func (q *Queries) Announcement(ctx context.Context, post string, since time.Time, version int64) (AnnouncementRow, error) {
-	row := q.db.QueryRow(ctx, announcement, post, since, version)
-	var i AnnouncementRow
+func (q *Queries) LatestEvent(ctx context.Context, arg LatestEventParams) (LatestEventRow, error) {
+	row := q.db.QueryRow(ctx, latestEvent,
+		arg.Topic,
+		arg.Aggregate,
+		arg.Since,
+		arg.Holding,
+	)
+	var i LatestEventRow
 	err := row.Scan(
 		&i.EventID,
 		&i.Name,
@@ -39,11 +114,11 @@ func (q *Queries) Announcement(ctx context.Context, post string, since time.Time
 
 const parked = `-- name: Parked :many
 SELECT id FROM dead_letters
-WHERE topic = 'posts' AND key = convert_to($1::text, 'UTF8') AND $2::text = ANY (consumers) AND position(convert_to($3::text, 'UTF8') IN message) > 0
+WHERE topic = $1 AND $2::text = ANY (consumers) AND position(convert_to($3::text, 'UTF8') IN message) > 0
 `
 
-func (q *Queries) Parked(ctx context.Context, post string, consumer string, eventID string) ([]int64, error) {
-	rows, err := q.db.Query(ctx, parked, post, consumer, eventID)
+func (q *Queries) Parked(ctx context.Context, topic string, consumer string, eventID string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, parked, topic, consumer, eventID)
 	if err != nil {
 		return nil, err
 	}
@@ -83,4 +158,55 @@ func (q *Queries) Post(ctx context.Context, id int64) (PostRow, error) {
 		&i.Author,
 	)
 	return i, err
+}
+
+const window = `-- name: Window :many
+SELECT w.status, w.due_at, w.checked_at, ARRAY(
+    SELECT d.kind FROM discrepancies d WHERE (d.shard, d.merchant_id, d.trade_id, d.status) = (w.shard, w.merchant_id, $1::text, 'OPEN') ORDER BY d.kind
+)::text[] AS discrepancies
+FROM reconciliations w WHERE w.shard = $2 AND w.merchant_id = $3 AND w.starts_at = $4
+`
+
+type WindowParams struct {
+	TradeID    string
+	Shard      int
+	MerchantID int64
+	StartsAt   time.Time
+}
+
+type WindowRow struct {
+	Status        string
+	DueAt         *time.Time
+	CheckedAt     *time.Time
+	Discrepancies []string
+}
+
+func (q *Queries) Window(ctx context.Context, arg WindowParams) ([]WindowRow, error) {
+	rows, err := q.db.Query(ctx, window,
+		arg.TradeID,
+		arg.Shard,
+		arg.MerchantID,
+		arg.StartsAt,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WindowRow
+	for rows.Next() {
+		var i WindowRow
+		if err := rows.Scan(
+			&i.Status,
+			&i.DueAt,
+			&i.CheckedAt,
+			&i.Discrepancies,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -1,11 +1,41 @@
 package explain
 
 import (
+	"context"
+
+	"github.com/samber/lo"
+
+	"github.com/refract/refract/app"
 	"github.com/refract/refract/internal/page"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/social/rule"
 	"github.com/refract/refract/readers/feed"
 )
 
-const byDesign = "Nothing is faulty: "
+// Feed follows a post to a person's FOLLOWING feed. With 0 it takes the newest that the feed could hold.
+func Feed(ctx context.Context, stores *app.Stores, handle string, post social.PostID) (Explanation, error) {
+	q, err := inquire(ctx, stores, "the feed", handle, post)
+	if err != nil {
+		return Explanation{}, err
+	}
+	if q.Post == "" {
+		q.need("sources", q.noSources())
+		return q.Explanation, nil
+	}
+	q.need("published", q.published())
+	_, err = q.project(ctx, "post_cards")
+	q.need("reason", q.reason())
+	q.need("gate", q.gate(q.muting.HidesFromLists()))
+	return q.Explanation, err
+}
+
+func (q *inquiry) noSources() Link {
+	r := q.sources
+	requested := lo.Count(r.FollowedAt, rule.Never)
+	return holds("nothing is published for this feed; accounts followed: %d, muted: %d, requests pending: %d, communities: %d",
+		len(r.Followed)-requested, len(r.Muted), requested, len(r.Memberships)).
+		but(byDesign+"@%s needs to follow someone who posts, or join a community. To ask about one post, add --post.", q.handle)
+}
 
 // reason says why the post belongs in this feed at all.
 func (q *inquiry) reason() Link {
@@ -27,24 +57,4 @@ func (q *inquiry) reason() Link {
 	default:
 		return holds("@%s does not follow @%s, and no community or repost brings it in", q.handle, author).but(byDesign + "following its author would bring it in.")
 	}
-}
-
-var rules = map[page.Reason]string{
-	page.Deleted:           "it or its thread is not published, or its author has deleted their account",
-	page.AuthorUnavailable: "its author is suspended",
-	page.Blocked:           "a block stands between the reader and its author",
-	page.Audience:          "its audience does not include the reader: it is private, or for followers only",
-	page.Community:         "its community is private, and the reader is no member",
-	page.Muted:             "the reader has muted its author",
-}
-
-func (q *inquiry) gate() Link {
-	hiddenAs := q.judged.HiddenAs
-	if hiddenAs == "" && q.judged.ToAuthor.Mutes {
-		hiddenAs = page.Muted
-	}
-	if hiddenAs == "" {
-		return holds("it is let through")
-	}
-	return holds("it is hidden as %s", hiddenAs).but(byDesign+"%s.", rules[hiddenAs])
 }
