@@ -153,12 +153,12 @@ func (in *Inbox) show(ctx context.Context, cards []inboxstore.Card) ([]*Notifica
 	}
 	shown, err := in.throughGate(ctx, cards)
 	// Only what is being withdrawn may be left out, since no delta would tell of its going or its return. A post that is edited to hold a muted word is a placeholder.
-	var isWithdrawing bool
-	if err == nil && slices.ContainsFunc(shown, func(n *Notification) bool { return n.isMuted }) {
-		isWithdrawing, err = db.New(in.gate.Main).IsWithdrawingMuted(ctx, cards[0].RecipientID)
+	var staying []social.NotificationID
+	if muted := lo.FilterMap(shown, func(n *Notification, _ int) (int64, bool) { return n.ID, n.isMuted }); err == nil && len(muted) > 0 {
+		staying, err = db.New(in.gate.Main).NotWithdrawn(ctx, muted, cards[0].RecipientID)
 	}
 	for _, n := range shown {
-		n.IsRead, n.isLeaving = n.IsRead || slices.Contains(causeless, n.ID), n.isMuted && isWithdrawing
+		n.IsRead, n.isLeaving = n.IsRead || slices.Contains(causeless, n.ID), n.isMuted && !slices.Contains(staying, n.ID)
 	}
 	return shown, err
 }

@@ -3,8 +3,10 @@ SELECT i.revision, i.stamp, is_checked(@table_name::text)::boolean AS checked,
     EXISTS (SELECT FROM sweeps s WHERE s.subject_id = i.user_id AND s.scope IN ('WITHDRAWAL', 'READ', 'MUTED')) AS is_being_swept
 FROM inboxes i WHERE i.user_id = @user_id;
 
--- name: IsWithdrawingMuted :one
-SELECT EXISTS (SELECT FROM sweeps WHERE subject_id = @user_id AND scope = 'MUTED');
+-- name: NotWithdrawn :many
+-- In one statement, so that a sweep which ends meanwhile is seen either as waiting or by its work.
+SELECT n.id FROM notifications n
+WHERE n.id = ANY (@ids::bigint[]) AND n.removed_at IS NULL AND NOT EXISTS (SELECT FROM sweeps WHERE subject_id = @user_id AND scope = 'MUTED');
 
 -- name: InboxPositions :many
 SELECT user_id, revision, stamp FROM inboxes WHERE user_id = ANY (@user_ids::bigint[]);

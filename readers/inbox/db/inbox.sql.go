@@ -119,15 +119,30 @@ func (q *Queries) InboxState(ctx context.Context, tableName string, userID int64
 	return i, err
 }
 
-const isWithdrawingMuted = `-- name: IsWithdrawingMuted :one
-SELECT EXISTS (SELECT FROM sweeps WHERE subject_id = $1 AND scope = 'MUTED')
+const notWithdrawn = `-- name: NotWithdrawn :many
+SELECT n.id FROM notifications n
+WHERE n.id = ANY ($1::bigint[]) AND n.removed_at IS NULL AND NOT EXISTS (SELECT FROM sweeps WHERE subject_id = $2 AND scope = 'MUTED')
 `
 
-func (q *Queries) IsWithdrawingMuted(ctx context.Context, userID int64) (bool, error) {
-	row := q.db.QueryRow(ctx, isWithdrawingMuted, userID)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+// In one statement, so that a sweep which ends meanwhile is seen either as waiting or by its work.
+func (q *Queries) NotWithdrawn(ctx context.Context, ids []int64, userID int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, notWithdrawn, ids, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const preferences = `-- name: Preferences :many
