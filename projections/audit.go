@@ -27,8 +27,8 @@ type AuditOptions struct {
 	// Repair puts what is wrong into the repair queue.
 	Repair bool
 	limit  int64
-	// search also looks for the first few documents by their own fields, which proves the table's mappings.
-	search bool
+	// isOfNewTable also looks for the first few documents by their own fields, which proves the table's mappings.
+	isOfNewTable bool
 }
 
 type audit[K comparable] struct {
@@ -110,7 +110,7 @@ func (a *audit[K]) compare(ctx context.Context, docs []docstore.Doc) error {
 }
 
 func (a *audit[K]) searchFor(ctx context.Context, doc docstore.Doc) error {
-	if !a.search || doc.Body == nil || a.searched == mostSearches {
+	if !a.isOfNewTable || doc.Body == nil || a.searched == mostSearches {
 		return nil
 	}
 	a.searched++
@@ -166,23 +166,31 @@ func (a *audit[K]) findExtras(ctx context.Context) error {
 	if count, err := a.Table.Count(ctx); err != nil || count <= a.findings.Table.Count {
 		return err
 	}
-	return a.Table.Walk(ctx, time.Time{}, sliceSize, func(refs []docstore.Ref) error {
-		if refs = lo.Filter(refs, a.hasItsTurn); len(refs) == 0 {
-			return nil
+	var due []docstore.Ref
+	if err := a.Table.Walk(ctx, time.Time{}, sliceSize, func(refs []docstore.Ref) (err error) {
+		if due = append(due, lo.Filter(refs, a.hasItsTurn)...); len(due) >= sliceSize {
+			err, due = a.noteExtras(ctx, due), nil
 		}
-		found, expected, err := a.Versions(ctx, refs...)
-		if err != nil {
-			return err
+		return err
+	}); err != nil || len(due) == 0 {
+		return err
+	}
+	return a.noteExtras(ctx, due)
+}
+
+func (a *audit[K]) noteExtras(ctx context.Context, refs []docstore.Ref) error {
+	found, expected, err := a.Versions(ctx, refs...)
+	if err != nil {
+		return err
+	}
+	var extras []docstore.Ref
+	for ref, stored := range found {
+		if _, isExpected := expected[ref]; !isExpected && !stored.Tombstone {
+			extras = append(extras, ref)
+			a.findings.Table.add(stored)
 		}
-		var extras []docstore.Ref
-		for ref, stored := range found {
-			if _, isExpected := expected[ref]; !isExpected && !stored.Tombstone {
-				extras = append(extras, ref)
-				a.findings.Table.add(stored)
-			}
-		}
-		return a.note(ctx, Extra, extras)
-	})
+	}
+	return a.note(ctx, Extra, extras)
 }
 
 func (a *audit[K]) note(ctx context.Context, kind Drift, refs []docstore.Ref) error {

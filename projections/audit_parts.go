@@ -12,7 +12,7 @@ import (
 
 var errPartIsDone = errors.New("the audit's part is done")
 
-func (a *audit[K]) isInParts() bool { return a.findings.OneIn > 1 }
+func (a *audit[K]) isInParts() bool { return a.findings.OneIn > 1 && !a.isOfNewTable }
 
 func (a *audit[K]) resume(ctx context.Context) error {
 	rows, err := db.New(a.stores.Main).AuditCheckpoint(ctx, a.Layout().Name, a.generation.Number)
@@ -23,12 +23,17 @@ func (a *audit[K]) resume(ctx context.Context) error {
 	return json.Unmarshal(rows[0].AuditedThrough, &a.reached)
 }
 
-// scanPart visits all keys, or those of the next part. That goes on from the last key to the first.
+// scanPart visits all keys, or those of the next part.
 func (a *audit[K]) scanPart(ctx context.Context, visit func([]K) error) error {
 	var first K
-	isResumed := a.reached != first
-	visitAndAdvance := func(keys []K) error {
-		if a.isInParts() && a.findings.Source.Count+int64(len(a.suspects)) >= a.limit {
+	from, batches := a.reached, int64(0)
+	err := a.scan(ctx, from, func(keys []K) error {
+		switch batches++; {
+		case a.isOfNewTable: // whose one audit is spread over all of it
+			if (batches-1)%a.findings.OneIn != 0 {
+				return nil
+			}
+		case a.isInParts() && a.findings.Source.Count+int64(len(a.suspects)) >= a.limit:
 			return errPartIsDone
 		}
 		if err := visit(keys); err != nil {
@@ -36,13 +41,12 @@ func (a *audit[K]) scanPart(ctx context.Context, visit func([]K) error) error {
 		}
 		a.reached = keys[len(keys)-1]
 		return a.advance(ctx)
-	}
-	err := a.scan(ctx, a.reached, visitAndAdvance)
-	if err == nil && isResumed {
-		err = a.scan(ctx, first, visitAndAdvance)
-	}
+	})
 	if errors.Is(err, errPartIsDone) {
 		return nil
+	}
+	if a.reached = first; err == nil && batches == 0 && from != first { // the rest has been deleted
+		return a.scanPart(ctx, visit)
 	}
 	return err
 }

@@ -140,7 +140,7 @@ func (e Engine) verify(ctx context.Context, c Copy, report progress.Func) error 
 	if err := e.catchUp(ctx, c, report); err != nil {
 		return err
 	}
-	findings, err := c.audit(ctx, AuditOptions{limit: e.AuditLimit, search: true}, report)
+	findings, err := c.audit(ctx, AuditOptions{limit: e.AuditLimit, isOfNewTable: true}, report)
 	switch {
 	case err != nil:
 		return err
