@@ -38,6 +38,10 @@ func Inbox(ctx context.Context, stores *app.Stores, handle string, post social.P
 		return Explanation{}, err
 	}
 	q.need("cause", holds("a %s by @%s, at %s", cause.Kind, cause.Actor, stamp(cause.CreatedAt)))
+	if q.post.Status == social.Draft {
+		q.need("published", q.published())
+		return q.Explanation, nil
+	}
 	if err := q.toNotification(ctx, cause, func() (db.LatestCauseRow, error) { return q.queries.LatestCause(ctx, q.reader, post, cause.ActorID) }); err != nil {
 		return Explanation{}, err
 	}

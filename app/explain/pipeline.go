@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/refract/refract/app/explain/db"
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/store/docstore"
+	"github.com/refract/refract/internal/store/guard"
 	"github.com/refract/refract/internal/store/pg"
 	"github.com/refract/refract/projections"
 	"github.com/refract/refract/relay"
@@ -79,6 +81,9 @@ func (e *Explanation) toConsumer(ctx context.Context, stores *app.Stores, t trai
 		return nil
 	case pg.NoRows(err):
 		e.add("outbox", holds("there is no event for it").but("The row was changed past Refract. Run: refract audit --repair"))
+		return nil
+	case errors.Is(err, guard.ErrTimedOut): // the search has to read every later event of the topic
+		e.add("outbox", holds("it is not among the latest events, and the search was given up"))
 		return nil
 	case err != nil:
 		return err

@@ -126,6 +126,8 @@ func TestExplainFollowsAnActIntoAnInbox(t *testing.T) {
 	require.False(t, expect(post, "notified", "a block, a mute"))
 	require.False(t, expect(unseen, "notified", "could not see the post"))
 
+	require.False(t, expect(ben.Post("soon, @ana", V{"draft": true}), "published", "is DRAFT"))
+
 	deployment.StopWorkers()
 	mention := ben.Post("look, @ana")
 	require.False(t, expect(mention, "sent", "Its event has not been handled"))
