@@ -33,6 +33,8 @@ type caller struct {
 	token string
 	avoid *process
 	until time.Time
+	// uploadedAt is when its latest upload began.
+	uploadedAt time.Duration
 }
 
 type answer struct {
@@ -83,7 +85,7 @@ func (c *caller) ask(ctx context.Context, query string, variables object) (a ans
 	}
 	reply := gjson.ParseBytes(body)
 	if a.data = reply.Get("data.*"); reply.Get("errors").Exists() || !a.data.Exists() {
-		failure := w.failed(a.Span, reply, strings.HasPrefix(query, "mutation"))
+		failure := c.failed(a.Span, reply, strings.HasPrefix(query, "mutation"))
 		if a.err = errors.New(failure.Message); failure.Refused {
 			a.err = fmt.Errorf("%w: %w", errRefused, a.err)
 		}
@@ -95,7 +97,7 @@ func (c *caller) ask(ctx context.Context, query string, variables object) (a ans
 }
 
 // failed records an answer that has an error, or no data.
-func (w *world) failed(at history.Span, reply gjson.Result, mutation bool) history.Failure {
+func (c *caller) failed(at history.Span, reply gjson.Result, mutation bool) history.Failure {
 	first := reply.Get("errors.0")
 	failure := history.Failure{Span: at, Code: first.Get("extensions.code").Str, Message: cmp.Or(first.Raw, reply.Raw), Retryable: first.Get("extensions.retryable").Bool()}
 	failure.Refused = mutation && first.Get("path.#").Int() == 1 && slices.Contains([]string{"NOT_FOUND", "FORBIDDEN", "CONFLICT"}, failure.Code)
@@ -103,9 +105,9 @@ func (w *world) failed(at history.Span, reply gjson.Result, mutation bool) histo
 		failure.Refused = true
 	}
 	if mutation && failure.Code != "UNAVAILABLE" && strings.Contains(first.Get("message").Str, "upload") {
-		failure.Refused, failure.LostUpload = true, true
+		failure.Refused, failure.LostUpload, failure.Begin = true, true, c.uploadedAt
 	}
-	history.Add(w.history, &w.history.Failures, failure)
+	history.Add(c.world.history, &c.world.history.Failures, failure)
 	return failure
 }
 

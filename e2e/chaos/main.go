@@ -23,11 +23,11 @@ import (
 )
 
 type options struct {
-	binary, release, failover string
-	seed                      uint64
-	seeds, operations, faults int
-	soak                      time.Duration
-	timed                     bool
+	binary, release, failover         string
+	seed                              uint64
+	seeds, operations, faults, writes int
+	soak                              time.Duration
+	timed                             bool
 }
 
 func main() {
@@ -38,6 +38,7 @@ func main() {
 	flag.IntVar(&o.seeds, "seeds", 1, "how many seeds to run, each on empty databases")
 	flag.IntVar(&o.operations, "operations", 10_000, "the least operations for each seed")
 	flag.IntVar(&o.faults, "faults", 15, "the least faults for each seed")
+	flag.IntVar(&o.writes, "writes", 50, "how many of a person's hundred acts are writes")
 	flag.DurationVar(&o.soak, "soak", 0, "run a steady load for this long instead")
 	flag.BoolVar(&o.timed, "timed", false, "also fail if a recovery or an answer takes too long, which needs a quiet machine")
 	flag.StringVar(&o.failover, "failover", "", "fail a store over instead: "+strings.Join(slices.Sorted(maps.Keys(failovers)), ", "))

@@ -178,7 +178,7 @@ func (p *person) checkInbox(ctx context.Context) error {
 	}
 	inbox.Viewer = p.handle
 	history.Add(p.world.history, &p.world.history.Inboxes, inbox)
-	p.saw(history.Read{Span: inbox.Span, Surface: history.Elsewhere, Posts: targets})
+	p.saw(history.Read{Span: inbox.Span, Surface: history.Elsewhere, Notified: true, Posts: targets})
 	if len(inbox.Notifications) == 0 || p.chance(50) {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -97,6 +98,7 @@ func (s *schedule) awaitFlow(ctx context.Context, after string) error {
 	history.Add(s.world.history, &s.world.history.Calms, s.world.now())
 	history.Add(s.world.history, &s.world.history.Episodes, history.Episode{
 		Span: history.Span{Begin: s.began, End: s.world.now()}, OneStoreDown: len(s.inForce) == 1 && (s.inForce[0].class == outage || s.inForce[0].class == loss),
+		SlowsServers: slices.ContainsFunc(s.inForce, func(f fault) bool { return f.class == outage || strings.HasPrefix(f.target, "serve") }),
 	})
 	s.inForce = nil
 	return nil

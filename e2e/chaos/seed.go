@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	maxPerSecond = 400
+	maxPerSecond = 1000
 	// A failover leaves some CPU to the replicas.
 	failoverPerSecond = 60
 	// On a slow machine the people alone can use all the CPU, so that the workers never catch up.
@@ -38,7 +38,7 @@ func runSeed(ctx context.Context, on stack, seed uint64, o options) (outcome, er
 	if err != nil {
 		return outcome{}, err
 	}
-	w, err := populate(ctx, c, seed)
+	w, err := populate(ctx, c, seed, o.writes)
 	if err != nil {
 		return outcome{}, err
 	}

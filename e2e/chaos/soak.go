@@ -31,7 +31,7 @@ func soak(ctx context.Context, on stack, o options) error {
 	if err != nil {
 		return err
 	}
-	w, err := populate(ctx, c, o.seed)
+	w, err := populate(ctx, c, o.seed, o.writes)
 	if err != nil {
 		return err
 	}

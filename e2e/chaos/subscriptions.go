@@ -24,7 +24,7 @@ func (p *person) subscribe(ctx context.Context, bySocket bool) {
 	receive := func(payload gjson.Result) bool {
 		node := payload.Get("data.inboxChanged")
 		if payload.Get("errors").Exists() {
-			p.world.failed(history.Span{Begin: p.world.now(), End: p.world.now()}, payload, false)
+			c.failed(history.Span{Begin: p.world.now(), End: p.world.now()}, payload, false)
 			return false
 		}
 		delta := history.Delta{Span: history.Span{Begin: p.world.now(), End: p.world.now()}, Viewer: p.handle, Cursor: node.Get("cursor").Str, Kind: node.Get("kind").Str}
@@ -38,7 +38,7 @@ func (p *person) subscribe(ctx context.Context, bySocket bool) {
 		if delta.Kind == "UPSERTED" {
 			delta.Notifications = []history.Notification{notification(node.Get("notification"))}
 			onItsWay := history.Span{Begin: subscribed, End: delta.End}
-			p.saw(history.Read{Span: onItsWay, Surface: history.Elsewhere, Pushed: true, Posts: posts(onItsWay, node.Get("notification.target"))})
+			p.saw(history.Read{Span: onItsWay, Surface: history.Elsewhere, Pushed: true, Notified: true, Posts: posts(onItsWay, node.Get("notification.target"))})
 		}
 		history.Add(h, &h.Deltas, delta)
 		since = delta.Cursor

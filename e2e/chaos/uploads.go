@@ -18,6 +18,7 @@ import (
 )
 
 func (p *person) upload(ctx context.Context, contentType string, content []byte) (id string, err error) {
+	p.uploadedAt = p.world.now()
 	a := p.ask(ctx, `mutation($type: String!, $bytes: Int!) { createUpload(contentType: $type, bytes: $bytes) { uploadId url } }`, object{"type": contentType, "bytes": len(content)})
 	if a.err != nil {
 		return "", a.err
@@ -46,11 +47,12 @@ func (p *person) checkPictures(ctx context.Context) error {
 		if a.err != nil {
 			return a.err
 		}
-		for _, media := range a.data.Get("media").Array() {
-			content, _ := fetch(lo.Must(http.NewRequestWithContext(ctx, http.MethodGet, media.Get("url").Str, nil)))
-			if _, _, err := image.DecodeConfig(bytes.NewReader(content)); err != nil || media.Get("status").Str != "READY" {
-				history.Add(p.world.history, &p.world.history.Failures, history.Failure{Span: a.Span, Code: "a broken picture", Message: post.id + " " + media.Raw})
-			}
+		if !a.data.IsObject() { // which a restore has taken
+			continue
+		}
+		content, _ := fetch(lo.Must(http.NewRequestWithContext(ctx, http.MethodGet, a.data.Get("media.0.url").Str, nil)))
+		if _, _, err := image.DecodeConfig(bytes.NewReader(content)); err != nil || a.data.Get("media.0.status").Str != "READY" {
+			history.Add(p.world.history, &p.world.history.Failures, history.Failure{Span: a.Span, Code: "a broken picture", Message: post.id + " " + a.data.Raw})
 		}
 	}
 	return nil
@@ -72,7 +74,7 @@ func (p *person) importStatement(ctx context.Context) error {
 		return nil //nolint:nilerr // nothing has begun
 	}
 	a := p.ask(ctx, `mutation($m: ID!, $id: ID!) { createStatementImport(input: {merchantId: $m, uploadIds: [$id], side: BILLS}) { id status } }`, object{"m": merchant, "id": id})
-	span, job := a.Span, a.data.Get("id").Str
+	span, job := history.Span{Begin: p.uploadedAt}, a.data.Get("id").Str
 	err = await(ctx, func() error {
 		if job != "" {
 			a = p.ask(ctx, `query($id: ID!) { node(id: $id) { ... on StatementImport { status finishedAt rowsRejected problems } } }`, object{"id": job})

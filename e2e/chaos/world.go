@@ -41,6 +41,8 @@ type world struct {
 	merchants, unpromoted []string
 	communities           []community
 	sender                *sender
+	// writes is the percentage of acts that are.
+	writes int
 	// pace is shared by all people.
 	pace *rate.Limiter
 	// settled is set once nothing changes any more.
@@ -71,8 +73,8 @@ func (w *world) signUp(ctx context.Context, handle string) (*person, error) {
 }
 
 // populate gives every list something that stays, so that an empty one is always wrong.
-func populate(ctx context.Context, c *cluster, seed uint64) (w *world, err error) {
-	w = &world{cluster: c, history: &history.History{Owners: map[string]string{}}, start: time.Now(), hosts: map[string]*person{}}
+func populate(ctx context.Context, c *cluster, seed uint64, writes int) (w *world, err error) {
+	w = &world{cluster: c, history: &history.History{Owners: map[string]string{}}, start: time.Now(), writes: writes, hosts: map[string]*person{}}
 	w.adminToken = w.token("admin", auth.Admin)
 	w.isOnRelease.Store(c.isOnRelease)
 	w.sender = &sender{world: w, random: rand.New(rand.NewPCG(seed, math.MaxUint64))}

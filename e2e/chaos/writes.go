@@ -82,7 +82,10 @@ func (p *person) someone() *person {
 }
 
 func (p *person) act(ctx context.Context) error {
-	switch n := p.random.IntN(100); {
+	if len(p.own) > 0 && !p.chance(p.world.writes) {
+		return p.read(ctx)
+	}
+	switch n := p.random.IntN(51); {
 	case n < 9 || len(p.own) == 0:
 		return p.post(ctx)
 	case n < 15:
@@ -101,12 +104,10 @@ func (p *person) act(ctx context.Context) error {
 		return p.write(ctx, history.Fact{Kind: history.Saved, A: p.handle, B: post}, history.YesIf(saved), field+`(postId: $id)`, post, "")
 	case n < 42:
 		return p.relate(ctx)
-	case n < 47:
+	case n < 47 || p.world.isOnRelease.Load():
 		return p.record(ctx, p.someBill(), p.someBill())
-	case n < 51 && !p.world.isOnRelease.Load():
-		return p.restrain(ctx)
 	default:
-		return p.read(ctx)
+		return p.restrain(ctx)
 	}
 }
 

@@ -104,6 +104,8 @@ type Read struct {
 	Forbidden, Absent bool
 	// Pushed says that a delta brought it. Its span begins when the subscription did.
 	Pushed bool
+	// Notified says that notifications led to its posts.
+	Notified bool
 }
 
 type Notification struct {
@@ -175,7 +177,7 @@ type Failure struct {
 	Retryable     bool
 	// Refused says that a mutation was turned down and changed nothing, or that a private list was, which its Read records.
 	Refused bool
-	// LostUpload says that a file was missed which had been uploaded.
+	// LostUpload says that a file was missed which had been uploaded. The span then begins with the upload.
 	LostUpload bool
 }
 
@@ -184,6 +186,8 @@ type Episode struct {
 	Span
 	// OneStoreDown says that a store was dead, frozen or wiped, and nothing else was wrong.
 	OneStoreDown bool
+	// SlowsServers says that a server may have been held up between a read and its answer.
+	SlowsServers bool
 }
 
 // History may be added to from many goroutines.

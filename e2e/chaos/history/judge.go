@@ -54,7 +54,7 @@ func (j *judge) failures() {
 	for _, failure := range j.history.Failures {
 		tooSlow := failure.Code == "LIMIT_EXCEEDED" && strings.Contains(failure.Message, "time limit")
 		if failure.LostUpload {
-			if !j.during(Span{failure.Begin - time.Minute, failure.End}) {
+			if !j.during(failure.Span) {
 				j.broke("P4", failure.Span, "an upload was lost without a restore: %s", failure.Message)
 			}
 		} else if (failure.Code != "UNAVAILABLE" || !failure.Retryable) && !failure.Refused && !tooSlow {

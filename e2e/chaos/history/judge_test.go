@@ -92,11 +92,17 @@ func TestTheJudgeNamesEachPlantedFault(t *testing.T) {
 		"a muted author":                {"P1", write(wrote(4, Mutes, "ben", "ana", Yes))},
 		"a muted word":                  {"P1", write(wrote(4, MutesWord, "ben", "new", Yes))},
 		"a muted thread's notification": {"P1", write(wrote(15, MutesThread, "ana", "p", Yes))},
-		"a delta on its way":            {"", pushed(3, "old")},
-		"a delta with an old text":      {"P2", pushed(9, "old")},
-		"a delta that was held up":      {"", all(pushed(9, "old"), func(h *History) { h.Episodes = []Episode{{Span: Span{3 * time.Second, 8 * time.Second}}} })},
-		"an upload is lost":             {"P4", func(h *History) { h.Failures[0].LostUpload = true }},
-		"an old text":                   {"P2", write(wrote(4, Text, "p", "", "new still"))},
+		"a muted word in an inbox": {"P1", func(h *History) {
+			h.Reads = []Read{{Span: at(10), Viewer: "ben", Surface: Elsewhere, Notified: true, Posts: read(h, ByID).Posts}}
+			write(wrote(4, MutesWord, "ben", "new", Yes))(h)
+		}},
+		"a delta on its way":       {"", pushed(3, "old")},
+		"a delta with an old text": {"P2", pushed(9, "old")},
+		"a delta that was held up": {"", all(pushed(9, "old"), func(h *History) {
+			h.Episodes = []Episode{{Span: Span{3 * time.Second, 8 * time.Second}, SlowsServers: true}}
+		})},
+		"an upload is lost": {"P4", func(h *History) { h.Failures[0].LostUpload = true }},
+		"an old text":       {"P2", write(wrote(4, Text, "p", "", "new still"))},
 		"a version goes back": {"P2", func(h *History) {
 			post := &read(h, ByID).Posts[0]
 			post.Span, post.Version = at(11), 1
@@ -166,7 +172,7 @@ func pushed(second time.Duration, text string) func(*History) {
 }
 
 func TestOnlyWaitsInALoneOutageAreTimed(t *testing.T) {
-	h := &History{Episodes: []Episode{{Span{10, 20}, true}, {Span{21, 30}, false}}, Waits: []Span{{1, 2}, {8, 11}, {19, 23}, {22, 29}}}
+	h := &History{Episodes: []Episode{{Span: Span{10, 20}, OneStoreDown: true}, {Span: Span{21, 30}}}, Waits: []Span{{1, 2}, {8, 11}, {19, 23}, {22, 29}}}
 	if waits := WaitsInOutages(h); !slices.Equal(waits, []time.Duration{3}) {
 		t.Errorf("got %v", waits)
 	}

@@ -78,7 +78,7 @@ func (j *judge) isShown(how mode, read Read, post Creation, at Span) bool {
 	if read.Surface == ByID {
 		return j.opens(how, read.Viewer, post, at)
 	}
-	if (read.Surface == Feed || read.Surface == Search) && !j.unmuted(how, read.Viewer, post, at) {
+	if (read.Surface == Feed || read.Surface == Search || read.Notified) && !j.unmuted(how, read.Viewer, post, at) {
 		return false
 	}
 	return j.sees(how, read.Viewer, post, how == surely || read.Surface != Elsewhere && read.Surface != Favorites, at)

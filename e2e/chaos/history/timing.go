@@ -30,7 +30,7 @@ func datePushes(h *History) {
 			continue
 		}
 		onItsWay := Span{read.End - Promptly, read.End}
-		if i := slices.IndexFunc(h.Episodes, func(e Episode) bool { return e.overlaps(onItsWay) }); i >= 0 {
+		if i := slices.IndexFunc(h.Episodes, func(e Episode) bool { return e.SlowsServers && e.overlaps(onItsWay) }); i >= 0 {
 			onItsWay.Begin = min(onItsWay.Begin, h.Episodes[i].Begin-Promptly)
 		}
 		for i := range read.Posts {
