@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,7 +39,7 @@ func newOperator(t *testing.T, variables ...string) operator {
 func (o operator) try(words string) (string, error) {
 	blocks := slices.DeleteFunc(matches("(?s)```sh\n(.*?)```", read("../../docs/backups.md")), func(block string) bool { return !strings.Contains(block, words) })
 	require.Len(o.t, blocks, 1)
-	shell := exec.CommandContext(o.t.Context(), "bash", "-e", "-c", blocks[0])
+	shell := exec.CommandContext(o.t.Context(), "bash", "-c", blocks[0])
 	shell.Dir, shell.Env = o.dir, o.variables
 	output, err := shell.CombinedOutput()
 	return string(output), err
@@ -52,18 +53,23 @@ func (o operator) run(words string) {
 
 func TestTheManualsBackupIsRestored(t *testing.T) {
 	deployment := apptest.Start(t)
-	admin := newOperator(t, deployment.Environment()...)
+	files := strings.TrimPrefix(deployment.Settings.FilesURL, "file://")
+	admin := newOperator(t, append(deployment.Environment(), "BACKUP=monday", "FILES="+files)...)
+	urls := deployment.DatabaseURLs()
+	listed := fmt.Sprintf("main %s\nbills-1 %s\nbills-2 %s\n", urls["postgres"], urls["bills-1"], urls["bills-2"])
+	require.NoError(t, os.WriteFile(filepath.Join(admin.dir, "databases"), []byte(listed), 0o600))
 	ana := deployment.SignUp("ana")
 	kept, shop := ana.Post("a durian that is kept"), ana.OpenShop("UTC")
 	deployment.Record(shop.Bill("kept"))
 	ana.Upload("kept.csv", "a file that is kept")
-	files := strings.TrimPrefix(deployment.Settings.FilesURL, "file://")
 	stored := func() []string {
 		return matches(`(.+)`, string(lo.Must(exec.Command("find", files, "-type", "f").Output())))
 	}
 	before := stored()
 	require.NotEmpty(t, before)
 	admin.run("pg_dump")
+	_, err := admin.try("pg_dump")
+	require.Error(t, err, "an earlier backup is never overwritten")
 
 	lost := ana.Post("a durian that is lost")
 	deployment.Record(shop.Bill("lost"))
@@ -71,7 +77,7 @@ func TestTheManualsBackupIsRestored(t *testing.T) {
 	deployment.StopWorkers()
 	require.NoError(t, os.Remove(before[0]))
 
-	dump := filepath.Join(admin.dir, "main.dump")
+	dump := filepath.Join(admin.dir, "monday", "bills-2.dump")
 	whole := read(dump)
 	require.NoError(t, os.WriteFile(dump, []byte(whole[:len(whole)-100]), 0o600))
 	output, err := admin.try("pg_restore")
@@ -80,7 +86,7 @@ func TestTheManualsBackupIsRestored(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(dump, []byte(whole), 0o600))
 	admin.run("pg_restore")
-	for _, url := range deployment.DatabaseURLs() { // which request would meet an old prepared statement is chance
+	for _, url := range urls { // which request would meet an old prepared statement is chance
 		require.NoError(t, deploy.SQL(t.Context(), url, `SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
 			WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`))
 	}
