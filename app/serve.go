@@ -38,6 +38,10 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 	if err != nil {
 		return err
 	}
+	allowed, err := server.ReadAllowList(s.AllowedOperations)
+	if err != nil {
+		return fmt.Errorf("%sALLOWED_OPERATIONS: %w", Prefix, err)
+	}
 	secured, err := s.apiTLS()
 	if err != nil {
 		return err
@@ -50,7 +54,7 @@ func Serve(ctx context.Context, s Settings, listener net.Listener, demo ...playg
 		wakeups := inbox.NewWakeups(r.Cache, r.Main)
 		read, lanes := r.readers(sealer, wakeups, s.CacheBudgets()), server.NewLanes(s.StoreTimeout, int(r.Main.Pool().Config().MaxConns))
 		api, awaitSockets := server.New(ctx, server.Config{
-			Policy: s.Policy, Lanes: lanes, Resolvers: resolvers.New(read, r.Writers()), PublicURL: s.PublicURL,
+			Policy: s.Policy, AllowList: allowed, Lanes: lanes, Resolvers: resolvers.New(read, r.Writers()), PublicURL: s.PublicURL,
 			BillExports: read.Exports.Write, AccountExports: read.Archives.Write, Uploads: r.Writers().Uploads.Receive, Media: read.Uploads.Open,
 			Scope:  func(ctx context.Context) context.Context { return guard.ForRequest(r.Pointers.Pin(ctx)) },
 			Tokens: tokens, IsSuspended: read.Gate.IsSuspended, Cache: r.Cache, Ready: r.readiness, PlaygroundRoutes: playground.New(tokens.Sign, demo),

@@ -69,8 +69,9 @@ type Settings struct {
 	OtherSealSecrets string        `env:"OTHER_SEAL_SECRETS"`
 
 	server.Policy
-	TLSCertificate string `env:"TLS_CERTIFICATE"`
-	TLSKey         string `env:"TLS_KEY"`
+	AllowedOperations []string `env:"ALLOWED_OPERATIONS"`
+	TLSCertificate    string   `env:"TLS_CERTIFICATE"`
+	TLSKey            string   `env:"TLS_KEY"`
 
 	MemoryMB        int           `env:"MEMORY_MB" envDefault:"400"`
 	OutboxRetention time.Duration `env:"OUTBOX_RETENTION" envDefault:"168h"`

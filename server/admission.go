@@ -82,6 +82,9 @@ func (a admission) parse(query string) (*ast.QueryDocument, error) {
 	if len(document.Operations) == 0 {
 		return nil, withCode(errcode.ValidationFailed, gqlerror.Errorf("no operation provided"))
 	}
+	if err := a.AllowList.check(document); err != nil { // first, so that no other query learns anything of the schema
+		return nil, err
+	}
 	if errs := validator.ValidateWithRules(a.schema, document, validationRules()); len(errs) > 0 {
 		return nil, withCode(errcode.ValidationFailed, errs...)
 	}

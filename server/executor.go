@@ -31,6 +31,7 @@ func (s *server) newExecutor() http.Handler {
 	executor.SetErrorPresenter(present)
 	executor.SetRecoverFunc(recovered)
 	executor.Use(extension.Introspection{})
+	executor.Use(s.AllowList)
 	executor.Use(extension.AutomaticPersistedQuery{Cache: newQueryCache(func(_, query string) int { return len(query) })})
 	executor.Use(admit)
 	executor.AroundOperations(withholdFromSubscriptions)

@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
 
@@ -17,11 +18,18 @@ import (
 
 // readRequest reads an operation from a URL or a body. With an error it returns the status to refuse it with.
 func (s *server) readRequest(w http.ResponseWriter, r *http.Request) (params *graphql.RawParams, status int, err error) {
-	params = &graphql.RawParams{}
+	var request struct {
+		graphql.RawParams
+		// These name a persisted operation: the first as GraphQL over HTTP proposes, and the second as Relay's guide does.
+		DocumentID string `json:"documentId"`
+		DocID      string `json:"doc_id"`
+	}
+	params = &request.RawParams
 	switch r.Method {
 	case http.MethodGet:
 		given := r.URL.Query()
 		params.Query, params.OperationName = given.Get("query"), given.Get("operationName")
+		request.DocumentID, request.DocID = given.Get("documentId"), given.Get("doc_id")
 		err = cmp.Or(decode("variables", []byte(cmp.Or(given.Get("variables"), "null")), &params.Variables),
 			decode("extensions", []byte(cmp.Or(given.Get("extensions"), "null")), &params.Extensions))
 	case http.MethodPost:
@@ -32,12 +40,15 @@ func (s *server) readRequest(w http.ResponseWriter, r *http.Request) (params *gr
 		if most := valuesPerToken * s.MaxTokens; hasMoreValues(body, most) {
 			return nil, http.StatusRequestEntityTooLarge, fault.LimitExceeded("the request is past the limit of %d JSON values", most)
 		}
-		err = decode("the body", body, params)
+		err = decode("the body", body, &request)
 	default:
 		w.Header().Set("Allow", "GET, POST")
 		return nil, http.StatusMethodNotAllowed, fault.BadInput("", "send a GET or a POST")
 	}
-	if err == nil && params.Query == "" && params.Extensions["persistedQuery"] == nil {
+	if id := cmp.Or(request.DocumentID, request.DocID); id != "" && params.Query == "" {
+		params.Extensions = map[string]any{persistedQuery: map[string]any{"version": 1, persistedID: id}}
+	}
+	if err == nil && params.Query == "" && params.Extensions[persistedQuery] == nil {
 		err = fault.BadInput("query", "the request has no query")
 	}
 	return params, http.StatusBadRequest, err
@@ -88,7 +99,8 @@ func decode(what string, encoded []byte, into any) error {
 	decoder.UseNumber()
 	err := decoder.Decode(into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fault.BadInput(mismatch.Field, "%s cannot be a JSON %s", cmp.Or(mismatch.Field, what), mismatch.Value)
+		field := strings.TrimPrefix(mismatch.Field, "RawParams.") // which is how the decoder names an embedded field
+		return fault.BadInput(field, "%s cannot be a JSON %s", cmp.Or(field, what), mismatch.Value)
 	}
 	if err != nil {
 		return fault.BadInput("", "%s cannot be read as JSON: %v", what, err)

@@ -38,6 +38,7 @@ type Config struct {
 	Media                       Media
 	Cache                       *cache.Cache
 	Lanes                       Lanes
+	AllowList                   *AllowList
 	// PlaygroundRoutes are served if the policy allows the playground.
 	PlaygroundRoutes http.Handler
 	// PublicURL is where clients reach this server, if that is not where their requests say.
