@@ -1,36 +1,21 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 
-import type { Browser } from "playwright-core";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 
-import { endpoint, origin, settings, tokenFor } from "./support/api.ts";
-import { launchChromium, Playground, reboundHost } from "./support/browser.ts";
-import { binary, read, root } from "./support/paths.ts";
+import { endpoint, origin } from "./support/api.ts";
+import { reboundHost, useBrowser } from "./support/browser.ts";
+import { read, root } from "./support/paths.ts";
 
 const examples = readdirSync(join(root, "server/playground/examples")).map((file) => {
   const text = read(`server/playground/examples/${file}`);
   return { name: /^\w+ (\w+)/m.exec(text)?.[1] ?? file, subject: /^# Run as (\w+)/.exec(text)?.[1] ?? "ana" };
 });
 
-let browser: Browser;
-
-beforeAll(async () => {
-  browser = await launchChromium();
-  return () => browser.close();
-});
-
-async function visit(url: string) {
-  const playground = new Playground(await browser.newPage({ viewport: { width: 1200, height: 640 } }));
-  onTestFinished(() => playground.page.close());
-  await playground.page.goto(url);
-  return playground;
-}
+const visit = useBrowser();
 
 test("every tab runs, with no request to another host", async () => {
   const playground = await visit(origin);
@@ -109,44 +94,6 @@ test("another origin cannot sign in, even one that may call the API", async () =
   expect((await response).status()).toBe(403);
 });
 
-const signInStatus = ({ page }: Playground) =>
-  page.evaluate(async () => (await fetch("playground/sign-in/ana", { method: "POST" })).status);
-
 test("a name that is rebound to this machine cannot sign in", async () => {
-  expect(await signInStatus(await visit(origin.replace("127.0.0.1", reboundHost)))).toBe(403);
-});
-
-/** Starts `refract serve` on the stack's stores, and returns its origin. */
-async function serve() {
-  const server = spawn(binary, ["serve", "--listen", "127.0.0.1:0"], {
-    env: settings,
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  const exited = once(server, "exit");
-  onTestFinished(async () => {
-    server.kill();
-    await exited;
-  });
-  for await (const line of createInterface(server.stderr)) {
-    const address = /serving.*?(127\.0\.0\.1:\d+)/.exec(line)?.[1];
-    if (address) {
-      server.stderr.resume();
-      return `http://${address}`;
-    }
-  }
-  throw new Error("refract serve did not start");
-}
-
-test("under serve there is no sign-in, but a pasted header or token works", async () => {
-  const playground = await visit(await serve());
-  await playground.openTab("Live");
-  expect(await playground.picker.count()).toBe(0);
-  expect(await signInStatus(playground)).toBe(404);
-
-  await playground.pasteHeaders({ Authorization: `Bearer ${await tokenFor("ana")}` });
-  expect(await playground.run()).toHaveProperty("data.inboxChanged.kind", "SYNC");
-
-  await playground.openTab("Feed");
-  await playground.page.getByLabel("Token").fill(await tokenFor("ana"));
-  expect(await playground.run()).toHaveProperty("data.feed.edges.length", 5);
+  expect(await (await visit(origin.replace("127.0.0.1", reboundHost))).signInStatus()).toBe(403);
 });

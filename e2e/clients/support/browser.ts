@@ -1,5 +1,5 @@
-import { chromium, type Page } from "playwright-core";
-import { expect } from "vitest";
+import { type Browser, type BrowserContext, chromium, type Page } from "playwright-core";
+import { beforeAll, expect, onTestFinished } from "vitest";
 import which from "which";
 
 interface Editor {
@@ -9,7 +9,7 @@ interface Editor {
 /** A name that is not this machine's own, yet leads to it, as after DNS rebinding. */
 export const reboundHost = "rebound.test";
 
-export function launchChromium() {
+function launchChromium() {
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? which.sync("chromium"),
     args: [
@@ -20,6 +20,22 @@ export function launchChromium() {
       "--no-proxy-server",
     ],
   });
+}
+
+/** Starts a browser for a file's tests. A visit has a profile of its own, unless it is given another's. */
+export function useBrowser() {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+    return () => browser.close();
+  });
+  return async (url: string, sharedProfile?: BrowserContext) => {
+    const profile = sharedProfile ?? (await browser.newContext({ viewport: { width: 1200, height: 640 } }));
+    onTestFinished(() => profile.close());
+    const playground = new Playground(await profile.newPage());
+    await playground.page.goto(url);
+    return playground;
+  };
 }
 
 /** The playground in one window, as a user works it. */
@@ -40,6 +56,10 @@ export class Playground {
     return this.page.getByLabel("Signed in as");
   }
 
+  get runButton() {
+    return this.page.locator(".graphiql-execute-button");
+  }
+
   get tabs() {
     return this.page.locator(".graphiql-tab-button");
   }
@@ -57,7 +77,11 @@ export class Playground {
 
   /** Runs the open tab, and returns its first answer. */
   async run(): Promise<unknown> {
-    await this.page.locator(".graphiql-execute-button").click();
+    await this.runButton.click();
+    return this.awaitAnswer();
+  }
+
+  async awaitAnswer(): Promise<unknown> {
     await expect.poll(() => this.text("response")).not.toBe("");
     return this.answer();
   }
@@ -66,8 +90,12 @@ export class Playground {
     return JSON.parse(await this.text("response"));
   }
 
+  signInStatus() {
+    return this.page.evaluate(async () => (await fetch("playground/sign-in/ana", { method: "POST" })).status);
+  }
+
   // An editor draws only the lines in view, so it is asked for its text.
-  private text(pane: string) {
+  text(pane: "query-editor" | "response") {
     return this.page
       .locator(`.graphiql-${pane} .CodeMirror`)
       .evaluate((element) => (element as unknown as Editor).CodeMirror.getValue());

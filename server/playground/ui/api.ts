@@ -1,6 +1,7 @@
 // Every address is relative to the page, so that a proxy may serve Refract under a prefix.
 import { createGraphiQLFetcher, type Fetcher } from "@graphiql/toolkit";
 import { getOperationAST, parse } from "graphql";
+import { createClient } from "graphql-ws";
 
 export interface Setup {
   examples: string[];
@@ -10,7 +11,7 @@ export interface Setup {
 async function call<Answer>(method: string, path: string): Promise<Answer> {
   const response = await fetch(path, { method });
   if (!response.ok) {
-    throw new Error(`${path}: ${await response.text()}`);
+    throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
   }
   return (await response.json()) as Answer;
 }
@@ -22,12 +23,17 @@ export const signIn = async (subject: string) =>
 
 const url = new URL("graphql", location.href).href;
 
-// It gives a subscription's headers to the socket, as its init payload.
-const send = createGraphiQLFetcher({
-  url,
-  subscriptionUrl: url.replace(/^http/, "ws"),
-  enableIncrementalDelivery: false,
-});
+const tokenExpired = 4403;
+
+/** A subscription's headers go to its socket, as the init payload. It reconnects, unless that would only repeat an expired token. */
+function senderWith(headers: Record<string, string>) {
+  const wsClient = createClient({
+    url: url.replace(/^http/, "ws"),
+    connectionParams: headers,
+    shouldRetry: (event) => !(event instanceof CloseEvent && event.code === tokenExpired),
+  });
+  return createGraphiQLFetcher({ url, headers, wsClient, enableIncrementalDelivery: false });
+}
 
 function parsed(query: string) {
   try {
@@ -49,9 +55,9 @@ export function fetcherWith(getToken: () => string | Promise<string>): Fetcher {
     const documentAST = parsed(operation.query);
     const chosen =
       documentAST && (getOperationAST(documentAST, operation.operationName) ?? getOperationAST(documentAST));
-    return send(
+    return senderWith(Object.fromEntries(headers))(
       { ...operation, operationName: chosen?.name?.value },
-      { documentAST, headers: Object.fromEntries(headers) },
+      { documentAST },
     );
   };
 }
