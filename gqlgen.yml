@@ -30,6 +30,7 @@ models:
   DateTime: {model: github.com/refract/refract/graph.DateTime}
   Date: {model: github.com/refract/refract/graph.Date}
   Decimal: {model: github.com/refract/refract/graph.Decimal}
+  JSON: {model: github.com/refract/refract/graph.Attributes}
   Node: {model: github.com/refract/refract/internal/ident.Node}
   ErrorCode: {model: github.com/refract/refract/internal/fault.Code}
 
@@ -42,7 +43,7 @@ models:
   FollowState: {model: github.com/refract/refract/internal/social.FollowState}
   Community: {fields: *node}
   CommunityRole: {model: github.com/refract/refract/internal/social.Role}
-  UpdateProfileInput: {fields: {bio: {omittable: true}, avatarUrl: {omittable: true}}}
+  UpdateProfileInput: {fields: {bio: {omittable: true}, avatarUrl: {omittable: true}, attributes: {omittable: true}}}
 
   Post: {fields: *node}
   CreatePostInput: {model: github.com/refract/refract/graph.CreatePostInput}

@@ -24,7 +24,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	app.StopWorkers()
 	const marker = "xyzzy"
 	leaver, ana, ben := app.SignUp(marker), app.SignUp("ana"), app.SignUp("ben")
-	leaver.UpdateProfile(V{"bio": marker, "avatarUrl": "https://example.com/" + marker})
+	leaver.UpdateProfile(V{"bio": marker, "attributes": V{"note": marker}, "avatarUrl": "https://example.com/" + marker})
 	leaver.Follow(ana)
 	ana.Follow(leaver)
 	ben.Mute(leaver)
@@ -44,7 +44,7 @@ func TestADeletedAccountIsHiddenAtOnceAndThenErasedEverywhere(t *testing.T) {
 	leaver.Repost(root)
 	leaver.View(root)
 	leaver.SaveTo(leaver.NewFolder(marker), root)
-	leaver.Edit(reply, V{"text": marker + " again", "contentWarning": marker})
+	leaver.Edit(reply, V{"text": marker + " again", "contentWarning": marker, "attributes": V{marker: 1}})
 	leaver.MuteWord(marker, true)
 	leaver.MuteThread(post, true)
 	leaver.Report(root, "SPAM", marker)

@@ -16,7 +16,7 @@ func anySelection(random *rand.Rand, object string, depth int) string {
 	fields := map[string][]string{
 		"Post": strings.Fields(`__typename id text hashtags status visibility version createdAt publishedAt editedAt likeCount replyCount repostCount
 			viewerHasLiked viewerHasReposted viewerHasFavorited author>User author>User media>Media mentions>Mention quoted>Post`),
-		"User":    strings.Fields(`__typename id handle displayName bio avatarUrl createdAt followerCount viewerFollowState followsViewer viewerHasMuted`),
+		"User":    strings.Fields(`__typename id handle displayName bio attributes avatarUrl createdAt followerCount viewerFollowState followsViewer viewerHasMuted`),
 		"Media":   {"kind", "url", "altText"},
 		"Mention": {"__typename", "user>User"},
 	}[object]
@@ -100,7 +100,9 @@ func TestEveryScalarOfAPostAndAPersonIsWrittenAsGqlgenWritesIt(t *testing.T) {
 		func() { ana.Save(post) },
 		func() { ben.Edit(post, V{"text": "#coffee", "visibility": "FOLLOWERS"}) },
 		func() { ana.Reply(post, "a"); ana.Reply(post, "b"); ana.Reply(post, "c") },
-		func() { ben.UpdateProfile(V{"bio": "bio", "avatarUrl": "https://example.com/c", "isPrivate": true}) },
+		func() {
+			ben.UpdateProfile(V{"bio": "bio", "attributes": V{"a": []any{"<", 1.5}}, "avatarUrl": "https://example.com/c", "isPrivate": true})
+		},
 		func() { ana.Mute(ben) },
 		func() { ben.Delete(post) },
 	} {

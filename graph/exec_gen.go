@@ -689,6 +689,9 @@ scalar Date
 "An exact decimal number in a string, such as \"-12.50\"."
 scalar Decimal
 
+"A JSON object of your own, up to 4 KiB. It is shown, hidden and erased with its owner."
+scalar JSON
+
 interface Node {
   id: ID!
 }
@@ -787,6 +790,7 @@ type User implements Node {
   avatarUrl: String
   "The same as ` + "`" + `avatarUrl` + "`" + `, unless that is an upload."
   avatarThumbnailUrl: String
+  attributes: JSON
   "A private account approves its followers. Only they see its posts, except for its replies and its posts in communities."
   isPrivate: Boolean!
   "Null unless this is the viewer, or the viewer is an admin."
@@ -831,9 +835,10 @@ input CreateProfileInput {
   bio: String
   avatarUrl: String
   isPrivate: Boolean = false
+  attributes: JSON
 }
 
-"Fields left out stay as they are; null clears ` + "`" + `bio` + "`" + ` or ` + "`" + `avatarUrl` + "`" + `."
+"Fields left out stay as they are; null clears ` + "`" + `bio` + "`" + `, ` + "`" + `avatarUrl` + "`" + ` or ` + "`" + `attributes` + "`" + `."
 input UpdateProfileInput {
   handle: String
   displayName: String
@@ -842,6 +847,7 @@ input UpdateProfileInput {
   "A picture from ` + "`" + `createUpload` + "`" + `, in place of ` + "`" + `avatarUrl` + "`" + `."
   avatarUploadId: ID
   isPrivate: Boolean
+  attributes: JSON
 }
 
 type UserPayload {
@@ -931,6 +937,7 @@ type Post implements Node {
   text: String!
   "Show it in place of the text and the media, until the reader asks for them."
   contentWarning: String
+  attributes: JSON
   media: [Media!]!
   mentions: [Mention!]!
   "Each once, in lower case, with its accents."
@@ -1130,6 +1137,7 @@ input CreatePostInput {
   "EVERYONE unless given."
   replyPolicy: ReplyPolicy
   draft: Boolean = false
+  attributes: JSON
 }
 
 input CreateReplyInput {
@@ -1137,9 +1145,10 @@ input CreateReplyInput {
   text: String!
   media: [MediaInput!]
   contentWarning: String
+  attributes: JSON
 }
 
-"Fields left out stay as they are; null clears ` + "`" + `contentWarning` + "`" + `."
+"Fields left out stay as they are; null clears ` + "`" + `contentWarning` + "`" + ` or ` + "`" + `attributes` + "`" + `."
 input UpdatePostInput {
   id: ID!
   text: String
@@ -1150,6 +1159,7 @@ input UpdatePostInput {
   replyPolicy: ReplyPolicy
   "When given and no longer current, the edit is a CONFLICT."
   expectedVersion: Int
+  attributes: JSON
 }
 
 type PostPayload {
@@ -3286,6 +3296,8 @@ func (ec *executionContext) childFields_Post(ctx context.Context, field graphql.
 		return ec.fieldContext_Post_text(ctx, field)
 	case "contentWarning":
 		return ec.fieldContext_Post_contentWarning(ctx, field)
+	case "attributes":
+		return ec.fieldContext_Post_attributes(ctx, field)
 	case "media":
 		return ec.fieldContext_Post_media(ctx, field)
 	case "mentions":
@@ -3842,6 +3854,8 @@ func (ec *executionContext) childFields_User(ctx context.Context, field graphql.
 		return ec.fieldContext_User_avatarUrl(ctx, field)
 	case "avatarThumbnailUrl":
 		return ec.fieldContext_User_avatarThumbnailUrl(ctx, field)
+	case "attributes":
+		return ec.fieldContext_User_attributes(ctx, field)
 	case "isPrivate":
 		return ec.fieldContext_User_isPrivate(ctx, field)
 	case "isSuspended":
@@ -17630,6 +17644,29 @@ func (ec *executionContext) fieldContext_Post_contentWarning(_ context.Context, 
 	return graphql.NewScalarFieldContext("Post", field, false, false, "String")
 }
 
+func (ec *executionContext) _Post_attributes(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Post_attributes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Attributes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOJSON2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Post_attributes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Post", field, false, false, "JSON")
+}
+
 func (ec *executionContext) _Post_media(ctx context.Context, field graphql.CollectedField, obj *gate.Post) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -23915,6 +23952,29 @@ func (ec *executionContext) fieldContext_User_avatarThumbnailUrl(_ context.Conte
 	return graphql.NewScalarFieldContext("User", field, false, false, "String")
 }
 
+func (ec *executionContext) _User_attributes(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_User_attributes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Attributes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOJSON2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_User_attributes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("User", field, false, false, "JSON")
+}
+
 func (ec *executionContext) _User_isPrivate(ctx context.Context, field graphql.CollectedField, obj *gate.User) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25999,7 +26059,7 @@ func (ec *executionContext) unmarshalInputCreatePostInput(ctx context.Context, o
 		asMap["draft"] = false
 	}
 
-	fieldsInOrder := [...]string{"text", "media", "visibility", "communityId", "quotedPostId", "contentWarning", "replyPolicy", "draft"}
+	fieldsInOrder := [...]string{"text", "media", "visibility", "communityId", "quotedPostId", "contentWarning", "replyPolicy", "draft", "attributes"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26062,6 +26122,13 @@ func (ec *executionContext) unmarshalInputCreatePostInput(ctx context.Context, o
 				return it, err
 			}
 			it.Draft = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOJSON2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = data
 		}
 	}
 	return it, nil
@@ -26094,7 +26161,7 @@ func (ec *executionContext) unmarshalInputCreateProfileInput(ctx context.Context
 		asMap["isPrivate"] = false
 	}
 
-	fieldsInOrder := [...]string{"handle", "displayName", "bio", "avatarUrl", "isPrivate"}
+	fieldsInOrder := [...]string{"handle", "displayName", "bio", "avatarUrl", "isPrivate", "attributes"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26136,6 +26203,13 @@ func (ec *executionContext) unmarshalInputCreateProfileInput(ctx context.Context
 				return it, err
 			}
 			it.IsPrivate = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOJSON2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = data
 		}
 	}
 	return it, nil
@@ -26164,7 +26238,7 @@ func (ec *executionContext) unmarshalInputCreateReplyInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"parentId", "text", "media", "contentWarning"}
+	fieldsInOrder := [...]string{"parentId", "text", "media", "contentWarning", "attributes"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26199,6 +26273,13 @@ func (ec *executionContext) unmarshalInputCreateReplyInput(ctx context.Context, 
 				return it, err
 			}
 			it.ContentWarning = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOJSON2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = data
 		}
 	}
 	return it, nil
@@ -26740,7 +26821,7 @@ func (ec *executionContext) unmarshalInputUpdatePostInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"id", "text", "media", "visibility", "contentWarning", "replyPolicy", "expectedVersion"}
+	fieldsInOrder := [...]string{"id", "text", "media", "visibility", "contentWarning", "replyPolicy", "expectedVersion", "attributes"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26796,6 +26877,13 @@ func (ec *executionContext) unmarshalInputUpdatePostInput(ctx context.Context, o
 				return it, err
 			}
 			it.ExpectedVersion = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOJSON2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -26824,7 +26912,7 @@ func (ec *executionContext) unmarshalInputUpdateProfileInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"handle", "displayName", "bio", "avatarUrl", "avatarUploadId", "isPrivate"}
+	fieldsInOrder := [...]string{"handle", "displayName", "bio", "avatarUrl", "avatarUploadId", "isPrivate", "attributes"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26873,6 +26961,13 @@ func (ec *executionContext) unmarshalInputUpdateProfileInput(ctx context.Context
 				return it, err
 			}
 			it.IsPrivate = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOJSON2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -31151,6 +31246,11 @@ func (ec *executionContext) _Post(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "attributes":
+			out.Values[i] = ec._Post_attributes(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "media":
 			out.Values[i] = ec._Post_media(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -33389,6 +33489,11 @@ func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj
 			}
 		case "avatarThumbnailUrl":
 			out.Values[i] = ec._User_avatarThumbnailUrl(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "attributes":
+			out.Values[i] = ec._User_attributes(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -36747,6 +36852,24 @@ func (ec *executionContext) marshalOInt2ᚖint(ctx context.Context, sel ast.Sele
 	_ = sel
 	_ = ctx
 	res := graphql.MarshalInt(*v)
+	return res
+}
+
+func (ec *executionContext) unmarshalOJSON2ᚖstring(ctx context.Context, v any) (*string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := UnmarshalAttributes(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOJSON2ᚖstring(ctx context.Context, sel ast.SelectionSet, v *string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := MarshalAttributes(*v)
 	return res
 }
 

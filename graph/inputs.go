@@ -25,7 +25,7 @@ type (
 		Visibility      *social.Visibility
 		ExpectedVersion *int
 		ReplyPolicy     *social.ReplyPolicy
-		// ContentWarning tells null, which clears it, from a field that is left out.
-		ContentWarning graphql.Omittable[*string]
+		// These tell null, which clears them, from a field that is left out.
+		ContentWarning, Attributes graphql.Omittable[*string]
 	}
 )

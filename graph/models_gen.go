@@ -48,6 +48,7 @@ type CreateProfileInput struct {
 	Bio         *string `json:"bio,omitempty"`
 	AvatarURL   *string `json:"avatarUrl,omitempty"`
 	IsPrivate   *bool   `json:"isPrivate,omitempty"`
+	Attributes  *string `json:"attributes,omitempty"`
 }
 
 type DeletePayload struct {
@@ -186,15 +187,16 @@ type UpdateCommunityInput struct {
 	IsPrivate   *bool   `json:"isPrivate,omitempty"`
 }
 
-// Fields left out stay as they are; null clears `bio` or `avatarUrl`.
+// Fields left out stay as they are; null clears `bio`, `avatarUrl` or `attributes`.
 type UpdateProfileInput struct {
 	Handle      *string                    `json:"handle,omitempty"`
 	DisplayName *string                    `json:"displayName,omitempty"`
 	Bio         graphql.Omittable[*string] `json:"bio,omitempty"`
 	AvatarURL   graphql.Omittable[*string] `json:"avatarUrl,omitempty"`
 	// A picture from `createUpload`, in place of `avatarUrl`.
-	AvatarUploadID *string `json:"avatarUploadId,omitempty"`
-	IsPrivate      *bool   `json:"isPrivate,omitempty"`
+	AvatarUploadID *string                    `json:"avatarUploadId,omitempty"`
+	IsPrivate      *bool                      `json:"isPrivate,omitempty"`
+	Attributes     graphql.Omittable[*string] `json:"attributes,omitempty"`
 }
 
 type UploadPayload struct {

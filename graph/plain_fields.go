@@ -21,6 +21,7 @@ var (
 		"author":             child(plainUser, func(p *gate.Post) *gate.User { return p.Author }),
 		"text":               leaf(writeString, func(p *gate.Post) string { return p.Text }),
 		"contentWarning":     optional(writeString, func(p *gate.Post) *string { return p.ContentWarning }),
+		"attributes":         optional(writeJSON, func(p *gate.Post) *string { return p.Attributes }),
 		"media":              children(plainMedia, func(p *gate.Post) []social.Media { return p.Media }),
 		"hashtags":           leaf(writeStrings, func(p *gate.Post) []string { return p.Hashtags }),
 		"status":             leaf(writeString, func(p *gate.Post) social.PostStatus { return p.Status }),
@@ -42,6 +43,7 @@ var (
 		"handle":             leaf(writeString, func(u *gate.User) string { return u.Handle }),
 		"displayName":        leaf(writeString, func(u *gate.User) string { return u.DisplayName }),
 		"bio":                leaf(writeString, func(u *gate.User) string { return u.Bio }),
+		"attributes":         optional(writeJSON, func(u *gate.User) *string { return u.Attributes }),
 		"avatarUrl":          optional(writeString, func(u *gate.User) *string { return u.AvatarURL }),
 		"avatarThumbnailUrl": optional(writeString, func(u *gate.User) *string { return u.AvatarThumbnailURL }),
 		"isPrivate":          leaf(writeBool, func(u *gate.User) bool { return u.IsPrivate }),
@@ -138,3 +140,5 @@ func writeBool(answer *bytes.Buffer, value bool) { answer.WriteString(strconv.Fo
 func writeDateTime(answer *bytes.Buffer, t time.Time) {
 	answer.Write(t.UTC().AppendFormat(answer.AvailableBuffer(), `"`+dateTimeLayout+`"`))
 }
+
+func writeJSON(answer *bytes.Buffer, spelling string) { answer.WriteString(spelling) }

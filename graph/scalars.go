@@ -3,12 +3,16 @@ package graph
 
 import (
 	"errors"
+	"io"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/99designs/gqlgen/graphql"
 
 	"github.com/refract/refract/internal/billing"
+	"github.com/refract/refract/internal/social"
 )
 
 const dateTimeLayout = "2006-01-02T15:04:05.000Z"
@@ -53,4 +57,24 @@ func UnmarshalDecimal(value any) (billing.Decimal, error) {
 		return "", errors.New(`a Decimal is a string, such as "-12.50"`)
 	}
 	return billing.Decimal(text), nil
+}
+
+func MarshalAttributes(spelling string) graphql.Marshaler {
+	return graphql.WriterFunc(func(w io.Writer) { _, _ = io.WriteString(w, spelling) })
+}
+
+func UnmarshalAttributes(value any) (string, error) {
+	return social.SpellAttributes(withEmptyLists(value))
+}
+
+// withEmptyLists mends a literal [], which the parser gives as a nil slice, and which would be spelt null.
+func withEmptyLists(value any) any {
+	switch value := value.(type) {
+	case []any:
+		return lo.Map(value, func(item any, _ int) any { return withEmptyLists(item) })
+	case map[string]any:
+		return lo.MapValues(value, func(item any, _ string) any { return withEmptyLists(item) })
+	default:
+		return value
+	}
 }

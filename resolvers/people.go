@@ -45,7 +45,7 @@ func (r query) User(ctx context.Context, handle string) (*gate.User, error) {
 func (r mutation) CreateProfile(ctx context.Context, in graph.CreateProfileInput) (*graph.UserPayload, error) {
 	return r.userPayload(ctx, r.write.People.Create(ctx, social.Profile{
 		Handle: in.Handle, DisplayName: in.DisplayName, Bio: lo.FromPtrOr(in.Bio, ""),
-		AvatarURL: in.AvatarURL, IsPrivate: lo.FromPtrOr(in.IsPrivate, false),
+		AvatarURL: in.AvatarURL, IsPrivate: lo.FromPtrOr(in.IsPrivate, false), Attributes: in.Attributes,
 	}))
 }
 
@@ -56,6 +56,9 @@ func (r mutation) UpdateProfile(ctx context.Context, in graph.UpdateProfileInput
 		p.IsPrivate = lo.FromPtrOr(in.IsPrivate, p.IsPrivate)
 		if in.Bio.IsSet() {
 			p.Bio = lo.FromPtrOr(in.Bio.Value(), "")
+		}
+		if in.Attributes.IsSet() {
+			p.Attributes = in.Attributes.Value()
 		}
 		if in.AvatarURL.IsSet() {
 			p.AvatarURL = in.AvatarURL.Value()

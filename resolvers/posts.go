@@ -74,6 +74,9 @@ func (r mutation) UpdatePost(ctx context.Context, in graph.UpdatePostInput) (*gr
 	if warning, given := in.ContentWarning.ValueOK(); given {
 		in.ContentEdit.ContentWarning = new(lo.FromPtr(warning))
 	}
+	if attributes, given := in.Attributes.ValueOK(); given {
+		in.ContentEdit.Attributes = new(lo.FromPtr(attributes))
+	}
 	return r.postPayload(ctx, id, r.write.Posts.Edit(ctx, writers.PostEdit{
 		ID: id, ContentEdit: in.ContentEdit, Visibility: in.Visibility, ReplyPolicy: in.ReplyPolicy, ExpectedVersion: in.ExpectedVersion,
 	}))

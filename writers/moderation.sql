@@ -73,7 +73,7 @@ WHERE subject = @subject AND is_open AND accused_id IS DISTINCT FROM nullif(@jud
 SELECT * FROM posts WHERE id = @id FOR SHARE;
 
 -- name: ProfileToReport :one
-SELECT version, concat_ws(E'\n', '@' || handle, display_name, nullif(bio, ''), avatar_url)::text AS evidence FROM users WHERE id = @id AND status = 'ACTIVE';
+SELECT version, concat_ws(E'\n', '@' || handle, display_name, nullif(bio, ''), avatar_url, attributes)::text AS evidence FROM users WHERE id = @id AND status = 'ACTIVE';
 
 -- name: BlocksAround :many
 SELECT b.created_at, b.blocker_followed AS ended_follow FROM blocks b WHERE b.blocker_id = @viewer AND b.blocked_id = @other

@@ -46,7 +46,7 @@ func (w People) Create(ctx context.Context, profile social.Profile) error {
 	return txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
 		user, err := db.New(tx).InsertUser(ctx, db.InsertUserParams{
 			ChosenID: ident.Chosen(ctx), Subject: caller.Subject, Handle: profile.Handle, DisplayName: profile.DisplayName,
-			Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate,
+			Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate, Attributes: profile.Attributes,
 		})
 		if pg.NoRows(err) {
 			return fault.Conflict("input", "this token already has a profile")
@@ -92,7 +92,7 @@ func (w People) Edit(ctx context.Context, avatarUpload *string, change func(*soc
 		}
 		version, err := queries.UpdateProfile(ctx, db.UpdateProfileParams{
 			ID: tx.Viewer, Handle: profile.Handle, DisplayName: profile.DisplayName,
-			Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate,
+			Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate, Attributes: profile.Attributes,
 		})
 		if err != nil {
 			return explainTakenHandle(err)

@@ -1,8 +1,8 @@
 -- name: InsertUser :one
 WITH person AS (
-    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private)
+    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private, attributes)
     VALUES (coalesce((SELECT sqlc.narg(chosen_id)::bigint EXCEPT SELECT taken.id FROM users taken WHERE taken.id = sqlc.narg(chosen_id)), random_id()),
-        @subject::text, @handle, @display_name, @bio, @avatar_url, @is_private)
+        @subject::text, @handle, @display_name, @bio, @avatar_url, @is_private, @attributes)
     ON CONFLICT (subject) DO NOTHING
     RETURNING id, version
 ), inbox AS (
@@ -13,11 +13,11 @@ WITH person AS (
 SELECT id, version FROM person;
 
 -- name: LockProfile :one
-SELECT handle, display_name, bio, avatar_url, is_private FROM users WHERE id = @id FOR NO KEY UPDATE;
+SELECT handle, display_name, bio, avatar_url, is_private, attributes FROM users WHERE id = @id FOR NO KEY UPDATE;
 
 -- name: UpdateProfile :one
 UPDATE users
-SET handle = @handle, display_name = @display_name, bio = @bio, avatar_url = @avatar_url, is_private = @is_private,
+SET handle = @handle, display_name = @display_name, bio = @bio, avatar_url = @avatar_url, is_private = @is_private, attributes = @attributes,
     was_opened = was_opened OR is_private AND NOT @is_private,
     version = version + 1
 WHERE id = @id

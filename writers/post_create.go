@@ -145,13 +145,14 @@ type postRow struct {
 	Mentions       []social.Mention    `json:"mentions"`
 	Hashtags       []string            `json:"hashtags,omitempty"`
 	ContentWarning *string             `json:"content_warning,omitempty"`
+	Attributes     *string             `json:"attributes,omitempty"`
 	ReplyPolicy    social.ReplyPolicy  `json:"reply_policy,omitempty"`
 	// isPrivate is set for a reply in a thread that nobody else sees.
 	isPrivate bool
 }
 
 func (w Posts) insertPost(ctx context.Context, tx *txn.Tx, row postRow, content social.Content) (_ social.PostID, err error) {
-	row.AuthorID, row.Text, row.ContentWarning = tx.Viewer, content.Text, content.ContentWarning
+	row.AuthorID, row.Text, row.ContentWarning, row.Attributes = tx.Viewer, content.Text, content.ContentWarning, content.Attributes
 	if row.ID, err = newPostID(ctx, tx); err != nil {
 		return 0, err
 	}

@@ -102,5 +102,5 @@ func setStatus(ctx context.Context, tx *txn.Tx, post db.Post, status social.Post
 }
 
 func contentOf(post db.Post) social.Content {
-	return social.Content{Text: post.Text, Media: post.Media, ContentWarning: post.ContentWarning}
+	return social.Content{Text: post.Text, Media: post.Media, ContentWarning: post.ContentWarning, Attributes: post.Attributes}
 }

@@ -1,10 +1,10 @@
 -- name: InsertPosts :exec
 -- It takes the JSON of a list of postRow.
 INSERT INTO posts (id, author_id, status, visibility, community_id, quoted_id, parent_id, root_id, ancestor_ids,
-    text, media, mentions, hashtags, published_at, written_for, content_warning, reply_policy, private_at)
+    text, media, mentions, hashtags, published_at, written_for, content_warning, attributes, reply_policy, private_at)
 SELECT p.id, p.author_id, p.status, p.visibility, p.community_id, p.quoted_id, p.parent_id, p.root_id, coalesce(p.ancestor_ids, '{}'),
     p.text, coalesce(p.media, '[]'), p.mentions, coalesce(p.hashtags, '{}'), CASE WHEN p.status = 'PUBLISHED' THEN clock_timestamp() END, p.written_for,
-    p.content_warning, coalesce(p.reply_policy, 'EVERYONE'),
+    p.content_warning, p.attributes, coalesce(p.reply_policy, 'EVERYONE'),
     coalesce(p.private_at, (SELECT clock_timestamp() FROM communities c WHERE c.id = p.community_id AND c.is_private AND p.status = 'PUBLISHED'))
 FROM jsonb_populate_recordset(NULL::posts, @posts::jsonb) p;
 
@@ -24,7 +24,7 @@ FROM posts p JOIN posts root ON root.id = coalesce(p.root_id, p.id) WHERE p.id =
 -- name: EditPost :one
 UPDATE posts
 SET text = @content::jsonb ->> 'Text', media = @content::jsonb -> 'Media', content_warning = @content::jsonb ->> 'ContentWarning',
-    reply_policy = @reply_policy, mentions = @mentions, hashtags = @hashtags, visibility = @visibility,
+    attributes = @content::jsonb ->> 'Attributes', reply_policy = @reply_policy, mentions = @mentions, hashtags = @hashtags, visibility = @visibility,
     edited_at = CASE WHEN status = 'PUBLISHED' AND @content_changed::boolean THEN clock_timestamp() ELSE edited_at END,
     written_for = @written_for, private_at = CASE WHEN status = 'PUBLISHED' THEN sqlc.narg(private_at)::timestamptz END,
     version = version + 1

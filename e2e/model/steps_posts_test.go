@@ -77,7 +77,7 @@ func (g *game) write(p *person) *move {
 	}
 	if g.chance(15) {
 		x.warning = pick(g, topics)
-		more += fmt.Sprintf(", contentWarning: %q", x.warning)
+		more += fmt.Sprintf(", contentWarning: %q, attributes: {about: %[1]q}", x.warning)
 	}
 	if len(g.posts) > 0 && g.chance(30) {
 		x.quoted = g.somePost(p)

@@ -94,7 +94,12 @@ func (g *game) report(p *person) *move {
 	})
 }
 
-func (x *post) transcript() string { return strings.TrimPrefix(x.warning+"\n"+x.text, "\n") }
+func (x *post) transcript() string {
+	if x.warning == "" {
+		return x.text
+	}
+	return fmt.Sprintf("%s\n%s\n{\"about\":%[1]q}", x.warning, x.text)
+}
 
 func (g *game) resolve(p *person) *move {
 	r := pick(g, where(g.reports, func(r *report) bool { return r.open }))

@@ -28,7 +28,7 @@ const (
 		... on UnavailablePost { postId replies(first: 100) { edges { node ` + ref + ` } } } } } }`
 	postFields = `{ ... on Post { text status author { handle } mentions { user { handle } }
 		likeCount repostCount replyCount viewerHasLiked viewerHasReposted viewerHasFavorited
-		contentWarning isHidden replyPolicy viewerCanReply viewerHasMutedThread earlierVersions(first: 100) ` + postList + `
+		contentWarning attributes isHidden replyPolicy viewerCanReply viewerHasMutedThread earlierVersions(first: 100) ` + postList + `
 		likedBy` + userList + ` repostedBy` + userList + ` quotes(first: 100) ` + postList + `
 		quoted ` + ref + ` parent ` + ref + ` root ` + ref + replyList + ` } }`
 )
@@ -75,7 +75,8 @@ func (g *game) opened(viewer *person, x *post) any {
 		"repostCount":    len(where(g.people, func(p *person) bool { return p.reposts.has(x) })),
 		"replyCount":     len(where(g.replies(x), (*post).published)),
 		"viewerHasLiked": viewer.likes.has(x), "viewerHasReposted": viewer.reposts.has(x), "viewerHasFavorited": viewer.favorites.has(x),
-		"contentWarning": only(x.warning != "", x.warning), "isHidden": x.hidden, "viewerHasMutedThread": viewer.mutedThreads.has(x.root),
+		"contentWarning": only(x.warning != "", x.warning), "attributes": only(x.warning != "", V{"about": x.warning}),
+		"isHidden": x.hidden, "viewerHasMutedThread": viewer.mutedThreads.has(x.root),
 		"replyPolicy": cmp.Or(x.root.policy, "EVERYONE"), "viewerCanReply": viewer.mayReply(x),
 		"earlierVersions": only(x.author == viewer || viewer.judges(x), connection(x.earlier, func(text string) V { return V{"text": text} })),
 		"quoted":          g.ref(viewer, x.quoted), "parent": g.ref(viewer, x.parent), "root": g.ref(viewer, root),

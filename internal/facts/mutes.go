@@ -15,7 +15,7 @@ var (
 			return 16*len(m.Threads) + lo.SumBy(m.Words, func(word rule.MutedWord) int { return 24 + len(word.Folded) })
 		})
 	content = define[social.Content](definition{name: "content", use: once, query: `
-		SELECT ROW(text, media, content_warning) FROM posts WHERE id = k.id`}, nil)
+		SELECT ROW(text, media, content_warning, attributes) FROM posts WHERE id = k.id`}, nil)
 )
 
 // Mutes includes those that have ended, until a job removes them.

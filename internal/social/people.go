@@ -50,6 +50,8 @@ type Profile struct {
 	// AvatarURL is the id of an upload, if it is no URL.
 	AvatarURL *string
 	IsPrivate bool
+	// Attributes is a JSON object of the adopter's own.
+	Attributes *string `bson:",omitempty"`
 }
 
 // Check reports the first invalid field.
@@ -57,7 +59,7 @@ func (p Profile) Check() error {
 	if !isHandle(p.Handle) {
 		return fault.BadInput("handle", "a handle is 1 to %d ASCII letters, digits and underscores", maxHandle)
 	}
-	err := cmp.Or(text.CheckName("displayName", p.DisplayName, maxDisplayName), text.Check("bio", p.Bio, maxBio))
+	err := cmp.Or(text.CheckName("displayName", p.DisplayName, maxDisplayName), text.Check("bio", p.Bio, maxBio), checkAttributes(p.Attributes))
 	if err != nil || p.AvatarURL == nil {
 		return err
 	}

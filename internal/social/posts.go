@@ -2,6 +2,7 @@ package social
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/bradenaw/juniper/xslices"
@@ -56,23 +57,25 @@ type Content struct {
 	Text           string
 	Media          []Media
 	ContentWarning *string `json:",omitzero" bson:",omitempty"`
+	// Attributes is a JSON object of the adopter's own.
+	Attributes *string `json:",omitzero" bson:",omitempty"`
 }
 
 // ContentEdit is a change to Content. A nil field stays as it is.
 type ContentEdit struct {
 	Text  *string
 	Media *[]Media
-	// ContentWarning is cleared by a blank one.
-	ContentWarning *string
+	// These are cleared by a blank one.
+	ContentWarning, Attributes *string
 }
 
 func (e ContentEdit) Apply(c Content) Content {
-	return Content{lo.FromPtrOr(e.Text, c.Text), lo.FromPtrOr(e.Media, c.Media), cmp.Or(e.ContentWarning, c.ContentWarning)}.Tidy()
+	return Content{lo.FromPtrOr(e.Text, c.Text), lo.FromPtrOr(e.Media, c.Media), cmp.Or(e.ContentWarning, c.ContentWarning), cmp.Or(e.Attributes, c.Attributes)}.Tidy()
 }
 
 // Tidy drops a warning that shows nothing, and the links of uploads, which expire.
 func (c Content) Tidy() Content {
-	if c.ContentWarning = text.UnlessBlank(c.ContentWarning); len(c.Media) > 0 {
+	if c.ContentWarning, c.Attributes = text.UnlessBlank(c.ContentWarning), text.UnlessBlank(c.Attributes); len(c.Media) > 0 {
 		c.Media = xslices.Map(c.Media, Media.tidy)
 	}
 	return c
@@ -89,12 +92,13 @@ func (c Content) Texts() []string {
 
 // Transcript is the whole content as one text.
 func (c Content) Transcript() string {
-	return strings.Join(append(c.Texts(), xslices.Map(c.Media, func(m Media) string { return lo.FromPtrOr(m.UploadID, m.URL) })...), "\n")
+	media := xslices.Map(c.Media, func(m Media) string { return lo.FromPtrOr(m.UploadID, m.URL) })
+	return strings.Join(lo.Compact(slices.Concat(c.Texts(), media, []string{lo.FromPtr(c.Attributes)})), "\n")
 }
 
 // Check reports the first invalid field.
 func (c Content) Check() error {
-	if err := cmp.Or(text.Check("text", c.Text, maxPostText), text.Check("contentWarning", lo.FromPtr(c.ContentWarning), maxWarning)); err != nil {
+	if err := cmp.Or(text.Check("text", c.Text, maxPostText), text.Check("contentWarning", lo.FromPtr(c.ContentWarning), maxWarning), checkAttributes(c.Attributes)); err != nil {
 		return err
 	}
 	if text.IsBlank(c.Text) && len(c.Media) == 0 {

@@ -22,7 +22,7 @@ WITH uncount AS (
 ), take_downs AS (
     DELETE FROM sanctions WHERE subject = ANY (ARRAY(SELECT 'post_' || unnest(@ids::bigint[])))
 )
-UPDATE posts SET status = 'ERASED', text = '', content_warning = NULL, media = '[]', mentions = '[]', hashtags = '{}', version = version + 1
+UPDATE posts SET status = 'ERASED', text = '', content_warning = NULL, attributes = NULL, media = '[]', mentions = '[]', hashtags = '{}', version = version + 1
 WHERE id = ANY (@ids::bigint[])
 RETURNING posts.id, posts.version;
 
@@ -124,7 +124,7 @@ WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = @
     ),
     periods AS (UPDATE closed_periods SET closed_by = NULL WHERE closed_periods.closed_by = @user_id),
     done AS (DELETE FROM erasures WHERE erasures.user_id = @user_id)
-UPDATE users SET handle = '', display_name = '', bio = '', avatar_url = NULL, version = version + 1
+UPDATE users SET handle = '', display_name = '', bio = '', avatar_url = NULL, attributes = NULL, version = version + 1
 WHERE users.id = @user_id
 RETURNING version;
 

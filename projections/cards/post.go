@@ -39,7 +39,7 @@ type Post struct {
 func (p *Post) projected() bool { return p.Status == social.Published }
 
 func (p *Post) Bytes() int {
-	size := 500 + 8*len(p.AncestorIDs) + len(lo.FromPtr(p.ContentWarning)) + 2*len(p.Text) // hashtags and mentions repeat parts of it
+	size := 500 + 8*len(p.AncestorIDs) + len(lo.FromPtr(p.ContentWarning)) + len(lo.FromPtr(p.Attributes)) + 2*len(p.Text) // hashtags and mentions repeat parts of it
 	for _, media := range p.Media {
 		if size += 200 + len(media.URL); media.AltText != nil {
 			size += len(*media.AltText)
@@ -60,11 +60,12 @@ var Posts = Source[*Post]{
 			return &Post{
 				Key: Key{row.ID, row.Version, row.Stamp}, AuthorID: row.AuthorID, Status: row.Status, Visibility: row.Visibility,
 				CommunityID: row.CommunityID, ParentID: row.ParentID, RootID: row.RootID, QuotedID: row.QuotedID, AncestorIDs: row.AncestorIDs,
-				Content: social.Content{Text: row.Text, Media: row.Media, ContentWarning: row.ContentWarning}, Mentions: row.Mentions, Hashtags: row.Hashtags,
+				Content:  social.Content{Text: row.Text, Media: row.Media, ContentWarning: row.ContentWarning, Attributes: row.Attributes},
+				Mentions: row.Mentions, Hashtags: row.Hashtags,
 				CreatedAt: row.CreatedAt, PublishedAt: row.PublishedAt, EditedAt: row.EditedAt, TrashedAt: row.TrashedAt,
 			}
 		}), err
 	},
 	WithFacts: facts.PostsWith[Post](`ROW(ROW(id, version, stamp), author_id, status, visibility,
-		community_id, parent_id, root_id, quoted_id, ancestor_ids, ROW(text, media, content_warning), mentions, hashtags, created_at, published_at, edited_at, trashed_at)`),
+		community_id, parent_id, root_id, quoted_id, ancestor_ids, ROW(text, media, content_warning, attributes), mentions, hashtags, created_at, published_at, edited_at, trashed_at)`),
 }

@@ -6,7 +6,7 @@ SELECT * FROM posts WHERE id = ANY ((SELECT @ids::bigint[])::bigint[]);
 SELECT id FROM posts WHERE id > @after ORDER BY id LIMIT @most;
 
 -- name: UsersByID :many
-SELECT id, version, stamp, status, handle, display_name, bio, avatar_url, is_private, created_at
+SELECT id, version, stamp, status, handle, display_name, bio, avatar_url, is_private, attributes, created_at
 FROM users WHERE id = ANY (@ids::bigint[]);
 
 -- name: UserIDs :many

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/bradenaw/juniper/xslices"
 
 	"github.com/refract/refract/internal/event"
@@ -24,7 +26,9 @@ type User struct {
 
 func (u *User) projected() bool { return !u.Deleted }
 
-func (u *User) Bytes() int { return 500 + len(u.DisplayName) + len(u.Bio) }
+func (u *User) Bytes() int {
+	return 500 + len(u.DisplayName) + len(u.Bio) + len(lo.FromPtr(u.Attributes))
+}
 
 // Users builds user cards.
 var Users = Source[*User]{
@@ -38,10 +42,10 @@ var Users = Source[*User]{
 			return &User{
 				Key: Key{row.ID, row.Version, row.Stamp}, Deleted: row.Status == social.Deleted, CreatedAt: row.CreatedAt,
 				Profile: social.Profile{
-					Handle: row.Handle, DisplayName: row.DisplayName, Bio: row.Bio, AvatarURL: row.AvatarURL, IsPrivate: row.IsPrivate,
+					Handle: row.Handle, DisplayName: row.DisplayName, Bio: row.Bio, AvatarURL: row.AvatarURL, IsPrivate: row.IsPrivate, Attributes: row.Attributes,
 				},
 			}
 		}), err
 	},
-	WithFacts: facts.PeopleWith[User](`ROW(ROW(id, version, stamp), ROW(handle, display_name, bio, avatar_url, is_private), status = 'DELETED', created_at)`),
+	WithFacts: facts.PeopleWith[User](`ROW(ROW(id, version, stamp), ROW(handle, display_name, bio, avatar_url, is_private, attributes), status = 'DELETED', created_at)`),
 }

@@ -62,7 +62,7 @@ func (p judgedUser) shown(ctx context.Context, card *cards.User) *User {
 	case p.Status != social.Active:
 		// Show only the name of a suspended or deleted person, or a list of blocks would reveal their profile.
 		named := *user.User
-		named.Bio, named.AvatarURL, user.User = "", nil, &named
+		named.Bio, named.AvatarURL, named.Attributes, user.User = "", nil, nil, &named
 	}
 	return user
 }

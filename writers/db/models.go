@@ -69,6 +69,7 @@ type Post struct {
 	ContentWarning   *string
 	ReplyPolicy      social.ReplyPolicy
 	IsHidden         bool
+	Attributes       *string
 }
 
 type Report struct {

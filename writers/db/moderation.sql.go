@@ -320,7 +320,7 @@ func (q *Queries) OpenReport(ctx context.Context, subject string, accusedID int6
 }
 
 const postToReport = `-- name: PostToReport :one
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden FROM posts WHERE id = $1 FOR SHARE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden, attributes FROM posts WHERE id = $1 FOR SHARE
 `
 
 // The lock keeps the text and the verdict on it together.
@@ -356,6 +356,7 @@ func (q *Queries) PostToReport(ctx context.Context, id int64) (Post, error) {
 		&i.ContentWarning,
 		&i.ReplyPolicy,
 		&i.IsHidden,
+		&i.Attributes,
 	)
 	return i, err
 }
@@ -372,7 +373,7 @@ func (q *Queries) ProfileOf(ctx context.Context, subject string) (int64, error) 
 }
 
 const profileToReport = `-- name: ProfileToReport :one
-SELECT version, concat_ws(E'\n', '@' || handle, display_name, nullif(bio, ''), avatar_url)::text AS evidence FROM users WHERE id = $1 AND status = 'ACTIVE'
+SELECT version, concat_ws(E'\n', '@' || handle, display_name, nullif(bio, ''), avatar_url, attributes)::text AS evidence FROM users WHERE id = $1 AND status = 'ACTIVE'
 `
 
 type ProfileToReportRow struct {

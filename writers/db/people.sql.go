@@ -77,9 +77,9 @@ func (q *Queries) HandleIsHeld(ctx context.Context, handle string, subject strin
 
 const insertUser = `-- name: InsertUser :one
 WITH person AS (
-    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private)
+    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private, attributes)
     VALUES (coalesce((SELECT $1::bigint EXCEPT SELECT taken.id FROM users taken WHERE taken.id = $1), random_id()),
-        $2::text, $3, $4, $5, $6, $7)
+        $2::text, $3, $4, $5, $6, $7, $8)
     ON CONFLICT (subject) DO NOTHING
     RETURNING id, version
 ), inbox AS (
@@ -98,6 +98,7 @@ type InsertUserParams struct {
 	Bio         string
 	AvatarURL   *string
 	IsPrivate   bool
+	Attributes  *string
 }
 
 type InsertUserRow struct {
@@ -114,6 +115,7 @@ func (q *Queries) InsertUser(ctx context.Context, arg InsertUserParams) (InsertU
 		arg.Bio,
 		arg.AvatarURL,
 		arg.IsPrivate,
+		arg.Attributes,
 	)
 	var i InsertUserRow
 	err := row.Scan(&i.ID, &i.Version)
@@ -121,7 +123,7 @@ func (q *Queries) InsertUser(ctx context.Context, arg InsertUserParams) (InsertU
 }
 
 const lockProfile = `-- name: LockProfile :one
-SELECT handle, display_name, bio, avatar_url, is_private FROM users WHERE id = $1 FOR NO KEY UPDATE
+SELECT handle, display_name, bio, avatar_url, is_private, attributes FROM users WHERE id = $1 FOR NO KEY UPDATE
 `
 
 type LockProfileRow struct {
@@ -130,6 +132,7 @@ type LockProfileRow struct {
 	Bio         string
 	AvatarURL   *string
 	IsPrivate   bool
+	Attributes  *string
 }
 
 func (q *Queries) LockProfile(ctx context.Context, id int64) (LockProfileRow, error) {
@@ -141,6 +144,7 @@ func (q *Queries) LockProfile(ctx context.Context, id int64) (LockProfileRow, er
 		&i.Bio,
 		&i.AvatarURL,
 		&i.IsPrivate,
+		&i.Attributes,
 	)
 	return i, err
 }
@@ -231,10 +235,10 @@ func (q *Queries) Unpin(ctx context.Context, userID int64, postID int64) error {
 
 const updateProfile = `-- name: UpdateProfile :one
 UPDATE users
-SET handle = $1, display_name = $2, bio = $3, avatar_url = $4, is_private = $5,
+SET handle = $1, display_name = $2, bio = $3, avatar_url = $4, is_private = $5, attributes = $6,
     was_opened = was_opened OR is_private AND NOT $5,
     version = version + 1
-WHERE id = $6
+WHERE id = $7
 RETURNING version
 `
 
@@ -244,6 +248,7 @@ type UpdateProfileParams struct {
 	Bio         string
 	AvatarURL   *string
 	IsPrivate   bool
+	Attributes  *string
 	ID          int64
 }
 
@@ -254,6 +259,7 @@ func (q *Queries) UpdateProfile(ctx context.Context, arg UpdateProfileParams) (i
 		arg.Bio,
 		arg.AvatarURL,
 		arg.IsPrivate,
+		arg.Attributes,
 		arg.ID,
 	)
 	var version int64

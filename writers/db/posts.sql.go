@@ -15,7 +15,7 @@ import (
 const editPost = `-- name: EditPost :one
 UPDATE posts
 SET text = $1::jsonb ->> 'Text', media = $1::jsonb -> 'Media', content_warning = $1::jsonb ->> 'ContentWarning',
-    reply_policy = $2, mentions = $3, hashtags = $4, visibility = $5,
+    attributes = $1::jsonb ->> 'Attributes', reply_policy = $2, mentions = $3, hashtags = $4, visibility = $5,
     edited_at = CASE WHEN status = 'PUBLISHED' AND $6::boolean THEN clock_timestamp() ELSE edited_at END,
     written_for = $7, private_at = CASE WHEN status = 'PUBLISHED' THEN $8::timestamptz END,
     version = version + 1
@@ -54,10 +54,10 @@ func (q *Queries) EditPost(ctx context.Context, arg EditPostParams) (int64, erro
 
 const insertPosts = `-- name: InsertPosts :exec
 INSERT INTO posts (id, author_id, status, visibility, community_id, quoted_id, parent_id, root_id, ancestor_ids,
-    text, media, mentions, hashtags, published_at, written_for, content_warning, reply_policy, private_at)
+    text, media, mentions, hashtags, published_at, written_for, content_warning, attributes, reply_policy, private_at)
 SELECT p.id, p.author_id, p.status, p.visibility, p.community_id, p.quoted_id, p.parent_id, p.root_id, coalesce(p.ancestor_ids, '{}'),
     p.text, coalesce(p.media, '[]'), p.mentions, coalesce(p.hashtags, '{}'), CASE WHEN p.status = 'PUBLISHED' THEN clock_timestamp() END, p.written_for,
-    p.content_warning, coalesce(p.reply_policy, 'EVERYONE'),
+    p.content_warning, p.attributes, coalesce(p.reply_policy, 'EVERYONE'),
     coalesce(p.private_at, (SELECT clock_timestamp() FROM communities c WHERE c.id = p.community_id AND c.is_private AND p.status = 'PUBLISHED'))
 FROM jsonb_populate_recordset(NULL::posts, $1::jsonb) p
 `
@@ -78,7 +78,7 @@ func (q *Queries) KeepVersion(ctx context.Context, id int64) error {
 }
 
 const lockOncePublished = `-- name: LockOncePublished :one
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden FROM posts WHERE id = $1 AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden, attributes FROM posts WHERE id = $1 AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockOncePublished(ctx context.Context, id int64) (Post, error) {
@@ -113,12 +113,13 @@ func (q *Queries) LockOncePublished(ctx context.Context, id int64) (Post, error)
 		&i.ContentWarning,
 		&i.ReplyPolicy,
 		&i.IsHidden,
+		&i.Attributes,
 	)
 	return i, err
 }
 
 const lockOwnPost = `-- name: LockOwnPost :one
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden FROM posts WHERE id = $1 AND author_id = $2 AND status <> 'ERASED' FOR NO KEY UPDATE
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden, attributes FROM posts WHERE id = $1 AND author_id = $2 AND status <> 'ERASED' FOR NO KEY UPDATE
 `
 
 func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Post, error) {
@@ -153,6 +154,7 @@ func (q *Queries) LockOwnPost(ctx context.Context, iD int64, authorID int64) (Po
 		&i.ContentWarning,
 		&i.ReplyPolicy,
 		&i.IsHidden,
+		&i.Attributes,
 	)
 	return i, err
 }

@@ -7,7 +7,10 @@ export default {
     "examples/__generated__/schema.graphql": { plugins: ["schema-ast"] }, // for Relay
     "examples/__generated__/": {
       preset: "client",
-      config: { scalars: { DateTime: "string", Date: "string", Decimal: "string" }, useTypeImports: true },
+      config: {
+        scalars: { DateTime: "string", Date: "string", Decimal: "string", JSON: "Record<string, unknown>" },
+        useTypeImports: true,
+      },
     },
   },
 } satisfies CodegenConfig;

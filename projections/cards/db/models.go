@@ -40,4 +40,5 @@ type Post struct {
 	ContentWarning   *string
 	ReplyPolicy      social.ReplyPolicy
 	IsHidden         bool
+	Attributes       *string
 }

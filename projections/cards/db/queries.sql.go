@@ -37,7 +37,7 @@ func (q *Queries) PostIDs(ctx context.Context, after int64, most int) ([]int64, 
 }
 
 const postsByID = `-- name: PostsByID :many
-SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden FROM posts WHERE id = ANY ((SELECT $1::bigint[])::bigint[])
+SELECT id, author_id, version, status, visibility, parent_id, root_id, community_id, quoted_id, created_at, published_at, edited_at, trashed_at, taken_down_by, ancestor_ids, text, media, mentions, hashtags, stamp, written_for, private_at, is_answered, audience_revision, published_in, content_warning, reply_policy, is_hidden, attributes FROM posts WHERE id = ANY ((SELECT $1::bigint[])::bigint[])
 `
 
 // The inner SELECT hides the list from the planner, which would otherwise plan anew for each short one.
@@ -79,6 +79,7 @@ func (q *Queries) PostsByID(ctx context.Context, ids []int64) ([]Post, error) {
 			&i.ContentWarning,
 			&i.ReplyPolicy,
 			&i.IsHidden,
+			&i.Attributes,
 		); err != nil {
 			return nil, err
 		}
@@ -115,7 +116,7 @@ func (q *Queries) UserIDs(ctx context.Context, after int64, most int) ([]int64, 
 }
 
 const usersByID = `-- name: UsersByID :many
-SELECT id, version, stamp, status, handle, display_name, bio, avatar_url, is_private, created_at
+SELECT id, version, stamp, status, handle, display_name, bio, avatar_url, is_private, attributes, created_at
 FROM users WHERE id = ANY ($1::bigint[])
 `
 
@@ -129,6 +130,7 @@ type UsersByIDRow struct {
 	Bio         string
 	AvatarURL   *string
 	IsPrivate   bool
+	Attributes  *string
 	CreatedAt   time.Time
 }
 
@@ -151,6 +153,7 @@ func (q *Queries) UsersByID(ctx context.Context, ids []int64) ([]UsersByIDRow, e
 			&i.Bio,
 			&i.AvatarURL,
 			&i.IsPrivate,
+			&i.Attributes,
 			&i.CreatedAt,
 		); err != nil {
 			return nil, err
