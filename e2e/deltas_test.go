@@ -180,3 +180,18 @@ func TestASubscriberWhoStopsReadingIsDroppedAndDelaysNobody(t *testing.T) {
 	ben.Follow(ana)
 	require.Equal(t, "FOLLOW", awake.Next().Get("notification.kind").Str)
 }
+
+func TestADeltaDoesNotCallReadWhatMayBeUnreadAgain(t *testing.T) {
+	app, ana, ben := startWithAnaAndBen(t)
+	post, cursor := ana.Post("hello"), ana.Do(`{ inbox { deltaCursor } }`).Get("deltaCursor").Str
+	ben.Like(post)
+	app.CatchUp()
+	app.StopWorkers()
+	ben.Unlike(post)
+	shown := ana.Subscribe(cursor).Next()
+	ben.Like(post)
+	app.StartWorkers()
+	app.CatchUp()
+	require.Equal(t, 1, ana.Unread())
+	require.JSONEq(t, `["UPSERTED", false]`, shown.Get("[kind,notification.isRead]").Raw)
+}

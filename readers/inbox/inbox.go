@@ -36,6 +36,8 @@ type Notification struct {
 	Excerpt *string
 	// isMuted says that the viewer has muted its post, and isLeaving that it is hidden until a sweep withdraws it.
 	isMuted, isLeaving bool
+	// isStoredAsRead differs from IsRead until a worker has stored that it lapsed.
+	isStoredAsRead bool
 }
 
 // NotificationTarget is whatever a tap can lead to.
@@ -179,7 +181,7 @@ func (in *Inbox) throughGate(ctx context.Context, cards []inboxstore.Card) ([]*N
 	}
 	posts, err := in.gate.Posts(ctx, ids[ident.Post])
 	return xslices.Map(cards, func(card inboxstore.Card) *Notification {
-		n := &Notification{Card: card}
+		n := &Notification{Card: card, isStoredAsRead: card.IsRead}
 		n.IsRead = card.IsRead || card.Kind.Target() == ident.Post && !posts[card.TargetID].IsOpen
 		for _, id := range card.ActorIDs {
 			if actor := users[id].Visible; actor != nil && len(n.Actors) < actorsShown {

@@ -96,6 +96,8 @@ func (s *inboxStream) send(ctx context.Context, change db.InboxChangesAfterRow, 
 		}
 		if delta.Notification == nil {
 			delta.Kind = social.Removed
+		} else { // A lapse comes as a READ. If its cause were back before that, no delta would say so.
+			delta.Notification.IsRead = delta.Notification.isStoredAsRead
 		}
 	}
 	select {

@@ -38,6 +38,8 @@ func (j *judge) inboxes() {
 func (j *judge) replay(inbox Inbox) {
 	replica, cursors := map[string]Notification{}, map[string]bool{}
 	var loaded Span
+	// A list calls a notification read while its cause is gone. If that is back before a worker has seen it, no delta follows.
+	asListed := map[string]bool{}
 	for _, delta := range j.history.Deltas {
 		if delta.Viewer != inbox.Viewer {
 			continue
@@ -54,18 +56,20 @@ func (j *judge) replay(inbox Inbox) {
 		}
 		for _, id := range delta.IDs {
 			if n, held := replica[id]; held && delta.Kind == "READ" {
-				n.IsRead = true
+				n.IsRead, asListed[id] = true, false
 				replica[id] = n
 			} else if delta.Kind == "REMOVED" {
 				delete(replica, id)
 			}
 		}
 		for _, n := range delta.Notifications {
-			replica[n.ID] = n
+			replica[n.ID], asListed[n.ID] = n, delta.Kind == "SYNC"
 		}
 	}
 	for _, n := range inbox.Notifications {
-		if replica[n.ID] != n {
+		lapsed := n
+		lapsed.IsRead = true
+		if replica[n.ID] != n && (replica[n.ID] != lapsed || !asListed[n.ID] || j.neverLapsed(inbox, n)) {
 			j.broke("P4", inbox.Span, "the deltas of %s add up to %v, and the inbox holds %v", inbox.Viewer, replica[n.ID], n)
 		}
 		delete(replica, n.ID)
