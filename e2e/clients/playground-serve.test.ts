@@ -43,10 +43,10 @@ test("under serve there is no sign-in, but a pasted header or token works", asyn
   expect(await playground.picker.count()).toBe(0);
   expect(await playground.signInStatus()).toBe(404);
 
-  await playground.pasteHeaders({ Authorization: `Bearer ${await tokenFor("ana")}` });
+  const token = await tokenFor("ana");
+  await playground.pasteHeaders({ Authorization: `Bearer ${token}` });
   expect(await playground.run()).toHaveProperty("data.inboxChanged.kind", "SYNC");
 
-  const token = await tokenFor("ana");
   await playground.openTab("Feed");
   await playground.page.getByLabel("Token").fill(token);
   expect(await playground.run()).toHaveProperty("data.feed.edges.length", 5);

@@ -11,13 +11,18 @@ if (sessionStorage.length === 0) {
 
 const remember = () => localStorage.setItem(lastWindow, JSON.stringify(sessionStorage));
 
+// GraphiQL's history holds each run's headers, and so any token among them.
+const histories = ["graphiql:queries", "graphiql:favorites"];
+const withoutHeaders = (history: string) =>
+  JSON.stringify(JSON.parse(history, (name, value: unknown) => (name === "headers" ? undefined : value)));
+
 export const windowStorage = {
   get length() {
     return sessionStorage.length;
   },
   getItem: (key: string) => sessionStorage.getItem(key),
   setItem(key: string, value: string) {
-    sessionStorage.setItem(key, value);
+    sessionStorage.setItem(key, histories.includes(key) ? withoutHeaders(value) : value);
     remember();
   },
   removeItem(key: string) {
