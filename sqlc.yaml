@@ -15,6 +15,7 @@ overrides:
       - {db_type: pg_catalog.timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
       - {db_type: integer, go_type: {type: int}}
       - {db_type: pg_catalog.int4, go_type: {type: int}}
+      - {db_type: uuid, go_type: github.com/google/uuid.UUID}
       - {db_type: user_status, go_type: github.com/refract/refract/internal/social.UserStatus}
       - {db_type: post_status, go_type: github.com/refract/refract/internal/social.PostStatus}
       - {db_type: visibility, go_type: github.com/refract/refract/internal/social.Visibility}
@@ -83,6 +84,7 @@ sql:
   - {<<: *package, queries: jobs/sweeps, gen: {go: {<<: *go, out: jobs/sweeps/db}}}
   - {<<: *package, queries: projections/search, gen: {go: {<<: *go, out: projections/search/db}}}
   - {<<: *package, queries: internal/processes, gen: {go: {<<: *go, out: internal/processes/db}}}
+  - {<<: *package, queries: jobs/sites, gen: {go: {<<: *go, out: jobs/sites/db}}}
   - {<<: *package, queries: jobs/media, gen: {go: {<<: *go, out: jobs/media/db}}}
   - {<<: *package, queries: jobs/push, gen: {go: {<<: *go, out: jobs/push/db}}}
   - {<<: *package, queries: jobs/webhooks, gen: {go: {<<: *go, out: jobs/webhooks/db}}}

@@ -12,6 +12,7 @@ import (
 	"github.com/refract/refract/jobs/imports"
 	"github.com/refract/refract/jobs/push"
 	"github.com/refract/refract/jobs/reconcile"
+	"github.com/refract/refract/jobs/sites"
 	"github.com/refract/refract/jobs/webhooks"
 	"github.com/refract/refract/projections"
 	billindex "github.com/refract/refract/projections/bills"
@@ -139,6 +140,10 @@ func (s *Stores) Writers() resolvers.Writers {
 		Devices:     push.Devices{DB: s.Main, PrivateHosts: s.settings.PrivatePushHosts},
 		Importer:    imports.Importer{Bills: bills, Reconciler: reconciler, Files: s.Files},
 	}
+}
+
+func (s *Stores) Sites() sites.Importer {
+	return sites.Importer{Main: s.Main, Writer: writers.Importer{Relations: s.Writers().Relations}, Hosts: s.settings.MediaHosts}
 }
 
 // Judge gives verdicts on periods.

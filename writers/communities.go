@@ -64,17 +64,21 @@ func (w Communities) Create(ctx context.Context, about social.Community, key *st
 		return 0, err
 	}
 	return txn.CreateOnce(ctx, txn.AsViewer, w.DB, txn.Attempt{Key: key, Operation: "createCommunity", Input: about}, func(tx *txn.Tx) (int64, error) {
-		row, err := db.New(tx).InsertCommunity(ctx, db.InsertCommunityParams{
-			ChosenID: ident.Chosen(ctx), Slug: about.Slug, Name: about.Name, Description: about.Description, IsPrivate: about.IsPrivate,
-		})
-		if pg.Violates(err, "communities_slug") {
-			return 0, fault.Conflict("slug", "this slug is taken")
-		}
-		if err != nil {
-			return 0, err
-		}
-		return row.ID, community{tx, db.New(tx), row}.admit(ctx, event.CommunityCreated, tx.Viewer, social.Owner, tx.Viewer)
+		return insertCommunity(ctx, tx, about, tx.Viewer)
 	})
+}
+
+func insertCommunity(ctx context.Context, tx *txn.Tx, about social.Community, owner social.UserID) (social.CommunityID, error) {
+	row, err := db.New(tx).InsertCommunity(ctx, db.InsertCommunityParams{
+		ChosenID: ident.Chosen(ctx), Slug: about.Slug, Name: about.Name, Description: about.Description, IsPrivate: about.IsPrivate,
+	})
+	if pg.Violates(err, "communities_slug") {
+		return 0, fault.Conflict("slug", "this slug is taken")
+	}
+	if err != nil {
+		return 0, err
+	}
+	return row.ID, community{tx, db.New(tx), row}.admit(ctx, event.CommunityCreated, owner, social.Owner, owner)
 }
 
 // Edit applies an owner's change. The slug cannot change. Making the community public opens this owner's earlier posts in it, and nobody else's.

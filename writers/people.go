@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -44,10 +45,7 @@ func (w People) Create(ctx context.Context, profile social.Profile) error {
 		}
 	}
 	return txn.Run(ctx, w.DB, func(tx *txn.Tx) error {
-		user, err := db.New(tx).InsertUser(ctx, db.InsertUserParams{
-			ChosenID: ident.Chosen(ctx), Subject: caller.Subject, Handle: profile.Handle, DisplayName: profile.DisplayName,
-			Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate, Attributes: profile.Attributes,
-		})
+		_, err := insertPerson(ctx, tx, caller.Subject, profile, nil)
 		if pg.NoRows(err) {
 			return fault.Conflict("input", "this token already has a profile")
 		}
@@ -58,9 +56,20 @@ func (w People) Create(ctx context.Context, profile social.Profile) error {
 		if suspended, err := db.New(tx).SubjectIsSuspended(ctx, caller.Subject); err != nil || suspended {
 			return cmp.Or(err, fault.Forbidden("this token's last account was suspended when it was deleted, and the suspension still applies"))
 		}
-		tx.Emit(event.Users.New(event.UserCreated, ident.User.Format(user.ID), user.Version))
-		return cmp.Or(db.New(tx.Deferred()).ResumeBans(ctx, caller.Subject, user.ID), refuseHeldHandle(ctx, tx, profile.Handle))
+		return refuseHeldHandle(ctx, tx, profile.Handle)
 	})
+}
+
+func insertPerson(ctx context.Context, tx *txn.Tx, subject string, profile social.Profile, createdAt *time.Time) (social.UserID, error) {
+	user, err := db.New(tx).InsertUser(ctx, db.InsertUserParams{
+		ChosenID: ident.Chosen(ctx), Subject: subject, Handle: profile.Handle, DisplayName: profile.DisplayName,
+		Bio: profile.Bio, AvatarURL: profile.AvatarURL, IsPrivate: profile.IsPrivate, Attributes: profile.Attributes, CreatedAt: createdAt,
+	})
+	if err != nil {
+		return 0, err
+	}
+	tx.Emit(event.Users.New(event.UserCreated, ident.User.Format(user.ID), user.Version))
+	return user.ID, db.New(tx.Deferred()).ResumeBans(ctx, subject, user.ID)
 }
 
 // Edit applies a change to the viewer's current profile. Requests to follow stay

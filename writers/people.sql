@@ -1,8 +1,8 @@
 -- name: InsertUser :one
 WITH person AS (
-    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private, attributes)
+    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private, attributes, created_at)
     VALUES (coalesce((SELECT sqlc.narg(chosen_id)::bigint EXCEPT SELECT taken.id FROM users taken WHERE taken.id = sqlc.narg(chosen_id)), random_id()),
-        @subject::text, @handle, @display_name, @bio, @avatar_url, @is_private, @attributes)
+        @subject::text, @handle, @display_name, @bio, @avatar_url, @is_private, @attributes, coalesce(sqlc.narg(created_at)::timestamptz, now()))
     ON CONFLICT (subject) DO NOTHING
     RETURNING id, version
 ), inbox AS (

@@ -29,7 +29,7 @@ func audienceOf(post judgedPost) keptAudience {
 
 // audienceOfReply is normally the parent's. Outside communities only the root's author can widen a thread, so their own
 // replies follow the root, unless the parent has kept a narrower audience than the thread has now.
-func audienceOfReply(author social.UserID, parent judgedPost, place db.PlaceInThreadRow) keptAudience {
+func audienceOfReply(author social.UserID, parent judgedPost, place db.PlacesInThreadsRow) keptAudience {
 	inherited := audienceOf(parent)
 	asNarrowAsItsThread := parent.IsPrivateNow() || place.RootVisibility != social.Public && inherited.privateAt == nil
 	if place.CommunityID == nil && author == parent.Root.AuthorID && asNarrowAsItsThread {

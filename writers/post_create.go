@@ -86,17 +86,21 @@ func (w Posts) Reply(ctx context.Context, parentID social.PostID, content social
 		if err != nil {
 			return row, err
 		}
-		parent, err := db.New(tx).PlaceInThread(ctx, parentID)
+		places, err := db.New(tx).PlacesInThreads(ctx, []int64{parentID})
 		if err != nil {
 			return row, err
 		}
-		ancestors, audience := slices.Concat(parent.AncestorIDs, []int64{parentID}), audienceOfReply(tx.Viewer, gated, parent)
-		return postRow{
-			Status: social.Published, Visibility: social.Public, WrittenFor: audience.writtenFor, PrivateAt: audience.privateAt, CommunityID: parent.CommunityID,
-			ParentID: &parentID, RootID: cmp.Or(parent.RootID, &parentID), AncestorIDs: ancestors[max(0, len(ancestors)-social.MaxAncestors):],
-			isPrivate: gated.Audience.Of == social.Private,
-		}, countReply(ctx, tx, parentID, tx.Viewer, true)
+		return replyRow(tx.Viewer, gated, places[0]), countReply(ctx, tx, parentID, tx.Viewer, true)
 	})
+}
+
+func replyRow(author social.UserID, parent judgedPost, place db.PlacesInThreadsRow) postRow {
+	ancestors, audience := slices.Concat(place.AncestorIDs, []int64{parent.ID}), audienceOfReply(author, parent, place)
+	return postRow{
+		Status: social.Published, Visibility: social.Public, WrittenFor: audience.writtenFor, PrivateAt: audience.privateAt, CommunityID: place.CommunityID,
+		ParentID: &parent.ID, RootID: cmp.Or(place.RootID, &parent.ID), AncestorIDs: ancestors[max(0, len(ancestors)-social.MaxAncestors):],
+		isPrivate: parent.Audience.Of == social.Private,
+	}
 }
 
 // createOnce counts, screens and inserts a post, whose place is decided inside the transaction.
@@ -147,6 +151,8 @@ type postRow struct {
 	ContentWarning *string             `json:"content_warning,omitempty"`
 	Attributes     *string             `json:"attributes,omitempty"`
 	ReplyPolicy    social.ReplyPolicy  `json:"reply_policy,omitempty"`
+	CreatedAt      *time.Time          `json:"created_at,omitempty"`
+	EditedAt       *time.Time          `json:"edited_at,omitempty"`
 	// isPrivate is set for a reply in a thread that nobody else sees.
 	isPrivate bool
 }
@@ -162,15 +168,16 @@ func (w Posts) insertPost(ctx context.Context, tx *txn.Tx, row postRow, content 
 	if row.Mentions, row.Hashtags, err = readMarkup(ctx, tx, content.Text, nil); err != nil {
 		return 0, err
 	}
-	name := event.PostPublished
-	if row.Status == social.Draft {
-		name = event.PostDrafted
-	}
+	row.insert(tx)
+	return row.ID, nil
+}
+
+func (row postRow) insert(tx *txn.Tx) {
+	name := map[social.PostStatus]event.Name{social.Published: event.PostPublished, social.Draft: event.PostDrafted, social.Trashed: event.PostDeleted}[row.Status]
 	tx.Emit(event.Posts.New(name, ident.Post.Format(row.ID), firstVersion))
 	txn.AtCommit(tx, row, func(ctx context.Context, conn pg.Conn, rows []postRow) error {
 		return db.New(conn).InsertPosts(ctx, lo.Must(json.Marshal(rows)))
 	})
-	return row.ID, nil
 }
 
 const firstVersion = 1

@@ -1,11 +1,14 @@
 -- name: InsertPosts :exec
 -- It takes the JSON of a list of postRow.
 INSERT INTO posts (id, author_id, status, visibility, community_id, quoted_id, parent_id, root_id, ancestor_ids,
-    text, media, mentions, hashtags, published_at, written_for, content_warning, attributes, reply_policy, private_at)
+    text, media, mentions, hashtags, published_at, written_for, content_warning, attributes, reply_policy, private_at, created_at, edited_at, trashed_at, published_in)
 SELECT p.id, p.author_id, p.status, p.visibility, p.community_id, p.quoted_id, p.parent_id, p.root_id, coalesce(p.ancestor_ids, '{}'),
-    p.text, coalesce(p.media, '[]'), p.mentions, coalesce(p.hashtags, '{}'), CASE WHEN p.status = 'PUBLISHED' THEN clock_timestamp() END, p.written_for,
+    p.text, coalesce(p.media, '[]'), p.mentions, coalesce(p.hashtags, '{}'), CASE WHEN p.status <> 'DRAFT' THEN coalesce(p.created_at, clock_timestamp()) END, p.written_for,
     p.content_warning, p.attributes, coalesce(p.reply_policy, 'EVERYONE'),
-    coalesce(p.private_at, (SELECT clock_timestamp() FROM communities c WHERE c.id = p.community_id AND c.is_private AND p.status = 'PUBLISHED'))
+    coalesce(p.private_at, (SELECT clock_timestamp() FROM communities c WHERE c.id = p.community_id AND c.is_private AND p.status <> 'DRAFT'),
+        (SELECT min(o.opened_at) FROM community_openings o WHERE p.created_at IS NOT NULL AND o.community_id = p.community_id AND o.opened_at > p.created_at)),
+    -- Only an imported post comes with dates, which can lie before its community was opened. It was published in no transaction here, so no feed counts it as new.
+    coalesce(p.created_at, now()), p.edited_at, CASE WHEN p.status = 'TRASHED' THEN now() END, CASE WHEN p.created_at IS NULL THEN pg_current_xact_id() ELSE '0' END
 FROM jsonb_populate_recordset(NULL::posts, @posts::jsonb) p;
 
 -- name: PostExists :one
@@ -17,9 +20,9 @@ SELECT * FROM posts WHERE id = @id AND author_id = @author_id AND status <> 'ERA
 -- name: LockOncePublished :one
 SELECT * FROM posts WHERE id = @id AND published_at IS NOT NULL AND status <> 'ERASED' FOR NO KEY UPDATE;
 
--- name: PlaceInThread :one
-SELECT p.root_id, p.community_id, p.ancestor_ids, root.visibility AS root_visibility
-FROM posts p JOIN posts root ON root.id = coalesce(p.root_id, p.id) WHERE p.id = @id;
+-- name: PlacesInThreads :many
+SELECT p.id, p.root_id, p.community_id, p.ancestor_ids, (SELECT root.visibility FROM posts root WHERE root.id = coalesce(p.root_id, p.id)) AS root_visibility
+FROM posts p WHERE p.id = ANY ((SELECT @ids::bigint[])::bigint[]);
 
 -- name: EditPost :one
 UPDATE posts

@@ -17,7 +17,10 @@ import (
 // Reactions writes likes and reposts. Taking one back needs no permission to read the post.
 type Reactions struct{ DB *pg.DB }
 
-var errNoSuchPost = fault.NotFound("postId", "post")
+var (
+	errNoSuchPost = fault.NotFound("postId", "post")
+	errNotPublic  = fault.Forbidden("only a post that everyone may see can be reposted")
+)
 
 // reaction describes adding or removing a like or a repost.
 type reaction struct {
@@ -74,7 +77,7 @@ func checkPublic(ctx context.Context, tx *txn.Tx, post social.PostID) error {
 	}
 	public, err := judgePost(ctx, tx, 0, post)
 	if err == nil && public.HiddenAs != "" {
-		return fault.Forbidden("only a post that everyone may see can be reposted")
+		return errNotPublic
 	}
 	return err
 }

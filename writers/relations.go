@@ -71,7 +71,11 @@ func (p pair) emit(ctx context.Context, name event.Name, from, to social.UserID)
 // SetBlocked also ends following, and withdraws notifications, in both directions.
 // The viewer may block someone who has already blocked them.
 func (w Relations) SetBlocked(ctx context.Context, user social.UserID, blocked bool) error {
-	return w.between(ctx, txn.EvenIfSuspended, user, func(p pair) error {
+	return w.setBlocked(ctx, txn.EvenIfSuspended, user, blocked)
+}
+
+func (w Relations) setBlocked(ctx context.Context, as txn.Runner, user social.UserID, blocked bool) error {
+	return w.between(ctx, as, user, func(p pair) error {
 		name, change := event.BlockEnded, p.queries.DeleteBlock
 		if blocked {
 			if !p.otherIsActive() {
@@ -100,7 +104,11 @@ func (w Relations) SetBlocked(ctx context.Context, user social.UserID, blocked b
 
 // SetMuted also withdraws the muted person's notifications.
 func (w Relations) SetMuted(ctx context.Context, user social.UserID, muted bool) error {
-	return w.between(ctx, txn.EvenIfSuspended, user, func(p pair) error {
+	return w.setMuted(ctx, txn.EvenIfSuspended, user, muted)
+}
+
+func (w Relations) setMuted(ctx context.Context, as txn.Runner, user social.UserID, muted bool) error {
+	return w.between(ctx, as, user, func(p pair) error {
 		name, change := event.MuteEnded, p.queries.DeleteMute
 		if muted {
 			if !p.otherIsActive() {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
@@ -18,7 +20,14 @@ import (
 )
 
 type importCommand struct {
-	As       string     `arg:"" enum:"bills,trades" help:"What the rows are: bills, or the upstream trades to reconcile them with."`
+	Bills  importFilesCommand `cmd:"" help:"Read statement files as a merchant's bills."`
+	Trades importFilesCommand `cmd:"" help:"Read statement files as the upstream trades to reconcile the bills with."`
+	Site   importSiteCommand  `cmd:"" help:"Read another site's people, communities, relations and posts. Run it again to resume."`
+}
+
+type importFilesCommand struct {
+	// as is bills or trades.
+	as       string
 	Files    []string   `arg:"" name:"file" help:"The files: text, xlsx, or a zip or gzip of those."`
 	Merchant merchantID `required:"" placeholder:"ID" help:"The merchant whose files these are."`
 
@@ -45,20 +54,25 @@ type importCommand struct {
 	Stack        localStack `embed:""`
 }
 
-func (c importCommand) Validate() error {
+func (c *importFilesCommand) BeforeApply(parsed *kong.Context) error {
+	c.as = parsed.Selected().Name
+	return nil
+}
+
+func (c *importFilesCommand) Validate() error {
 	_, err := c.request().Options(int64(c.Merchant))
 	return err
 }
 
-func (c importCommand) request() importing.Request {
+func (c *importFilesCommand) request() importing.Request {
 	return importing.Request{
-		Side: importing.Side(strings.ToUpper(c.As)), DryRun: c.DryRun, Correct: c.Correct, Partial: c.Partial, CompleteFrom: c.CompleteFrom.day(), CompleteTo: c.CompleteTo.day(),
+		Side: importing.Side(strings.ToUpper(c.as)), DryRun: c.DryRun, Correct: c.Correct, Partial: c.Partial, CompleteFrom: c.CompleteFrom.day(), CompleteTo: c.CompleteTo.day(),
 		Format: lo.FromPtr(c.Format), Encoding: c.Encoding, Delimiter: c.Delimiter, TimeZone: c.TimeZone, DateOrder: lo.FromPtr(c.DateOrder), Decimal: c.Decimal,
 		TotalRow: c.TotalRow, Provider: c.Provider, Sheets: c.Sheet, Columns: c.Column, IgnoreColumns: c.IgnoreColumn, Signs: c.Signs,
 	}
 }
 
-func (c importCommand) Run(ctx context.Context) error {
+func (c *importFilesCommand) Run(ctx context.Context) error {
 	return c.Stack.with(func(stores *app.Stores) error {
 		outcome, err := metered(func(report progress.Func) (importing.Outcome, error) {
 			return stores.Writers().Importer.Run(ctx, int64(c.Merchant), c.request(), c.Files, report)
@@ -77,7 +91,7 @@ func (c importCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c importCommand) describe(w io.Writer, outcome importing.Outcome) {
+func (c *importFilesCommand) describe(w io.Writer, outcome importing.Outcome) {
 	for _, line := range slices.Concat(outcome.Notes, outcome.Remarks) {
 		fmt.Fprintln(w, line)
 	}
@@ -85,7 +99,7 @@ func (c importCommand) describe(w io.Writer, outcome importing.Outcome) {
 	if c.DryRun {
 		written = "would be written"
 	}
-	if c.As == "trades" {
+	if c.as == "trades" {
 		refused = plural(outcome.Duplicates, "duplicate", "duplicates")
 	}
 	fmt.Fprintf(w, "%s: %d %s, %d unchanged, %s.\n", plural(outcome.Rows, "row", "rows"), outcome.Written, written, outcome.Unchanged, refused)

@@ -33,7 +33,7 @@ type commands struct {
 	Migrate     migrateCommand     `cmd:"" help:"Bring the PostgreSQL databases up to date."`
 	Token       tokenCommand       `cmd:"" help:"Print a token signed with the shared secret."`
 	Shards      shardsCommand      `cmd:"" help:"Show where the bills are, and move them."`
-	Import      importCommand      `cmd:"" help:"Read statement files, as bills or as upstream trades."`
+	Import      importCommand      `cmd:"" help:"Read statement files, or move a site in."`
 	UndoImport  undoImportCommand  `cmd:"" help:"Take an import back, and restore what it replaced."`
 	Reconcile   reconcileCommand   `cmd:"" help:"Compare a span's bills and trades now, and print the verdict. Exits 1 unless all agrees."`
 	Status      statusCommand      `cmd:"" help:"Show the stores, outboxes, consumers and generations. Exits 1 if a store is down."`

@@ -13,8 +13,8 @@ import (
 	"github.com/refract/refract/internal/fault"
 )
 
-// maxSubject is OpenID Connect's limit, in bytes.
-const maxSubject = 255
+// MaxSubject is OpenID Connect's limit, in bytes.
+const MaxSubject = 255
 
 // Tokens signs JWTs with a shared secret, and checks them by that or by a provider's keys.
 type Tokens struct {
@@ -65,7 +65,7 @@ func (t *Tokens) Check(ctx context.Context, authorization string) (Caller, error
 	switch {
 	case err != nil:
 		return Caller{}, err
-	case content.Subject == "" || len(content.Subject) > maxSubject || strings.ContainsRune(content.Subject, 0):
+	case content.Subject == "" || len(content.Subject) > MaxSubject || strings.ContainsRune(content.Subject, 0):
 		return Caller{}, fault.Unauthenticated("the token has no usable subject")
 	case content.isForAnotherUse():
 		return Caller{}, fault.Unauthenticated("the token is not an access token")

@@ -27,6 +27,8 @@ type Event struct {
 	AggregateID      string    `json:"aggregateId"`
 	AggregateVersion int64     `json:"aggregateVersion"`
 	OccurredAt       time.Time `json:"occurredAt"`
+	// IsImported marks what happened on another site, of which nobody is told.
+	IsImported bool `json:"imported,omitzero"`
 	telemetry.Origin
 	PayloadVersion int             `json:"payloadVersion"`
 	Data           json.RawMessage `json:"data"`

@@ -49,6 +49,7 @@ const (
 	RepliesByFollowers ReplyPolicy = "FOLLOWERS"
 	RepliesByFollowed  ReplyPolicy = "FOLLOWED"
 	RepliesByMentioned ReplyPolicy = "MENTIONED"
+	RepliesByNobody    ReplyPolicy = "NOBODY"
 )
 
 // Content is what an author writes. The API's inputs, the writers and the cards all share it.

@@ -13,8 +13,9 @@ var parts = []part{
 		SELECT 'user_' || id AS id, subject AS "tokenSubject", handle, display_name AS "displayName", bio, avatar_url AS "avatarUrl", attributes::json,
 		(SELECT 'post_' || post_id FROM pins WHERE user_id = $1) AS "pinnedPostId", is_private AS "isPrivate", status, created_at AS "createdAt" FROM users WHERE id = $1`},
 	{"posts.json", "Your posts and replies, with drafts and the trash.", `
-		SELECT 'post_' || id AS id, status, CASE WHEN root_id IS NULL THEN visibility END AS visibility,
+		SELECT 'post_' || id AS id, status, CASE WHEN root_id IS NULL THEN visibility END AS visibility, nullif(written_for, 'PUBLIC') AS "writtenFor",
 		text, content_warning AS "contentWarning", attributes::json, media, CASE WHEN root_id IS NULL THEN reply_policy END AS "replyPolicy", is_hidden AS "isHidden",
+		taken_down_by <> '' AS "isTakenDown", private_at IS NOT NULL AS "isWrittenInPrivate",
 		'post_' || parent_id AS "parentId", 'post_' || root_id AS "rootId", 'post_' || quoted_id AS "quotedPostId", 'community_' || community_id AS "communityId",
 		created_at AS "createdAt", published_at AS "publishedAt", edited_at AS "editedAt", trashed_at AS "trashedAt"
 		FROM posts WHERE author_id = $1 AND status <> 'ERASED' ORDER BY created_at, posts.id`},

@@ -56,7 +56,7 @@ func (w Webhooks) Introduce(ctx context.Context, since time.Time) error {
 // HandleEvents stores each event once for each endpoint that wants it.
 func (w Webhooks) HandleEvents(ctx context.Context, events []event.Event) error {
 	var rows db.AddParams
-	for _, e := range lo.Filter(events, func(e event.Event, _ int) bool { return w.Endpoints.Take(e.Name) }) {
+	for _, e := range lo.Filter(events, func(e event.Event, _ int) bool { return !e.IsImported && w.Endpoints.Take(e.Name) }) {
 		data := map[string]json.RawMessage{}
 		if err := cmp.Or(e.Decode(&data), text.Check("eventId", e.ID, 100)); err != nil {
 			return event.Bad("%w", err)

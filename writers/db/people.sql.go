@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/refract/refract/internal/social"
 )
@@ -77,9 +78,9 @@ func (q *Queries) HandleIsHeld(ctx context.Context, handle string, subject strin
 
 const insertUser = `-- name: InsertUser :one
 WITH person AS (
-    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private, attributes)
+    INSERT INTO users (id, subject, handle, display_name, bio, avatar_url, is_private, attributes, created_at)
     VALUES (coalesce((SELECT $1::bigint EXCEPT SELECT taken.id FROM users taken WHERE taken.id = $1), random_id()),
-        $2::text, $3, $4, $5, $6, $7, $8)
+        $2::text, $3, $4, $5, $6, $7, $8, coalesce($9::timestamptz, now()))
     ON CONFLICT (subject) DO NOTHING
     RETURNING id, version
 ), inbox AS (
@@ -99,6 +100,7 @@ type InsertUserParams struct {
 	AvatarURL   *string
 	IsPrivate   bool
 	Attributes  *string
+	CreatedAt   *time.Time
 }
 
 type InsertUserRow struct {
@@ -116,6 +118,7 @@ func (q *Queries) InsertUser(ctx context.Context, arg InsertUserParams) (InsertU
 		arg.AvatarURL,
 		arg.IsPrivate,
 		arg.Attributes,
+		arg.CreatedAt,
 	)
 	var i InsertUserRow
 	err := row.Scan(&i.ID, &i.Version)

@@ -143,6 +143,9 @@ func (b *batch) read(ctx context.Context) {
 }
 
 func (b *batch) notify(kind social.NotificationKind, actor social.UserID, target int64, recipients ...social.UserID) {
+	if b.event.IsImported {
+		return
+	}
 	for _, recipient := range lo.Without(recipients, actor) {
 		b.reported = append(b.reported, record{cause: cause{kind, recipient, actor, target}, OccurredAt: b.event.OccurredAt})
 	}

@@ -26,6 +26,8 @@ type Tx struct {
 	suspended bool
 	// TermsStamp is set with Viewer, and changes whenever the screened terms do.
 	TermsStamp int64
+	// IsImport marks its events as imported.
+	IsImport bool
 	// isShared says that other requests write in this transaction too.
 	isShared    bool
 	origin      telemetry.Origin
@@ -36,7 +38,7 @@ type Tx struct {
 // Emit adds events to the outbox when the transaction commits.
 func (tx *Tx) Emit(events ...event.Event) {
 	for _, e := range events {
-		e.Origin = tx.origin
+		e.Origin, e.IsImported = tx.origin, tx.IsImport
 		AtCommit(tx, e, writeOutbox)
 	}
 }

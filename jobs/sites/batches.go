@@ -1,0 +1,105 @@
+package sites
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/google/uuid"
+	"github.com/samber/lo"
+
+	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/internal/text"
+	"github.com/refract/refract/jobs/sites/db"
+	"github.com/refract/refract/writers"
+	"github.com/refract/refract/writers/txn"
+)
+
+// entry is a record in a batch.
+type entry struct {
+	record
+	at     Place
+	digest uuid.UUID
+	// isUnchanged says that it was imported before, or that an earlier line of the batch is the same tie.
+	isUnchanged bool
+}
+
+func (r *run) entriesAt(k kind, offsets []int64) ([]*entry, error) {
+	entries := make([]*entry, len(offsets))
+	for i, offset := range offsets {
+		at, line, err := r.read(offset)
+		if err != nil {
+			return nil, err
+		}
+		record, err := k.read(line, r.hosts)
+		if err != nil {
+			return nil, err
+		}
+		entries[i] = &entry{record: record, at: at, digest: r.digest(k.name, record.identity...)}
+	}
+	return entries, nil
+}
+
+// resolve fills in the ids that a batch refers to, and returns the entries that are new. A key that willExist needs no id.
+func (r *run) resolve(ctx context.Context, conn pg.Conn, entries []*entry, willExist func(uuid.UUID) bool) (fresh []*entry, err error) {
+	var wanted []uuid.UUID
+	for _, e := range entries {
+		wanted = append(wanted, e.digest)
+		for _, to := range e.references {
+			if digest := r.digest(to.kind, to.key); !willExist(digest) {
+				wanted = append(wanted, digest)
+			}
+		}
+	}
+	rows, err := db.New(conn).Imported(ctx, lo.Uniq(wanted))
+	ids, seen := lo.SliceToMap(rows, func(row db.ImportedRecord) (uuid.UUID, int64) { return row.Digest, row.ID }), map[uuid.UUID]bool{}
+	for _, e := range entries {
+		outcome := e.row.Outcome()
+		*outcome, e.isUnchanged = writers.Imported{ID: ids[e.digest]}, lo.HasKey(ids, e.digest) || seen[e.digest] // anew, since a transaction can run again
+		if e.isUnchanged {
+			continue
+		}
+		for _, to := range e.references {
+			digest := r.digest(to.kind, to.key)
+			if *to.into = ids[digest]; *to.into == 0 && !willExist(digest) {
+				outcome.Refusal = fmt.Errorf("its %s is the %s %q, which is neither imported nor sound in these files", to.field, to.kind, text.Start(string(to.key), 100))
+				break
+			}
+		}
+		if outcome.Refusal == nil {
+			fresh, seen[e.digest] = append(fresh, e), true
+		}
+	}
+	return fresh, err
+}
+
+// check finds what can be known without writing.
+func (r *run) check(ctx context.Context, k kind, entries []*entry) error {
+	fresh, err := r.resolve(ctx, r.Main.Conn, entries, func(digest uuid.UUID) bool { return r.nodes[r.numbers[digest]].isAccepted })
+	if err == nil && k.check != nil {
+		err = k.check(ctx, r.Main.Conn, fresh)
+	}
+	for _, e := range entries {
+		if k.ids != "" {
+			r.nodes[r.numbers[e.digest]].isAccepted = e.row.Outcome().Refusal == nil
+		}
+	}
+	return err
+}
+
+// write commits a batch with the note that it is done, so a run that is cut short resumes with the next.
+func (r *run) write(ctx context.Context, k kind, entries []*entry) error {
+	return txn.Run(ctx, r.Main, func(tx *txn.Tx) error {
+		tx.IsImport = true
+		fresh, err := r.resolve(ctx, tx.Conn, entries, func(uuid.UUID) bool { return false })
+		if err != nil || len(fresh) == 0 {
+			return err
+		}
+		if err := k.write(ctx, tx, fresh); err != nil {
+			return err
+		}
+		written := lo.Filter(fresh, func(e *entry, _ int) bool { return e.row.Outcome().Refusal == nil || e.row.Outcome().IsForGood })
+		return db.New(tx.Deferred()).NoteImported(ctx,
+			xslices.Map(written, func(e *entry) uuid.UUID { return e.digest }), xslices.Map(written, func(e *entry) int64 { return e.row.Outcome().ID }))
+	})
+}

@@ -1,0 +1,49 @@
+package sites
+
+import (
+	"context"
+
+	"github.com/bradenaw/juniper/xslices"
+
+	"github.com/refract/refract/internal/ident"
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/store/pg"
+	"github.com/refract/refract/writers"
+	"github.com/refract/refract/writers/txn"
+)
+
+// kind is a type of record.
+type kind struct {
+	name string
+	// ids is empty for a tie, which has no key.
+	ids   ident.Kind
+	batch int
+	read  func(line []byte, hosts social.Hosts) (record, error)
+	write func(context.Context, *txn.Tx, []*entry) error
+	// check, if there is one, refuses what write would, without writing.
+	check func(context.Context, pg.Conn, []*entry) error
+}
+
+// kindsOf lists them in the order in which they are written. Blocks and members come before any post, so none is ever shown to the wrong people.
+// A batch holds its people's locks, so those that are written one by one are small.
+func kindsOf(w writers.Importer) []kind {
+	const few, many = 100, 1000
+	return []kind{
+		{person, ident.User, many, readPerson, onRows(w.People), onRows(w.CheckPeople)},
+		{community, ident.Community, few, readCommunity, onRows(w.Communities), onRows(w.CheckCommunities)},
+		{block, "", few, tieReader("target", person), onRows(w.Blocks), nil},
+		{"mute", "", few, tieReader("target", person), onRows(w.Mutes), nil},
+		{"member", "", few, tieReader("community", community, "isPending", "role"), onRows(w.Members), nil},
+		{"follow", "", many, tieReader("target", person, "isPending"), onRows(w.Follows), nil},
+		{post, ident.Post, many, readPost, onRows(w.Posts), nil},
+		{"like", "", many, tieReader("post", post), onRows(w.Likes), nil},
+		{"repost", "", many, tieReader("post", post), onRows(w.Reposts), nil},
+		{"favorite", "", many, tieReader("post", post), onRows(w.Favorites), nil},
+	}
+}
+
+func onRows[Conn, Row any](use func(context.Context, Conn, []Row) error) func(context.Context, Conn, []*entry) error {
+	return func(ctx context.Context, conn Conn, entries []*entry) error {
+		return use(ctx, conn, xslices.Map(entries, func(e *entry) Row { return e.row.(Row) }))
+	}
+}

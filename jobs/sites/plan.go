@@ -1,0 +1,149 @@
+package sites
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bradenaw/juniper/xslices"
+	"github.com/google/uuid"
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	"github.com/refract/refract/internal/social"
+	"github.com/refract/refract/internal/text"
+)
+
+// plan holds the records of all files by kind, and enough of each to order the posts and to tell what a reference will find.
+type plan struct {
+	site  string
+	hosts social.Hosts
+	kinds []kind
+	*spool
+	// offsets are by kind, without the posts, which the nodes hold.
+	offsets map[string][]int64
+	// numbers finds the node of a key, or of a name that must be unique. Node 0 stands for none.
+	numbers map[uuid.UUID]int32
+	nodes   []node
+}
+
+// node is a key that the files define or refer to.
+type node struct {
+	offset         int64
+	parent, quoted int32
+	// depth is 1 for a post that waits for no other, and 0 until it is known.
+	depth                         int32
+	isDefined, isPost, isAccepted bool
+}
+
+// digest stands for some keys, which may be personal data, wherever they are kept.
+func (p *plan) digest(kind string, keys ...key) uuid.UUID {
+	spelt := fmt.Appendf(nil, "%d:%s%s", len(p.site), p.site, kind)
+	for _, k := range keys {
+		spelt = fmt.Appendf(spelt, " %d:%s", len(k), k)
+	}
+	sum := sha256.Sum256(spelt)
+	return uuid.UUID(sum[:16])
+}
+
+func (p *plan) number(digest uuid.UUID) int32 {
+	if p.numbers[digest] == 0 {
+		p.numbers[digest], p.nodes = int32(len(p.nodes)), append(p.nodes, node{})
+	}
+	return p.numbers[digest]
+}
+
+func (p *plan) parse(line []byte) (kind, record, error) {
+	if !utf8.Valid(line) || !json.Valid(line) || line[0] != '{' {
+		return kind{}, record{}, errors.New("it is not one JSON object in UTF-8")
+	}
+	var name string
+	var problem error
+	seen := map[string]bool{}
+	gjson.ParseBytes(line).ForEach(func(written, value gjson.Result) bool {
+		switch field := strings.ToLower(written.Str); {
+		case seen[field]:
+			problem = fmt.Errorf("%s is given twice", text.Start(written.Str, 40))
+		case value.Type == gjson.Null && slices.Contains([]string{"visibility", "isprivate", "ispending", "status"}, field): // as an audience that a converter did not know would be
+			problem = fmt.Errorf("%s is null: give it, or leave it out", written.Str)
+		case field == "type":
+			name = strings.ToLower(value.Str)
+		}
+		seen[strings.ToLower(written.Str)] = true
+		return problem == nil
+	})
+	k, isKnown := lo.Find(p.kinds, func(k kind) bool { return k.name == name })
+	if problem != nil || !isKnown {
+		return k, record{}, cmp.Or(problem, fmt.Errorf("type is one of %v", xslices.Map(p.kinds, func(k kind) string { return k.name })))
+	}
+	r, err := k.read(line, p.hosts)
+	return k, r, err
+}
+
+// add returns a problem with the record, or an error of the spool.
+func (p *plan) add(at Place, line []byte) (problem, err error) {
+	k, r, problem := p.parse(line)
+	if problem != nil {
+		return problem, nil
+	}
+	var defined []int32
+	if k.ids != "" {
+		for _, name := range slices.Insert(r.names, 0, name{"key", string(r.identity[0])}) {
+			number := p.number(p.digest(lo.Ternary(name.field == "key", k.name, name.field), key(name.value)))
+			if defined = append(defined, number); p.nodes[number].isDefined {
+				return p.repeats(p.nodes[number].offset, name.field)
+			}
+		}
+	}
+	offset, err := p.spool.add(at, line)
+	for _, number := range defined {
+		p.nodes[number].offset, p.nodes[number].isDefined = offset, true
+	}
+	if k.name != post {
+		p.offsets[k.name] = append(p.offsets[k.name], offset)
+		return nil, err
+	}
+	waitsFor := map[string]int32{}
+	for _, to := range lo.Filter(r.references, func(to reference, _ int) bool { return to.kind == post }) {
+		waitsFor[to.field] = p.number(p.digest(post, to.key))
+	}
+	own := &p.nodes[defined[0]]
+	own.isPost, own.parent, own.quoted = true, waitsFor["parent"], waitsFor["quoted"]
+	return nil, err
+}
+
+func (p *plan) repeats(earlier int64, field string) (problem, err error) {
+	if err := p.pending.Flush(); err != nil {
+		return nil, err
+	}
+	at, _, err := p.read(earlier)
+	return fmt.Errorf("its %s is also that of %s:%d", field, at.File, at.Line), err
+}
+
+// stages returns a kind's offsets in groups, none of whose records refers to its own group or a later one. Posts in a circle are refused there, as lacking their parents.
+func (p *plan) stages(kind string) (stages [][]int64) {
+	if kind != post {
+		return [][]int64{p.offsets[kind]}
+	}
+	for number := range p.nodes {
+		if depth := int(p.depthOf(int32(number))); depth > 0 {
+			stages = append(stages, make([][]int64, max(0, depth-len(stages)))...)
+			stages[depth-1] = append(stages[depth-1], p.nodes[number].offset)
+		}
+	}
+	return stages
+}
+
+func (p *plan) depthOf(number int32) int32 {
+	n := &p.nodes[number]
+	if n.isPost && n.depth == 0 {
+		n.depth = 1 // which ends a circle
+		n.depth = 1 + max(p.depthOf(n.parent), p.depthOf(n.quoted))
+	}
+	return n.depth
+}
