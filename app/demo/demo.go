@@ -92,8 +92,8 @@ func (w *world) follow(ctx context.Context) error {
 func (w *world) post(ctx context.Context) error {
 	for i, line := range script {
 		post := writers.NewPost{Content: social.Content{Text: line.text}}
-		if line.picture != "" {
-			picture, err := w.picture(as(ctx, line.author), i, line.picture)
+		if line.picture != nil {
+			picture, err := w.upload(as(ctx, line.author), line.picture)
 			if err != nil {
 				return err
 			}
