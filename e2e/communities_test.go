@@ -81,6 +81,9 @@ func TestRequestsAndRoles(t *testing.T) {
 	require.Equal(t, []string{"owner", "OWNER", "moderator", "MODERATOR", "ana", "MEMBER"}, members(ana, "club"))
 	require.Equal(t, []string{"club"}, ana.List(`myCommunities(%s`, "", `node { slug }`, "node.slug"))
 	require.Empty(t, ben.List(`myCommunities(%s`, "", `node { slug }`, "node.slug"))
+	for person, moderated := range map[*apptest.Person][]string{owner: {"club"}, moderator: {"club"}, ana: {}, ben: {}} {
+		require.ElementsMatch(t, moderated, person.List(`moderatedCommunities(%s`, "", `node { slug }`, "node.slug"))
+	}
 	inbox := func(person *apptest.Person) []string {
 		return person.List(`inbox(%s`, "", `node { kind actors { handle } target { ... on Community { slug } } }`, "node.[kind,actors.0.handle,target.slug]")
 	}

@@ -44,6 +44,10 @@ func TestReportsOfOneSubjectAreOneItemThatKeepsItsEvidence(t *testing.T) {
 		return c.Do(`query($id: ID!) { node(id: $id) { ... on Report {`+apptest.ReportFields+`} } }`, V{"id": report})
 	}
 	require.JSONEq(t, `[["SPAM"],1,null,[{"reason":"SPAM","comment":"from cy","evidence":null}]]`, open(cy.Client).Get("[reasons,reporterCount,evidence,filings]").Raw)
+	require.Equal(t, []string{`["DISMISS","TAKE_DOWN","BAN"]`}, summary("possibleOutcomes", owner.Queue(club)...))
+	require.Equal(t, []string{`["DISMISS","TAKE_DOWN","BAN","SUSPEND"]`, `["DISMISS","TAKE_DOWN","SUSPEND"]`, `["DISMISS","SUSPEND"]`, `["DISMISS","TAKE_DOWN"]`},
+		summary("possibleOutcomes", admin.Queue(nil)...))
+	require.Equal(t, "[]", open(cy.Client).Get("possibleOutcomes").Raw)
 
 	owner.Appoint(club, ana, "MODERATOR")
 	require.Empty(t, ana.Queue(club), "a moderator does not judge what is about them")
@@ -62,6 +66,7 @@ func TestReportsOfOneSubjectAreOneItemThatKeepsItsEvidence(t *testing.T) {
 	owner.Resolve(report, "BAN", "no insults")
 	require.Equal(t, "CONFLICT", owner.Try(resolve(report, "DISMISS")).Code())
 	require.Empty(t, owner.Queue(club))
+	require.Equal(t, "[]", open(owner.Client).Get("possibleOutcomes").Raw)
 	admin.Resolve(others[0], "DISMISS", "harmless")
 	admin.Suspend(ana, true)
 	app.CatchUp()

@@ -79,6 +79,7 @@ func TestAScreenedTermRefusesAPostOrSendsItToTheQueue(t *testing.T) {
 	item := owner.Queue(club)[0]
 	require.Equal(t, "[null]", item.Get("filings.#.comment").Raw, "only admins know the terms")
 	require.Contains(t, admin.Queue(club)[0].Get("filings.0.comment").Str, "#crypto")
+	require.JSONEq(t, `["TAKE_DOWN", "BAN"]`, item.Get("possibleOutcomes").Raw)
 	require.Equal(t, "FORBIDDEN", owner.Try(change(fmt.Sprintf(`resolveReport(id: %q, outcome: DISMISS)`, item.Get("id").Str))).Code())
 
 	require.JSONEq(t, `[{"phrase": "#crypto"}]`, admin.Do(`mutation { setScreenedTerm(phrase: "free money") { screenedTerms { phrase } } }`).Get("screenedTerms").Raw)

@@ -278,6 +278,7 @@ type QueryResolver interface {
 	MutedWords(ctx context.Context) ([]lists.MutedWord, error)
 	MutedThreads(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.MutedThread]], error)
 	MyCommunities(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
+	ModeratedCommunities(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
 	CommunityInvitations(ctx context.Context, first *int, after *string) (*page.Page[*page.Edge[*lists.Community]], error)
 	AccountExport(ctx context.Context) (*archive.ExportJob, error)
 	Upload(ctx context.Context, id string) (*media.Upload, error)
@@ -514,6 +515,8 @@ type Query {
   mutedWords: [MutedWord!]
   mutedThreads(first: Int = 20, after: String): MutedThreadConnection
   myCommunities(first: Int = 20, after: String): CommunityConnection
+  "Those that the viewer owns or moderates, each of which has a queue of ` + "`" + `reports` + "`" + `."
+  moderatedCommunities(first: Int = 20, after: String): CommunityConnection
   "The communities that have invited the viewer. ` + "`" + `setJoined` + "`" + ` accepts or declines."
   communityInvitations(first: Int = 20, after: String): CommunityConnection
   "The viewer's latest export, until it expires."
@@ -1472,6 +1475,8 @@ type Report implements Node {
   filings: [ReportFiling!]!
   status: ReportStatus!
   outcome: ReportOutcome
+  "What the viewer can choose from in ` + "`" + `resolveReport` + "`" + `. Empty once it is resolved, and for a reporter. A ban still heeds ranks."
+  possibleOutcomes: [ReportOutcome!]!
   openedAt: DateTime!
   resolvedAt: DateTime
 }
@@ -3624,6 +3629,8 @@ func (ec *executionContext) childFields_Report(ctx context.Context, field graphq
 		return ec.fieldContext_Report_status(ctx, field)
 	case "outcome":
 		return ec.fieldContext_Report_outcome(ctx, field)
+	case "possibleOutcomes":
+		return ec.fieldContext_Report_possibleOutcomes(ctx, field)
 	case "openedAt":
 		return ec.fieldContext_Report_openedAt(ctx, field)
 	case "resolvedAt":
@@ -6199,6 +6206,28 @@ func (ec *executionContext) field_Query_merchant_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_moderatedCommunities_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
 	return args, nil
 }
 
@@ -20347,6 +20376,50 @@ func (ec *executionContext) fieldContext_Query_myCommunities(ctx context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_moderatedCommunities(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_moderatedCommunities(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().ModeratedCommunities(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Page[*page.Edge[*lists.Community]]) graphql.Marshaler {
+			return ec.marshalOCommunityConnection2ᚖgithubᚗcomᚋrefractᚋrefractᚋinternalᚋpageᚐPage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_moderatedCommunities(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CommunityConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_moderatedCommunities_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_communityInvitations(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -22040,6 +22113,29 @@ func (ec *executionContext) _Report_outcome(ctx context.Context, field graphql.C
 	)
 }
 func (ec *executionContext) fieldContext_Report_outcome(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "ReportOutcome")
+}
+
+func (ec *executionContext) _Report_possibleOutcomes(ctx context.Context, field graphql.CollectedField, obj *moderation.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_possibleOutcomes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PossibleOutcomes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []social.Outcome) graphql.Marshaler {
+			return ec.marshalNReportOutcome2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcomeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_possibleOutcomes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Report", field, false, false, "ReportOutcome")
 }
 
@@ -31997,6 +32093,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_myCommunities(ctx, field)
 				})
+		case "moderatedCommunities":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_moderatedCommunities(ctx, field)
+				})
 		case "communityInvitations":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, false,
@@ -32627,6 +32729,11 @@ func (ec *executionContext) _Report(ctx context.Context, sel ast.SelectionSet, o
 		case "outcome":
 			out.Values[i] = ec._Report_outcome(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "possibleOutcomes":
+			out.Values[i] = ec._Report_possibleOutcomes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "openedAt":
@@ -35705,6 +35812,36 @@ func (ec *executionContext) marshalNReportOutcome2githubᚗcomᚋrefract
 		graphql.AddInvalidNullFromMarshaler(ctx, "ReportOutcome!")
 	}
 	return res
+}
+
+func (ec *executionContext) unmarshalNReportOutcome2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcomeᚄ(ctx context.Context, v any) ([]social.Outcome, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]social.Outcome, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNReportOutcome2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNReportOutcome2ᚕgithubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcomeᚄ(ctx context.Context, sel ast.SelectionSet, v []social.Outcome) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNReportOutcome2githubᚗcomᚋrefractᚋrefractᚋinternalᚋsocialᚐOutcome(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNReportPayload2ᚖgithubᚗcomᚋrefractᚋrefractᚋgraphᚐReportPayload(ctx context.Context, sel ast.SelectionSet, v *ReportPayload) graphql.Marshaler {

@@ -25,6 +25,10 @@ func (r query) MyCommunities(ctx context.Context, first *int, after *string) (*p
 	return r.read.Communities.Joined.Mine(ctx, page.NewRequest(first, after))
 }
 
+func (r query) ModeratedCommunities(ctx context.Context, first *int, after *string) (*page.Of[*lists.Community], error) {
+	return r.read.Communities.Moderated.Mine(ctx, page.NewRequest(first, after))
+}
+
 func (r post) Community(ctx context.Context, p *gate.Post) (*lists.Community, error) {
 	if p.CommunityID == nil {
 		return nil, nil

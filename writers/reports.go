@@ -3,6 +3,7 @@ package writers
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/bradenaw/juniper/xslices"
@@ -179,14 +180,15 @@ func (w Moderation) Resolve(ctx context.Context, id social.ReportID, outcome soc
 
 func (j judge) carryOut(ctx context.Context, report db.Report, outcome social.Outcome, order Order) error {
 	kind, _ := ident.Split(report.Subject)
+	if !slices.Contains(social.OutcomesFor(report.Subject, report.CommunityID != 0), outcome) {
+		return fault.BadInput("outcome", "%s is no outcome for a report of this %s", outcome, kind)
+	}
+	wasScreened, err := j.queries.WasScreened(ctx, report.ID)
+	if reason := outcome.WhyAdminOnly(wasScreened); err != nil || reason != "" && j.authority != social.ByAdmin {
+		return cmp.Or(err, fault.Forbidden("%s", reason))
+	}
 	switch subject, action := kind.Parse(report.Subject), social.ActionKind(outcome); {
-	case action == social.Dismiss:
-		if wasScreened, err := j.queries.WasScreened(ctx, report.ID); err != nil || wasScreened && j.authority != social.ByAdmin {
-			return cmp.Or(err, fault.Forbidden("a screened term sent this here, so only an admin can dismiss it"))
-		}
-		_, err := j.log(ctx, sanction{action, report.Subject, report.AccusedID, report.CommunityID, true}, order)
-		return err
-	case outcome == social.Reverse && kind == ident.Action:
+	case outcome == social.Reverse:
 		appealed, err := j.queries.Action(ctx, subject)
 		if err != nil {
 			return err
@@ -194,20 +196,18 @@ func (j judge) carryOut(ctx context.Context, report db.Report, outcome social.Ou
 		return j.lift(ctx, appealed, order)
 	case action == social.TakeDown && kind == ident.Post:
 		return j.takePostDown(ctx, subject, true, order)
-	case action == social.TakeDown && kind == ident.Community:
+	case action == social.TakeDown:
 		return j.takeCommunityDown(ctx, subject, true, order)
-	case action == social.Ban && kind == ident.Post && report.CommunityID != 0:
+	case action == social.Ban:
 		if err := j.ban(ctx, report.CommunityID, report.AccusedID, true, order); err != nil && !fault.Is(err, fault.CodeNotFound) {
 			return err
 		}
 		return j.takePostDown(ctx, subject, true, Order{Reason: order.Reason})
-	case action == social.Suspend && (kind == ident.Post || kind == ident.User):
-		if j.authority != social.ByAdmin {
-			return fault.Forbidden("only an admin can suspend someone")
-		}
+	case action == social.Suspend:
 		return j.suspend(ctx, report.AccusedID, true, order)
 	}
-	return fault.BadInput("outcome", "%s is no outcome for a report of this %s", outcome, kind)
+	_, err = j.log(ctx, sanction{social.Dismiss, report.Subject, report.AccusedID, report.CommunityID, true}, order)
+	return err
 }
 
 // closeReport closes a subject's open item, if it has one that is not about the judge.

@@ -18,7 +18,7 @@ func (c *Client) Resolve(report, outcome, note string) {
 }
 
 const (
-	ReportFields = ` id subjectId reasons reporterCount evidence status outcome filings { reason comment evidence } `
+	ReportFields = ` id subjectId reasons reporterCount evidence status outcome possibleOutcomes filings { reason comment evidence } `
 	ActionFields = ` id kind subjectId reason until isInForce authority moderator { handle } adminSubject viewerCanAppeal appeal { status outcome } `
 )
 

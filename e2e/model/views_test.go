@@ -194,6 +194,10 @@ func (g *game) ownViews(p *person) []view {
 			`myCommunities { edges { node { slug } } }`,
 			connection(where(g.communities, func(c *community) bool { return c.members.has(p) && !c.down }), func(c *community) V { return V{"slug": c.slug} }), true,
 		},
+		{
+			`moderatedCommunities { edges { node { slug } } }`,
+			connection(where(g.communities, func(c *community) bool { return c.moderatedBy(p) && !c.down }), func(c *community) V { return V{"slug": c.slug} }), true,
+		},
 	}
 }
 

@@ -1,5 +1,7 @@
 package social
 
+import "github.com/refract/refract/internal/ident"
+
 type (
 	ActionID = int64
 	ReportID = int64
@@ -40,6 +42,29 @@ const (
 type Outcome string
 
 const Reverse Outcome = "REVERSE"
+
+// OutcomesFor returns those that fit a report of this subject. inCommunity says that a community's moderators get the report.
+func OutcomesFor(subject string, inCommunity bool) []Outcome {
+	const dismiss, takeDown, ban, suspend = Outcome(Dismiss), Outcome(TakeDown), Outcome(Ban), Outcome(Suspend)
+	kind, _ := ident.Split(subject)
+	if kind == ident.Post && inCommunity {
+		return []Outcome{dismiss, takeDown, ban, suspend}
+	}
+	return map[ident.Kind][]Outcome{
+		ident.Post: {dismiss, takeDown, suspend}, ident.User: {dismiss, suspend}, ident.Community: {dismiss, takeDown}, ident.Action: {dismiss, Reverse},
+	}[kind]
+}
+
+// WhyAdminOnly is empty if a community's moderator can choose the outcome too.
+func (o Outcome) WhyAdminOnly(wasScreened bool) string {
+	switch {
+	case ActionKind(o) == Suspend:
+		return "only an admin can suspend someone"
+	case ActionKind(o) == Dismiss && wasScreened:
+		return "a screened term sent this here, so only an admin can dismiss it"
+	}
+	return ""
+}
 
 type ReportStatus string
 

@@ -59,6 +59,7 @@ type Communities struct {
 	ByID        *load.Loader[social.CommunityID, *Community]
 	bySlug      *load.Loader[string, *Community]
 	Joined      indexed[*page.Edge[*Community]]
+	Moderated   indexed[*page.Edge[*Community]]
 	Invitations indexed[*page.Edge[*Community]]
 	posts       indexedPosts
 	members     indexed[*CommunityMemberEdge]
@@ -71,6 +72,7 @@ func NewCommunities(g *gate.Gate) *Communities {
 	c := &Communities{gate: g, queries: db.New(g.Main)}
 	c.ByID, c.bySlug = load.New(c.ByIDs), load.New(c.bySlugs)
 	c.Joined = newIndexed(g, "communities", newestFirst, c.queries.CommunitiesJoined, c.admit)
+	c.Moderated = newIndexed(g, "moderated communities", newestFirst, c.queries.CommunitiesModerated, c.admit)
 	c.posts = newGrouped(g, "community posts", newestFirst, c.queries.RootsByCommunity, admitPosts(g, byAuthor))
 	c.members = newIndexed(g, "members", oldestFirst, c.queries.Members, c.admitMembers(gate.NoException))
 	c.membersToModerate = newIndexed(g, "members", oldestFirst, c.queries.Members, c.admitMembers(gate.Blockers))

@@ -24,6 +24,14 @@ FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LAT
     ORDER BY 1 DESC, 2 DESC LIMIT @most
 ) x ORDER BY 1, 2 DESC, 3 DESC;
 
+-- name: CommunitiesModerated :many
+SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
+FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (
+    SELECT t.joined_at AS at, t.community_id AS id FROM community_members t
+    WHERE t.user_id = s.parent AND t.joined_at IS NOT NULL AND t.role <> 'MEMBER' AND (t.joined_at, t.community_id) < (s.at, s.id)
+    ORDER BY 1 DESC, 2 DESC LIMIT @most
+) x ORDER BY 1, 2 DESC, 3 DESC;
+
 -- name: Members :many
 SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
 FROM page_starts(@parents::bigint[], @ats::timestamptz[], @ids::bigint[]) s, LATERAL (

@@ -10,9 +10,9 @@ SELECT * FROM reports WHERE id = ANY (@ids::bigint[]);
 -- name: Filings :many
 -- For each report, the filings of one reporter, or with 0 of all: the first of each version, and then the earliest. The totals are over all of those.
 SELECT asked.id::bigint AS report_id, total.reasons::text[] AS reasons, total.reporters::integer AS reporters, f.reason, f.comment, f.evidence, f.filed_at,
-    (f.reporter_id = 0)::boolean AS is_screened
+    (f.reporter_id = 0)::boolean AS is_screened, total.was_screened::boolean AS was_screened
 FROM (SELECT unnest(@ids::bigint[]) AS id, unnest(@reporters::bigint[]) AS reporter) asked, LATERAL (
-    SELECT array_agg(DISTINCT t.reason) AS reasons, count(DISTINCT nullif(t.reporter_id, 0)) AS reporters
+    SELECT array_agg(DISTINCT t.reason) AS reasons, count(DISTINCT nullif(t.reporter_id, 0)) AS reporters, bool_or(t.reporter_id = 0) AS was_screened
     FROM report_filings t WHERE t.report_id = asked.id AND asked.reporter IN (0, t.reporter_id)
 ) total, LATERAL (
     SELECT * FROM report_filings f WHERE f.report_id = asked.id AND asked.reporter IN (0, f.reporter_id)

@@ -25,6 +25,8 @@ type Report struct {
 	Outcome       *social.Outcome
 	OpenedAt      time.Time
 	ResolvedAt    *time.Time
+	// PossibleOutcomes are the viewer's.
+	PossibleOutcomes []social.Outcome
 }
 
 type ReportFiling struct {
@@ -78,6 +80,9 @@ func (d *Desk) reports(ctx context.Context, ids []social.ReportID) (map[social.R
 		found[r.ID] = &Report{
 			ID: r.ID, SubjectID: r.Subject, Outcome: r.Outcome, OpenedAt: first.FiledAt, ResolvedAt: r.ResolvedAt, ReporterCount: first.Reporters,
 			Reasons: xslices.Map(first.Reasons, func(reason string) social.ReportReason { return social.ReportReason(reason) }),
+			PossibleOutcomes: lo.Filter(social.OutcomesFor(r.Subject, r.CommunityID != 0), func(o social.Outcome, _ int) bool {
+				return r.IsOpen && judges(r) && (s.isAdmin || o.WhyAdminOnly(first.WasScreened) == "")
+			}),
 			Filings: xslices.Map(byReport[r.ID], func(f db.FilingsRow) ReportFiling {
 				if f.IsScreened && !s.isAdmin {
 					f.Comment = nil // which names the term

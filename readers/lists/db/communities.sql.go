@@ -118,6 +118,53 @@ func (q *Queries) CommunitiesJoined(ctx context.Context, arg CommunitiesJoinedPa
 	return items, nil
 }
 
+const communitiesModerated = `-- name: CommunitiesModerated :many
+SELECT s.slot::integer AS slot, x.at::timestamptz AS at, x.id::bigint AS id
+FROM page_starts($1::bigint[], $2::timestamptz[], $3::bigint[]) s, LATERAL (
+    SELECT t.joined_at AS at, t.community_id AS id FROM community_members t
+    WHERE t.user_id = s.parent AND t.joined_at IS NOT NULL AND t.role <> 'MEMBER' AND (t.joined_at, t.community_id) < (s.at, s.id)
+    ORDER BY 1 DESC, 2 DESC LIMIT $4
+) x ORDER BY 1, 2 DESC, 3 DESC
+`
+
+type CommunitiesModeratedParams struct {
+	Parents []int64
+	Ats     []time.Time
+	Ids     []int64
+	Most    int
+}
+
+type CommunitiesModeratedRow struct {
+	Slot int
+	At   time.Time
+	ID   int64
+}
+
+func (q *Queries) CommunitiesModerated(ctx context.Context, arg CommunitiesModeratedParams) ([]CommunitiesModeratedRow, error) {
+	rows, err := q.db.Query(ctx, communitiesModerated,
+		arg.Parents,
+		arg.Ats,
+		arg.Ids,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CommunitiesModeratedRow
+	for rows.Next() {
+		var i CommunitiesModeratedRow
+		if err := rows.Scan(&i.Slot, &i.At, &i.ID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const communityIDsBySlug = `-- name: CommunityIDsBySlug :many
 SELECT id FROM communities WHERE lower(slug) = ANY ($1::text[]) AND NOT is_closed
 `

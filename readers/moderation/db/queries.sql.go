@@ -61,9 +61,9 @@ func (q *Queries) Actions(ctx context.Context, ids []int64) ([]ActionsRow, error
 
 const filings = `-- name: Filings :many
 SELECT asked.id::bigint AS report_id, total.reasons::text[] AS reasons, total.reporters::integer AS reporters, f.reason, f.comment, f.evidence, f.filed_at,
-    (f.reporter_id = 0)::boolean AS is_screened
+    (f.reporter_id = 0)::boolean AS is_screened, total.was_screened::boolean AS was_screened
 FROM (SELECT unnest($1::bigint[]) AS id, unnest($2::bigint[]) AS reporter) asked, LATERAL (
-    SELECT array_agg(DISTINCT t.reason) AS reasons, count(DISTINCT nullif(t.reporter_id, 0)) AS reporters
+    SELECT array_agg(DISTINCT t.reason) AS reasons, count(DISTINCT nullif(t.reporter_id, 0)) AS reporters, bool_or(t.reporter_id = 0) AS was_screened
     FROM report_filings t WHERE t.report_id = asked.id AND asked.reporter IN (0, t.reporter_id)
 ) total, LATERAL (
     SELECT report_id, reporter_id, version, reason, comment, evidence, filed_at FROM report_filings f WHERE f.report_id = asked.id AND asked.reporter IN (0, f.reporter_id)
@@ -73,14 +73,15 @@ ORDER BY f.filed_at
 `
 
 type FilingsRow struct {
-	ReportID   int64
-	Reasons    []string
-	Reporters  int
-	Reason     social.ReportReason
-	Comment    *string
-	Evidence   *string
-	FiledAt    time.Time
-	IsScreened bool
+	ReportID    int64
+	Reasons     []string
+	Reporters   int
+	Reason      social.ReportReason
+	Comment     *string
+	Evidence    *string
+	FiledAt     time.Time
+	IsScreened  bool
+	WasScreened bool
 }
 
 // For each report, the filings of one reporter, or with 0 of all: the first of each version, and then the earliest. The totals are over all of those.
@@ -102,6 +103,7 @@ func (q *Queries) Filings(ctx context.Context, ids []int64, reporters []int64) (
 			&i.Evidence,
 			&i.FiledAt,
 			&i.IsScreened,
+			&i.WasScreened,
 		); err != nil {
 			return nil, err
 		}
