@@ -46,7 +46,7 @@ func TestAnExportImportsAgainWithoutADifference(t *testing.T) {
 	require.NoError(t, os.WriteFile(xlsx, []byte(workbook), 0o600))
 	require.Contains(t, succeed(t, variables, "import", "bills", xlsx, "--merchant", third.ID), "3 written")
 	require.Equal(t, exported, third.Export())
-	require.Contains(t, succeed(t, nil, "import", "--help"), "adyen")
+	require.Contains(t, succeed(t, nil, "import", "bills", "--help"), "adyen")
 
 	succeed(t, variables, "import", "trades", path, "--merchant", shop.ID)
 	require.Contains(t, succeed(t, variables, "reconcile", "--from", "2026-05-01", "--to", "2026-12-01", "--merchant", shop.ID),

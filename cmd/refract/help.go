@@ -27,6 +27,7 @@ var examples = []string{
 	"refract shards cancel",
 	"refract import bills april.csv may.csv --merchant merchant_1",
 	"refract import trades wechat.csv --merchant merchant_1 --dry-run",
+	"refract import statements bills export.xlsx --merchant merchant_1 --sheet April",
 	"refract import site people.ndjson posts.ndjson.gz --dry-run",
 	"refract undo-import import_7",
 	"refract reconcile --from 2026-05-01 --to 2026-05-02 --merchant merchant_1",

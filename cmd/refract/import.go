@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/bradenaw/juniper/xslices"
 	"github.com/samber/lo"
 
@@ -20,14 +18,12 @@ import (
 )
 
 type importCommand struct {
-	Bills  importFilesCommand `cmd:"" help:"Read statement files as a merchant's bills."`
-	Trades importFilesCommand `cmd:"" help:"Read statement files as the upstream trades to reconcile the bills with."`
-	Site   importSiteCommand  `cmd:"" help:"Read another site's people, communities, relations and posts. Run it again to resume."`
+	Statements importFilesCommand `cmd:"" default:"withargs" help:"Read statement files. The word \"statements\" can be left out: import bills|trades FILE…"`
+	Site       importSiteCommand  `cmd:"" help:"Read another site's people, communities, relations and posts. Run it again to resume."`
 }
 
 type importFilesCommand struct {
-	// as is bills or trades.
-	as       string
+	As       string     `arg:"" enum:"bills,trades" help:"bills for a merchant's bills, or trades for the upstream trades to reconcile them with."`
 	Files    []string   `arg:"" name:"file" help:"The files: text, xlsx, or a zip or gzip of those."`
 	Merchant merchantID `required:"" placeholder:"ID" help:"The merchant whose files these are."`
 
@@ -54,11 +50,6 @@ type importFilesCommand struct {
 	Stack        localStack `embed:""`
 }
 
-func (c *importFilesCommand) BeforeApply(parsed *kong.Context) error {
-	c.as = parsed.Selected().Name
-	return nil
-}
-
 func (c *importFilesCommand) Validate() error {
 	_, err := c.request().Options(int64(c.Merchant))
 	return err
@@ -66,7 +57,7 @@ func (c *importFilesCommand) Validate() error {
 
 func (c *importFilesCommand) request() importing.Request {
 	return importing.Request{
-		Side: importing.Side(strings.ToUpper(c.as)), DryRun: c.DryRun, Correct: c.Correct, Partial: c.Partial, CompleteFrom: c.CompleteFrom.day(), CompleteTo: c.CompleteTo.day(),
+		Side: importing.Side(strings.ToUpper(c.As)), DryRun: c.DryRun, Correct: c.Correct, Partial: c.Partial, CompleteFrom: c.CompleteFrom.day(), CompleteTo: c.CompleteTo.day(),
 		Format: lo.FromPtr(c.Format), Encoding: c.Encoding, Delimiter: c.Delimiter, TimeZone: c.TimeZone, DateOrder: lo.FromPtr(c.DateOrder), Decimal: c.Decimal,
 		TotalRow: c.TotalRow, Provider: c.Provider, Sheets: c.Sheet, Columns: c.Column, IgnoreColumns: c.IgnoreColumn, Signs: c.Signs,
 	}
@@ -99,7 +90,7 @@ func (c *importFilesCommand) describe(w io.Writer, outcome importing.Outcome) {
 	if c.DryRun {
 		written = "would be written"
 	}
-	if c.as == "trades" {
+	if c.As == "trades" {
 		refused = plural(outcome.Duplicates, "duplicate", "duplicates")
 	}
 	fmt.Fprintf(w, "%s: %d %s, %d unchanged, %s.\n", plural(outcome.Rows, "row", "rows"), outcome.Written, written, outcome.Unchanged, refused)
