@@ -31,6 +31,13 @@ build:
 dev: build
 	@exec bin/refract dev $(ARGS)
 
+# The example app, and `refract dev` too unless it is running.
+.PHONY: example
+example: export PATH := $(CURDIR)/$(dir $(NODE)):$(PATH)
+example: build $(NODE)
+	@$(MAKE) --no-print-directory $(NODE_MODULES)
+	@exec examples/web/run $(ARGS)
+
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 dist:
 	.ci/dist $(TARGETS)
@@ -105,7 +112,7 @@ playground: $(NODE_MODULES)
 	npm run build --workspace playground
 
 clients: build $(NODE_MODULES)
-	npm run generate --workspace clients
+	npm run generate --workspace clients --workspace web
 	npm run lint
 	npm test --workspace clients
 
@@ -118,7 +125,7 @@ $(PROMTOOL):
 $(PGBOUNCER):
 	.ci/install-pgbouncer $(@D)
 
-# The benchmark's peer needs a newer Node than many machines have.
+# For the example, and for the benchmark's peer, which needs a newer Node than many machines have.
 $(NODE):
 	$(CONDA_CREATE) "$(CURDIR)/.tools/node" nodejs=24
 

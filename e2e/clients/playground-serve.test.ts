@@ -8,9 +8,10 @@ import { expect, onTestFinished, test } from "vitest";
 
 import { settings, tokenFor } from "./support/api.ts";
 import { useBrowser } from "./support/browser.ts";
+import { Playground } from "./support/playground.ts";
 import { binary } from "./support/paths.ts";
 
-const visit = useBrowser();
+const visit = useBrowser(Playground);
 
 /** Starts `refract serve` on the stack's stores. */
 async function serve(listen = "127.0.0.1:0") {

@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
 
 import { origin } from "./support/api.ts";
-import { type Playground, useBrowser } from "./support/browser.ts";
+import { useBrowser } from "./support/browser.ts";
+import { Playground } from "./support/playground.ts";
 
 interface Tabs {
   activeTabIndex?: number;
 }
 
-const visit = useBrowser();
+const visit = useBrowser(Playground);
 
 /** Counts the requests of an operation, and holds their answers back until they are released. */
 async function hold({ page }: Playground, operation: string) {

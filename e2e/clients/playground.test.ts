@@ -8,6 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 
 import { endpoint, origin } from "./support/api.ts";
 import { reboundHost, useBrowser } from "./support/browser.ts";
+import { Playground } from "./support/playground.ts";
 import { read, root } from "./support/paths.ts";
 
 const examples = readdirSync(join(root, "server/playground/examples")).map((file) => {
@@ -15,7 +16,7 @@ const examples = readdirSync(join(root, "server/playground/examples")).map((file
   return { name: /^\w+ (\w+)/m.exec(text)?.[1] ?? file, subject: /^# Run as (\w+)/.exec(text)?.[1] ?? "ana" };
 });
 
-const visit = useBrowser();
+const visit = useBrowser(Playground);
 
 test("every tab runs, with no request to another host", async () => {
   const playground = await visit(origin);

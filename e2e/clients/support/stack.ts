@@ -15,12 +15,15 @@ declare module "vitest" {
   interface ProvidedContext {
     /** The stack's REFRACT_* variables. */
     settings: Partial<Record<string, string>>;
+    stackDir: string;
   }
 }
 
 export default async function setup(project: TestProject) {
-  const provideSettings = async (dir: string) =>
+  const provideSettings = async (dir: string) => {
+    project.provide("stackDir", dir);
     project.provide("settings", { ...parseEnv(await readFile(join(dir, "env"), "utf8")) });
+  };
 
   if (process.env.STACK_DIR) {
     return provideSettings(process.env.STACK_DIR);

@@ -65,21 +65,19 @@ export class Answers {
 
 /** Connects the answers to GraphiQL, inside which it must be rendered. It draws nothing. */
 export function AnswersInTabs({ answers, identity }: { answers: Answers; identity: string }) {
-  const { tabs, activeTabIndex, responseEditor, updateActiveTabValues } = useEditorContext({ nonNull: true });
-  const { run, stop } = useExecutionContext({ nonNull: true });
+  const editors = useEditorContext({ nonNull: true });
+  const execution = useExecutionContext({ nonNull: true });
+  const { tabs, activeTabIndex, responseEditor } = editors;
   const openTab = tabs[activeTabIndex]?.id ?? "";
 
-  useEffect(
-    () =>
-      answers.open(openTab, (response) => {
-        responseEditor?.setValue(response);
-        updateActiveTabValues({ response });
-      }),
-    [answers, openTab, responseEditor, updateActiveTabValues],
-  );
+  const show = useEffectEvent((response: string) => {
+    responseEditor?.setValue(response);
+    editors.updateActiveTabValues({ response });
+  });
+  useEffect(() => answers.open(openTab, (response) => show(response)), [answers, openTab, responseEditor]);
 
   const forget = useEffectEvent(() => {
-    stop();
+    execution.stop();
     answers.forget(tabs.map(({ id }) => id));
   });
   useEffect(() => () => forget(), [identity]);
@@ -88,7 +86,7 @@ export function AnswersInTabs({ answers, identity }: { answers: Answers; identit
   const runOnKeys = useEffectEvent((event: KeyboardEvent) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.defaultPrevented) {
       event.preventDefault();
-      run();
+      execution.run();
     }
   });
   useEffect(() => {
