@@ -3,6 +3,7 @@ package projections
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -19,6 +20,8 @@ import (
 
 // lineage is one projection's generations, by state. Only RETIRED can have more than one.
 type lineage map[State][]Copy
+
+var errBeingChanged = errors.New("another process is rebuilding, rolling back or pruning")
 
 // change locks a projection, so that only one rebuild, rollback or prune runs at a time.
 func (e Engine) change(ctx context.Context, name string, work func(Runner, lineage) error) error {
@@ -37,7 +40,7 @@ func (e Engine) change(ctx context.Context, name string, work func(Runner, linea
 		return work(projection, l)
 	})
 	if err == nil && !ran {
-		return fmt.Errorf("another process is rebuilding, rolling back or pruning %s", name)
+		return fmt.Errorf("%w %s", errBeingChanged, name)
 	}
 	return err
 }

@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"golang.org/x/time/rate"
 
 	"github.com/refract/refract/internal/progress"
@@ -86,6 +88,30 @@ func (e Engine) building(ctx context.Context, projection Runner, l lineage) (Cop
 		return Copy{}, err
 	}
 	return next, queries.BeginGeneration(ctx, layout.Name, number, layout.Shape)
+}
+
+// discardWipedRebuilds drops each unfinished generation that has no table and that no process is rebuilding.
+// Nothing would make that table again, and every sweep of its projection would wait for it.
+func (e Engine) discardWipedRebuilds(ctx context.Context) error {
+	copies, err := e.Copies(ctx)
+	for _, c := range lo.Filter(copies, func(c Copy, _ int) bool { return c.State == Building && c.Kept() && len(c.watches()) > 0 }) {
+		// A table gets its era as soon as it is made.
+		if era, err := c.eraIn(ctx, c.watches()[0]); err != nil {
+			return err
+		} else if era != "" {
+			continue
+		}
+		if err := e.change(ctx, c.Layout.Name, func(_ Runner, l lineage) error {
+			if len(l[Building]) == 0 || l[Building][0].Number != c.Number {
+				return nil
+			}
+			slog.WarnContext(ctx, "an unfinished rebuild has lost its table, and is discarded", "table", c.Name())
+			return e.retire(ctx, c.Layout.Name, Building)
+		}); err != nil && !errors.Is(err, errBeingChanged) {
+			return err
+		}
+	}
+	return err
 }
 
 // hasFirstBatch reports whether a backfill's first batch is still in the table. If not, the table was wiped.

@@ -87,7 +87,10 @@ func Consumers(copies []Copy) []relay.Consumer {
 }
 
 func (e Engine) tasks(copies []Copy) map[string]func(context.Context) {
-	tasks := map[string]func(context.Context){}
+	const discarding = "discard wiped rebuilds"
+	tasks := map[string]func(context.Context){discarding: func(ctx context.Context) {
+		loop.Poll(ctx, discarding, checkReadyEvery, func(ctx context.Context) (bool, error) { return false, e.discardWipedRebuilds(ctx) })
+	}}
 	for _, consumer := range Consumers(copies) {
 		tasks["consume "+consumer.Name] = func(ctx context.Context) { e.Kafka.Consume(ctx, e.Main, consumer) }
 	}

@@ -57,3 +57,22 @@ func TestAKilledRebuildResumes(t *testing.T) {
 	require.Equal(t, "post_cards is rolled back: post_cards_g1 is in use.", succeed(t, variables, "rollback", "post_cards"))
 	expectRefusal(t, launch(t, variables, "rebuild", "cards").wait(t), exitFailed, `no projection "cards", only post_cards, user_cards`)
 }
+
+func TestAnAbandonedRebuildThatIsWipedHoldsNothingUp(t *testing.T) {
+	deployment := apptest.Start(t)
+	ana := deployment.SignUp("ana")
+	deployment.CatchUp()
+	deployment.InsertPosts(600)
+	slow := launch(t, deployment.Environment(), "rebuild", "post_search", "--rate", "1")
+	deployment.Eventually("the first slice is in", func() bool { return deployment.Number(`SELECT max(filled) FROM generations`) > 0 })
+	slow.end(t, syscall.SIGKILL)
+
+	deployment.Wipe("search")
+	ana.Post("quince")
+	ana.UpdateProfile(apptest.V{"isPrivate": true}) // which sweeps her posts, in every generation
+	deployment.Eventually("the sweep ends, and the generation goes", func() bool {
+		return deployment.Number(`SELECT (SELECT count(*) FROM sweeps) + count(*) FROM generations WHERE state IN ('BUILDING', 'RETIRED')`) == 0
+	})
+	deployment.CatchUp()
+	require.Len(t, ana.Find("quince"), 1)
+}

@@ -98,10 +98,15 @@ func (x *Index) refresh(ctx context.Context) error {
 
 func (x *Index) Ready(ctx context.Context) (bool, error) {
 	err := x.engine.do(ctx, esapi.IndicesGetAliasRequest{Index: []string{x.fullName(ctx)}, Name: []string{x.readyAlias(ctx)}}, nil)
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusNotFound {
+	if isNotFound(err) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+func isNotFound(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && refused.Status == http.StatusNotFound
 }
 
 type action struct {

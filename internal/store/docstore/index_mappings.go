@@ -68,7 +68,7 @@ func (x *Index) addMissingFields(ctx context.Context) error {
 
 func (x *Index) Eras(ctx context.Context) (map[string]string, error) {
 	stored, err := x.storedMappings(ctx)
-	return lo.CoalesceMapOrEmpty(stored.Meta.Eras), err
+	return lo.CoalesceMapOrEmpty(stored.Meta.Eras), lo.Ternary(isNotFound(err), nil, err)
 }
 
 func (x *Index) SetEras(ctx context.Context, eras map[string]string) error {
