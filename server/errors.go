@@ -71,6 +71,9 @@ func classify(ctx context.Context, err error) *fault.Error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil { // the client has hung up, or the server is stopping
+		return &fault.Error{Code: fault.CodeUnavailable, Message: "the operation was canceled"}
+	}
 	if gqlErr, ok := errors.AsType[*gqlerror.Error](err); ok {
 		code, _ := gqlErr.Extensions["code"].(string)
 		fieldPath := graphql.GetPath(ctx)
