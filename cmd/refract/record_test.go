@@ -35,6 +35,14 @@ func recordRelease(t *testing.T, folder string) {
 	own, shop := zoe.Post("mine"), zoe.OpenShop("America/New_York")
 	deployment.Record(shop.Bill("may"), shop.Bill("june", apptest.V{"tradeTime": "2026-06-01T02:00:00Z", "currency": "KWD", "gross": "1.250"}))
 	shop.Promote()
+	storeSafety(deployment, zoe, kai)
+	storeBooks(deployment, kai)
+	var recorded recording
+	recorded.Site = []string{
+		`{"type": "person", "key": "7", "subject": "old|7", "handle": "old", "displayName": "Old", "attributes": {"since": 2011}}`,
+		`{"type": "post", "key": "p1", "author": "7", "text": "imported", "publishedAt": "2019-03-02T10:00:00Z"}`,
+	}
+	recorded.importSite(t, deployment)
 	deployment.CloseWindows()
 	deployment.CatchUp()
 
@@ -42,7 +50,6 @@ func recordRelease(t *testing.T, folder string) {
 	deployment.StopWorkers()
 	kai.Like(own)
 	kai.Reply(own, "@ana look")
-	var recorded recording
 	for _, row := range deployment.Texts(`WITH gone AS (DELETE FROM outbox WHERE sent_at IS NULL RETURNING *)
 		SELECT json_build_object('Topic', topic, 'Key', aggregate_id, 'Value', envelope::text)::text FROM gone ORDER BY id`) {
 		var message apptest.Message
@@ -58,6 +65,9 @@ func recordRelease(t *testing.T, folder string) {
 		recorded.Messages = append(recorded.Messages, apptest.Message{Topic: topic, Key: shop.ID, Value: string(value)})
 	}
 	dump(t, deployment.DatabaseURLs(), folder)
+	require.NoError(t, os.CopyFS(filepath.Join(folder, "files"), os.DirFS(filesOf(deployment))))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "schema.graphqls"), []byte(read("../../schema.graphqls")), 0o644))
+	recorded.Pictures = map[string]string{"post_21": pictureDigest(deployment, "post_21")}
 
 	deployment.StartWorkers()
 	deployment.Publish(recorded.Messages...)
@@ -72,6 +82,31 @@ func recordRelease(t *testing.T, folder string) {
 	encoded, err := json.MarshalIndent(recorded, "", " ")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "recording.json"), append(encoded, '\n'), 0o644))
+}
+
+func storeSafety(deployment *apptest.App, zoe, kai *apptest.Person) {
+	club, guest, banned := kai.CreateCommunity("club", true), deployment.SignUp("guest"), deployment.SignUp("banned")
+	kai.Invite(club, guest, true)
+	kai.Ban(club, banned, true)
+	warned := guest.Post("first words", apptest.V{"contentWarning": "Spoiler", "replyPolicy": "FOLLOWERS", "attributes": apptest.V{"rating": 5}})
+	guest.Edit(warned, apptest.V{"text": "second words"})
+	guest.Set("setPinned", "postId", warned, "pinned", true)
+	deployment.Admin().TakeDown(banned.Post("taken down"), true)
+	deployment.Admin().Do(`mutation { setScreenedTerm(phrase: "free money", action: REFUSE) { __typename } }`)
+	zoe.MuteWord("#football", true)
+	zoe.MuteThread("post_1", true)
+	zoe.Prefer("FOLLOW", apptest.V{"push": false})
+}
+
+func storeBooks(deployment *apptest.App, owner *apptest.Person) {
+	shop := owner.OpenShop("UTC")
+	for _, side := range []string{"BILLS", "TRADES"} {
+		shop.Import(side, owner.Upload("march.csv", "trade_id,gross,fee,currency,trade_time,provider", "m1,12.50,0.30,EUR,2026-03-04T10:00:00Z,bank"))
+	}
+	deployment.Eventually("March closes", func() bool {
+		return owner.Try(`mutation($id: ID!) { closePeriod(merchantId: $id, from: "2026-03-01", to: "2026-03-31") { status } }`, apptest.V{"id": shop.ID}).Code() == ""
+	})
+	deployment.Record(shop.Bill("late", apptest.V{"tradeTime": "2026-03-05T10:00:00Z"}))
 }
 
 func dump(t *testing.T, urls map[string]string, folder string) {
@@ -94,6 +129,14 @@ var questions = [][2]string{
 	{"ana", `{ inboxBadge { unreadCount } history { edges { node { viewedAt } } } myPosts { edges { node { id status likeCount } } } }`},
 	{"ana", `{ post(id: "post_3") { replies { edges { node { ... on Post { text author { handle followerCount } } } } } }
 		community(slug: "databases") { members { edges { role node { handle } } } posts { edges { node { text } } } } }`},
+	{"zoe", `{ mutedWords { phrase } mutedThreads { edges { node { root { __typename } } } } notificationPreferences { kind push }
+		user(handle: "old") { attributes posts { edges { node { text publishedAt } } } } }`},
+	{"guest", `{ communityInvitations { edges { node { slug } } }
+		me { pinnedPost { text contentWarning replyPolicy attributes earlierVersions { edges { node { text replacedAt } } } } } }`},
+	{"banned", `{ community(slug: "club") { viewerIsBanned } myPosts(filter: {statuses: [TAKEN_DOWN]}) { edges { node { text } } } myModerationActions { edges { node { id kind isInForce } } } }`},
+	{"wei", `{ reports(communityId: "community_1") { edges { node { id reasons reporterCount openedAt } } } post(id: "post_21") { media { status blurhash width } } }`},
+	{"kai", `{ myMerchants(first: 1) { edges { node { balances { available { amount currency } } statementImports(first: 2) { edges { node { id side status fileNames rowsWritten } } }
+		period(from: "2026-03-01", to: "2026-03-31") { status closedAt totals { provider net { amount } } adjustments { count net { amount } } } } } } }`},
 	{"mei", `{ merchant(id: "merchant_1") { bills(filter: {text: "龙井"}, first: 2) { totalCount edges { node { id gross { amount } } } }
 		billSummary(from: "2026-04-01", to: "2026-05-31", interval: MONTH) { rows { date kind count net { amount currency } } }
 		reconciliations(first: 2) { edges { node { id status billCount tradeCount } } } discrepancies(status: OPEN) { edges { node { id detectedAt } } } } }`},

@@ -9,6 +9,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,6 +29,24 @@ var newRelease = flag.String("record", "", "record this release under a name in 
 type recording struct {
 	Messages []apptest.Message
 	Answers  []recordedAnswer
+	// Pictures has the digest of some posts' first file, and Site the lines that were imported from another site.
+	Pictures map[string]string
+	Site     []string
+}
+
+func filesOf(deployment *apptest.App) string {
+	return filepath.Join(deployment.Settings.FilesURL, deployment.Settings.Namespace)
+}
+
+func pictureDigest(deployment *apptest.App, post string) string {
+	reply, content := deployment.Fetch(deployment.Anonymous().Media(post).Get("0.url").Str)
+	require.Equal(deployment.T, http.StatusOK, reply.Status)
+	return fmt.Sprintf("%x", sha256.Sum256(content))
+}
+
+func (r recording) importSite(t *testing.T, deployment *apptest.App) []string {
+	site := oldSite{deployment, t, t.TempDir()}
+	return site.imported(site.lines(r.Site...))
 }
 
 type recordedAnswer struct {
@@ -53,6 +73,9 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 			require.NotEmpty(t, recorded.Answers)
 			deployment := apptest.Provide(t, restored(folder), sameSeal)
 			variables := deployment.Environment()
+			if recorded.Pictures != nil {
+				require.NoError(t, os.CopyFS(filesOf(deployment), os.DirFS(filepath.Join(folder, "files"))))
+			}
 
 			succeed(t, variables, "migrate")
 			deployment.StartWorkers()
@@ -64,6 +87,12 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 			deployment.URL = deployment.Serve()
 			for _, want := range recorded.Answers {
 				assert.JSONEq(t, string(want.Answer), deployment.Caller(want.Caller).Try(want.Query).Raw, want.Query)
+			}
+			for post, digest := range recorded.Pictures {
+				assert.Equal(t, digest, pictureDigest(deployment, post))
+			}
+			if recorded.Site != nil {
+				assert.Equal(t, []string{"person 0 1", "post 0 1"}, recorded.importSite(t, deployment))
 			}
 			require.Zero(t, deployment.Number(`SELECT count(*) FROM dead_letters`))
 		})

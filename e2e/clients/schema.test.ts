@@ -1,13 +1,18 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+
 import { generate } from "@graphql-codegen/cli";
 import { buildSchema, findBreakingChanges } from "graphql";
 import { expect, test } from "vitest";
 
 import config from "./examples/codegen.ts";
 import { endpoint } from "./support/api.ts";
-import { read } from "./support/paths.ts";
+import { read, root } from "./support/paths.ts";
 
-test("the schema breaks no client of the released one", () => {
-  const released = buildSchema(read("e2e/clients/released.graphqls"));
+const releases = "cmd/refract/testdata/releases";
+
+test.for(readdirSync(join(root, releases)))("the schema breaks no client of release %s", (release) => {
+  const released = buildSchema(read(`${releases}/${release}/schema.graphqls`));
   expect(findBreakingChanges(released, buildSchema(read("schema.graphqls")))).toEqual([]);
 });
 
