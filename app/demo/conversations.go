@@ -28,7 +28,7 @@ func (w *world) converse(ctx context.Context) error {
 	}{
 		{"ben", writers.NewPost{Content: social.Content{Text: "What is the oldest query that you still run?"}, CommunityID: &community}},
 		{Person, writers.NewPost{Content: social.Content{Text: "Notes for a talk on read models"}, Draft: true}},
-		{"yuki", writers.NewPost{Content: social.Content{Text: "This is my running route too."}, QuotedID: &w.posts[4]}},
+		{"yuki", writers.NewPost{Content: social.Content{Text: "This is my running route too."}, QuotedID: &w.posts[20]}},
 	} {
 		id, err := w.write.Posts.Create(w.nextPostBy(ctx, post.author), post.NewPost, new(fmt.Sprint("demo-more-", i)))
 		if err != nil {
