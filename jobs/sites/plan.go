@@ -60,7 +60,7 @@ func (p *plan) number(digest uuid.UUID) int32 {
 
 func (p *plan) parse(line []byte) (kind, record, error) {
 	if !utf8.Valid(line) || !json.Valid(line) || line[0] != '{' {
-		return kind{}, record{}, errors.New("it is not one JSON object in UTF-8")
+		return kind{}, record{}, errors.New("it is not one JSON object in UTF-8: each record takes one whole line, which ends with a line feed, and jq -c '.[]' makes those of a list")
 	}
 	var name string
 	var problem error
@@ -79,7 +79,7 @@ func (p *plan) parse(line []byte) (kind, record, error) {
 	})
 	k, isKnown := lo.Find(p.kinds, func(k kind) bool { return k.name == name })
 	if problem != nil || !isKnown {
-		return k, record{}, cmp.Or(problem, fmt.Errorf("type is one of %v", xslices.Map(p.kinds, func(k kind) string { return k.name })))
+		return k, record{}, cmp.Or(problem, fmt.Errorf("type is one of %v, and not %q", xslices.Map(p.kinds, func(k kind) string { return k.name }), text.Start(name, 100)))
 	}
 	r, err := k.read(line, p.hosts)
 	return k, r, err
