@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,7 +71,11 @@ func TopicsByName() kfake.Opt {
 
 // RunBroker serves the Kafka protocol on a loopback port until ctx ends, with its data in dir.
 func RunBroker(ctx context.Context, dir string, port int) error {
-	cluster, err := kfake.NewCluster(kfake.Ports(port), kfake.DataDir(dir), kfake.AllowAutoTopicCreation(), TopicsByName(),
+	listen := func(network, address string) (net.Listener, error) {
+		listener, err := net.Listen(network, address)
+		return AnswerBeforeHangUps(listener), err
+	}
+	cluster, err := kfake.NewCluster(kfake.Ports(port), kfake.ListenFn(listen), kfake.DataDir(dir), kfake.AllowAutoTopicCreation(), TopicsByName(),
 		kfake.WithLogger(kfake.BasicLogger(os.Stderr, kfake.LogLevelWarn)))
 	if err != nil {
 		return fmt.Errorf("start the broker: %w", err)

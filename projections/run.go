@@ -87,6 +87,7 @@ func Consumers(copies []Copy) []relay.Consumer {
 }
 
 func (e Engine) tasks(copies []Copy) map[string]func(context.Context) {
+	// This is no generation's own task, which would be stopped as soon as it retired that generation.
 	const discarding = "discard wiped rebuilds"
 	tasks := map[string]func(context.Context){discarding: func(ctx context.Context) {
 		loop.Poll(ctx, discarding, checkReadyEvery, func(ctx context.Context) (bool, error) { return false, e.discardWipedRebuilds(ctx) })

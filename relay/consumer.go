@@ -110,8 +110,6 @@ func (g group) join(ctx context.Context) (*kgo.Client, error) {
 		kgo.KeepControlRecords(),
 		kgo.SessionTimeout(sessionTimeout),
 		kgo.HeartbeatInterval(heartbeat),
-		// A rebalance can wait this long for a member that died while it was joining, and by default that is a minute. A live one rejoins in the background.
-		kgo.RebalanceTimeout(sessionTimeout),
 		kgo.FetchMaxBytes(4<<20),
 		// A partition that is assigned while a fetch is waiting is not read until that fetch ends.
 		kgo.FetchMaxWait(time.Second),

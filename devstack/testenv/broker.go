@@ -26,7 +26,7 @@ func (b *broker) start(advertised int) error {
 	}
 	listen := func(network, _ string) (net.Listener, error) {
 		listener, err := net.Listen(network, b.port.Addr())
-		return disguised{listener, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: advertised}}, err
+		return disguised{devstack.AnswerBeforeHangUps(listener), &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: advertised}}, err
 	}
 	return retryBind(func() (err error) {
 		b.cluster, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.ListenFn(listen), kfake.AllowAutoTopicCreation(), devstack.TopicsByName())
