@@ -19,6 +19,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/refract/refract/devstack"
 )
 
@@ -51,7 +53,9 @@ func main() {
 	}
 }
 
-// run keeps the stack's folder if anything fails, for its logs and histories.
+// seedsPerStack keeps earlier seeds' data from slowing every backup and every start of a store.
+const seedsPerStack = 5
+
 func run(ctx context.Context, o options) (err error) {
 	if o.binary, err = filepath.Abs(o.binary); err != nil {
 		return err
@@ -59,6 +63,35 @@ func run(ctx context.Context, o options) (err error) {
 	if o.failover != "" && failovers[o.failover] == nil {
 		return fmt.Errorf("there is no failover of %q", o.failover)
 	}
+	if o.soak > 0 {
+		return onNewStack(ctx, o, func(on stack) error { return soak(ctx, on, o) })
+	}
+	var total outcome
+	for seeds := range slices.Chunk(lo.RangeFrom(o.seed, o.seeds), seedsPerStack) {
+		if ctx.Err() != nil {
+			err = errors.Join(err, ctx.Err())
+			break
+		}
+		err = errors.Join(err, onNewStack(ctx, o, func(on stack) error {
+			var part outcome
+			defer func() { total.add(part) }()
+			for _, seed := range seeds {
+				one, err := runSeed(ctx, on, seed, o)
+				if err != nil {
+					return fmt.Errorf("seed %d: %w", seed, err)
+				}
+				fmt.Printf("seed %d: %s\n", seed, one.line())
+				part.add(one)
+			}
+			return part.verdict(o.timed)
+		}))
+	}
+	fmt.Printf("\nIn all: %s\n%s", total.line(), total.details())
+	return err
+}
+
+// onNewStack keeps the stack's folder if anything fails, for its logs and histories.
+func onNewStack(ctx context.Context, o options, work func(stack) error) (err error) {
 	dir, err := os.MkdirTemp("/tmp", "refract-chaos-") // which the servers can enter under root too
 	if err != nil {
 		return err
@@ -90,18 +123,5 @@ func run(ctx context.Context, o options) (err error) {
 			return err
 		}
 	}
-	if o.soak > 0 {
-		return soak(ctx, on, o)
-	}
-	var total outcome
-	for seed := o.seed; seed < o.seed+uint64(o.seeds); seed++ {
-		one, err := runSeed(ctx, on, seed, o)
-		if err != nil {
-			return fmt.Errorf("seed %d: %w", seed, err)
-		}
-		fmt.Printf("seed %d: %s\n", seed, one.line())
-		total.add(one)
-	}
-	fmt.Printf("\nIn all: %s\n%s", total.line(), total.details())
-	return total.verdict(o.timed)
+	return work(on)
 }
