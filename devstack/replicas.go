@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,6 +57,12 @@ func (in instance) hosts(names ...string) string {
 func Address(dir, name string) (string, error) {
 	_, p, err := findRunning(dir)
 	return loopback(p.Ports[name]), err
+}
+
+// SearchAsAdmin returns the URL of a search node, signed in with the privileges on the cluster that Refract lacks.
+func SearchAsAdmin(dir, name string) (string, error) {
+	_, p, err := findRunning(dir)
+	return (&url.URL{Scheme: "http", User: url.UserPassword("stack", p.Password), Host: loopback(p.Ports[name])}).String(), err
 }
 
 // standby starts as a server of its own, until Follow is called.

@@ -65,8 +65,9 @@ func searchSettings(in instance) []byte {
 	if in.peerPort() == 0 {
 		return append(config, "discovery.type: single-node\ntransport.port: 0\n"...)
 	}
-	return fmt.Appendf(config, "transport.port: %d\nnode.roles: [%s]\ndiscovery.seed_hosts: [%q]\ncluster.initial_cluster_manager_nodes: [%s]\n",
-		in.peerPort(), lo.Ternary(in.name == searchManager, "cluster_manager", "data"), loopback(in.other(searchManager).peerPort()), searchManager)
+	managing := lo.Ternary(in.Search == Elasticsearch, "master", "cluster_manager")
+	return fmt.Appendf(config, "transport.port: %d\nnode.roles: [%s]\ndiscovery.seed_hosts: [%q]\ncluster.initial_%s_nodes: [%s]\n",
+		in.peerPort(), lo.Ternary(in.name == searchManager, managing, "data"), loopback(in.other(searchManager).peerPort()), managing, searchManager)
 }
 
 func searchURL(in instance) string { return "http://" + in.addr() }

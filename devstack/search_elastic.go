@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"golang.org/x/crypto/bcrypt"
 )
@@ -28,17 +27,6 @@ const elasticHome = jarFolder + "/elasticsearch-" + elasticVersion
 // InstallElasticsearch is Install for the engine that only some stacks ask for.
 func InstallElasticsearch(ctx context.Context, progress io.Writer) (string, error) {
 	return elasticServer.ensure(ctx, progress)
-}
-
-var elasticsearch = server{
-	name:    search.name,
-	derived: true,
-	setting: search.setting,
-	value:   searchURL,
-	prepare: prepareElastic,
-	command: elasticCommand,
-	ping:    pingSearch,
-	quit:    syscall.SIGTERM,
 }
 
 const elasticConfig = `path.logs: %q

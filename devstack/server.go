@@ -72,8 +72,8 @@ func (p plan) resolve(srv server) server {
 	switch {
 	case srv.name == apacheKafka.name && p.Kafka == Apache:
 		return apacheKafka
-	case srv.name == elasticsearch.name && p.Search == Elasticsearch:
-		return elasticsearch
+	case strings.HasPrefix(srv.name, search.name) && p.Search == Elasticsearch: // or one of its nodes
+		srv.prepare, srv.command = prepareElastic, elasticCommand
 	}
 	return srv
 }

@@ -60,7 +60,7 @@ func until(ctx context.Context, what string, isSo func() bool) func() error {
 // failOver times the recovery from the moment that lose returns, which is when a new primary is there. The clients work before and after each step.
 func (s *schedule) failOver(ctx context.Context, name, target string, lose, comeBack func() error) error {
 	work := pausing(ctx, 3*time.Second)
-	return inOrder(work, func() error { return s.begin(fault{name: name, target: target, begin: lose}) },
+	return inOrder(work, func() error { return s.begin(fault{name: name, target: target, class: outage, begin: lose}) },
 		func() error { return s.awaitFlow(ctx, failedOver+name) }, comeBack, work,
 		func() error { return s.awaitFlow(ctx, "the old primary's return") })
 }
@@ -173,7 +173,7 @@ func (s *schedule) failRedis(ctx context.Context) error {
 
 func (s *schedule) failSearch(ctx context.Context) error {
 	shards := func(node, path string) gjson.Result {
-		_, reply, _ := storetest.HTTP(ctx, http.MethodGet, "http://"+s.address(node)+"/_cat/shards?format=json", "") // none while it fails
+		_, reply, _ := storetest.HTTP(ctx, http.MethodGet, lo.Must(devstack.SearchAsAdmin(s.cluster.dir, node))+"/_cat/shards?format=json", "") // none while it fails
 		return gjson.Get(reply, path)
 	}
 	areStarted := func(node, which string) func() error {

@@ -58,7 +58,7 @@ func (s *schedule) drawFault(ctx context.Context) fault {
 	case n < 66:
 		return s.processFault(pick(s.random, c.processes()...))
 	case n < 71:
-		return fault{"flush Redis", "redis", upset, func() error { return c.flushRedis(ctx) }, nothing}
+		return fault{"flush Redis", "redis", loss, func() error { return c.flushRedis(ctx) }, nothing}
 	case n < 80:
 		return fault{"repeat and reorder events", "outboxes", upset, func() error { return c.shuffleEvents(ctx) }, nothing}
 	case n < 82:

@@ -25,7 +25,7 @@ import (
 )
 
 type options struct {
-	binary, release, failover         string
+	binary, release, failover, search string
 	seed                              uint64
 	seeds, operations, faults, writes int
 	soak                              time.Duration
@@ -44,6 +44,7 @@ func main() {
 	flag.DurationVar(&o.soak, "soak", 0, "run a steady load for this long instead")
 	flag.BoolVar(&o.timed, "timed", false, "also fail if a recovery or an answer takes too long, which needs a quiet machine")
 	flag.StringVar(&o.failover, "failover", "", "fail a store over instead: "+strings.Join(slices.Sorted(maps.Keys(failovers)), ", "))
+	flag.StringVar(&o.search, "search", string(devstack.OpenSearch), "the search engine: opensearch or elasticsearch")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -63,6 +64,9 @@ func run(ctx context.Context, o options) (err error) {
 	if o.failover != "" && failovers[o.failover] == nil {
 		return fmt.Errorf("there is no failover of %q", o.failover)
 	}
+	if engine := devstack.Search(o.search); engine != devstack.OpenSearch && engine != devstack.Elasticsearch {
+		return fmt.Errorf("there is no search engine called %q", o.search)
+	}
 	if o.soak > 0 {
 		return onNewStack(ctx, o, func(on stack) error { return soak(ctx, on, o) })
 	}
@@ -77,11 +81,10 @@ func run(ctx context.Context, o options) (err error) {
 			defer func() { total.add(part) }()
 			for _, seed := range seeds {
 				one, err := runSeed(ctx, on, seed, o)
-				if err != nil {
-					return fmt.Errorf("seed %d: %w", seed, err)
-				}
 				fmt.Printf("seed %d: %s\n", seed, one.line())
-				part.add(one)
+				if part.add(one); err != nil { // which may have left a store down
+					return fmt.Errorf("seed %d, after which its stack's other seeds were not run: %w", seed, err)
+				}
 			}
 			return part.verdict(o.timed)
 		}))
@@ -97,7 +100,7 @@ func onNewStack(ctx context.Context, o options, work func(stack) error) (err err
 		return err
 	}
 	wanted := devstack.Replicated(o.failover)
-	wanted.Dir, wanted.Broker = dir, []string{o.binary, "broker"}
+	wanted.Dir, wanted.Broker, wanted.Search = dir, []string{o.binary, "broker"}, devstack.Search(o.search)
 	servers, err := devstack.Start(ctx, wanted)
 	if err != nil {
 		return err

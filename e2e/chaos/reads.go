@@ -58,7 +58,7 @@ func (c *caller) walk(ctx context.Context, l list, far extent, visit func(histor
 }
 
 func (p *person) read(ctx context.Context) error {
-	switch n := p.random.IntN(70); {
+	switch n := p.random.IntN(75); {
 	case n < 22:
 		return p.open(ctx, p.somePost())
 	case n < 32:
@@ -82,8 +82,10 @@ func (p *person) read(ctx context.Context) error {
 		return p.readPosts(ctx, history.Thread, p.someThread(), p.firstPages())
 	case n < 68:
 		return p.readPosts(ctx, history.Community, p.someCommunity().slug, p.firstPages())
-	default:
+	case n < 70 || p.world.isOnRelease.Load():
 		return p.readSummary(ctx, pick(p.random, p.world.merchants...), nil)
+	default:
+		return p.browse(ctx)
 	}
 }
 

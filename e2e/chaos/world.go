@@ -154,6 +154,8 @@ func (w *world) work(ctx context.Context, perSecond rate.Limit, meanwhile func()
 	every(time.Second, w.sender.sendHour)
 	every(5*time.Second, w.clerk.importStatement)
 	every(8*time.Second, w.nextVisit)
+	every(5*time.Second, w.dismissReports)
+	every(10*time.Second, w.keepBooks)
 	err := meanwhile()
 	if end(); err != nil {
 		cancel()

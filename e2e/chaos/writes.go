@@ -85,7 +85,7 @@ func (p *person) act(ctx context.Context) error {
 	if len(p.own) > 0 && !p.chance(p.world.writes) {
 		return p.read(ctx)
 	}
-	switch n := p.random.IntN(51); {
+	switch n := p.random.IntN(54); {
 	case n < 9 || len(p.own) == 0:
 		return p.post(ctx)
 	case n < 15:
@@ -106,8 +106,10 @@ func (p *person) act(ctx context.Context) error {
 		return p.relate(ctx)
 	case n < 47 || p.world.isOnRelease.Load():
 		return p.record(ctx, p.someBill(), p.someBill())
-	default:
+	case n < 51:
 		return p.restrain(ctx)
+	default:
+		return p.tidy(ctx)
 	}
 }
 
