@@ -56,7 +56,7 @@ func TestTheManualsBackupIsRestored(t *testing.T) {
 	files := strings.TrimPrefix(deployment.Settings.FilesURL, "file://")
 	admin := newOperator(t, append(deployment.Environment(), "BACKUP=monday", "FILES="+files)...)
 	urls := deployment.DatabaseURLs()
-	listed := fmt.Sprintf("main %s\nbills-1 %s\nbills-2 %s\n", urls["postgres"], urls["bills-1"], urls["bills-2"])
+	listed := fmt.Sprintf("main %s\nbills-1 %s\nbills-2 %s", urls["postgres"], urls["bills-1"], urls["bills-2"]) // as an editor may save it, without a last newline
 	require.NoError(t, os.WriteFile(filepath.Join(admin.dir, "databases"), []byte(listed), 0o600))
 	ana := deployment.SignUp("ana")
 	kept, shop := ana.Post("a durian that is kept"), ana.OpenShop("UTC")
