@@ -55,6 +55,10 @@ func (q *inquiry) toNotification(ctx context.Context, cause db.LatestCauseRow, r
 	if cause.Kind == string(social.NotifyLike) || cause.Kind == string(social.NotifyRepost) {
 		act.topic, act.data = event.Reactions, object{"userId": ident.User.Format(cause.ActorID)}
 	}
+	if _, err := act.latest(ctx, object{"imported": true}); err == nil && cause.NotificationID == 0 {
+		q.need("notified", holds("there is no notification for it").but(byDesign+"it was imported, which notifies nobody."))
+		return nil
+	}
 	behind := act.await(ctx, q.Stores, q.Notifier())
 	cause, err := reread()
 	if err == nil {
@@ -76,6 +80,8 @@ func (q *inquiry) notified(cause db.LatestCauseRow) Link {
 	switch {
 	case cause.NotificationID != 0:
 		return holds("it is in %s", ident.Notification.Format(cause.NotificationID))
+	case !cause.IsRecorded && time.Since(cause.CreatedAt) > q.OutboxRetention():
+		return none.but("It was imported, which notifies nobody, or its event was lost too long ago for a replay.")
 	case !cause.IsRecorded:
 		return none.but("Its event has not been handled. If the broker has lost it, run: refract replay --since %s", time.Since(cause.CreatedAt).Truncate(time.Hour)+time.Hour)
 	case cause.WasHidden:
@@ -83,6 +89,6 @@ func (q *inquiry) notified(cause db.LatestCauseRow) Link {
 	case !cause.IsWanted:
 		return none.but(byDesign+"the preferences of @%s leave it out.", q.handle)
 	default:
-		return none.but(byDesign + "a block, a mute, a suspension or a preference of that time has kept it out, or withdrawn it for good.")
+		return none.but(byDesign + "a block, a mute, a suspension or a preference of that time has kept it out, or withdrawn it for good. Nor does an import notify.")
 	}
 }

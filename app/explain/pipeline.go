@@ -39,6 +39,17 @@ type trail struct {
 	since time.Time
 }
 
+// latest takes what else the event must hold.
+func (t trail) latest(ctx context.Context, holding object) (db.LatestEventRow, error) {
+	if t.version != 0 {
+		holding["aggregateVersion"] = t.version
+	}
+	if t.data != nil {
+		holding["data"] = t.data
+	}
+	return db.New(t.outbox).LatestEvent(ctx, db.LatestEventParams{Topic: string(t.topic), Aggregate: t.aggregate, Since: t.since, Holding: lo.Must(json.Marshal(holding))})
+}
+
 // await gives a consumer its time, and says why it is still behind.
 func (t trail) await(ctx context.Context, stores *app.Stores, consumer relay.Consumer) error {
 	return stores.Kafka.Await(ctx, inFlightFor, []*pg.DB{t.outbox}, consumer)
@@ -67,14 +78,7 @@ func (e *Explanation) intoTable(ctx context.Context, stores *app.Stores, t trail
 
 // toConsumer adds the links from the outbox to a consumer. Arrived says that what it makes of the event is there.
 func (e *Explanation) toConsumer(ctx context.Context, stores *app.Stores, t trail, consumer string, behind error, arrived bool) error {
-	holding := object{}
-	if t.version != 0 {
-		holding["aggregateVersion"] = t.version
-	}
-	if t.data != nil {
-		holding["data"] = t.data
-	}
-	latest, err := db.New(t.outbox).LatestEvent(ctx, db.LatestEventParams{Topic: string(t.topic), Aggregate: t.aggregate, Since: t.since, Holding: lo.Must(json.Marshal(holding))})
+	latest, err := t.latest(ctx, object{})
 	switch {
 	case pg.NoRows(err) && time.Since(t.since) > stores.OutboxRetention():
 		e.add("outbox", holds("no event of it is left, but sent events are kept for a while only"))

@@ -285,3 +285,15 @@ func TestTheManualsSiteIsImported(t *testing.T) {
 	example := matches("(?s)```json\n(.*?)```", read("../../docs/moving-in.md"))
 	require.Equal(t, []string{"person 2 0", "follow 1 0", "post 2 0", "like 1 0"}, site.imported(site.lines(example...)))
 }
+
+func TestExplainSaysThatAnImportNotifiesNobody(t *testing.T) {
+	site := newOldSite(t)
+	site.imported(site.lines(someone("ana"), someone("ben"), written("first", "ana", 2012), written("answer", "ben", 2013, `"parent": "first"`),
+		tie("like", "ben", "post", "first", `"at": "2014-01-01T00:00:00Z"`)))
+	site.CatchUp()
+	for _, post := range []string{"first", "answer"} {
+		explained(site.App, "notified", "it was imported", "inbox", "ana", "--post", site.id(post))
+	}
+	site.Exec(`DELETE FROM outbox`)
+	explained(site.App, "notified", "too long ago for a replay", "inbox", "ana", "--post", site.id("first"))
+}
