@@ -27,6 +27,8 @@ func TestAnAllowListAdmitsOnlyItsOperations(t *testing.T) {
 	const (
 		me     = `query Me { me { ...Name ...Handle } } fragment Handle on User { handle } fragment Name on User { displayName }`
 		person = `query Person($handle: String!) { user(handle: $handle) { handle } }`
+		two    = `mutation Two { clearHistory { removedCount } markAllNotificationsRead { __typename } }`
+		sorted = `query Mine($first: Int, $order: MyPostOrder) { myPosts(first: $first, orderBy: $order) { edges { cursor node { id } } } }`
 		live   = `subscription Live { inboxChanged { kind } }`
 	)
 	hashOf := func(query string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(query))) }
@@ -35,7 +37,7 @@ func TestAnAllowListAdmitsOnlyItsOperations(t *testing.T) {
 	app := apptest.Start(t)
 	ana := app.SignUp("ana").At(app.Serve(apptest.Option{"ALLOWED_OPERATIONS": strings.Join([]string{
 		manifestFile(t, encoded(V{"format": "apollo-persisted-query-manifest", "version": 1, "operations": []V{{"id": hashOf(me), "name": "Me", "type": "query", "body": me}}})),
-		manifestFile(t, encoded(V{"c0ffee": person, "sha256:5ca1ab1e": live})),
+		manifestFile(t, encoded(V{"c0ffee": person, "sha256:5ca1ab1e": live, "two": two, "sorted": sorted})),
 	}, ", ")}))
 	send := func(body V) apptest.Reply { return ana.Raw(http.MethodPost, "/graphql", encoded(body)) }
 
@@ -47,10 +49,13 @@ func TestAnAllowListAdmitsOnlyItsOperations(t *testing.T) {
 	}
 	respelt := "# a comment\nfragment Name on User {displayName}\nquery Me {me {...Name, ...Handle}}\nfragment Handle on User {handle}"
 	require.Equal(t, "ana", ana.Do(respelt).Get("handle").Str)
+	ana.Do(`query Mine($order: MyPostOrder, $first: Int) { myPosts(orderBy: $order, first: $first) { edges { node { id } cursor } } }`, V{"order": "NEWEST", "first": 1})
+	require.Regexp(t, `displayName.*handle`, ana.Do(me).Raw, "the answer keeps the client's order")
 	require.Equal(t, "SYNC", ana.SubscribeTo(live, nil).Next().Get("kind").Str)
 
 	for _, other := range []string{
 		`{ me { handle } }`, `{ me { handel } }`, `{ __schema { types { name } } }`, strings.Replace(me, "displayName", "bio", 1), me + ` mutation Leave { deleteAccount { deletedId } }`,
+		`mutation Two { markAllNotificationsRead { __typename } clearHistory { removedCount } }`,
 	} {
 		require.Equal(t, "FORBIDDEN", ana.Try(other).Code(), other)
 		require.Equal(t, "FORBIDDEN", send(V{"query": other, "extensions": persisted(hashOf(other))}).Code(), other)

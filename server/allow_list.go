@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
-	"github.com/vektah/gqlparser/v2/formatter"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 	"github.com/vektah/gqlparser/v2/parser"
 
@@ -79,15 +77,6 @@ func documentsOf(manifest []byte) (documents map[string]string, err error) {
 		return nil, fmt.Errorf("it is neither Apollo's, nor a JSON object of operations by their ids: %w", err)
 	}
 	return documents, nil
-}
-
-// canonical is the same for documents that differ only in spacing, comments and the order of their fragments.
-func canonical(document *ast.QueryDocument) string {
-	sorted := *document
-	sorted.Fragments = slices.SortedFunc(slices.Values(document.Fragments), func(a, b *ast.FragmentDefinition) int { return cmp.Compare(a.Name, b.Name) })
-	var spelling strings.Builder
-	formatter.NewFormatter(&spelling, formatter.WithIndent("")).FormatQueryDocument(&sorted)
-	return spelling.String()
 }
 
 func (l *AllowList) check(document *ast.QueryDocument) error {
