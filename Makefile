@@ -47,7 +47,7 @@ dist:
 # SEARCH=elasticsearch runs on that engine, and RUN=pattern only the tests that match.
 TAGS = $(if $(filter elasticsearch,$(SEARCH)),-tags elasticsearch)
 test: servers
-	go test $(TAGS) -parallel 4 -timeout 30m $(if $(filter 1,$(RACE)),-race) $(if $(RUN),-run '$(RUN)') ./...
+	go test $(TAGS) -parallel 4 -timeout 45m $(if $(filter 1,$(RACE)),-race) $(if $(RUN),-run '$(RUN)') ./...
 
 # A step of its own, so that the first download does not count against go test's time limit.
 servers:

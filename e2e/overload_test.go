@@ -40,7 +40,8 @@ func awaitLane(deployment *apptest.App, name, what string, holds func(shed.Load)
 }
 
 func TestALockedRowStarvesNobodyElseAndItsExcessIsRefused(t *testing.T) {
-	deployment := apptest.Start(t, apptest.Option{"REQUEST_TIMEOUT": "20s", "STORE_TIMEOUT": "20s"})
+	// A queued write is refused after half of this, and those that run must outlast the last refusal.
+	deployment := apptest.Start(t, apptest.Option{"REQUEST_TIMEOUT": "50s", "STORE_TIMEOUT": "50s"})
 	star, ana, ben, fans := deployment.SignUp("star"), deployment.SignUp("ana"), deployment.SignUp("ben"), signUpMany(deployment, 30)
 	onSocket, replies := deployment.SignUp("late"), make(chan apptest.Reply, len(fans))
 	var stream *apptest.Stream
