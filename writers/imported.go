@@ -58,6 +58,9 @@ type ImportedTie struct {
 	Role      social.Role
 }
 
+// ErrPersonDeleted is the refusal of a record that names such a person.
+var ErrPersonDeleted = fault.Conflict("", "a person that it names has deleted their account here")
+
 type record interface{ Outcome() *Imported }
 
 func unrefused[R record](records []R) []R {
@@ -70,7 +73,7 @@ func refuseDeleted[R record](ctx context.Context, records []R, lock func(context
 	isPresent := lo.Keyify(present)
 	for _, r := range records {
 		if !lo.EveryBy(peopleOf(r), func(id int64) bool { return lo.HasKey(isPresent, id) }) {
-			r.Outcome().Refusal = fault.Conflict("", "a person that it names has deleted their account here")
+			r.Outcome().Refusal = ErrPersonDeleted
 		}
 	}
 	return unrefused(records), err

@@ -21,13 +21,19 @@ SELECT id FROM users WHERE id = ANY (@ids::bigint[]) AND status <> 'DELETED' ORD
 -- name: DateMember :exec
 UPDATE community_members SET created_at = @at::timestamptz, joined_at = CASE WHEN joined_at IS NOT NULL THEN @at::timestamptz END WHERE community_id = @community_id AND user_id = @user_id;
 
+-- name: DateBlock :exec
+UPDATE blocks SET created_at = least(created_at, @at::timestamptz) WHERE blocker_id = @person AND blocked_id = @target;
+
+-- name: DateMute :exec
+UPDATE mutes SET created_at = least(created_at, @at::timestamptz) WHERE muter_id = @person AND muted_id = @target;
+
 -- name: LockCommunities :exec
 SELECT FROM communities WHERE id = ANY (@ids::bigint[]) ORDER BY id FOR NO KEY UPDATE;
 
 -- name: MayHaveWidened :many
 -- The threads among some posts' whose audience may have grown since they were imported.
 SELECT p.id FROM posts p WHERE p.id = ANY ((SELECT @ids::bigint[])::bigint[]) AND p.community_id IS NULL AND (
-    SELECT root.version > 1 OR (SELECT host.was_opened FROM users host WHERE host.id = root.author_id) FROM posts root WHERE root.id = coalesce(p.root_id, p.id));
+    SELECT root.audience_revision > 0 OR (SELECT host.was_opened FROM users host WHERE host.id = root.author_id) FROM posts root WHERE root.id = coalesce(p.root_id, p.id));
 
 -- name: BlockedPairs :many
 SELECT p.one::bigint AS one, p.other::bigint AS other FROM (SELECT unnest(@ones::bigint[]) AS one, unnest(@others::bigint[]) AS other) p

@@ -26,11 +26,21 @@ func actingAs(tx *txn.Tx, person social.UserID) txn.Runner {
 }
 
 func (w Importer) Blocks(ctx context.Context, tx *txn.Tx, blocks []*ImportedTie) error {
-	return oneByOne(ctx, tx, blocks, pairOf, func(b *ImportedTie) error { return w.Relations.setBlocked(ctx, actingAs(tx, b.Person), b.Target, true) })
+	return oneByOne(ctx, tx, blocks, pairOf, func(b *ImportedTie) error {
+		if err := w.Relations.setBlocked(ctx, actingAs(tx, b.Person), b.Target, true); err != nil {
+			return err
+		}
+		return db.New(tx).DateBlock(ctx, b.At, b.Person, b.Target)
+	})
 }
 
 func (w Importer) Mutes(ctx context.Context, tx *txn.Tx, mutes []*ImportedTie) error {
-	return oneByOne(ctx, tx, mutes, pairOf, func(m *ImportedTie) error { return w.Relations.setMuted(ctx, actingAs(tx, m.Person), m.Target, true) })
+	return oneByOne(ctx, tx, mutes, pairOf, func(m *ImportedTie) error {
+		if err := w.Relations.setMuted(ctx, actingAs(tx, m.Person), m.Target, true); err != nil {
+			return err
+		}
+		return db.New(tx).DateMute(ctx, m.At, m.Person, m.Target)
+	})
 }
 
 func columnsOf(ties []*ImportedTie) (people, targets []int64, times []time.Time) {

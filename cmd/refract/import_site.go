@@ -46,7 +46,7 @@ func (c importSiteCommand) Run(ctx context.Context) error {
 				problems = append(problems, p)[:min(len(problems)+1, mostProblemsInJSON)]
 			},
 		})
-		if meter.clear(); err == nil && outcome.HasWritten {
+		if meter.clear(); err == nil && outcome.HasWritten && !outcome.IsCutShort {
 			err = cmp.Or(pending.Flush(), os.Rename(ids.Name(), mapPath))
 		}
 		if err != nil {
@@ -61,9 +61,12 @@ func (c importSiteCommand) Run(ctx context.Context) error {
 
 // newMap makes a file that takes the map's place once it is whole.
 func (c importSiteCommand) newMap(path string) (*os.File, error) {
+	existing, err := os.Stat(path)
+	if err == nil && !existing.Mode().IsRegular() {
+		return nil, errors.New("it is no ordinary file")
+	}
 	for _, input := range c.Files {
-		one, _ := os.Stat(path)
-		if other, _ := os.Stat(input); os.SameFile(one, other) {
+		if other, _ := os.Stat(input); os.SameFile(existing, other) {
 			return nil, errors.New("it is one of the files to import")
 		}
 	}
@@ -93,7 +96,7 @@ func describeSite(w io.Writer, outcome sites.Outcome, mapPath string) {
 	if outcome.LeftOut > 0 {
 		fmt.Fprintf(w, "%s of an export cannot be imported.\n", plural(outcome.LeftOut, "item", "items"))
 	}
-	if outcome.HasWritten {
+	if outcome.HasWritten && !outcome.IsCutShort {
 		fmt.Fprintf(w, "The new ids are in %s. Search has the posts once refract status shows no lag.\n", mapPath)
 	}
 }

@@ -149,6 +149,9 @@ func TestImportingAgainChangesNothingThatPeopleHaveDoneSince(t *testing.T) {
 	site.Caller("ben").Do(`mutation($id: ID!) { setBlocked(userId: $id, blocked: false) { __typename } }`, V{"id": site.id("dee")})
 	site.Caller("cy").Do(`mutation { deleteAccount { __typename } }`)
 	site.Eventually("cy is erased", func() bool { return site.Number(`SELECT count(*) FROM erasures`) == 0 })
+	require.Zero(t, site.Number(`SELECT count(*) FROM imported_records r JOIN users u ON u.id IN (r.person_id, r.other_id) WHERE u.status = 'DELETED'`))
+	require.EqualValues(t, 7, site.Number(`SELECT count(*) FROM imported_records WHERE id = 0`), "five of the twelve ties were cy's")
+	site.Caller("ben").Do(`mutation($id: ID!) { updatePost(input: {id: $id, text: "a typo less"}) { __typename } }`, V{"id": first})
 	site.CatchUp()
 	events := len(site.History())
 	for _, tally := range site.imported(file) {
@@ -179,10 +182,19 @@ func TestALaterFileOpensNothingThatWasClosed(t *testing.T) {
 	require.Contains(t, got.stderr, "changed or opened here")
 	require.Equal(t, "null", site.Anonymous().Do(`query($id: ID!) { post(id: $id) { id } }`, V{"id": site.id("members")}).Raw)
 
+	site.Caller("ben").Do(`mutation($club: ID!, $ana: ID!) { setCommunityMember(communityId: $club, userId: $ana, role: OWNER) { __typename } deleteAccount { __typename } }`,
+		V{"club": club, "ana": site.Caller("ana").Do(`{ me { id } }`).Get("id").Str})
+	site.Eventually("the opener is erased", func() bool { return site.Number(`SELECT count(*) FROM erasures`) == 0 })
+	site.imported(site.lines(written("later still", "ana", 2018, `"community": "club"`)))
+	late := site.id("later still")
+	require.Equal(t, "null", site.Anonymous().Do(`query($id: ID!) { post(id: $id) { id } }`, V{"id": late}).Raw)
+
 	site.Exec(`UPDATE users SET status = 'SUSPENDED' WHERE handle = 'dee'`)
 	got = site.start(site.lines(tie("block", "ana", "target", "dee"), written("unguarded", "ana", 2018))).wait(t)
 	require.Equal(t, []string{"block 0 0"}, tallies(got))
 	require.Contains(t, got.stderr, "stopped before any post")
+	require.Equal(t, late, site.id("later still"), "a part of a map replaces no whole one")
+	require.Contains(t, site.start(site.lines(someone("fay")), "--map", site.dir).wait(t).stderr, "no ordinary file")
 }
 
 func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
@@ -256,6 +268,12 @@ func TestAccountsExportsAreImportedTogether(t *testing.T) {
 	root, widened := ana.Post("open", V{"attributes": V{"n": 1}}), ana.Post("widened", V{"visibility": "FOLLOWERS"})
 	ana.Post("for followers", V{"visibility": "FOLLOWERS"})
 	ana.Post("unsent", V{"draft": true})
+	site.Exec(`UPDATE posts SET created_at = '2019-03-02Z' WHERE status = 'DRAFT'`)
+	ana.Set("setMuted", "userId", ben.ID, "muted", true)
+	site.Exec(`UPDATE mutes SET created_at = '2019-03-02Z'`)
+	ana.UpdateProfile(V{"isPrivate": true})
+	ben.Reply(root, "while she was private")
+	ana.UpdateProfile(V{"isPrivate": false})
 	ben.Reply(root, "in the open")
 	ben.Reply(widened, "among followers")
 	ben.Reply(cy.Post("absent"), "to someone absent")
@@ -274,8 +292,10 @@ func TestAccountsExportsAreImportedTogether(t *testing.T) {
 	ben.DeleteAccount()
 	got := site.start(files...).wait(t)
 	require.Zero(t, got.code, got.stderr)
-	require.Equal(t, []string{"person 2 0", "block 0 0", "follow 1 0", "post 5 0", "like 1 0"}, tallies(got))
-	require.EqualValues(t, 4, gjson.Get(got.stdout, "leftOut").Int(), "the block, the take-down, the reply without its parent, and the one that would lose its audience")
+	require.Equal(t, []string{"person 2 0", "block 0 0", "mute 1 0", "follow 1 0", "post 5 0", "like 1 0"}, tallies(got))
+	require.EqualValues(t, 5, gjson.Get(got.stdout, "leftOut").Int(), "the block, the take-down, the reply without its parent, and the two that would lose their audience")
+	require.Equal(t, []string{"2019", "2019"}, site.Texts(`SELECT to_char(d.created_at, 'YYYY') FROM users u, LATERAL (
+		SELECT created_at FROM posts WHERE author_id = u.id AND status = 'DRAFT' UNION ALL SELECT created_at FROM mutes WHERE muter_id = u.id) d WHERE u.status = 'ACTIVE'`))
 	require.Equal(t, []string{"for followers", "widened", "open"}, texts(site.Caller("ben"), `{ feed { %s } }`, ""))
 	require.Equal(t, []string{"in the open"}, texts(site.Anonymous(), `{ user(handle: "ben") { posts(includeReplies: true) { %s } } }`, "posts."))
 }

@@ -75,6 +75,11 @@ DELETE FROM mutes WHERE (muter_id, muted_id) IN (
     SELECT m.muter_id, m.muted_id FROM mutes m WHERE m.muter_id = @user_id OR m.muted_id = @user_id LIMIT @most
 );
 
+-- name: EraseImportedTies :execrows
+DELETE FROM imported_records WHERE digest = ANY (ARRAY(
+    SELECT r.digest FROM imported_records r WHERE r.person_id = @user_id::bigint OR r.other_id = @user_id::bigint LIMIT @most
+));
+
 -- name: EraseVisits :execrows
 DELETE FROM visits v WHERE v.user_id = @user_id AND v.post_id IN (SELECT s.post_id FROM visits s WHERE s.user_id = @user_id LIMIT @most);
 
@@ -105,9 +110,9 @@ WITH list AS (
 SELECT revision, (SELECT count(*) FROM gone) AS removed FROM list;
 
 -- name: EraseProfile :one
+-- When they opened a community stays, since it keeps an older post private if that is imported later.
 WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = @user_id),
     keys AS (DELETE FROM idempotency_keys WHERE idempotency_keys.user_id = @user_id),
-    openings AS (DELETE FROM community_openings WHERE community_openings.user_id = @user_id),
     requests AS (DELETE FROM community_members WHERE community_members.user_id = @user_id),
     invitations AS (DELETE FROM community_invitations WHERE community_invitations.user_id = @user_id),
     bans AS (DELETE FROM sanctions WHERE sanctions.user_id = @user_id AND kind = 'BAN'),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/bradenaw/juniper/xslices"
 	"github.com/google/uuid"
 	"github.com/samber/lo"
 
@@ -52,7 +51,7 @@ func (r *run) resolve(ctx context.Context, conn pg.Conn, entries []*entry, willE
 		}
 	}
 	rows, err := db.New(conn).Imported(ctx, lo.Uniq(wanted))
-	ids, seen := lo.SliceToMap(rows, func(row db.ImportedRecord) (uuid.UUID, int64) { return row.Digest, row.ID }), map[uuid.UUID]bool{}
+	ids, seen := lo.SliceToMap(rows, func(row db.ImportedRow) (uuid.UUID, int64) { return row.Digest, row.ID }), map[uuid.UUID]bool{}
 	for _, e := range entries {
 		outcome := e.row.Outcome()
 		*outcome, e.isUnchanged = writers.Imported{ID: ids[e.digest]}, lo.HasKey(ids, e.digest) || seen[e.digest] // anew, since a transaction can run again
@@ -80,7 +79,7 @@ func (r *run) check(ctx context.Context, k kind, entries []*entry) error {
 		err = k.check(ctx, r.Main.Conn, fresh)
 	}
 	for _, e := range entries {
-		if k.ids != "" {
+		if !k.isTie() {
 			r.nodes[r.numbers[e.digest]].isAccepted = e.row.Outcome().Refusal == nil
 		}
 	}
@@ -98,8 +97,22 @@ func (r *run) write(ctx context.Context, k kind, entries []*entry) error {
 		if err := k.write(ctx, tx, fresh); err != nil {
 			return err
 		}
-		written := lo.Filter(fresh, func(e *entry, _ int) bool { return e.row.Outcome().Refusal == nil || e.row.Outcome().IsForGood })
-		return db.New(tx.Deferred()).NoteImported(ctx,
-			xslices.Map(written, func(e *entry) uuid.UUID { return e.digest }), xslices.Map(written, func(e *entry) int64 { return e.row.Outcome().ID }))
+		var done db.NoteImportedParams
+		for _, e := range fresh {
+			if outcome := e.row.Outcome(); outcome.Refusal == nil || outcome.IsForGood {
+				one, other := e.tiedPeople(k)
+				done.Digests, done.Ids, done.People, done.Others = append(done.Digests, e.digest), append(done.Ids, outcome.ID), append(done.People, one), append(done.Others, other)
+			}
+		}
+		return db.New(tx.Deferred()).NoteImported(ctx, done)
 	})
+}
+
+// tiedPeople returns zero for each that a record lacks.
+func (e *entry) tiedPeople(k kind) (one, other int64) {
+	if !k.isTie() {
+		return 0, 0
+	}
+	actor, target := e.references[0], e.references[1]
+	return *actor.into, lo.Ternary(target.kind == person, *target.into, 0)
 }

@@ -31,8 +31,8 @@ var exportParts = []struct {
 		"key": "id", "author": "me", "status": "status", "text": "text", "contentWarning": "contentWarning", "attributes": "attributes", "visibility": "visibility",
 		"replyPolicy": "replyPolicy", "parent": "parentId", "quoted": "quotedPostId", "community": "communityId", "publishedAt": "publishedAt", "editedAt": "editedAt",
 	}},
-	{"blocks.json", block, map[string]string{"person": "me", "target": "userId"}},
-	{"muted-people.json", "mute", map[string]string{"person": "me", "target": "userId"}},
+	{"blocks.json", block, map[string]string{"person": "me", "target": "userId", "at": "blockedAt"}},
+	{"muted-people.json", "mute", map[string]string{"person": "me", "target": "userId", "at": "mutedAt"}},
 	{"communities.json", "member", map[string]string{"person": "me", "community": "communityId", "role": "role", "at": "askedAt"}},
 	{"following.json", "follow", map[string]string{"person": "me", "target": "userId", "at": "askedAt"}},
 	{"likes.json", "like", map[string]string{"person": "me", "post": "postId", "at": "likedAt"}},
@@ -89,10 +89,13 @@ func complete(kind string, record object, item gjson.Result) (lacksUpload bool, 
 		if kept := item.Get("writtenFor").Str; kept != "" && record["parent"] != nil {
 			record["visibility"] = kept
 		}
+		if item.Get("status").Str == string(social.Draft) {
+			record["publishedAt"] = item.Get("createdAt").Str
+		}
 		if item.Get("isHidden").Bool() || item.Get("isTakenDown").Bool() {
 			problem = errors.New("it was hidden or taken down")
-		} else if item.Get("isWrittenInPrivate").Bool() && record["community"] != nil {
-			problem = errors.New("it was written for the members that its community had then")
+		} else if item.Get("isWrittenInPrivate").Bool() {
+			problem = errors.New("it was written for those whom a private community or account had admitted then")
 		}
 	case "follow":
 		record["isPending"] = item.Get("acceptedAt").Type == gjson.Null

@@ -24,6 +24,8 @@ type kind struct {
 	check func(context.Context, pg.Conn, []*entry) error
 }
 
+func (k kind) isTie() bool { return k.ids == "" }
+
 // kindsOf lists them in the order in which they are written. Blocks and members come before any post, so none is ever shown to the wrong people.
 // A batch holds its people's locks, so those that are written one by one are small.
 func kindsOf(w writers.Importer) []kind {

@@ -172,6 +172,8 @@ func (r *run) count(k kind, tally *Tally, entries []*entry) error {
 	for _, e := range entries {
 		outcome := e.row.Outcome()
 		switch {
+		case k.isTie() && errors.Is(outcome.Refusal, writers.ErrPersonDeleted): // which has ended their ties, and erased the note of this one
+			tally.Unchanged++
 		case outcome.Refusal != nil:
 			r.note(e.at, outcome.Refusal)
 			continue
@@ -180,7 +182,7 @@ func (r *run) count(k kind, tally *Tally, entries []*entry) error {
 		default:
 			tally.Written++
 		}
-		if r.HasWritten && k.ids != "" {
+		if r.HasWritten && !k.isTie() {
 			if err := json.NewEncoder(r.Map).Encode(object{"type": k.name, "key": e.identity[0], "id": k.ids.Format(outcome.ID)}); err != nil {
 				return fmt.Errorf("write the map: %w", err)
 			}

@@ -68,12 +68,30 @@ func (q *Queries) CountEach(ctx context.Context, arg CountEachParams) error {
 	return err
 }
 
+const dateBlock = `-- name: DateBlock :exec
+UPDATE blocks SET created_at = least(created_at, $1::timestamptz) WHERE blocker_id = $2 AND blocked_id = $3
+`
+
+func (q *Queries) DateBlock(ctx context.Context, at time.Time, person int64, target int64) error {
+	_, err := q.db.Exec(ctx, dateBlock, at, person, target)
+	return err
+}
+
 const dateMember = `-- name: DateMember :exec
 UPDATE community_members SET created_at = $1::timestamptz, joined_at = CASE WHEN joined_at IS NOT NULL THEN $1::timestamptz END WHERE community_id = $2 AND user_id = $3
 `
 
 func (q *Queries) DateMember(ctx context.Context, at time.Time, communityID int64, userID int64) error {
 	_, err := q.db.Exec(ctx, dateMember, at, communityID, userID)
+	return err
+}
+
+const dateMute = `-- name: DateMute :exec
+UPDATE mutes SET created_at = least(created_at, $1::timestamptz) WHERE muter_id = $2 AND muted_id = $3
+`
+
+func (q *Queries) DateMute(ctx context.Context, at time.Time, person int64, target int64) error {
+	_, err := q.db.Exec(ctx, dateMute, at, person, target)
 	return err
 }
 
@@ -299,7 +317,7 @@ func (q *Queries) LockPeople(ctx context.Context, ids []int64) ([]int64, error) 
 
 const mayHaveWidened = `-- name: MayHaveWidened :many
 SELECT p.id FROM posts p WHERE p.id = ANY ((SELECT $1::bigint[])::bigint[]) AND p.community_id IS NULL AND (
-    SELECT root.version > 1 OR (SELECT host.was_opened FROM users host WHERE host.id = root.author_id) FROM posts root WHERE root.id = coalesce(p.root_id, p.id))
+    SELECT root.audience_revision > 0 OR (SELECT host.was_opened FROM users host WHERE host.id = root.author_id) FROM posts root WHERE root.id = coalesce(p.root_id, p.id))
 `
 
 // The threads among some posts' whose audience may have grown since they were imported.

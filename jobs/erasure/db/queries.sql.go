@@ -116,6 +116,20 @@ func (q *Queries) EraseFollows(ctx context.Context, parties []int64, userID int6
 	return items, nil
 }
 
+const eraseImportedTies = `-- name: EraseImportedTies :execrows
+DELETE FROM imported_records WHERE digest = ANY (ARRAY(
+    SELECT r.digest FROM imported_records r WHERE r.person_id = $1::bigint OR r.other_id = $1::bigint LIMIT $2
+))
+`
+
+func (q *Queries) EraseImportedTies(ctx context.Context, userID int64, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseImportedTies, userID, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const eraseLikes = `-- name: EraseLikes :execrows
 WITH gone AS (
     DELETE FROM likes l WHERE l.user_id = $1 AND l.post_id IN (SELECT s.post_id FROM likes s WHERE s.user_id = $1 LIMIT $2)
@@ -194,7 +208,6 @@ func (q *Queries) ErasePosts(ctx context.Context, ids []int64) ([]ErasePostsRow,
 const eraseProfile = `-- name: EraseProfile :one
 WITH folders AS (DELETE FROM favorite_folders WHERE favorite_folders.user_id = $1),
     keys AS (DELETE FROM idempotency_keys WHERE idempotency_keys.user_id = $1),
-    openings AS (DELETE FROM community_openings WHERE community_openings.user_id = $1),
     requests AS (DELETE FROM community_members WHERE community_members.user_id = $1),
     invitations AS (DELETE FROM community_invitations WHERE community_invitations.user_id = $1),
     bans AS (DELETE FROM sanctions WHERE sanctions.user_id = $1 AND kind = 'BAN'),
@@ -216,6 +229,7 @@ WHERE users.id = $1
 RETURNING version
 `
 
+// When they opened a community stays, since it keeps an older post private if that is imported later.
 func (q *Queries) EraseProfile(ctx context.Context, userID int64) (int64, error) {
 	row := q.db.QueryRow(ctx, eraseProfile, userID)
 	var version int64

@@ -3,12 +3,3 @@
 //   sqlc v1.31.1
 
 package db
-
-import (
-	"github.com/google/uuid"
-)
-
-type ImportedRecord struct {
-	Digest uuid.UUID
-	ID     int64
-}

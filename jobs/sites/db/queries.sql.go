@@ -15,15 +15,20 @@ const imported = `-- name: Imported :many
 SELECT digest, id FROM imported_records WHERE digest = ANY ((SELECT $1::uuid[])::uuid[])
 `
 
-func (q *Queries) Imported(ctx context.Context, digests []uuid.UUID) ([]ImportedRecord, error) {
+type ImportedRow struct {
+	Digest uuid.UUID
+	ID     int64
+}
+
+func (q *Queries) Imported(ctx context.Context, digests []uuid.UUID) ([]ImportedRow, error) {
 	rows, err := q.db.Query(ctx, imported, digests)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ImportedRecord
+	var items []ImportedRow
 	for rows.Next() {
-		var i ImportedRecord
+		var i ImportedRow
 		if err := rows.Scan(&i.Digest, &i.ID); err != nil {
 			return nil, err
 		}
@@ -36,10 +41,23 @@ func (q *Queries) Imported(ctx context.Context, digests []uuid.UUID) ([]Imported
 }
 
 const noteImported = `-- name: NoteImported :exec
-INSERT INTO imported_records (digest, id) SELECT unnest($1::uuid[]), unnest($2::bigint[])
+INSERT INTO imported_records (digest, id, person_id, other_id)
+SELECT unnest($1::uuid[]), unnest($2::bigint[]), nullif(unnest($3::bigint[]), 0), nullif(unnest($4::bigint[]), 0)
 `
 
-func (q *Queries) NoteImported(ctx context.Context, digests []uuid.UUID, ids []int64) error {
-	_, err := q.db.Exec(ctx, noteImported, digests, ids)
+type NoteImportedParams struct {
+	Digests []uuid.UUID
+	Ids     []int64
+	People  []int64
+	Others  []int64
+}
+
+func (q *Queries) NoteImported(ctx context.Context, arg NoteImportedParams) error {
+	_, err := q.db.Exec(ctx, noteImported,
+		arg.Digests,
+		arg.Ids,
+		arg.People,
+		arg.Others,
+	)
 	return err
 }
