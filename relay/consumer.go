@@ -11,7 +11,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/refract/refract/internal/event"
 	"github.com/refract/refract/internal/fault"
@@ -21,11 +20,6 @@ import (
 
 const (
 	consumerBatch = 500
-	// sessionTimeout is how long a dead worker, or a client that could not leave, keeps its partitions.
-	// It is the least that a broker allows by default.
-	sessionTimeout = 6 * time.Second
-	heartbeat      = 2 * time.Second
-	leaveTimeout   = time.Second
 	// troublePause keeps a failing partition from being polled in a tight loop.
 	troublePause = 100 * time.Millisecond
 	// shutdownGrace is how long the current batch, and then its commit, may take after the signal to stop.
@@ -51,27 +45,27 @@ type Handler = func(context.Context, []event.Message) error
 func (k Kafka) Consume(ctx context.Context, main *pg.DB, consumer Consumer) {
 	zeroConsumerMetrics(consumer)
 	g := group{newHandling(consumer, main), k, &assignments{terms: terms{}}, &pace{}}
-	var client *kgo.Client
+	var joined *member
 	var stranded string // the member that could not leave
-	defer func() { leave(client) }()
+	defer func() { joined.leave() }()
 	loop.Poll(ctx, "consume for "+consumer.Name, 0, func(ctx context.Context) (_ bool, err error) {
 		if stranded != "" {
 			if err = g.evict(ctx, stranded); err == nil {
 				stranded = ""
 			}
 		}
-		if client == nil && err == nil {
-			client, err = g.join(ctx)
+		if joined == nil && err == nil {
+			joined, err = g.join(ctx)
 		}
 		if err == nil {
-			err = fault.Catch(func() error { return g.consumeBatch(ctx, client) })
+			err = fault.Catch(func() error { return g.consumeBatch(ctx, joined.client) })
 		}
 		if err != nil {
 			if ctx.Err() == nil {
 				g.brokerFailed(ctx, err)
 			}
 			// A new client starts from the committed offsets, so nothing is skipped.
-			stranded, client = cmp.Or(leave(client), stranded), nil
+			stranded, joined = cmp.Or(joined.leave(), stranded), nil
 		}
 		return true, err
 	})
@@ -97,57 +91,6 @@ func (p *pace) next(longest time.Duration, batchBegan time.Time) time.Duration {
 	}
 	p.between, p.lastBatch = min(longest, max(longest/16, 2*p.between)), batchBegan
 	return p.between
-}
-
-func (g group) join(ctx context.Context) (*kgo.Client, error) {
-	return g.kafka.connect(ctx, g.Topics, append(g.assigned.options(),
-		kgo.ConsumerGroup(g.kafka.qualified(g.Name)),
-		kgo.ConsumeTopics(g.kafka.topicNames(g.Topics)...),
-		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
-		kgo.DisableAutoCommit(),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		// The marker that ends a transaction has an offset too. Unless that is committed, the group looks behind for good.
-		kgo.KeepControlRecords(),
-		kgo.SessionTimeout(sessionTimeout),
-		kgo.HeartbeatInterval(heartbeat),
-		kgo.FetchMaxBytes(4<<20),
-		// A partition that is assigned while a fetch is waiting is not read until that fetch ends.
-		kgo.FetchMaxWait(time.Second),
-		// Without this, the client would wait for ever on a topic that a wipe has replaced.
-		kgo.KeepRetryableFetchErrors(),
-		kgo.RetryTimeout(kafkaGuard.Timeout),
-	)...)
-}
-
-// leave returns the client's member id if the group could not be told.
-func leave(client *kgo.Client) (stranded string) {
-	if client == nil {
-		return ""
-	}
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
-	defer cancel()
-	if member, _ := client.GroupMetadata(); client.LeaveGroupContext(ctx) != nil {
-		return member
-	}
-	return ""
-}
-
-// evict takes a member out of the group. A new coordinator would otherwise keep its partitions for it through a whole session.
-func (g group) evict(ctx context.Context, member string) error {
-	return kafkaGuard.Do(ctx, func(ctx context.Context) error {
-		client, err := g.kafka.Brokers.client(ctx, kgo.RetryBackoffFn(func(int) time.Duration { return 250 * time.Millisecond }))
-		if err != nil {
-			return err
-		}
-		defer client.Close()
-		request := kmsg.LeaveGroupRequest{Group: g.kafka.qualified(g.Name), MemberID: member, Members: []kmsg.LeaveGroupRequestMember{{MemberID: member}}}
-		reply, err := request.RequestWith(ctx, client)
-		if err == nil && kerr.IsRetriable(kerr.ErrorForCode(reply.ErrorCode)) { // any other refusal says that the member is gone
-			return kerr.ErrorForCode(reply.ErrorCode)
-		}
-		return err
-	})
 }
 
 // consumeBatch commits offsets only after the handler's writes, so a crash repeats work and loses none.

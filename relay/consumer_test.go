@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	product "github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
@@ -138,4 +139,16 @@ func TestAStopFinishesAndCommitsTheBatchInHand(t *testing.T) {
 	wait()
 	require.Zero(t, f.lag())
 	f.expect([]string{"a"}, nil)
+}
+
+func TestAJoinThatIsNeverAnsweredIsTriedAgain(t *testing.T) {
+	f := newFixture(t, func(context.Context, string) error { return nil }, "a")
+	var ignored atomic.Bool
+	f.Broker().ControlKey(kmsg.JoinGroup.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		ignored.Store(true)
+		return nil, nil, true
+	})
+	f.consume(t.Context())
+	f.expect([]string{"a"}, nil)
+	require.True(t, ignored.Load())
 }
