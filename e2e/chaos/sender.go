@@ -119,7 +119,8 @@ func (s *sender) transact(ctx context.Context, topic string, aborted, committed 
 	if err != nil {
 		return err
 	}
-	defer client.Close()
+	// Only a close fails the records that are buffered for a dead broker.
+	context.AfterFunc(ctx, client.Close)
 	send := func(objects []object, end kgo.TransactionEndTry) error {
 		records := make([]*kgo.Record, len(objects))
 		for i, o := range objects {
