@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,8 +21,10 @@ const (
 	downAddress     = "192.0.2.3"
 )
 
-// answerProbes plays a primary that is read-only or not.
-func answerProbes(conn net.Conn, readOnly string) {
+// role is what a played server says of itself, as PostgreSQL writes it.
+type role struct{ isStandby, isReadOnly, timeline string }
+
+func answerProbes(conn net.Conn, as role) {
 	defer conn.Close()
 	backend := pgproto3.NewBackend(conn, conn)
 	_, err := backend.ReceiveStartupMessage()
@@ -30,9 +34,14 @@ func answerProbes(conn net.Conn, readOnly string) {
 	for err == nil {
 		backend.Send(&pgproto3.ReadyForQuery{TxStatus: 'I'})
 		_ = backend.Flush()
-		_, err = backend.Receive()
-		backend.Send(&pgproto3.RowDescription{Fields: []pgproto3.FieldDescription{{DataTypeOID: pgtype.BoolOID}, {DataTypeOID: pgtype.BoolOID}}})
-		backend.Send(&pgproto3.DataRow{Values: [][]byte{[]byte("f"), []byte(readOnly)}})
+		var asked pgproto3.FrontendMessage
+		asked, err = backend.Receive()
+		column, row := pgproto3.FieldDescription{DataTypeOID: pgtype.BoolOID}, [][]byte{[]byte(as.isStandby), []byte(as.isReadOnly)}
+		if query, ok := asked.(*pgproto3.Query); ok && strings.Contains(query.String, "pg_control_system") {
+			column.DataTypeOID, row = pgtype.Int8OID, [][]byte{[]byte("7"), []byte(as.timeline)}
+		}
+		backend.Send(&pgproto3.RowDescription{Fields: []pgproto3.FieldDescription{column, column}})
+		backend.Send(&pgproto3.DataRow{Values: row})
 		backend.Send(&pgproto3.CommandComplete{})
 	}
 }
@@ -53,7 +62,7 @@ func chosenAmong(t *testing.T, hosts string, addresses map[string][]string) stri
 			return nil, errors.New("connection refused")
 		}
 		client, server := net.Pipe()
-		go answerProbes(server, map[string]string{writableAddress: "f", readOnlyAddress: "t"}[host])
+		go answerProbes(server, role{"f", map[string]string{writableAddress: "f", readOnlyAddress: "t"}[host], "1"})
 		return client, nil
 	}
 	db, err := open("postgres", config, 30*time.Second)
@@ -77,4 +86,35 @@ func TestEveryAddressMustAnswerBeforeAReadOnlyOneIsRead(t *testing.T) {
 
 func TestALookUpThatHangsIsPassedOver(t *testing.T) {
 	assert.Equal(t, writableAddress, chosenAmong(t, "one,two", map[string][]string{"two": {writableAddress}}))
+}
+
+func TestAPromotionEndsTheWaitForAFrozenPrimary(t *testing.T) {
+	type isOurs struct{}
+	var frozen, promoted atomic.Bool
+	config, err := parseConfig("postgres://old,next/refract?sslmode=disable")
+	require.NoError(t, err)
+	config.ConnConfig.LookupFunc = func(_ context.Context, name string) ([]string, error) { return []string{name}, nil }
+	config.ConnConfig.DialFunc = func(ctx context.Context, _, address string) (net.Conn, error) {
+		client, server := net.Pipe()
+		switch isOld := strings.HasPrefix(address, "old"); {
+		case isOld && frozen.Load():
+		case isOld:
+			go answerProbes(server, role{"f", "f", "1"})
+		case promoted.Load():
+			go answerProbes(server, role{"f", "f", "2"})
+		default: // The promotion comes just after our own search has found a standby.
+			promoted.CompareAndSwap(false, ctx.Value(isOurs{}) != nil)
+			go answerProbes(server, role{"t", "t", "1"})
+		}
+		return client, nil
+	}
+	db, err := open("postgres", config, 30*time.Second)
+	require.NoError(t, err)
+	defer db.Close()
+	require.NoError(t, db.pingOutsidePool(t.Context()))
+
+	frozen.Store(true)
+	chosen, err := db.chooseForTerm(context.WithValue(t.Context(), isOurs{}, true))
+	require.NoError(t, err)
+	assert.Equal(t, "next", chosen.Host)
 }

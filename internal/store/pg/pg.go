@@ -96,7 +96,7 @@ func (db *DB) admit(ctx context.Context, conn *pgx.Conn) error {
 
 // pingOutsidePool is the breaker's ping, which must not take a busy pool for a dead server.
 func (db *DB) pingOutsidePool(ctx context.Context) error {
-	chosen, err := db.chooseServer(ctx)
+	chosen, err := db.chooseForTerm(ctx)
 	if err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func (db *DB) checkReign(ctx context.Context, conn *pgx.Conn, candidate *server)
 	return nil
 }
 
-// chooseForTerm is chooseServer for a connection that stays. Cutting it at a promotion also frees whoever waits for a frozen server.
+// chooseForTerm is chooseServer, but a promotion restarts the choice and cuts the connection. That frees whoever waits for a frozen server.
 func (db *DB) chooseForTerm(ctx context.Context) (*pgx.ConnConfig, error) {
 	s := db.succession
 	if s == nil {
@@ -111,12 +111,15 @@ func (db *DB) chooseForTerm(ctx context.Context) (*pgx.ConnConfig, error) {
 	s.Lock()
 	term := s.term
 	s.Unlock()
-	chosen, err := db.chooseServer(ctx)
-	if err != nil {
-		return nil, err
-	}
+	choosing, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(term, cancel)()
+	chosen, err := db.chooseServer(choosing)
 	if term.Err() != nil {
 		return db.chooseForTerm(ctx)
+	}
+	if err != nil {
+		return nil, err
 	}
 	dial, bound := chosen.DialFunc, *chosen
 	bound.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
