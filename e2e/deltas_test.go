@@ -195,3 +195,22 @@ func TestADeltaDoesNotCallReadWhatMayBeUnreadAgain(t *testing.T) {
 	require.Equal(t, 1, ana.Unread())
 	require.JSONEq(t, `["UPSERTED", false]`, shown.Get("[kind,notification.isRead]").Raw)
 }
+
+func TestAGroupLapsesWhenItsLastLiveActorIsMuted(t *testing.T) {
+	app, ana, ben, cy := startWithAnaBenAndCy(t)
+	post := ana.Post("hello")
+	ben.Like(post)
+	cy.Like(post)
+	app.CatchUp()
+	ben.Unlike(post)
+	app.CatchUp()
+	require.Equal(t, 1, ana.Unread())
+	stream := ana.Subscribe(ana.Do(`{ inbox { deltaCursor } }`).Get("deltaCursor").Str)
+
+	ana.Mute(cy)
+	app.CatchUp()
+	ben.Like(post)
+	require.Zero(t, ana.Unread(), "it stays read")
+	require.Equal(t, "UPSERTED", stream.Next().Get("kind").Str)
+	require.JSONEq(t, `["READ", 0]`, stream.Next().Get("[kind,badge.unreadCount]").Raw)
+}

@@ -21,7 +21,7 @@ const (
 // WithdrawBatch continues a block or a mute that had too many notifications for one transaction.
 func (w Inboxes) WithdrawBatch(ctx context.Context, recipient, actor social.UserID, upTo int64) (more bool, err error) {
 	return w.continueChange(ctx, recipient, func(in *inbox) (int, error) {
-		done, err := in.withdraw(ctx, actor, upTo, sweptAtOnce)
+		done, err := in.shutOut(ctx, actor, upTo, sweptAtOnce)
 		return done.causes, err
 	})
 }

@@ -14,7 +14,7 @@ import (
 // Withdraw takes an actor out of a recipient's inbox, as part of a block or a mute.
 func (w Inboxes) Withdraw(ctx context.Context, tx *txn.Tx, recipient, actor social.UserID) error {
 	return w.change(ctx, tx, recipient, func(in *inbox) error {
-		done, err := in.withdraw(ctx, actor, in.revision, changedAtOnce)
+		done, err := in.shutOut(ctx, actor, in.revision, changedAtOnce)
 		if err == nil && done.causes == changedAtOnce {
 			return in.leaveToSweep(ctx, SweepWithdrawal, actor, in.revision)
 		}
@@ -27,6 +27,15 @@ func (w Inboxes) Withdraw(ctx context.Context, tx *txn.Tx, recipient, actor soci
 type withdrawal struct {
 	causes          int
 	removed, shrunk []social.NotificationID
+}
+
+// shutOut withdraws an actor whose causes may have been the last live ones of a group, which then lapses.
+func (in *inbox) shutOut(ctx context.Context, actor social.UserID, upTo int64, most int) (withdrawal, error) {
+	done, err := in.withdraw(ctx, actor, upTo, most)
+	if err == nil && len(done.shrunk) > 0 && in.unread > 0 {
+		err = in.queries.AddSweep(ctx, db.AddSweepParams{Scope: SweepRecipient, SubjectID: in.owner})
+	}
+	return done, err
 }
 
 // withdraw takes the causes that had arrived by a revision. Later ones are from after the block or the mute was undone.
