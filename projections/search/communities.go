@@ -71,5 +71,5 @@ func (c *Communities) Find(query string) (page.Fetch[Hit], error) {
 
 // All returns the communities that have a weight by that, and then the rest.
 func (c *Communities) All(weights map[social.CommunityID]int) page.Fetch[Hit] {
-	return hits(c.index, ident.Community, anyOf(append(weighed(weights), scored(1, object{"match_all": object{}}))...), largestFirst...)
+	return hits(c.index, ident.Community, anyOf(append(weighed(weights), scored(1, isNamed))...), largestFirst...)
 }

@@ -42,6 +42,9 @@ func withEveryPart(query string, match func(part string) object) object {
 	return lo.Ternary(len(parts) == 0, object{"match_none": object{}}, object{"bool": object{"filter": parts}})
 }
 
+// isNamed matches all but the tombstones, which have no fields and so pass every must_not.
+var isNamed = object{"exists": object{"field": "handle"}}
+
 // weighed scores some ids by their weights.
 func weighed(weights map[int64]int) []object {
 	return lo.MapToSlice(lo.GroupBy(lo.Keys(weights), func(id int64) int { return weights[id] }), func(weight int, ids []int64) object {

@@ -81,7 +81,7 @@ func (u *Users) Suggest(ctx context.Context, viewer social.UserID) (page.Fetch[H
 	}
 	rows, err := db.New(u.main).FollowsOfFollows(ctx, viewer)
 	weights := lo.SliceToMap(rows, func(row db.FollowsOfFollowsRow) (int64, int) { return row.ID, row.Ways })
-	isOpen := object{"bool": object{"must_not": term("isPrivate", true)}}
+	isOpen := object{"bool": object{"filter": isNamed, "must_not": term("isPrivate", true)}}
 	return hits(u.index, ident.User, object{"bool": object{
 		"filter": anyOf(isOpen, terms("id", lo.Keys(weights))), "should": append(weighed(weights), scored(1, object{"match_all": object{}})),
 		"must_not": terms("id", slices.Concat(followed, hidden, []int64{viewer})),
