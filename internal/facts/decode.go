@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+	"unique"
 
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/samber/lo"
@@ -41,6 +42,11 @@ func decoderOf(t reflect.Type) decoder {
 	case reflect.Uint64:
 		return func(encoded []byte, _ uint32, into reflect.Value) { into.SetUint(binary.BigEndian.Uint64(encoded)) }
 	case reflect.String:
+		if t != reflect.TypeFor[string]() { // an enum, whose copies would be a quarter of the objects that the collector visits
+			return func(encoded []byte, _ uint32, into reflect.Value) {
+				into.SetString(unique.Make(string(encoded)).Value())
+			}
+		}
 		return func(encoded []byte, _ uint32, into reflect.Value) { into.SetString(string(encoded)) }
 	case reflect.Pointer:
 		decode := decoderOf(t.Elem())

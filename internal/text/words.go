@@ -26,11 +26,17 @@ var gap = Word{Folded: "|"}
 // Words splits a text for an index and for queries alike. Letters and digits form runs. In scripts
 // without spaces each character is a word, to be found by phrase. An emoji is a word. Anything else is a separator.
 func Words(value string) []Word {
-	var s splitter
+	const usualWordBytes = 4
+	s := splitter{words: make([]Word, 0, len(value)/usualWordBytes)}
 	for value != "" {
-		character := firstCharacter(value)
-		value = value[len(character):]
-		s.read(character)
+		read := plainLetters(value)
+		if read != "" {
+			s.extendRun(strings.ToLower(read), s.advance(read))
+		} else {
+			read = firstCharacter(value)
+			s.read(read)
+		}
+		value = value[len(read):]
 		if suffix := nameSuffix(s.run, value); suffix != "" {
 			value = value[len(suffix):]
 			s.extendRun(foldSuffix(suffix), s.advance(suffix))
@@ -39,6 +45,18 @@ func Words(value string) []Word {
 	}
 	s.endRun()
 	return s.words
+}
+
+// plainLetters returns the ASCII letters and digits that a text starts with, but for one that an accent may follow.
+func plainLetters(value string) string {
+	end := strings.IndexFunc(value, func(r rune) bool { return r >= utf8.RuneSelf || !isSpacedLetter(r) })
+	switch {
+	case end < 0:
+		return value
+	case end > 0 && value[end] >= utf8.RuneSelf:
+		end--
+	}
+	return value[:end]
 }
 
 // firstCharacter returns what a reader sees as one, by the grapheme rules of UAX #29.
