@@ -1,36 +1,15 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
-import { createInterface } from "node:readline";
 import { pipeline, Transform } from "node:stream";
 
 import { expect, onTestFinished, test } from "vitest";
 
-import { settings, tokenFor } from "./support/api.ts";
+import { tokenFor } from "./support/api.ts";
 import { useBrowser } from "./support/browser.ts";
 import { Playground } from "./support/playground.ts";
-import { binary } from "./support/paths.ts";
+import { serve } from "./support/serve.ts";
 
 const visit = useBrowser(Playground);
-
-/** Starts `refract serve` on the stack's stores. */
-async function serve(listen = "127.0.0.1:0") {
-  const server = spawn(binary, ["serve", "--listen", listen], { env: settings, stdio: ["ignore", "ignore", "pipe"] });
-  const exited = once(server, "exit");
-  const stop = async () => {
-    server.kill();
-    await exited;
-  };
-  onTestFinished(stop);
-  for await (const line of createInterface(server.stderr)) {
-    const address = /serving.*?(127\.0\.0\.1:\d+)/.exec(line)?.[1];
-    if (address) {
-      server.stderr.resume();
-      return { address, origin: `http://${address}`, stop };
-    }
-  }
-  throw new Error("refract serve did not start");
-}
 
 async function visitAs(url: string, token: string) {
   const playground = await visit(url);
