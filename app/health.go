@@ -141,6 +141,9 @@ func (s *Stores) pingAll(ctx context.Context) []StoreHealth {
 	}
 	stores := append(xslices.Map(s.Databases, func(database *pg.DB) store { return store{database.Name(), database.Ping} }),
 		store{"mongo", s.Mongo.Ping}, store{"search", s.Elastic.Ping}, store{"redis", s.Cache.Ping}, store{"kafka", s.Kafka.Ping})
+	if s.Files != nil {
+		stores = append(stores, store{"files", s.Files.Ping})
+	}
 	return parallel.Map(stores, func(store store, _ int) StoreHealth {
 		if err := store.ping(ctx); err != nil {
 			return StoreHealth{Name: store.name, Outage: fault.OutageIn(err), Error: err.Error()}

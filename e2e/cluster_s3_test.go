@@ -9,13 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/samber/lo"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refract/refract/app"
 	"github.com/refract/refract/e2e/apptest"
+	"github.com/refract/refract/internal/store/files"
 )
 
 func TestClusterKeepsExportsAndMediaInS3(t *testing.T) {
@@ -39,6 +42,7 @@ func TestClusterKeepsExportsAndMediaInS3(t *testing.T) {
 	for _, listener := range reserved {
 		require.NoError(t, listener.Close())
 	}
+	require.Error(t, deployment.Stores().Files.Ping(t.Context()), "nothing listens yet")
 	weed := exec.CommandContext(t.Context(), "weed", args...)
 	weed.Dir = dir
 	require.NoError(t, weed.Start())
@@ -48,6 +52,10 @@ func TestClusterKeepsExportsAndMediaInS3(t *testing.T) {
 		return err == nil && response.Body.Close() == nil &&
 			deployment.Stores().Files.Write(t.Context(), "probe", "text/plain", func(file io.Writer) error { return lo.T2(file.Write([]byte("x"))).B }) == nil
 	})
+	require.NoError(t, deployment.Stores().Files.Ping(t.Context()))
+	misnamed := lo.Must(files.Open(t.Context(), strings.Replace(deployment.Settings.FilesURL, "refract", "missing", 1), "any", time.Minute))
+	defer misnamed.Close()
+	require.ErrorContains(t, misnamed.Ping(t.Context()), "NoSuchBucket")
 
 	require.NoError(t, app.Migrate(t.Context(), deployment.Settings))
 	deployment.URL = deployment.Serve()

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,6 +55,16 @@ func TestStatusAndDeadLetters(t *testing.T) {
 	} {
 		require.Regexp(t, line, got.stdout)
 	}
+}
+
+func TestStatusOfAFolderThatCannotBeRead(t *testing.T) {
+	deployment, folder := apptest.Provide(t, apptest.Migrated), t.TempDir()
+	variables := deployment.Environment(apptest.Option{"FILES_URL": folder})
+	require.Regexp(t, `files +up`, succeed(t, variables, "status"))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, deployment.Settings.Namespace), nil, 0o600)) // where its files would go
+	got := launch(t, variables, "status").wait(t)
+	expectRefusal(t, got, exitFailed, "down: files")
+	require.Regexp(t, `files +DOWN \(failing\).*not a directory`, got.stdout)
 }
 
 func TestStatusOfAReadOnlyDatabase(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"gocloud.dev/blob/fileblob"
 	"gocloud.dev/blob/s3blob"
 	"gocloud.dev/gcerrors"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/refract/refract/internal/fault"
 )
@@ -32,6 +33,7 @@ type Store struct {
 	bucket *blob.Bucket
 	// timeout limits each call but a transfer.
 	timeout time.Duration
+	pings   singleflight.Group
 }
 
 // Open takes an absolute path, or a file:// or s3:// URL, and contacts nothing. The namespace starts every name.
@@ -57,10 +59,32 @@ func Open(ctx context.Context, address, namespace string, timeout time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{blob.PrefixedBucket(bucket, namespace+"/"), timeout}, nil
+	return &Store{bucket: blob.PrefixedBucket(bucket, namespace+"/"), timeout: timeout}, nil
 }
 
 func (s *Store) Close() { _ = s.bucket.Close() }
+
+// Ping shows that the store can be read. A folder on a silent network mount ignores ctx, so pings share one call, and leave it behind.
+func (s *Store) Ping(ctx context.Context) error {
+	const absent = "ping"
+	answer := s.pings.DoChan("", func() (any, error) {
+		// A folder's listing skips what it cannot read, and S3 answers a look-up in a missing bucket as it does for a missing file.
+		_, lookUp := s.bucket.Exists(ctx, absent)
+		_, _, listing := s.bucket.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: absent + "/"})
+		return nil, cmp.Or(lookUp, listing)
+	})
+	select {
+	case <-ctx.Done():
+		return fault.Unreachable.Of(storeName, ctx.Err())
+	case got := <-answer:
+		if got.Err != nil {
+			return fault.Unavailable(storeName, got.Err)
+		}
+		return nil
+	}
+}
+
+const storeName = "the store for files"
 
 func explain(err error) error {
 	switch {
@@ -69,7 +93,7 @@ func explain(err error) error {
 	case gcerrors.Code(err) == gcerrors.NotFound:
 		return fault.NotFound("", "file")
 	}
-	return fault.Unavailable("the store for files", err)
+	return fault.Unavailable(storeName, err)
 }
 
 // Write streams a file. It appears whole or not at all.
