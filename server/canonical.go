@@ -1,66 +1,63 @@
 package server
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/bradenaw/juniper/xslices"
+	"github.com/samber/lo"
 	"github.com/vektah/gqlparser/v2/ast"
-	"github.com/vektah/gqlparser/v2/formatter"
 )
 
-// canonical is the same for documents that differ only in spacing, comments and order, since GraphQL Code Generator sorts what it lists.
-// The order of mutations counts. It works on copies, as the document's own order is that of the answer.
+// canonical is the same for documents that differ only in spacing, comments, order and plain __typename fields:
+// GraphQL Code Generator sorts what it lists, and clients with a cache add those fields. The order of mutations counts.
 func canonical(document *ast.QueryDocument) string {
-	var sorted ast.QueryDocument
-	for _, given := range sortedBy(document.Operations, func(o *ast.OperationDefinition) string { return o.Name }) {
-		operation := *given
-		operation.VariableDefinitions = sortedBy(given.VariableDefinitions, func(v *ast.VariableDefinition) string { return v.Variable })
-		operation.SelectionSet = sortedSelections(given.SelectionSet, given.Operation == ast.Mutation)
-		sorted.Operations = append(sorted.Operations, &operation)
-	}
-	for _, given := range sortedBy(document.Fragments, func(f *ast.FragmentDefinition) string { return f.Name }) {
-		fragment := *given
-		fragment.SelectionSet = sortedSelections(given.SelectionSet, given.TypeCondition == "Mutation")
-		sorted.Fragments = append(sorted.Fragments, &fragment)
-	}
-	var spelling strings.Builder
-	formatter.NewFormatter(&spelling, formatter.WithIndent("")).FormatQueryDocument(&sorted)
-	return spelling.String()
-}
-
-func sortedSelections(selections ast.SelectionSet, areMutations bool) ast.SelectionSet {
-	if !areMutations {
-		selections = sortedBy(selections, nameOfSelection)
-	}
-	return xslices.Map(selections, func(selection ast.Selection) ast.Selection {
-		switch given := selection.(type) {
-		case *ast.Field:
-			field := *given
-			field.Arguments, field.SelectionSet = sortedBy(given.Arguments, func(a *ast.Argument) string { return a.Name }), sortedSelections(given.SelectionSet, false)
-			return &field
-		case *ast.InlineFragment:
-			fragment := *given
-			fragment.SelectionSet = sortedSelections(given.SelectionSet, areMutations)
-			return &fragment
-		}
-		return selection
+	return unordered(document.Operations, func(o *ast.OperationDefinition) string {
+		return spelt(string(o.Operation), o.Name, unordered(o.VariableDefinitions, speltVariable), speltDirectives(o.Directives), speltSelections(o.SelectionSet, o.Operation == ast.Mutation))
+	}) + unordered(document.Fragments, func(f *ast.FragmentDefinition) string {
+		return spelt(f.Name, f.TypeCondition, unordered(f.VariableDefinition, speltVariable), speltDirectives(f.Directives), speltSelections(f.SelectionSet, f.TypeCondition == "Mutation"))
 	})
 }
 
-func nameOfSelection(selection ast.Selection) string {
-	switch s := selection.(type) {
-	case *ast.Field:
-		return s.Alias
-	case *ast.FragmentSpread:
-		return "..." + s.Name
-	case *ast.InlineFragment:
-		return "... on " + s.TypeCondition
+func speltSelections(selections ast.SelectionSet, areMutations bool) string {
+	each := lo.Compact(xslices.Map(selections, func(selection ast.Selection) string { return speltSelection(selection, areMutations) }))
+	if !areMutations {
+		slices.Sort(each)
 	}
-	return ""
+	return spelt(each...)
 }
 
-func sortedBy[T any](items []T, name func(T) string) []T {
-	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return cmp.Compare(name(a), name(b)) })
+func speltSelection(selection ast.Selection, isMutation bool) string {
+	switch s := selection.(type) {
+	case *ast.Field:
+		if s.Name == "__typename" && s.Alias == s.Name && len(s.Directives) == 0 {
+			return ""
+		}
+		return spelt(s.Alias, s.Name, speltArguments(s.Arguments), speltDirectives(s.Directives), speltSelections(s.SelectionSet, false))
+	case *ast.InlineFragment:
+		return spelt("...on", s.TypeCondition, speltDirectives(s.Directives), speltSelections(s.SelectionSet, isMutation))
+	case *ast.FragmentSpread:
+		return spelt("...", s.Name, speltDirectives(s.Directives))
+	}
+	panic(fmt.Sprintf("a %T is no selection", selection))
 }
+
+func speltVariable(v *ast.VariableDefinition) string {
+	return spelt(v.Variable, v.Type.String(), v.DefaultValue.String(), speltDirectives(v.Directives))
+}
+
+func speltDirectives(directives ast.DirectiveList) string {
+	return unordered(directives, func(d *ast.Directive) string { return spelt(d.Name, speltArguments(d.Arguments)) })
+}
+
+func speltArguments(arguments ast.ArgumentList) string {
+	return unordered(arguments, func(a *ast.Argument) string { return spelt(a.Name, a.Value.String()) })
+}
+
+func unordered[T any](items []T, spell func(T) string) string {
+	return spelt(slices.Sorted(slices.Values(xslices.Map(items, spell)))...)
+}
+
+// spelt cannot make two lists look alike, since only a quoted value can hold a parenthesis or a space.
+func spelt(parts ...string) string { return "(" + strings.Join(parts, " ") + ")" }

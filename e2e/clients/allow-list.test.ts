@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { ApolloClient, ApolloLink, HttpLink, InMemoryCache } from "@apollo/client";
 import { PersistedQueryLink } from "@apollo/client/link/persisted-queries";
 import { generatePersistedQueryIdsFromManifest } from "@apollo/persisted-query-lists";
-import { Client, fetchExchange } from "@urql/core";
 import { Environment, fetchQuery, type GraphQLResponse, Network } from "relay-runtime";
 import { expect, test } from "vitest";
 
@@ -15,6 +14,7 @@ import relayQuery, { type latestQuery } from "./allow-list/relay/__generated__/l
 import { apolloClient } from "./examples/apollo.ts";
 import { Feed } from "./examples/feed.ts";
 import { relayEnvironment } from "./examples/relay/environment.ts";
+import { urqlClient } from "./examples/urql.ts";
 import { Person } from "./support/person.ts";
 import { serve } from "./support/serve.ts";
 
@@ -77,9 +77,10 @@ test("the code generator's manifest runs by documentId", async () => {
   expect(await send({ documentId: hashOf(LatestDocument) })).toMatchObject({ data: feed });
 });
 
-test("urql without a cache runs the code generator's manifest by text", async () => {
-  const { uri, headers } = await allow(manifests.codegen);
-  const client = new Client({ url: uri, fetchOptions: { headers }, exchanges: [fetchExchange] });
-  expect((await client.mutation(AnnounceDocument, { text })).error).toBeUndefined();
-  expect((await client.query(LatestDocument, {})).data).toMatchObject(feed);
+test("clients that add __typename run the code generator's manifest by text", async () => {
+  const { uri, person } = await allow(manifests.codegen);
+  const urql = urqlClient(uri, await person.getToken());
+  expect((await urql.mutation(AnnounceDocument, { text })).error).toBeUndefined();
+  expect((await urql.query(LatestDocument, { first: 1 })).data).toMatchObject(feed);
+  expect((await apolloClient(uri, person.getToken).query({ query: LatestDocument })).data).toMatchObject(feed);
 });
