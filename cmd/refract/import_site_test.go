@@ -174,6 +174,8 @@ func TestALaterFileOpensNothingThatWasClosed(t *testing.T) {
 	club, inside, dee := site.id("club"), site.id("inside"), site.id("dee")
 	site.imported(site.lines(someone("eve"), tie("member", "eve", "community", "club")))
 	require.Equal(t, inside, site.Caller("eve").Do(`query($id: ID!) { post(id: $id) { id } }`, V{"id": inside}).Get("id").Str, "a late member reads the history")
+	site.Caller("ben").Do(`mutation($club: ID!, $dee: ID!) { setCommunityBanned(communityId: $club, userId: $dee, banned: true) { __typename } }`, V{"club": club, "dee": dee})
+	require.Contains(t, site.start(site.lines(tie("member", "dee", "community", "club"))).wait(t).stderr, "banned from that community")
 
 	site.Caller("ben").Do(`mutation($club: ID!, $dee: ID!) { updateCommunity(input: {id: $club, isPrivate: false}) { __typename } setBlocked(userId: $dee, blocked: false) { __typename } }`, V{"club": club, "dee": dee})
 	site.Caller("cy").Do(`mutation { updateProfile(input: {isPrivate: false}) { __typename } }`)
@@ -199,8 +201,14 @@ func TestALaterFileOpensNothingThatWasClosed(t *testing.T) {
 
 func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 	site := newOldSite(t, apptest.Option{"MEDIA_HOSTS": "cdn.example.com"})
-	site.SignUp("here")
-	sound := []string{someone("ana"), someone("ben"), written("root", "ana", 2019), written("few", "ana", 2019, `"visibility": "FOLLOWERS"`), tie("block", "ana", "target", "ben")}
+	site.SignUp("here").CreateCommunity("taken", false)
+	club := func(slug string) string {
+		return fmt.Sprintf(`{"type": "community", "key": %q, "slug": %[1]q, "name": "Club", "owner": "ana", "isPrivate": true}`, slug)
+	}
+	sound := []string{
+		someone("ana"), someone("ben"), written("root", "ana", 2019), written("few", "ana", 2019, `"visibility": "FOLLOWERS"`), tie("block", "ana", "target", "ben"),
+		club("club"), written("unsent", "ana", 2019, `"status": "DRAFT"`),
+	}
 	bad := [][2]string{
 		{`{"type": "post"`, "not one JSON object"}, {`{"type": "poll"}`, "type is one of"}, {"{\"type\": \"\xff\"}", "UTF-8"},
 		{written("a", "ana", 2019, `"visibility": "friends"`), `and not "friends"`}, {written("b", "ana", 2019, `"visibility": ""`), `and not ""`},
@@ -211,12 +219,13 @@ func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 		{written("n", "ana", 2019, `"media": [{"kind": "IMAGE", "url": "https://cdn.example.com/media/upload_4611686018427387905/x"}]`), "an upload"},
 		{written("j", "nobody", 2019), `its author is the person "nobody"`}, {written("k", "ana", 2019, `"parent": "a"`), `its parent is the post "a"`},
 		{written("l", "ana", 2019, `"parent": "m"`), "its parent"}, {written("m", "ana", 2019, `"parent": "l"`), "its parent"}, {written("root", "ben", 2020), "site.ndjson:3"},
-		{someone("Ana"), "its handle is also that of"}, {someone("here"), "has a profile already"}, {someone("no spaces"), "a handle is"},
+		{someone("Ana"), "its handle is also that of"}, {someone("here"), "has a profile already"}, {someone("no spaces"), "a handle is"}, {club("Taken"), "slug is taken"},
 		{someone("cy", `"isPrivate": "yes"`), "cannot be a JSON string"}, {tie("follow", "ana", "target", "ana"), "the same person"}, {tie("like", "ana", "target", "root"), `unknown field "target"`},
 	}
 	refusedWhileWriting := [][2]string{
 		{written("whisper", "ben", 2020, `"parent": "root"`, `"visibility": "PRIVATE"`), "the audience of its thread"},
 		{tie("repost", "ana", "post", "few"), "everyone may see"}, {tie("follow", "ben", "target", "ana"), "a block between"},
+		{written("astray", "ana", 2020, `"parent": "root"`, `"community": "club"`), "not in that community"}, {tie("like", "ben", "post", "unsent"), "is a draft"},
 	}
 	file := site.lines(slices.Concat(sound, xslices.Map(slices.Concat(bad, refusedWhileWriting), func(c [2]string) string { return c[0] }))...)
 	expect := func(cases [][2]string, args ...string) result {
@@ -231,7 +240,8 @@ func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 	require.Contains(t, expect(bad).stderr, "nothing was written")
 	require.Equal(t, 1, site.Number(`SELECT count(*) FROM users`))
 	require.NoFileExists(t, filepath.Join(site.dir, "ids"))
-	require.Equal(t, []string{"person 2 0", "block 1 0", "follow 0 0", "post 2 0", "repost 0 0"}, tallies(expect(slices.Concat(bad, refusedWhileWriting), "--skip-bad-lines")))
+	require.Equal(t, []string{"person 2 0", "community 1 0", "block 1 0", "follow 0 0", "post 3 0", "like 0 0", "repost 0 0"},
+		tallies(expect(slices.Concat(bad, refusedWhileWriting), "--skip-bad-lines")))
 
 	for content, problem := range map[string]string{"": "hold no record", "\x1f\x8b\x08\x00": "unexpected EOF", "PK": "not a valid zip", strings.Repeat("x", 2<<20): "line 1 is longer"} {
 		require.Contains(t, site.start(site.file("other", []byte(content))).wait(t).stderr, problem)
@@ -266,13 +276,14 @@ func TestAccountsExportsAreImportedTogether(t *testing.T) {
 	ben.Follow(ana)
 	ana.Block(cy)
 	root, widened := ana.Post("open", V{"attributes": V{"n": 1}}), ana.Post("widened", V{"visibility": "FOLLOWERS"})
-	ana.Post("for followers", V{"visibility": "FOLLOWERS"})
+	forFollowers := ana.Post("for followers", V{"visibility": "FOLLOWERS"})
 	ana.Post("unsent", V{"draft": true})
 	site.Exec(`UPDATE posts SET created_at = '2019-03-02Z' WHERE status = 'DRAFT'`)
 	ana.Set("setMuted", "userId", ben.ID, "muted", true)
 	site.Exec(`UPDATE mutes SET created_at = '2019-03-02Z'`)
 	ana.UpdateProfile(V{"isPrivate": true})
 	ben.Reply(root, "while she was private")
+	ben.Reply(forFollowers, "for those whom she had approved")
 	ana.UpdateProfile(V{"isPrivate": false})
 	ben.Reply(root, "in the open")
 	ben.Reply(widened, "among followers")
@@ -282,18 +293,20 @@ func TestAccountsExportsAreImportedTogether(t *testing.T) {
 	removed := ana.Post("taken down")
 	site.Caller("admin", auth.Admin).Do(`mutation($id: ID!) { setPostTakenDown(id: $id, takenDown: true) { __typename } }`, V{"id": removed})
 	ana.Delete(removed)
+	site.Caller("admin", auth.Admin).Do(`mutation($id: ID!) { setUserSuspended(id: $id, suspended: true) { __typename } }`, V{"id": cy.ID})
 	var files []string
-	for i, person := range []*apptest.Person{ben, ana} {
+	for i, person := range []*apptest.Person{ben, ana, cy} {
 		_, content, err := apptest.Download(person.Export())
 		require.NoError(t, err)
 		files = append(files, site.file(fmt.Sprint(i, ".zip"), []byte(content)))
 	}
 	ana.DeleteAccount() // which frees the subject, and to that the handle
 	ben.DeleteAccount()
-	got := site.start(files...).wait(t)
+	require.Contains(t, site.start(files...).wait(t).stderr, "the account was suspended")
+	got := site.start(files[:2]...).wait(t)
 	require.Zero(t, got.code, got.stderr)
 	require.Equal(t, []string{"person 2 0", "block 0 0", "mute 1 0", "follow 1 0", "post 5 0", "like 1 0"}, tallies(got))
-	require.EqualValues(t, 5, gjson.Get(got.stdout, "leftOut").Int(), "the block, the take-down, the reply without its parent, and the two that would lose their audience")
+	require.EqualValues(t, 6, gjson.Get(got.stdout, "leftOut").Int(), "the block, the take-down, the reply without its parent, and the three that would lose their audience")
 	require.Equal(t, []string{"2019", "2019"}, site.Texts(`SELECT to_char(d.created_at, 'YYYY') FROM users u, LATERAL (
 		SELECT created_at FROM posts WHERE author_id = u.id AND status = 'DRAFT' UNION ALL SELECT created_at FROM mutes WHERE muter_id = u.id) d WHERE u.status = 'ACTIVE'`))
 	require.Equal(t, []string{"for followers", "widened", "open"}, texts(site.Caller("ben"), `{ feed { %s } }`, ""))
