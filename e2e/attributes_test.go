@@ -15,7 +15,7 @@ const attributesOfPost = `query($id: ID!) { post(id: $id) { attributes author { 
 
 func TestAttributesComeBackAsTheyWereSentFromEveryStore(t *testing.T) {
 	app, ana, ben := startWithAnaAndBen(t)
-	const sent = `{"big":123456789012345678901234567890.10,"far":1e999999,"list":[[],{},null,true],"text":"<数\u0000\"'>"}`
+	const sent = `{"big":123456789012345678901234567890.10,"far":1e308,"list":[[],{},null,true],"text":"<数\u0000\"'>"}`
 	attributes := json.RawMessage(sent)
 	ana.UpdateProfile(V{"attributes": attributes})
 	post := ana.Post("rated", V{"attributes": attributes})
@@ -67,6 +67,11 @@ func TestAttributesAreOneSmallObject(t *testing.T) {
 		}
 		for _, unreadable := range []string{`{a: 1e999}`, `{a: [99999999999999999999]}`} {
 			require.Equal(t, "GRAPHQL_VALIDATION_FAILED", ana.Try(change(fmt.Sprintf(mutation, unreadable))).Code(), unreadable)
+		}
+		nested := func(lists int) string { return strings.Repeat("[", lists) + strings.Repeat("]", lists) }
+		for value, problem := range map[string]string{nested(15): "^$", nested(16): "at most 16 deep", nested(2000): "deep", "1e309": "too large"} {
+			sent := V{"a": json.RawMessage(`{"a": ` + value + `, "b": {}}`)}
+			require.Regexp(t, problem, ana.Try(`mutation($a: JSON) { `+fmt.Sprintf(mutation, "$a")+` { __typename } }`, sent).Message())
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"strings"
 
 	"github.com/samber/lo"
@@ -11,7 +12,7 @@ import (
 	"github.com/refract/refract/internal/fault"
 )
 
-const maxAttributes = 4 << 10
+const maxAttributes, maxAttributesDepth = 4 << 10, 16
 
 // SpellAttributes turns a decoded JSON object into its one spelling: compact, with its keys in order.
 func SpellAttributes(value any) (string, error) {
@@ -25,9 +26,26 @@ func SpellAttributes(value any) (string, error) {
 	return strings.TrimSuffix(spelling.String(), "\n"), err
 }
 
+// checkAttributes also refuses what some JSON parsers fail on, since a reader would then lose the whole page.
 func checkAttributes(spelling *string) error {
 	if size := len(lo.FromPtr(spelling)); size > maxAttributes {
 		return fault.BadInput("attributes", "attributes are at most %d bytes of compact JSON, and these are %d", maxAttributes, size)
 	}
-	return nil
+	if spelling == nil {
+		return nil
+	}
+	for tokens, depth := json.NewDecoder(strings.NewReader(*spelling)), 0; ; {
+		switch token, err := tokens.Token(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fault.BadInput("attributes", "a number in attributes is too large for a 64-bit float")
+		case token == json.Delim('}') || token == json.Delim(']'):
+			depth--
+		case token == json.Delim('{') || token == json.Delim('['):
+			if depth++; depth > maxAttributesDepth {
+				return fault.BadInput("attributes", "attributes are nested at most %d deep", maxAttributesDepth)
+			}
+		}
+	}
 }
