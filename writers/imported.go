@@ -56,6 +56,8 @@ type ImportedTie struct {
 	// IsPending is for a follow or a membership, and Role for a membership.
 	IsPending bool
 	Role      social.Role
+	// IsClaim says that only the person's own word backs it, which may be outdated. What needs approval then becomes a request.
+	IsClaim bool
 }
 
 // ErrPersonDeleted is the refusal of a record that names such a person.
@@ -143,7 +145,7 @@ func (Importer) Members(ctx context.Context, tx *txn.Tx, members []*ImportedTie)
 		if isBanned, err := c.isBanned(ctx, m.Person); err != nil || isBanned {
 			return cmp.Or(err, fault.Forbidden("the person is banned from that community here"))
 		}
-		if m.IsPending {
+		if m.IsPending || m.IsClaim && c.row.IsPrivate {
 			err = cmp.Or(c.queries.RequestToJoin(ctx, m.Target, m.Person), c.emit(ctx, event.JoinRequested, m.Person, 0))
 		} else {
 			err = c.admit(ctx, event.MemberJoined, m.Person, m.Role, lo.Ternary(c.row.IsPrivate, social.System, m.Person)) // approved, so that its history is open to them

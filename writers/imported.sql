@@ -43,8 +43,12 @@ WHERE EXISTS (SELECT FROM blocks WHERE (blocker_id, blocked_id) IN ((p.one, p.ot
 -- Returns the new ones, each with its follower's feed revision. A private account's are accepted a moment later, which says that it approved them.
 WITH added AS (
     INSERT INTO follows (follower_id, followee_id, created_at, accepted_at)
-    SELECT f.follower, f.followee, f.at, CASE WHEN NOT f.is_pending THEN f.at + (SELECT u.is_private::integer FROM users u WHERE u.id = f.followee) * interval '1 microsecond' END
-    FROM (SELECT unnest(@followers::bigint[]) AS follower, unnest(@followees::bigint[]) AS followee, unnest(@times::timestamptz[]) AS at, unnest(@are_pending::boolean[]) AS is_pending) f
+    SELECT f.follower, f.followee, f.at, (
+        SELECT f.at + u.is_private::integer * interval '1 microsecond' FROM users u WHERE u.id = f.followee AND NOT f.is_pending AND NOT (f.is_claim AND u.is_private)
+    ) FROM (
+        SELECT unnest(@followers::bigint[]) AS follower, unnest(@followees::bigint[]) AS followee, unnest(@times::timestamptz[]) AS at,
+            unnest(@are_pending::boolean[]) AS is_pending, unnest(@are_claims::boolean[]) AS is_claim
+    ) f
     ON CONFLICT DO NOTHING RETURNING follower_id, followee_id, accepted_at
 ), counted AS (
     UPDATE users u SET following_count = u.following_count + c.following, follower_count = u.follower_count + c.followers, feed_revision = u.feed_revision + c.acts

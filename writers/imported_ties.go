@@ -66,7 +66,10 @@ func (Importer) Follows(ctx context.Context, tx *txn.Tx, follows []*ImportedTie)
 		}
 	}
 	follows = unrefused(follows)
-	rows := db.ImportFollowsParams{ArePending: xslices.Map(follows, func(follow *ImportedTie) bool { return follow.IsPending })}
+	rows := db.ImportFollowsParams{
+		ArePending: xslices.Map(follows, func(follow *ImportedTie) bool { return follow.IsPending }),
+		AreClaims:  xslices.Map(follows, func(follow *ImportedTie) bool { return follow.IsClaim }),
+	}
 	rows.Followers, rows.Followees, rows.Times = columnsOf(follows)
 	added, err := db.New(tx).ImportFollows(ctx, rows)
 	for _, f := range added {

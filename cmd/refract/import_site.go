@@ -49,6 +49,9 @@ func (c importSiteCommand) Run(ctx context.Context) error {
 		if meter.clear(); err == nil && outcome.HasWritten && !outcome.IsCutShort {
 			err = cmp.Or(pending.Flush(), os.Rename(ids.Name(), mapPath))
 		}
+		if errors.Is(err, context.Canceled) {
+			err = errInterrupted
+		}
 		if err != nil {
 			return fmt.Errorf("%w%s", err, lo.Ternary(outcome.HasWritten, ". Run it again to resume", ""))
 		}

@@ -41,6 +41,12 @@ func (s oldSite) lines(lines ...string) string {
 	return s.file("site.ndjson", []byte(strings.Join(lines, "\n")))
 }
 
+func (s oldSite) exportOf(person *apptest.Person) string {
+	_, content, err := apptest.Download(person.Export())
+	require.NoError(s.t, err)
+	return s.file(person.Handle+".zip", []byte(content))
+}
+
 func (s oldSite) start(args ...string) *process {
 	return launch(s.t, s.Environment(), append([]string{"import", "site", "--json", "--map", filepath.Join(s.dir, "ids")}, args...)...)
 }
@@ -151,6 +157,7 @@ func TestImportingAgainChangesNothingThatPeopleHaveDoneSince(t *testing.T) {
 	site.Eventually("cy is erased", func() bool { return site.Number(`SELECT count(*) FROM erasures`) == 0 })
 	require.Zero(t, site.Number(`SELECT count(*) FROM imported_records r JOIN users u ON u.id IN (r.person_id, r.other_id) WHERE u.status = 'DELETED'`))
 	require.EqualValues(t, 7, site.Number(`SELECT count(*) FROM imported_records WHERE id = 0`), "five of the twelve ties were cy's")
+	require.Equal(t, 1, site.Number(`SELECT count(*) FROM imported_records WHERE terms IS NULL`), "nothing is left of cy's subject")
 	site.Caller("ben").Do(`mutation($id: ID!) { updatePost(input: {id: $id, text: "a typo less"}) { __typename } }`, V{"id": first})
 	site.CatchUp()
 	events := len(site.History())
@@ -164,7 +171,7 @@ func TestImportingAgainChangesNothingThatPeopleHaveDoneSince(t *testing.T) {
 	require.Equal(t, []string{"block 1 0", "post 1 0"}, tallies(got))
 	require.Contains(t, got.stderr, "site.ndjson:2: a person that it names has deleted their account")
 	require.Zero(t, site.Caller("ben").Do(`{ me { followerCount } }`).Get("followerCount").Int(), "the block has ended the follow")
-	require.Contains(t, site.start(site.lines(written("other", "ana", 2024)), "--site", "another").wait(t).stderr, `its author is the person "ana"`)
+	require.Contains(t, site.start(site.lines(written("other", "ana", 2024)), "--site", "another").wait(t).stderr, `author names the person "ana"`)
 }
 
 func TestALaterFileOpensNothingThatWasClosed(t *testing.T) {
@@ -214,13 +221,14 @@ func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 		{written("a", "ana", 2019, `"visibility": "friends"`), `and not "friends"`}, {written("b", "ana", 2019, `"visibility": ""`), `and not ""`},
 		{written("c", "ana", 2019, `"visibility": null`), "visibility is null"}, {written("d", "ana", 2019, `"audience": "PRIVATE"`), `unknown field "audience"`},
 		{written("e", "ana", 2019, `"visibility": "PRIVATE"`, `"Visibility": "PUBLIC"`), "given twice"}, {written("f", "ana", 2019, `"visibility": "COMMUNITY"`), "if it has a community"},
-		{written("g", "ana", 2999), "between 1970 and now"}, {strings.Replace(written("h", "ana", 2019), "Z", "", 1), "with its offset"},
+		{written("o", "ana", 2019, `"editedAt": {"$date": 1}`), "editedAt is a string"}, {written("p", "ana", 2019, `"attributes": NaN`), "invalid character 'N'"},
+		{written("g", "ana", 2999), "before now"}, {strings.Replace(written("h", "ana", 2019), "Z", "", 1), "with its offset"},
 		{written("i", "ana", 2019, `"media": [{"kind": "IMAGE", "url": "https://elsewhere.example/a"}]`), "media from that host"},
 		{written("n", "ana", 2019, `"media": [{"kind": "IMAGE", "url": "https://cdn.example.com/media/upload_4611686018427387905/x"}]`), "an upload"},
-		{written("j", "nobody", 2019), `its author is the person "nobody"`}, {written("k", "ana", 2019, `"parent": "a"`), `its parent is the post "a"`},
-		{written("l", "ana", 2019, `"parent": "m"`), "its parent"}, {written("m", "ana", 2019, `"parent": "l"`), "its parent"}, {written("root", "ben", 2020), "site.ndjson:3"},
+		{written("j", "nobody", 2019), `author names the person "nobody"`}, {written("k", "ana", 2019, `"parent": "a"`), `parent names the post "a"`},
+		{written("l", "ana", 2019, `"parent": "m"`), "parent names"}, {written("m", "ana", 2019, `"parent": "l"`), "parent names"}, {written("root", "ben", 2020), "site.ndjson:3"},
 		{someone("Ana"), "its handle is also that of"}, {someone("here"), "has a profile already"}, {someone("no spaces"), "a handle is"}, {club("Taken"), "slug is taken"},
-		{someone("cy", `"isPrivate": "yes"`), "cannot be a JSON string"}, {tie("follow", "ana", "target", "ana"), "the same person"}, {tie("like", "ana", "target", "root"), `unknown field "target"`},
+		{someone("cy", `"isPrivate": "yes"`), "isPrivate is true or false, and cannot be a JSON string"}, {tie("follow", "ana", "target", "ana"), "the same person"}, {tie("like", "ana", "target", "root"), `unknown field "target"`},
 	}
 	refusedWhileWriting := [][2]string{
 		{written("whisper", "ben", 2020, `"parent": "root"`, `"visibility": "PRIVATE"`), "the audience of its thread"},
@@ -246,6 +254,18 @@ func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 	for content, problem := range map[string]string{"": "hold no record", "\x1f\x8b\x08\x00": "unexpected EOF", "PK": "not a valid zip", strings.Repeat("x", 2<<20): "line 1 is longer"} {
 		require.Contains(t, site.start(site.file("other", []byte(content))).wait(t).stderr, problem)
 	}
+}
+
+func TestAnImportThatWaitsOnAPipeCanBeInterrupted(t *testing.T) {
+	site := newOldSite(t)
+	path := filepath.Join(site.dir, "pipe")
+	require.NoError(t, syscall.Mkfifo(path, 0o600))
+	running := site.start(path)
+	silent, err := os.OpenFile(path, os.O_WRONLY, 0) // which returns once the import has opened it
+	require.NoError(t, err)
+	defer func() { _ = silent.Close() }()
+	require.NoError(t, running.cmd.Process.Signal(syscall.SIGINT))
+	require.Contains(t, running.wait(t).stderr, "interrupted")
 }
 
 func TestAnImportThatIsKilledResumes(t *testing.T) {
@@ -294,12 +314,7 @@ func TestAccountsExportsAreImportedTogether(t *testing.T) {
 	site.Caller("admin", auth.Admin).Do(`mutation($id: ID!) { setPostTakenDown(id: $id, takenDown: true) { __typename } }`, V{"id": removed})
 	ana.Delete(removed)
 	site.Caller("admin", auth.Admin).Do(`mutation($id: ID!) { setUserSuspended(id: $id, suspended: true) { __typename } }`, V{"id": cy.ID})
-	var files []string
-	for i, person := range []*apptest.Person{ben, ana, cy} {
-		_, content, err := apptest.Download(person.Export())
-		require.NoError(t, err)
-		files = append(files, site.file(fmt.Sprint(i, ".zip"), []byte(content)))
-	}
+	files := xslices.Map([]*apptest.Person{ben, ana, cy}, site.exportOf)
 	ana.DeleteAccount() // which frees the subject, and to that the handle
 	ben.DeleteAccount()
 	require.Contains(t, site.start(files...).wait(t).stderr, "the account was suspended")

@@ -48,6 +48,8 @@ type commands struct {
 	Broker      brokerCommand      `cmd:"" hidden:""`
 }
 
+var errInterrupted = errors.New("interrupted")
+
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
@@ -68,7 +70,7 @@ func run(args []string) int {
 		return exitFailed
 	} else if err != nil {
 		if errors.Is(err, context.Canceled) {
-			err = errors.New("interrupted")
+			err = errInterrupted
 		}
 		fmt.Fprintf(os.Stderr, "refract: %v\n", err)
 		return exitFailed

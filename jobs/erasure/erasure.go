@@ -40,7 +40,7 @@ func (e Eraser) EraseAccount(ctx context.Context, user social.UserID) (more bool
 		account := account{tx, queries, e.Inboxes}
 		for _, step := range []step{
 			account.posts, queries.EraseLikes, queries.EraseReposts, account.follows, account.notifications,
-			queries.EraseBlocks, queries.EraseMutes, queries.EraseImportedTies, queries.EraseVisits, account.favorites,
+			queries.EraseBlocks, queries.EraseMutes, queries.EraseImportedTies, queries.EraseImportedTerms, queries.EraseVisits, account.favorites,
 			queries.EraseFilings, queries.EraseEvidence, queries.EraseReasons,
 		} {
 			if removed, err := step(ctx, user, batch); err != nil || removed > 0 {

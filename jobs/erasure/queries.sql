@@ -77,7 +77,12 @@ DELETE FROM mutes WHERE (muter_id, muted_id) IN (
 
 -- name: EraseImportedTies :execrows
 DELETE FROM imported_records WHERE digest = ANY (ARRAY(
-    SELECT r.digest FROM imported_records r WHERE r.person_id = @user_id::bigint OR r.other_id = @user_id::bigint LIMIT @most
+    SELECT r.digest FROM imported_records r WHERE r.id = 0 AND (r.person_id = @user_id::bigint OR r.other_id = @user_id::bigint) LIMIT @most
+));
+
+-- name: EraseImportedTerms :execrows
+UPDATE imported_records SET terms = NULL, person_id = NULL WHERE digest = ANY (ARRAY(
+    SELECT r.digest FROM imported_records r WHERE r.person_id = @user_id::bigint AND r.id <> 0 LIMIT @most
 ));
 
 -- name: EraseVisits :execrows

@@ -19,6 +19,8 @@ type entry struct {
 	record
 	at     Place
 	digest uuid.UUID
+	// termsDigest is kept with the note that it was imported.
+	termsDigest int64
 	// isUnchanged says that it was imported before, or that an earlier line of the batch is the same tie.
 	isUnchanged bool
 }
@@ -34,13 +36,16 @@ func (r *run) entriesAt(k kind, offsets []int64) ([]*entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		entries[i] = &entry{record: record, at: at, digest: r.digest(k.name, record.identity...)}
+		entries[i] = &entry{record: record, at: at, digest: r.digest(k.name, record.identity...), termsDigest: r.termsOf(record)}
+		if tie, isTie := record.row.(*writers.ImportedTie); isTie {
+			tie.IsClaim = at.isOptional && !r.confirmed[entries[i].digest]
+		}
 	}
 	return entries, nil
 }
 
 // resolve fills in the ids that a batch refers to, and returns the entries that are new. A key that willExist needs no id.
-func (r *run) resolve(ctx context.Context, conn pg.Conn, entries []*entry, willExist func(uuid.UUID) bool) (fresh []*entry, err error) {
+func (r *run) resolve(ctx context.Context, conn pg.Conn, k kind, entries []*entry, willExist func(uuid.UUID) bool) (fresh []*entry, err error) {
 	var wanted []uuid.UUID
 	for _, e := range entries {
 		wanted = append(wanted, e.digest)
@@ -51,18 +56,18 @@ func (r *run) resolve(ctx context.Context, conn pg.Conn, entries []*entry, willE
 		}
 	}
 	rows, err := db.New(conn).Imported(ctx, lo.Uniq(wanted))
-	ids, seen := lo.SliceToMap(rows, func(row db.ImportedRow) (uuid.UUID, int64) { return row.Digest, row.ID }), map[uuid.UUID]bool{}
+	imported, seen := lo.KeyBy(rows, func(row db.ImportedRow) uuid.UUID { return row.Digest }), map[uuid.UUID]bool{}
 	for _, e := range entries {
 		outcome := e.row.Outcome()
-		*outcome, e.isUnchanged = writers.Imported{ID: ids[e.digest]}, lo.HasKey(ids, e.digest) || seen[e.digest] // anew, since a transaction can run again
-		if e.isUnchanged {
+		// Anew, since a transaction can run again.
+		*outcome = writers.Imported{ID: imported[e.digest].ID, Refusal: r.disagreement(k, e, imported[e.digest].Terms)}
+		if e.isUnchanged = lo.HasKey(imported, e.digest) || seen[e.digest]; e.isUnchanged {
 			continue
 		}
 		for _, to := range e.references {
 			digest := r.digest(to.kind, to.key)
-			if *to.into = ids[digest]; *to.into == 0 && !willExist(digest) {
-				outcome.Refusal = fmt.Errorf("its %s is the %s %q, which is neither imported nor sound in these files", to.field, to.kind, text.Start(string(to.key), 100))
-				break
+			if *to.into = imported[digest].ID; outcome.Refusal == nil && (*to.into == 0 && !willExist(digest) || r.nodes[r.numbers[digest]].isContested) {
+				outcome.Refusal = fmt.Errorf("%s names the %s %q, which is missing, or has a bad line", to.field, to.kind, text.Start(string(to.key), 100))
 			}
 		}
 		if outcome.Refusal == nil {
@@ -72,9 +77,23 @@ func (r *run) resolve(ctx context.Context, conn pg.Conn, entries []*entry, willE
 	return fresh, err
 }
 
+// disagreement refuses a line whose terms are not those that it was imported with, or those of another line. Whichever came first would otherwise decide who sees what.
+func (r *run) disagreement(k kind, e *entry, importedWith *int64) error {
+	if importedWith != nil && *importedWith != e.termsDigest {
+		if !k.isTie() {
+			r.nodes[r.numbers[e.digest]].isContested = true
+		}
+		return fmt.Errorf("it was imported before with another %s: change that through the API and leave this line out, or give another site's files --site", k.terms)
+	}
+	if lo.ValueOr(r.unusual, e.digest, e.termsDigest) != e.termsDigest {
+		return fmt.Errorf("another line gives the same two another %s", k.terms)
+	}
+	return nil
+}
+
 // check finds what can be known without writing.
 func (r *run) check(ctx context.Context, k kind, entries []*entry) error {
-	fresh, err := r.resolve(ctx, r.Main.Conn, entries, func(digest uuid.UUID) bool { return r.nodes[r.numbers[digest]].isAccepted })
+	fresh, err := r.resolve(ctx, r.Main.Conn, k, entries, func(digest uuid.UUID) bool { return r.nodes[r.numbers[digest]].isAccepted })
 	if err == nil && k.check != nil {
 		err = k.check(ctx, r.Main.Conn, fresh)
 	}
@@ -90,7 +109,7 @@ func (r *run) check(ctx context.Context, k kind, entries []*entry) error {
 func (r *run) write(ctx context.Context, k kind, entries []*entry) error {
 	return txn.Run(ctx, r.Main, func(tx *txn.Tx) error {
 		tx.IsImport = true
-		fresh, err := r.resolve(ctx, tx.Conn, entries, func(uuid.UUID) bool { return false })
+		fresh, err := r.resolve(ctx, tx.Conn, k, entries, func(uuid.UUID) bool { return false })
 		if err != nil || len(fresh) == 0 {
 			return err
 		}
@@ -100,18 +119,19 @@ func (r *run) write(ctx context.Context, k kind, entries []*entry) error {
 		var done db.NoteImportedParams
 		for _, e := range fresh {
 			if outcome := e.row.Outcome(); outcome.Refusal == nil || outcome.IsForGood {
-				one, other := e.tiedPeople(k)
-				done.Digests, done.Ids, done.People, done.Others = append(done.Digests, e.digest), append(done.Ids, outcome.ID), append(done.People, one), append(done.Others, other)
+				one, other := e.people(k)
+				done.Digests, done.Ids, done.Terms = append(done.Digests, e.digest), append(done.Ids, outcome.ID), append(done.Terms, e.termsDigest)
+				done.People, done.Others = append(done.People, one), append(done.Others, other)
 			}
 		}
 		return db.New(tx.Deferred()).NoteImported(ctx, done)
 	})
 }
 
-// tiedPeople returns zero for each that a record lacks.
-func (e *entry) tiedPeople(k kind) (one, other int64) {
+// people returns those whose erasure reaches the record's note, or zeros.
+func (e *entry) people(k kind) (one, other int64) {
 	if !k.isTie() {
-		return 0, 0
+		return lo.Ternary(k.name == person, e.row.Outcome().ID, 0), 0
 	}
 	actor, target := e.references[0], e.references[1]
 	return *actor.into, lo.Ternary(target.kind == person, *target.into, 0)

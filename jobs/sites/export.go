@@ -33,8 +33,8 @@ var exportParts = []struct {
 	}},
 	{"blocks.json", block, map[string]string{"person": "me", "target": "userId", "at": "blockedAt"}},
 	{"muted-people.json", "mute", map[string]string{"person": "me", "target": "userId", "at": "mutedAt"}},
-	{"communities.json", "member", map[string]string{"person": "me", "community": "communityId", "role": "role", "at": "askedAt"}},
-	{"following.json", "follow", map[string]string{"person": "me", "target": "userId", "at": "askedAt"}},
+	{"communities.json", "member", map[string]string{"person": "me", "community": "communityId", "at": "askedAt"}},
+	{"following.json", follow, map[string]string{"person": "me", "target": "userId", "at": "askedAt"}},
 	{"likes.json", "like", map[string]string{"person": "me", "post": "postId", "at": "likedAt"}},
 	{"reposts.json", "repost", map[string]string{"person": "me", "post": "postId", "at": "repostedAt"}},
 	{"favorites.json", "favorite", map[string]string{"person": "me", "post": "postId", "at": "savedAt"}},
@@ -42,7 +42,7 @@ var exportParts = []struct {
 
 var errUpload = errors.New("an uploaded file is left out: upload it again")
 
-func readExport(path string, archive fs.FS, visit visitor) error {
+func readExport(path string, archive fs.FS, confirmFollow func(follower, followee key), visit visitor) error {
 	var me string
 	for _, part := range exportParts {
 		at := Place{File: path + "/" + part.file, isOptional: part.kind != person}
@@ -67,10 +67,15 @@ func readExport(path string, archive fs.FS, visit visitor) error {
 			}
 			return visit(at, lo.Must(json.Marshal(record)), problem)
 		}); err != nil {
-			return fmt.Errorf("a zip must be an account's export, and its %s cannot be read: %w", part.file, err)
+			return err
 		}
 	}
-	return nil
+	return eachItem(archive, "followers.json", func(item gjson.Result) error {
+		if item.Get("acceptedAt").Type != gjson.Null {
+			confirmFollow(key(item.Get("userId").Str), key(me))
+		}
+		return nil
+	})
 }
 
 // complete adds what takes more than a field's new name.
@@ -97,7 +102,7 @@ func complete(kind string, record object, item gjson.Result) (lacksUpload bool, 
 		} else if item.Get("isWrittenInPrivate").Bool() {
 			problem = errors.New("it was written for those whom a private community or account had admitted then")
 		}
-	case "follow":
+	case follow:
 		record["isPending"] = item.Get("acceptedAt").Type == gjson.Null
 	case "member":
 		record["isPending"] = item.Get("joinedAt").Type == gjson.Null
@@ -105,7 +110,12 @@ func complete(kind string, record object, item gjson.Result) (lacksUpload bool, 
 	return lacksUpload, problem
 }
 
-func eachItem(archive fs.FS, name string, visit func(gjson.Result) error) error {
+func eachItem(archive fs.FS, name string, visit func(gjson.Result) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("a zip must be an account's export, and its %s cannot be read: %w", name, err)
+		}
+	}()
 	file, err := archive.Open(name)
 	if err != nil {
 		return errors.Unwrap(err)

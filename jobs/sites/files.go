@@ -4,7 +4,9 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,11 +30,8 @@ type Place struct {
 type visitor func(at Place, line []byte, problem error) error
 
 // readFile takes NDJSON, gzipped or not, or the zip of an account's export.
-func readFile(path string, visit visitor) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return errors.Unwrap(err)
-	}
+func readFile(ctx context.Context, path string, confirmFollow func(follower, followee key), visit visitor) error {
+	file := openUntil(ctx, path)
 	defer func() { _ = file.Close() }()
 	buffered := bufio.NewReader(file)
 	switch start, _ := buffered.Peek(2); string(start) {
@@ -42,7 +41,7 @@ func readFile(path string, visit visitor) error {
 			return err
 		}
 		defer func() { _ = archive.Close() }()
-		return readExport(path, archive, visit)
+		return readExport(path, archive, confirmFollow, visit)
 	case "\x1f\x8b":
 		unpacked, err := gzip.NewReader(buffered)
 		if err != nil {
@@ -51,6 +50,22 @@ func readFile(path string, visit visitor) error {
 		return readLines(path, unpacked, visit)
 	}
 	return readLines(path, buffered, visit)
+}
+
+// openUntil gives up when ctx ends, though opening or reading a silent pipe cannot be interrupted.
+func openUntil(ctx context.Context, path string) io.ReadCloser {
+	reader, writer := io.Pipe()
+	release := context.AfterFunc(ctx, func() { _ = writer.CloseWithError(ctx.Err()) })
+	go func() {
+		defer release()
+		file, err := os.Open(path)
+		if err == nil {
+			_, err = io.Copy(writer, file)
+			_ = file.Close()
+		}
+		_ = writer.CloseWithError(cmp.Or(errors.Unwrap(err), err)) // without the path, which the caller adds
+	}()
+	return reader
 }
 
 func readLines(path string, content io.Reader, visit visitor) error {

@@ -16,7 +16,9 @@ import (
 type kind struct {
 	name string
 	// ids is empty for a tie, which has no key.
-	ids   ident.Kind
+	ids ident.Kind
+	// terms names the fields that make a record's terms.
+	terms string
 	batch int
 	read  func(line []byte, hosts social.Hosts) (record, error)
 	write func(context.Context, *txn.Tx, []*entry) error
@@ -31,16 +33,16 @@ func (k kind) isTie() bool { return k.ids == "" }
 func kindsOf(w writers.Importer) []kind {
 	const few, many = 100, 1000
 	return []kind{
-		{person, ident.User, many, readPerson, onRows(w.People), onRows(w.CheckPeople)},
-		{community, ident.Community, few, readCommunity, onRows(w.Communities), onRows(w.CheckCommunities)},
-		{block, "", few, tieReader("target", person), onRows(w.Blocks), nil},
-		{"mute", "", few, tieReader("target", person), onRows(w.Mutes), nil},
-		{"member", "", few, tieReader("community", community, "isPending", "role"), onRows(w.Members), nil},
-		{"follow", "", many, tieReader("target", person, "isPending"), onRows(w.Follows), nil},
-		{post, ident.Post, many, readPost, onRows(w.Posts), nil},
-		{"like", "", many, tieReader("post", post), onRows(w.Likes), nil},
-		{"repost", "", many, tieReader("post", post), onRows(w.Reposts), nil},
-		{"favorite", "", many, tieReader("post", post), onRows(w.Favorites), nil},
+		{person, ident.User, "subject or isPrivate", many, readPerson, onRows(w.People), onRows(w.CheckPeople)},
+		{community, ident.Community, "slug or isPrivate", few, readCommunity, onRows(w.Communities), onRows(w.CheckCommunities)},
+		{block, "", "", few, tieReader("target", person), onRows(w.Blocks), nil},
+		{"mute", "", "", few, tieReader("target", person), onRows(w.Mutes), nil},
+		{"member", "", "isPending or role", few, tieReader("community", community, "isPending", "role"), onRows(w.Members), nil},
+		{follow, "", "isPending", many, tieReader("target", person, "isPending"), onRows(w.Follows), nil},
+		{post, ident.Post, "author, parent, community, visibility or status", many, readPost, onRows(w.Posts), nil},
+		{"like", "", "", many, tieReader("post", post), onRows(w.Likes), nil},
+		{"repost", "", "", many, tieReader("post", post), onRows(w.Reposts), nil},
+		{"favorite", "", "", many, tieReader("post", post), onRows(w.Favorites), nil},
 	}
 }
 

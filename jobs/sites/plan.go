@@ -3,6 +3,7 @@ package sites
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,8 +26,11 @@ type plan struct {
 	hosts social.Hosts
 	kinds []kind
 	*spool
-	// offsets are by kind, without the posts, which the nodes hold.
-	offsets map[string][]int64
+	// offsets are by kind, without the posts, which the nodes hold. exported has the ties of accounts' exports, which give way to other lines.
+	offsets, exported map[string][]int64
+	// unusual has the terms of each tie that has any, and confirmed each follow that the followed person's export lists.
+	unusual   map[uuid.UUID]int64
+	confirmed map[uuid.UUID]bool
 	// numbers finds the node of a key, or of a name that must be unique. Node 0 stands for none.
 	numbers map[uuid.UUID]int32
 	nodes   []node
@@ -39,6 +43,15 @@ type node struct {
 	// depth is 1 for a post that waits for no other, and 0 until it is known.
 	depth                         int32
 	isDefined, isPost, isAccepted bool
+	// isContested says that the key was imported with other terms, so it may not mean the same.
+	isContested bool
+}
+
+func newPlan(site string, hosts social.Hosts, kinds []kind, lines *spool) *plan {
+	return &plan{
+		site: site, hosts: hosts, kinds: kinds, spool: lines, offsets: map[string][]int64{}, exported: map[string][]int64{},
+		unusual: map[uuid.UUID]int64{}, confirmed: map[uuid.UUID]bool{}, numbers: map[uuid.UUID]int32{}, nodes: []node{{}},
+	}
 }
 
 // digest stands for some keys, which may be personal data, wherever they are kept.
@@ -51,6 +64,15 @@ func (p *plan) digest(kind string, keys ...key) uuid.UUID {
 	return uuid.UUID(sum[:16])
 }
 
+func (p *plan) termsOf(r record) int64 {
+	digest := p.digest("terms", r.terms...)
+	return int64(binary.BigEndian.Uint64(digest[:]))
+}
+
+func (p *plan) confirmFollow(follower, followee key) {
+	p.confirmed[p.digest(follow, follower, followee)] = true
+}
+
 func (p *plan) number(digest uuid.UUID) int32 {
 	if p.numbers[digest] == 0 {
 		p.numbers[digest], p.nodes = int32(len(p.nodes)), append(p.nodes, node{})
@@ -60,7 +82,8 @@ func (p *plan) number(digest uuid.UUID) int32 {
 
 func (p *plan) parse(line []byte) (kind, record, error) {
 	if !utf8.Valid(line) || !json.Valid(line) || line[0] != '{' {
-		return kind{}, record{}, errors.New("it is not one JSON object in UTF-8: each record takes one whole line, which ends with a line feed, and jq -c '.[]' makes those of a list")
+		cause := cmp.Or(json.Unmarshal(line, new(json.RawMessage)), errors.New("it is another value, or in another encoding"))
+		return kind{}, record{}, fmt.Errorf("it is not one JSON object in UTF-8 (%w): each record takes one whole line, and jq -c '.[]' makes those of a list", cause)
 	}
 	var name string
 	var problem error
@@ -104,6 +127,13 @@ func (p *plan) add(at Place, line []byte) (problem, err error) {
 	for _, number := range defined {
 		p.nodes[number].offset, p.nodes[number].isDefined = offset, true
 	}
+	if at.isOptional && k.isTie() {
+		p.exported[k.name] = append(p.exported[k.name], offset)
+		return nil, err
+	}
+	if k.isTie() && r.terms != nil {
+		p.unusual[p.digest(k.name, r.identity...)] = p.termsOf(r)
+	}
 	if k.name != post {
 		p.offsets[k.name] = append(p.offsets[k.name], offset)
 		return nil, err
@@ -128,7 +158,7 @@ func (p *plan) repeats(earlier int64, field string) (problem, err error) {
 // stages returns a kind's offsets in groups, none of whose records refers to its own group or a later one. Posts in a circle are refused there, as lacking their parents.
 func (p *plan) stages(kind string) (stages [][]int64) {
 	if kind != post {
-		return [][]int64{p.offsets[kind]}
+		return [][]int64{p.offsets[kind], p.exported[kind]}
 	}
 	for number := range p.nodes {
 		if depth := int(p.depthOf(int32(number))); depth > 0 {

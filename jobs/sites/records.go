@@ -18,12 +18,14 @@ import (
 	"github.com/refract/refract/writers"
 )
 
-const person, community, post, block = "person", "community", "post", "block"
+const person, community, post, block, follow = "person", "community", "post", "block", "follow"
 
 // record is one line, read and checked by itself.
 type record struct {
 	// identity is its key, or for a tie the keys of both ends.
 	identity []key
+	// terms decide whose it is and who sees it. An ordinary tie has none.
+	terms []key
 	// names must each be the only one in the files.
 	names      []name
 	references []reference
@@ -45,6 +47,8 @@ func (r *record) refer(field, kind string, to key, into *int64) {
 		r.references = append(r.references, reference{field, kind, to, into})
 	}
 }
+
+func flag(isSet bool) key { return lo.Ternary[key](isSet, "true", "") }
 
 func required[T ~string](field string, value T) error {
 	if value == "" {
@@ -76,7 +80,8 @@ func readPerson(line []byte, hosts social.Hosts) (record, error) {
 	if err == nil && row.AvatarURL != nil {
 		err = hosts.Check("avatarUrl", *row.AvatarURL)
 	}
-	return record{identity: []key{in.Key}, names: []name{{"subject", in.Subject}, {"handle", social.FoldHandle(in.Handle)}}, row: row}, err
+	names := []name{{"subject", in.Subject}, {"handle", social.FoldHandle(in.Handle)}}
+	return record{identity: []key{in.Key}, terms: []key{key(in.Subject), flag(in.IsPrivate)}, names: names, row: row}, err
 }
 
 func readCommunity(line []byte, _ social.Hosts) (record, error) {
@@ -87,7 +92,8 @@ func readCommunity(line []byte, _ social.Hosts) (record, error) {
 	}
 	err := decode(line, &in)
 	row := &writers.ImportedCommunity{Community: in.Community}
-	r := record{identity: []key{in.Key}, names: []name{{"slug", strings.ToLower(in.Slug)}}, row: row}
+	slug := strings.ToLower(in.Slug)
+	r := record{identity: []key{in.Key}, terms: []key{key(slug), flag(in.IsPrivate)}, names: []name{{"slug", slug}}, row: row}
 	r.refer("owner", person, in.Owner, &row.Owner)
 	return r, cmp.Or(err, required("key", in.Key), required("owner", in.Owner), row.Check())
 }
@@ -117,7 +123,8 @@ func readPost(line []byte, hosts social.Hosts) (record, error) {
 	row.Visibility, problems[1] = oneOf("visibility", in.Visibility, social.Public, social.Followers, social.InCommunity, social.Private)
 	row.Status, problems[2] = oneOf("status", cmp.Or(in.Status, new(string(social.Published))), social.Published, social.Draft, social.Trashed)
 	row.ReplyPolicy, problems[3] = oneOf("replyPolicy", in.ReplyPolicy, social.RepliesByEveryone, social.RepliesByFollowers, social.RepliesByFollowed, social.RepliesByMentioned, social.RepliesByNobody)
-	r := record{identity: []key{in.Key}, row: row}
+	audience := cmp.Or(row.Visibility, lo.Ternary(in.Community == "", social.Public, social.InCommunity))
+	r := record{identity: []key{in.Key}, terms: []key{in.Author, in.Parent, in.Community, key(audience), key(row.Status)}, row: row}
 	r.refer("author", person, in.Author, &row.Author)
 	r.refer("parent", post, in.Parent, &row.Parent)
 	r.refer("quoted", post, in.Quoted, &row.Quoted)
@@ -166,7 +173,7 @@ func tieReader(field, kind string, extras ...string) func([]byte, social.Hosts) 
 		if err := decode(line, &in); err != nil {
 			return record{}, err
 		}
-		given := map[string]key{"target": in.Target, "community": in.Community, "post": in.Post, "isPending": lo.Ternary[key](in.IsPending, "true", ""), "role": key(lo.FromPtr(in.Role))}
+		given := map[string]key{"target": in.Target, "community": in.Community, "post": in.Post, "isPending": flag(in.IsPending), "role": key(lo.FromPtr(in.Role))}
 		for other, value := range given {
 			if value != "" && other != field && !slices.Contains(extras, other) {
 				return record{}, fmt.Errorf("unknown field %q", other)
@@ -175,6 +182,9 @@ func tieReader(field, kind string, extras ...string) func([]byte, social.Hosts) 
 		role, err := oneOf("role", in.Role, social.Owner, social.Moderator, social.Member)
 		row := &writers.ImportedTie{At: in.At.orNow(), IsPending: in.IsPending, Role: cmp.Or(role, social.Member)}
 		r := record{identity: []key{in.Person, given[field]}, row: row}
+		if row.IsPending || row.Role != social.Member {
+			r.terms = []key{flag(row.IsPending), key(row.Role)}
+		}
 		r.refer("person", person, in.Person, &row.Person)
 		r.refer(field, kind, given[field], &row.Target)
 		return r, cmp.Or(required("person", in.Person), required(field, given[field]), err, lo.Ternary(kind == person && in.Person == in.Target, errors.New("the two are the same person"), nil))

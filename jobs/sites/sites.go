@@ -10,7 +10,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/google/uuid"
 	"github.com/samber/lo"
 
 	"github.com/refract/refract/internal/progress"
@@ -80,9 +79,7 @@ func (i Importer) Run(ctx context.Context, request Request) (Outcome, error) {
 		return Outcome{}, err
 	}
 	defer func() { _ = lines.file.Close() }()
-	r := &run{Importer: i, Request: request, isFinalPass: true, plan: &plan{
-		site: request.Site, hosts: i.Hosts, kinds: kindsOf(i.Writer), spool: lines, offsets: map[string][]int64{}, numbers: map[uuid.UUID]int32{}, nodes: []node{{}},
-	}}
+	r := &run{Importer: i, Request: request, isFinalPass: true, plan: newPlan(request.Site, i.Hosts, kindsOf(i.Writer), lines)}
 	if err := r.readFiles(ctx); err != nil {
 		return r.Outcome, err
 	}
@@ -96,7 +93,7 @@ func (i Importer) Run(ctx context.Context, request Request) (Outcome, error) {
 func (r *run) readFiles(ctx context.Context) error {
 	var lines int64
 	for _, path := range r.Files {
-		if err := readFile(path, func(at Place, line []byte, problem error) (err error) {
+		if err := readFile(ctx, path, r.confirmFollow, func(at Place, line []byte, problem error) (err error) {
 			if lines++; problem == nil {
 				problem, err = r.add(at, line)
 			}

@@ -2,9 +2,11 @@ package sites
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +24,7 @@ type key string
 
 func (k *key) UnmarshalJSON(value []byte) error {
 	var written string
-	if len(bytes.Trim(value, "0123456789")) == 0 {
+	if len(bytes.Trim(value, "-0123456789")) == 0 {
 		written = string(value)
 	} else if err := json.Unmarshal(value, &written); err != nil {
 		return fmt.Errorf("a key is a string or a whole number, and not %s", text.Start(string(value), 40))
@@ -39,7 +41,7 @@ func (m *moment) UnmarshalText(written []byte) error {
 	for _, layout := range []string{time.RFC3339Nano, "2006-01-02T15:04:05.999999999Z07", "2006-01-02T15:04:05.999999999Z0700"} {
 		if t, err := time.Parse(layout, spelt); err == nil {
 			if *m = moment(t); t.Unix() <= 0 || t.After(time.Now()) {
-				return fmt.Errorf("the time %s is not between 1970 and now", written)
+				return fmt.Errorf("the time %s is not after the start of 1970 and before now", written)
 			}
 			return nil
 		}
@@ -77,7 +79,12 @@ func decode(line []byte, into any) error {
 	decoder.UseNumber()
 	err := decoder.Decode(into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be a JSON %s", mismatch.Field, mismatch.Value)
+		field := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
+		wanted := map[reflect.Kind]string{reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Slice: "a list"}[mismatch.Type.Kind()]
+		if mismatch.Type.Kind() == reflect.Struct && mismatch.Type != reflect.TypeFor[moment]() {
+			wanted = "a list of objects"
+		}
+		return fmt.Errorf("%s is %s, and cannot be a JSON %s", lo.CamelCase(field), cmp.Or(wanted, "a string"), mismatch.Value)
 	}
 	if err != nil {
 		return errors.New(text.Start(strings.TrimPrefix(err.Error(), "json: "), 200))

@@ -162,8 +162,12 @@ func (q *Queries) ImportFavorites(ctx context.Context, users []int64, posts []in
 const importFollows = `-- name: ImportFollows :many
 WITH added AS (
     INSERT INTO follows (follower_id, followee_id, created_at, accepted_at)
-    SELECT f.follower, f.followee, f.at, CASE WHEN NOT f.is_pending THEN f.at + (SELECT u.is_private::integer FROM users u WHERE u.id = f.followee) * interval '1 microsecond' END
-    FROM (SELECT unnest($1::bigint[]) AS follower, unnest($2::bigint[]) AS followee, unnest($3::timestamptz[]) AS at, unnest($4::boolean[]) AS is_pending) f
+    SELECT f.follower, f.followee, f.at, (
+        SELECT f.at + u.is_private::integer * interval '1 microsecond' FROM users u WHERE u.id = f.followee AND NOT f.is_pending AND NOT (f.is_claim AND u.is_private)
+    ) FROM (
+        SELECT unnest($1::bigint[]) AS follower, unnest($2::bigint[]) AS followee, unnest($3::timestamptz[]) AS at,
+            unnest($4::boolean[]) AS is_pending, unnest($5::boolean[]) AS is_claim
+    ) f
     ON CONFLICT DO NOTHING RETURNING follower_id, followee_id, accepted_at
 ), counted AS (
     UPDATE users u SET following_count = u.following_count + c.following, follower_count = u.follower_count + c.followers, feed_revision = u.feed_revision + c.acts
@@ -182,6 +186,7 @@ type ImportFollowsParams struct {
 	Followees  []int64
 	Times      []time.Time
 	ArePending []bool
+	AreClaims  []bool
 }
 
 type ImportFollowsRow struct {
@@ -198,6 +203,7 @@ func (q *Queries) ImportFollows(ctx context.Context, arg ImportFollowsParams) ([
 		arg.Followees,
 		arg.Times,
 		arg.ArePending,
+		arg.AreClaims,
 	)
 	if err != nil {
 		return nil, err

@@ -116,9 +116,23 @@ func (q *Queries) EraseFollows(ctx context.Context, parties []int64, userID int6
 	return items, nil
 }
 
+const eraseImportedTerms = `-- name: EraseImportedTerms :execrows
+UPDATE imported_records SET terms = NULL, person_id = NULL WHERE digest = ANY (ARRAY(
+    SELECT r.digest FROM imported_records r WHERE r.person_id = $1::bigint AND r.id <> 0 LIMIT $2
+))
+`
+
+func (q *Queries) EraseImportedTerms(ctx context.Context, userID int64, most int) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseImportedTerms, userID, most)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const eraseImportedTies = `-- name: EraseImportedTies :execrows
 DELETE FROM imported_records WHERE digest = ANY (ARRAY(
-    SELECT r.digest FROM imported_records r WHERE r.person_id = $1::bigint OR r.other_id = $1::bigint LIMIT $2
+    SELECT r.digest FROM imported_records r WHERE r.id = 0 AND (r.person_id = $1::bigint OR r.other_id = $1::bigint) LIMIT $2
 ))
 `
 

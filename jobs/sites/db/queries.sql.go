@@ -12,12 +12,13 @@ import (
 )
 
 const imported = `-- name: Imported :many
-SELECT digest, id FROM imported_records WHERE digest = ANY ((SELECT $1::uuid[])::uuid[])
+SELECT digest, id, terms FROM imported_records WHERE digest = ANY ((SELECT $1::uuid[])::uuid[])
 `
 
 type ImportedRow struct {
 	Digest uuid.UUID
 	ID     int64
+	Terms  *int64
 }
 
 func (q *Queries) Imported(ctx context.Context, digests []uuid.UUID) ([]ImportedRow, error) {
@@ -29,7 +30,7 @@ func (q *Queries) Imported(ctx context.Context, digests []uuid.UUID) ([]Imported
 	var items []ImportedRow
 	for rows.Next() {
 		var i ImportedRow
-		if err := rows.Scan(&i.Digest, &i.ID); err != nil {
+		if err := rows.Scan(&i.Digest, &i.ID, &i.Terms); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -41,13 +42,14 @@ func (q *Queries) Imported(ctx context.Context, digests []uuid.UUID) ([]Imported
 }
 
 const noteImported = `-- name: NoteImported :exec
-INSERT INTO imported_records (digest, id, person_id, other_id)
-SELECT unnest($1::uuid[]), unnest($2::bigint[]), nullif(unnest($3::bigint[]), 0), nullif(unnest($4::bigint[]), 0)
+INSERT INTO imported_records (digest, id, terms, person_id, other_id)
+SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), nullif(unnest($4::bigint[]), 0), nullif(unnest($5::bigint[]), 0)
 `
 
 type NoteImportedParams struct {
 	Digests []uuid.UUID
 	Ids     []int64
+	Terms   []int64
 	People  []int64
 	Others  []int64
 }
@@ -56,6 +58,7 @@ func (q *Queries) NoteImported(ctx context.Context, arg NoteImportedParams) erro
 	_, err := q.db.Exec(ctx, noteImported,
 		arg.Digests,
 		arg.Ids,
+		arg.Terms,
 		arg.People,
 		arg.Others,
 	)

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/refract/refract/e2e/apptest"
+)
+
+const privateClub = `{"type": "community", "key": "club", "slug": "club", "name": "Club", "owner": "ana", "isPrivate": true}`
+
+func TestALineThatDisagreesWithAnEarlierImportIsBadAndSoIsWhatRefersToIt(t *testing.T) {
+	site := newOldSite(t)
+	site.imported(site.lines(someone("ana"), someone("ben"), privateClub, written("root", "ana", 2019), tie("follow", "ben", "target", "ana")))
+	for _, lines := range [][]string{
+		{strings.Replace(someone("stranger"), `"stranger"`, `"ana"`, 1), written("diary", "ana", 2020, `"visibility": "PRIVATE"`)},
+		{someone("ana", `"isPrivate": true`), written("guarded", "ana", 2020)},
+		{strings.Replace(privateClub, `"slug": "club"`, `"slug": "other"`, 1), tie("member", "ben", "community", "club")},
+		{written("root", "ana", 2019, `"visibility": "FOLLOWERS"`), written("answer", "ben", 2020, `"parent": "root"`)},
+		{written("root", "ben", 2019), tie("like", "ana", "post", "root")},
+		{tie("follow", "ben", "target", "ana", `"isPending": true`)},
+	} {
+		for _, flag := range []string{"--dry-run", "--skip-bad-lines"} {
+			got := site.start(site.lines(lines...), flag).wait(t)
+			require.Contains(t, got.stderr, "site.ndjson:1: it was imported before with another", lines)
+			require.EqualValues(t, len(lines), gjson.Get(got.stdout, "badLines").Int(), lines)
+		}
+	}
+	require.Equal(t, 1, site.Number(`SELECT count(*) FROM posts`))
+	require.Equal(t, []string{"person 0 1", "post 0 1"}, site.imported(site.lines(someone("ana", `"bio": "new"`), written("root", "ana", 2019, `"visibility": "public"`))))
+}
+
+func TestTwoLinesOfOneTieMustAgreeInAnyOrder(t *testing.T) {
+	site := newOldSite(t)
+	lines := []string{
+		someone("ana", `"isPrivate": true`), someone("ben"), privateClub, tie("follow", "ben", "target", "ana"), tie("follow", "ben", "target", "ana", `"isPending": true`),
+		tie("member", "ben", "community", "club"), tie("member", "ben", "community", "club", `"role": "MODERATOR"`),
+	}
+	for range 2 {
+		got := site.start(site.lines(lines...)).wait(t)
+		require.Equal(t, 2, strings.Count(got.stderr, "another line gives the same two another"), got.stderr)
+		slices.Reverse(lines)
+	}
+	require.Zero(t, site.Number(`SELECT count(*) FROM users`))
+}
+
+func TestAnOutdatedExportRegainsNoAccess(t *testing.T) {
+	site := newOldSite(t)
+	ana, ben, cy := site.SignUp("ana"), site.SignUp("ben"), site.SignUp("cy")
+	closed, open := ana.CreateCommunity("closed", false), ana.CreateCommunity("open", false)
+	for _, person := range []*apptest.Person{ben, cy} {
+		person.Follow(ana)
+		person.Join(closed)
+		person.Join(open)
+	}
+	ana.Appoint(open, ben, "MODERATOR")
+	ana.UpdateProfile(V{"isPrivate": true})
+	files := []string{site.exportOf(ben), site.exportOf(cy)}
+	ana.Call("removeFollower", "userId", ben.ID)
+	ana.Post("since")
+	files = append(files, site.exportOf(ana))
+	for _, person := range []*apptest.Person{ben, cy, ana} {
+		person.DeleteAccount()
+	}
+	community := `{"type": "community", "key": %q, "slug": "%s2", "name": "Club", "owner": %q, "isPrivate": %t}`
+	site.imported(append(files, site.lines(fmt.Sprintf(community, closed, "closed", ana.ID, true), fmt.Sprintf(community, open, "open", ana.ID, false), tie("member", cy.ID, "community", closed)))...)
+	const standing = `{ user(handle: "ana") { viewerFollowState } closed: community(slug: "closed2") { viewerRole } open: community(slug: "open2") { viewerRole } }`
+	for subject, want := range map[string]string{"ben": `["REQUESTED",null,"MEMBER"]`, "cy": `["FOLLOWING","MEMBER","MEMBER"]`} {
+		require.Equal(t, want, site.Caller(subject).Try(standing).Get("data.[user.viewerFollowState,closed.viewerRole,open.viewerRole]").Raw, subject)
+	}
+	require.Empty(t, texts(site.Caller("ben"), `{ feed { %s } }`, ""))
+}
