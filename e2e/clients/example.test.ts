@@ -5,7 +5,7 @@ import { expect, inject, onTestFinished, test } from "vitest";
 
 import { endpoint, post, unique } from "./support/api.ts";
 import { useExample } from "./support/example.ts";
-import { binary } from "./support/paths.ts";
+import { binary, root } from "./support/paths.ts";
 import { Person } from "./support/person.ts";
 
 const signIn = useExample();
@@ -14,11 +14,37 @@ async function act(subject: string, mutation: string) {
   expect((await post(subject, `mutation { ${mutation} { __typename } }`)).errors).toBeUndefined();
 }
 
+const refract = (...words: string[]) => promisify(execFile)(binary, [...words, "--dir", inject("stackDir")]);
+
+/** Gives ana a merchant in Shanghai, with a payment at each of the times. */
+async function openMerchant(gross: string, ...times: string[]) {
+  const { data } = await post<{ createMerchant: { merchant: { id: string } } }>(
+    "ana",
+    'mutation { createMerchant(input: {name: "Stall", timeZone: "Asia/Shanghai"}) { merchant { id } } }',
+  );
+  const id = data?.createMerchant.merchant.id ?? "";
+  const bills = times.map(
+    (time) => `{merchantId: "${id}", tradeId: "${unique("trade")}", tradeTime: "${time}", revision: 1,
+      kind: PAYMENT, status: SUCCEEDED, gross: "${gross}", currency: "CNY"}`,
+  );
+  await act("ana", `recordBills(bills: [${bills.join()}])`);
+  return id;
+}
+
+/** Has ana report a new post of ben's to wei's community. */
+async function report(text: string, comment = "") {
+  const { data } = await post<{ createPost: { post: { id: string } } }>(
+    "ben",
+    `mutation { createPost(input: {text: "${text}", communityId: "community_1"}) { post { id } } }`,
+  );
+  await act("ana", `createReport(subjectId: "${data?.createPost.post.id ?? ""}", reason: SPAM, comment: "${comment}")`);
+}
+
 /** Stops parts of the stack until the returned function is called, or the test ends. */
 async function stop(...parts: string[]) {
   const drill = async (verb: string) => {
     for (const part of parts) {
-      await promisify(execFile)(binary, ["dev", verb, part, "--dir", inject("stackDir")]);
+      await refract("dev", verb, part);
     }
   };
   onTestFinished(() => drill("start"));
@@ -84,8 +110,8 @@ test("a post with a completed mention and a picture reaches a live inbox, and ge
 
 test("a post that is found and saved turns into a placeholder, in favorites and in its thread", async () => {
   const [author, word] = [await Person.signUp(), unique("word").replace("_", "")];
-  const root = await author.publish("A question");
-  const reply = `mutation { createReply(input: {parentId: "${root}", text: "About ${word}."}) { post { id } } }`;
+  const question = await author.publish("A question");
+  const reply = `mutation { createReply(input: {parentId: "${question}", text: "About ${word}."}) { post { id } } }`;
   const { data } = await post<{ createReply: { post: { id: string } } }>(author.handle, reply);
   const id = data?.createReply.post.id ?? "";
   await act("ben", `createReply(input: {parentId: "${id}", text: "An answer that stays"})`);
@@ -240,6 +266,26 @@ test("an outage is shown as one, and the screens come back by themselves", async
   await mei.says(word);
 });
 
+test("a month that lacks one database's bills says so, until that is back", async () => {
+  // A big merchant's bills lie by UTC month, and Shanghai's May begins in April, which the other database holds.
+  const id = await openMerchant("10.00", "2026-04-30T18:00:00Z", "2026-05-10T10:00:00Z", "2026-05-11T10:00:00Z");
+  await refract("shards", "promote", id);
+  const ana = await signIn("ana", `/merchants/${id}`);
+  const bars = () => ana.main.locator(".recharts-bar-rectangle path").count();
+  await expect.poll(bars).toBe(3);
+
+  for (const [database, barsLeft] of Object.entries({ "bills-1": 1, "bills-2": 2 })) {
+    const restore = await stop(database);
+    await ana.says("some bills are missing here");
+    await expect.poll(bars).toBe(barsLeft);
+    await expect.poll(() => ana.main.textContent()).not.toContain("balance");
+    await restore();
+    await ana.says("CN¥30.00");
+    await expect.poll(bars).toBe(3);
+    expect(await ana.main.textContent()).not.toContain("missing");
+  }
+});
+
 test("a search that is behind says so", async () => {
   const ana = await signIn("ana");
   await stop("workers");
@@ -265,4 +311,96 @@ test("every screen fits a phone", async () => {
       expect(await phone.page.evaluate(() => document.documentElement.scrollWidth), screen).toBe(360);
     }
   }
+});
+
+test("a large balance and its chart show every digit", async () => {
+  const ana = await signIn("ana", `/merchants/${await openMerchant("123456789.00", "2026-05-10T10:00:00Z")}`);
+  await ana.says("CN¥123,456,789.00");
+  await ana.says("140,000,000");
+  await expect.poll(() => ana.cutOff(/\d,\d{3},\d{3}/)).toEqual([]);
+});
+
+test("a long warning, name or comment can be read to its end on a phone", async () => {
+  const [author, word] = [await Person.signUp(), unique("W".repeat(36))];
+  await act(author.handle, `updateProfile(input: {displayName: "${word}"})`);
+  await author.publish("Hello @wei");
+  await act("wei", `createPost(input: {text: "Hidden", contentWarning: "${word}"})`);
+  await report("An advert", word);
+  const phone = await signIn("wei");
+  await phone.page.setViewportSize({ width: 360, height: 700 });
+  for (const [screen, text] of Object.entries({ Profile: word, Inbox: `${word} mentioned`, Queue: `“${word}”` })) {
+    await phone.link(screen).click();
+    await phone.says(text);
+    expect.soft(await phone.cutOff(word), screen).toEqual([]);
+  }
+});
+
+test("a double click in the queue does not decide the report that moves up", async () => {
+  const [first, second] = [unique("first"), unique("next")];
+  await report(first);
+  await report(second);
+  const wei = await signIn("wei", "/queues/community_1");
+  await wei.card(first).getByRole("button", { name: "Take down" }).click();
+  await wei.card(first).waitFor({ state: "detached" });
+  const decisions: (string | null)[] = [];
+  wei.page.on("request", (request) => decisions.push(request.postData()));
+  await wei.card(second).getByRole("button", { name: "Take down" }).hover();
+  await wei.page.mouse.down({ clickCount: 2 });
+  await wei.page.mouse.up({ clickCount: 2 });
+
+  await wei.link("Favorites").click();
+  await wei.card(second).waitFor({ state: "detached" });
+  await expect.poll(() => decisions.join()).toContain("FavoritesPage");
+  expect(decisions.join()).not.toContain("resolveReport");
+});
+
+test("the back button and a reload return to the feed that was open", async () => {
+  const ana = await signIn("ana");
+  const forYou = ana.main.getByRole("radio", { name: "For you", includeHidden: true });
+  await ana.main.getByText("For you").click();
+  await ana.link("Search").click();
+  await ana.page.getByRole("searchbox").waitFor();
+  await ana.page.goBack();
+  expect(await forYou.isChecked()).toBe(true);
+  await ana.page.reload();
+  expect(await forYou.isChecked()).toBe(true);
+});
+
+test("a draft's picture outlives a reload, with no broken preview", async () => {
+  const [ana, description] = [await signIn("ana"), unique("picture")];
+  await ana.choose("Add pictures", "screen.png", "image/png", await ana.page.screenshot());
+  await ana.page.getByLabel("Describe the picture").fill(description);
+  // A route turns off the browser's cache, which can keep the preview for a while.
+  await ana.page.route(endpoint, (route) => route.continue());
+  await ana.page.reload();
+  await ana.page.getByLabel("Describe the picture").waitFor();
+  const previews = ana.main.locator("fieldset img");
+  await expect
+    .poll(() => previews.evaluateAll((all: HTMLImageElement[]) => all.map((image) => image.naturalWidth)))
+    .not.toContain(0);
+  await ana.button("Post").click();
+  await ana.main.getByAltText(description).waitFor();
+});
+
+test("generating the types says why it has failed", async () => {
+  const generate = promisify(execFile)("npm", ["run", "generate", "--workspace", "web"], {
+    cwd: root,
+    env: { ...process.env, NODE_ENV: "development", SCHEMA: "missing.graphqls" },
+  });
+  await expect(generate).rejects.toSatisfy(({ stdout, stderr }: { stdout: string; stderr: string }) =>
+    (stdout + stderr).includes("missing.graphqls"),
+  );
+});
+
+test("the cache knows the types in the inbox and the queue", async () => {
+  const [wei, text] = [await signIn("wei"), unique("advert")];
+  await report(text);
+  await act("ben", `createPost(input: {text: "@wei ${text}"})`);
+  for (const screen of ["Inbox", "Queue"]) {
+    await wei.link(screen).click();
+    await wei.page.waitForURL(new RegExp(screen, "i"));
+    await wei.says(text);
+  }
+  const messages = await wei.page.consoleMessages();
+  expect(messages.map((message) => message.text()).join()).not.toContain("possibleTypes");
 });

@@ -69,6 +69,24 @@ export class Example extends BrowserWindow {
     return this.main.getByText(text).first().waitFor();
   }
 
+  /** Those of the matching texts that reach beyond something that clips them. */
+  cutOff(text: string | RegExp) {
+    return this.main.getByText(text).evaluateAll((elements) =>
+      elements.flatMap((element) => {
+        const range = document.createRange();
+        range.selectNodeContents(element);
+        const { left, right } = range.getBoundingClientRect();
+        for (let box: Element | null = element; box; box = box.parentElement) {
+          const edges = box.getBoundingClientRect();
+          if (getComputedStyle(box).overflowX === "hidden" && (left < edges.left - 1 || right > edges.right + 1)) {
+            return element.textContent;
+          }
+        }
+        return [];
+      }),
+    );
+  }
+
   async search(query: string) {
     await this.link("Search").click();
     await this.page.getByRole("searchbox").fill(query);

@@ -44,7 +44,20 @@ const http = new SetContextLink(async () => ({ headers: await authorization() })
 
 export const client = new ApolloClient({
   link: ApolloLink.from([retry, throwIfRetryable, ApolloLink.split(isSubscription, socket, http)]),
-  cache: new InMemoryCache({ possibleTypes: { PostResult: ["Post", "UnavailablePost"] } }),
+  cache: new InMemoryCache({
+    possibleTypes: {
+      PostResult: ["Post", "UnavailablePost"],
+      NotificationTarget: [
+        "Post",
+        "UnavailablePost",
+        "User",
+        "Community",
+        "Reconciliation",
+        "ModerationAction",
+        "Report",
+      ],
+    },
+  }),
   // A reload must not share a request that began before the change.
   queryDeduplication: false,
   defaultOptions: {

@@ -1,4 +1,4 @@
-import { Card, SimpleGrid, Text, Title } from "@mantine/core";
+import { Card, Group, Text, Title } from "@mantine/core";
 
 import { graphql } from "../__generated__/index.ts";
 import { money } from "../format.ts";
@@ -37,9 +37,9 @@ export const Merchant = ({ id }: { id: string }) => (
           <Title order={2}>{merchant.name}</Title>
           <Loaded query={Balances} variables={{ id }} pollInterval={POLL_MS}>
             {(data) => (
-              <SimpleGrid cols={{ base: 1, xs: 3 }} spacing="sm">
+              <Group gap="sm">
                 {data.merchant?.balances?.map(({ available, pending }) => (
-                  <Card key={available.currency} py="sm">
+                  <Card key={available.currency} py="sm" flex="auto">
                     <Text size="xs" c="dimmed" fw={600}>
                       {available.currency} balance
                     </Text>
@@ -51,7 +51,7 @@ export const Merchant = ({ id }: { id: string }) => (
                     </Text>
                   </Card>
                 ))}
-              </SimpleGrid>
+              </Group>
             )}
           </Loaded>
           <Month id={id} opensOn={latestDay} pollInterval={POLL_MS} />

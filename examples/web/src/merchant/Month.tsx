@@ -52,6 +52,7 @@ function Chart({ rows, days }: { rows: DayTotalFragment[]; days: number }) {
         type="stacked"
         series={series}
         withLegend
+        yAxisProps={{ width: "auto" }}
         barChartProps={{ stackOffset: "sign" }}
         valueFormatter={(net) => net.toLocaleString()}
       />

@@ -29,7 +29,7 @@ const SIDES: { value: ImportSide; label: string }[] = [
 ];
 
 const Statement = ({ file }: { file: StatementFragment }) => (
-  <div style={{ overflowWrap: "anywhere" }}>
+  <div>
     <Group justify="space-between" wrap="nowrap">
       <Text size="sm">
         <b>{file.fileNames.join(", ")}</b> · {file.rowsWritten} of {file.rowsRead} rows written

@@ -1,18 +1,18 @@
 import { useApolloClient } from "@apollo/client/react";
 import {
   ActionIcon,
+  Avatar,
   Button,
   Card,
   CloseButton,
   Fieldset,
   FileButton,
   Group,
-  Image,
   NativeSelect,
   TextInput,
 } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
-import { ImagePlus } from "lucide-react";
+import { ImageIcon, ImagePlus } from "lucide-react";
 import { useRef } from "react";
 
 import type { Visibility } from "../__generated__/graphql.ts";
@@ -96,7 +96,10 @@ export function Composer({ parentId, onPosted }: { parentId?: string; onPosted: 
         />
         {pictures.map((picture, i) => (
           <Group key={picture.uploadId} mb="xs" wrap="nowrap">
-            <Image src={picture.preview} alt="" w={56} h={56} radius="md" />
+            {/* A reload keeps the upload but not its preview, so the icon stands in. */}
+            <Avatar src={picture.preview} alt="" size={56} radius="md">
+              <ImageIcon />
+            </Avatar>
             <TextInput
               flex={1}
               aria-label="Describe the picture"

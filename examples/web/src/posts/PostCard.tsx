@@ -52,8 +52,16 @@ function Body({ post, highlights }: { post: PostBodyFragment | PlaceholderFragme
         )}
       </Group>
       {post.contentWarning && !isRevealed ? (
-        <Button variant="default" leftSection={<EyeOff size={16} />} onClick={() => setIsRevealed(true)}>
-          {post.contentWarning}
+        <Button
+          variant="default"
+          h="auto"
+          py="xs"
+          leftSection={<EyeOff size={16} />}
+          onClick={() => setIsRevealed(true)}
+        >
+          <Text span inherit lh="xs" style={{ whiteSpace: "normal" }}>
+            {post.contentWarning}
+          </Text>
         </Button>
       ) : (
         <>

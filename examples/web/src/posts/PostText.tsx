@@ -37,7 +37,7 @@ export function PostText({ post, highlights = [] }: { post: PostBodyFragment; hi
     );
   };
   return (
-    <Text style={{ whiteSpace: "pre-wrap", overflowWrap: "anywhere" }}>
+    <Text style={{ whiteSpace: "pre-wrap" }}>
       {cuts.map((at, i) => (
         <Fragment key={at}>{pieceAt(at, cuts[i + 1])}</Fragment>
       ))}

@@ -1,6 +1,7 @@
 import { useSubscription } from "@apollo/client/react";
 import { Button, SegmentedControl } from "@mantine/core";
-import { useReducer, useState } from "react";
+import { useSessionStorage } from "@mantine/hooks";
+import { useReducer } from "react";
 
 import type { FeedKind, FeedReason } from "../__generated__/graphql.ts";
 import { graphql } from "../__generated__/index.ts";
@@ -40,7 +41,11 @@ function NewPosts({ since, onClick }: { since?: string | null; onClick: () => vo
 }
 
 export function Feed() {
-  const [kind, setKind] = useState<FeedKind>("FOLLOWING");
+  const [kind, setKind] = useSessionStorage<FeedKind>({
+    key: "feed",
+    defaultValue: "FOLLOWING",
+    getInitialValueInEffect: false,
+  });
   const [edition, refresh] = useReducer((count: number) => count + 1, 0);
   return (
     <>

@@ -47,7 +47,7 @@ export const Profile = ({ handle }: { handle: string }) => (
     {({ me, user }) =>
       user ? (
         <>
-          <Card style={{ overflowWrap: "anywhere" }}>
+          <Card>
             <Group justify="space-between" align="start">
               <Face person={user} size="xl" />
               {user.id !== me?.id && <FollowButton user={user} />}

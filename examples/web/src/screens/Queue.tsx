@@ -58,7 +58,7 @@ function Item({ report }: { report: QueueItemFragment }) {
         {versions.map(
           (text) =>
             text && (
-              <Blockquote key={text} color="gray" p="sm" style={{ overflowWrap: "anywhere" }}>
+              <Blockquote key={text} color="gray" p="sm">
                 {text}
               </Blockquote>
             ),
@@ -92,7 +92,8 @@ function Item({ report }: { report: QueueItemFragment }) {
               color="red"
               variant={outcome === "DISMISS" ? "default" : "light"}
               disabled={isRunning}
-              onClick={() => run(() => resolve(outcome))}
+              // The second click of a double one would land on the next report, which has moved up.
+              onClick={({ detail }) => detail < 2 && run(() => resolve(outcome))}
             >
               {words(outcome)}
             </Button>
