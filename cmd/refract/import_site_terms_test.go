@@ -35,18 +35,36 @@ func TestALineThatDisagreesWithAnEarlierImportIsBadAndSoIsWhatRefersToIt(t *test
 	require.Equal(t, []string{"person 0 1", "post 0 1"}, site.imported(site.lines(someone("ana", `"bio": "new"`), written("root", "ana", 2019, `"visibility": "public"`))))
 }
 
+func TestNothingNewGoesUnderAKeyThatIsInDoubt(t *testing.T) {
+	site := newOldSite(t)
+	answer, deeper := written("answer", "ben", 2020, `"parent": "root"`), written("deeper", "ben", 2021, `"parent": "answer"`)
+	site.imported(site.lines(someone("ana"), someone("ben"), written("root", "ana", 2019), answer))
+	for _, lines := range [][]string{
+		{written("root", "ana", 2019, `"visibility": "FOLLOWERS"`), answer, deeper},
+		{written("root", "ana", 2019, `"visibility": "friends"`), answer, deeper},
+		{`{"visibility": null, "type": "post", "key": "answer"}`, deeper},
+		{someone("ana", `"isPrivate": true`), written("root", "ana", 2019), answer, deeper, tie("block", "ben", "target", "ana")},
+		{written("twice", "ana", 2019), written("twice", "ana", 2019, `"visibility": "PRIVATE"`)},
+		{someone("cy"), strings.Replace(someone("stranger"), `"stranger"`, `"cy"`, 1), written("diary", "cy", 2020)},
+	} {
+		require.Equal(t, exitFailed, site.start(site.lines(lines...), "--skip-bad-lines").wait(t).code)
+		require.Equal(t, 2, site.Number(`SELECT count(*) FROM posts`), lines)
+	}
+	require.Equal(t, 1, site.Number(`SELECT count(*) FROM blocks`))
+}
+
 func TestTwoLinesOfOneTieMustAgreeInAnyOrder(t *testing.T) {
 	site := newOldSite(t)
 	lines := []string{
 		someone("ana", `"isPrivate": true`), someone("ben"), privateClub, tie("follow", "ben", "target", "ana"), tie("follow", "ben", "target", "ana", `"isPending": true`),
-		tie("member", "ben", "community", "club"), tie("member", "ben", "community", "club", `"role": "MODERATOR"`),
+		tie("member", "ben", "community", "club", `"isPending": true`), tie("member", "ben", "community", "club", `"role": "MODERATOR"`),
 	}
 	for range 2 {
-		got := site.start(site.lines(lines...)).wait(t)
-		require.Equal(t, 2, strings.Count(got.stderr, "another line gives the same two another"), got.stderr)
+		got := site.start(site.lines(lines...), "--skip-bad-lines").wait(t)
+		require.Equal(t, 4, strings.Count(got.stderr, "the lines differ in isPending"), got.stderr)
+		require.Equal(t, []string{"member 0 0", "follow 0 0"}, tallies(got)[2:])
 		slices.Reverse(lines)
 	}
-	require.Zero(t, site.Number(`SELECT count(*) FROM users`))
 }
 
 func TestAnOutdatedExportRegainsNoAccess(t *testing.T) {
@@ -68,9 +86,11 @@ func TestAnOutdatedExportRegainsNoAccess(t *testing.T) {
 		person.DeleteAccount()
 	}
 	community := `{"type": "community", "key": %q, "slug": "%s2", "name": "Club", "owner": %q, "isPrivate": %t}`
-	site.imported(append(files, site.lines(fmt.Sprintf(community, closed, "closed", ana.ID, true), fmt.Sprintf(community, open, "open", ana.ID, false), tie("member", cy.ID, "community", closed)))...)
+	files = append(files, site.lines(
+		fmt.Sprintf(community, closed, "closed", ana.ID, true), fmt.Sprintf(community, open, "open", ana.ID, false), tie("member", cy.ID, "community", closed, `"role": "MODERATOR"`)))
+	require.Zero(t, gjson.Get(site.start(files...).wait(t).stdout, "leftOut").Int())
 	const standing = `{ user(handle: "ana") { viewerFollowState } closed: community(slug: "closed2") { viewerRole } open: community(slug: "open2") { viewerRole } }`
-	for subject, want := range map[string]string{"ben": `["REQUESTED",null,"MEMBER"]`, "cy": `["FOLLOWING","MEMBER","MEMBER"]`} {
+	for subject, want := range map[string]string{"ben": `["REQUESTED",null,"MEMBER"]`, "cy": `["FOLLOWING","MODERATOR","MEMBER"]`} {
 		require.Equal(t, want, site.Caller(subject).Try(standing).Get("data.[user.viewerFollowState,closed.viewerRole,open.viewerRole]").Raw, subject)
 	}
 	require.Empty(t, texts(site.Caller("ben"), `{ feed { %s } }`, ""))

@@ -226,7 +226,7 @@ func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 		{written("i", "ana", 2019, `"media": [{"kind": "IMAGE", "url": "https://elsewhere.example/a"}]`), "media from that host"},
 		{written("n", "ana", 2019, `"media": [{"kind": "IMAGE", "url": "https://cdn.example.com/media/upload_4611686018427387905/x"}]`), "an upload"},
 		{written("j", "nobody", 2019), `author names the person "nobody"`}, {written("k", "ana", 2019, `"parent": "a"`), `parent names the post "a"`},
-		{written("l", "ana", 2019, `"parent": "m"`), "parent names"}, {written("m", "ana", 2019, `"parent": "l"`), "parent names"}, {written("root", "ben", 2020), "site.ndjson:3"},
+		{written("l", "ana", 2019, `"parent": "m"`), "parent names"}, {written("m", "ana", 2019, `"parent": "l"`), "parent names"}, {written("root", "ana", 2020), "site.ndjson:3"},
 		{someone("Ana"), "its handle is also that of"}, {someone("here"), "has a profile already"}, {someone("no spaces"), "a handle is"}, {club("Taken"), "slug is taken"},
 		{someone("cy", `"isPrivate": "yes"`), "isPrivate is true or false, and cannot be a JSON string"}, {tie("follow", "ana", "target", "ana"), "the same person"}, {tie("like", "ana", "target", "root"), `unknown field "target"`},
 	}
@@ -256,16 +256,20 @@ func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 	}
 }
 
-func TestAnImportThatWaitsOnAPipeCanBeInterrupted(t *testing.T) {
+func TestAnImportDoesNotHangOnAPipe(t *testing.T) {
 	site := newOldSite(t)
 	path := filepath.Join(site.dir, "pipe")
 	require.NoError(t, syscall.Mkfifo(path, 0o600))
 	running := site.start(path)
 	silent, err := os.OpenFile(path, os.O_WRONLY, 0) // which returns once the import has opened it
 	require.NoError(t, err)
-	defer func() { _ = silent.Close() }()
 	require.NoError(t, running.cmd.Process.Signal(syscall.SIGINT))
 	require.Contains(t, running.wait(t).stderr, "interrupted")
+
+	require.NoError(t, silent.Close())
+	running = site.start(path)
+	require.NoError(t, os.WriteFile(path, []byte("PK"), 0o600))
+	require.Contains(t, running.wait(t).stderr, "a zip cannot be read from a pipe")
 }
 
 func TestAnImportThatIsKilledResumes(t *testing.T) {

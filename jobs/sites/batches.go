@@ -59,15 +59,17 @@ func (r *run) resolve(ctx context.Context, conn pg.Conn, k kind, entries []*entr
 	imported, seen := lo.KeyBy(rows, func(row db.ImportedRow) uuid.UUID { return row.Digest }), map[uuid.UUID]bool{}
 	for _, e := range entries {
 		outcome := e.row.Outcome()
+		e.isUnchanged = lo.HasKey(imported, e.digest) || seen[e.digest]
 		// Anew, since a transaction can run again.
-		*outcome = writers.Imported{ID: imported[e.digest].ID, Refusal: r.disagreement(k, e, imported[e.digest].Terms)}
-		if e.isUnchanged = lo.HasKey(imported, e.digest) || seen[e.digest]; e.isUnchanged {
+		if *outcome = (writers.Imported{ID: imported[e.digest].ID, Refusal: r.dispute(k, e, imported[e.digest].Terms)}); e.isUnchanged {
 			continue
 		}
 		for _, to := range e.references {
 			digest := r.digest(to.kind, to.key)
-			if *to.into = imported[digest].ID; outcome.Refusal == nil && (*to.into == 0 && !willExist(digest) || r.nodes[r.numbers[digest]].isContested) {
-				outcome.Refusal = fmt.Errorf("%s names the %s %q, which is missing, or has a bad line", to.field, to.kind, text.Start(string(to.key), 100))
+			*to.into = imported[digest].ID
+			// A block is the safer for being written.
+			if outcome.Refusal == nil && (*to.into == 0 && !willExist(digest) || k.name != block && r.nodes[r.numbers[digest]].isDisputed) {
+				outcome.Refusal = fmt.Errorf("%s names the %s %q, which is missing, or depends on a bad line", to.field, to.kind, text.Start(string(to.key), 100))
 			}
 		}
 		if outcome.Refusal == nil {
@@ -75,20 +77,6 @@ func (r *run) resolve(ctx context.Context, conn pg.Conn, k kind, entries []*entr
 		}
 	}
 	return fresh, err
-}
-
-// disagreement refuses a line whose terms are not those that it was imported with, or those of another line. Whichever came first would otherwise decide who sees what.
-func (r *run) disagreement(k kind, e *entry, importedWith *int64) error {
-	if importedWith != nil && *importedWith != e.termsDigest {
-		if !k.isTie() {
-			r.nodes[r.numbers[e.digest]].isContested = true
-		}
-		return fmt.Errorf("it was imported before with another %s: change that through the API and leave this line out, or give another site's files --site", k.terms)
-	}
-	if lo.ValueOr(r.unusual, e.digest, e.termsDigest) != e.termsDigest {
-		return fmt.Errorf("another line gives the same two another %s", k.terms)
-	}
-	return nil
 }
 
 // check finds what can be known without writing.

@@ -44,12 +44,13 @@ var errUpload = errors.New("an uploaded file is left out: upload it again")
 
 func readExport(path string, archive fs.FS, confirmFollow func(follower, followee key), visit visitor) error {
 	var me string
+	var isPrivate bool
 	for _, part := range exportParts {
 		at := Place{File: path + "/" + part.file, isOptional: part.kind != person}
 		if err := eachItem(archive, part.file, func(item gjson.Result) error {
 			at.Line++
 			if part.kind == person {
-				me = item.Get("id").Str
+				me, isPrivate = item.Get("id").Str, item.Get("isPrivate").Bool()
 			}
 			record := object{"type": part.kind}
 			for field, from := range part.fields {
@@ -71,7 +72,7 @@ func readExport(path string, archive fs.FS, confirmFollow func(follower, followe
 		}
 	}
 	return eachItem(archive, "followers.json", func(item gjson.Result) error {
-		if item.Get("acceptedAt").Type != gjson.Null {
+		if isPrivate && item.Get("acceptedAt").Type != gjson.Null {
 			confirmFollow(key(item.Get("userId").Str), key(me))
 		}
 		return nil

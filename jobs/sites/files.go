@@ -36,6 +36,9 @@ func readFile(ctx context.Context, path string, confirmFollow func(follower, fol
 	buffered := bufio.NewReader(file)
 	switch start, _ := buffered.Peek(2); string(start) {
 	case "PK":
+		if about, err := os.Stat(path); err != nil || !about.Mode().IsRegular() {
+			return cmp.Or(err, errors.New("a zip cannot be read from a pipe: save it first"))
+		}
 		archive, err := zip.OpenReader(path)
 		if err != nil {
 			return err
@@ -52,7 +55,7 @@ func readFile(ctx context.Context, path string, confirmFollow func(follower, fol
 	return readLines(path, buffered, visit)
 }
 
-// openUntil gives up when ctx ends, though opening or reading a silent pipe cannot be interrupted.
+// openUntil returns a reader that fails when ctx ends. A goroutine does the waiting, since a silent pipe can block it for ever.
 func openUntil(ctx context.Context, path string) io.ReadCloser {
 	reader, writer := io.Pipe()
 	release := context.AfterFunc(ctx, func() { _ = writer.CloseWithError(ctx.Err()) })

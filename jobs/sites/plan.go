@@ -3,7 +3,6 @@ package sites
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ type plan struct {
 	*spool
 	// offsets are by kind, without the posts, which the nodes hold. exported has the ties of accounts' exports, which give way to other lines.
 	offsets, exported map[string][]int64
-	// unusual has the terms of each tie that has any, and confirmed each follow that the followed person's export lists.
+	// unusual has the terms of each tie that has any, and confirmed each follow that a private account's export lists.
 	unusual   map[uuid.UUID]int64
 	confirmed map[uuid.UUID]bool
 	// numbers finds the node of a key, or of a name that must be unique. Node 0 stands for none.
@@ -36,15 +35,15 @@ type plan struct {
 	nodes   []node
 }
 
-// node is a key that the files define or refer to.
+// node is a key that the files define or refer to, or a tie that they dispute.
 type node struct {
 	offset         int64
 	parent, quoted int32
 	// depth is 1 for a post that waits for no other, and 0 until it is known.
 	depth                         int32
 	isDefined, isPost, isAccepted bool
-	// isContested says that the key was imported with other terms, so it may not mean the same.
-	isContested bool
+	// isDisputed says that it is not certain what the key stands for, or who may see that.
+	isDisputed bool
 }
 
 func newPlan(site string, hosts social.Hosts, kinds []kind, lines *spool) *plan {
@@ -62,11 +61,6 @@ func (p *plan) digest(kind string, keys ...key) uuid.UUID {
 	}
 	sum := sha256.Sum256(spelt)
 	return uuid.UUID(sum[:16])
-}
-
-func (p *plan) termsOf(r record) int64 {
-	digest := p.digest("terms", r.terms...)
-	return int64(binary.BigEndian.Uint64(digest[:]))
 }
 
 func (p *plan) confirmFollow(follower, followee key) {
@@ -98,7 +92,7 @@ func (p *plan) parse(line []byte) (kind, record, error) {
 			name = strings.ToLower(value.Str)
 		}
 		seen[strings.ToLower(written.Str)] = true
-		return problem == nil
+		return true
 	})
 	k, isKnown := lo.Find(p.kinds, func(k kind) bool { return k.name == name })
 	if problem != nil || !isKnown {
@@ -112,6 +106,7 @@ func (p *plan) parse(line []byte) (kind, record, error) {
 func (p *plan) add(at Place, line []byte) (problem, err error) {
 	k, r, problem := p.parse(line)
 	if problem != nil {
+		p.disputeKeyOf(k, line)
 		return problem, nil
 	}
 	var defined []int32
@@ -119,7 +114,7 @@ func (p *plan) add(at Place, line []byte) (problem, err error) {
 		for _, name := range slices.Insert(r.names, 0, name{"key", string(r.identity[0])}) {
 			number := p.number(p.digest(lo.Ternary(name.field == "key", k.name, name.field), key(name.value)))
 			if defined = append(defined, number); p.nodes[number].isDefined {
-				return p.repeats(p.nodes[number].offset, name.field)
+				return p.repeats(k, r, p.nodes[number].offset, name.field)
 			}
 		}
 	}
@@ -147,11 +142,18 @@ func (p *plan) add(at Place, line []byte) (problem, err error) {
 	return nil, err
 }
 
-func (p *plan) repeats(earlier int64, field string) (problem, err error) {
+func (p *plan) repeats(k kind, later record, offset int64, field string) (problem, err error) {
 	if err := p.pending.Flush(); err != nil {
 		return nil, err
 	}
-	at, _, err := p.read(earlier)
+	at, line, err := p.read(offset)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := k.read(line, p.hosts)
+	if field != "key" || !slices.Equal(earlier.terms, later.terms) {
+		p.markDisputed(p.digest(k.name, later.identity...))
+	}
 	return fmt.Errorf("its %s is also that of %s:%d", field, at.File, at.Line), err
 }
 

@@ -107,7 +107,10 @@ func (r *run) readFiles(ctx context.Context) error {
 	if lines == 0 {
 		return errors.New("the files hold no record")
 	}
-	return r.pending.Flush()
+	if err := r.pending.Flush(); err != nil {
+		return err
+	}
+	return r.disputeTies()
 }
 
 func (r *run) checkAndWrite(ctx context.Context) error {
