@@ -15,7 +15,7 @@ func BenchmarkOutages(b *testing.B) {
 	deployment := apptest.Start(b)
 	world := deployment.Populate()
 	deployment.StopWorkers()
-	deployment.Settings.StoreTimeout = 750 * time.Millisecond
+	deployment.Settings.StoreTimeout, deployment.Settings.RequestTimeout = 750*time.Millisecond, 10*time.Second
 	for _, store := range []string{"postgres", "bills-1", "redis", "kafka", "mongo", "search"} {
 		for i, cause := range []func(string){deployment.Stop, deployment.Freeze, deployment.Wipe} {
 			fault := []string{"stopped", "frozen", "wiped"}[i]

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/samber/lo"
+	"github.com/samber/lo/parallel"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -115,6 +117,23 @@ func TestAFrozenStoreIsWaitedForOnceAndThenSkipped(t *testing.T) {
 	app.Eventually("the breaker is open", func() bool { return !ask().Get("extensions.roundTrips.mongo").Exists() })
 	app.Restore("mongo")
 	app.Eventually("the breaker is closed", func() bool { return ask().Get("data.favorites.scan.source").Str == "PROJECTION" })
+}
+
+func TestWritesThatQueueBehindAFrozenDatabaseDoNotWaitForItAgain(t *testing.T) {
+	app, ana := startWithAna(t)
+	app.StopWorkers()
+	app.Settings.StoreTimeout = 2 * time.Second
+	watcher := app.Caller("ana", auth.Diagnostics)
+	watcher.URL = app.Serve()
+	const block = `mutation($id: ID!) { setBlocked(userId: $id, blocked: false) { __typename } }`
+	watcher.Try(block, V{"id": ana.ID})
+
+	app.Freeze("postgres")
+	defer app.Restore("postgres")
+	replies := parallel.Times(10, func(int) apptest.Reply { return watcher.Try(block, V{"id": ana.ID}) })
+	require.True(t, lo.EveryBy(replies, func(reply apptest.Reply) bool { return reply.Code() == "UNAVAILABLE" }), replies)
+	waited := lo.CountBy(replies, func(reply apptest.Reply) bool { return reply.Get("extensions.roundTrips.postgres").Exists() })
+	require.Equal(t, 2, waited, "as many as one client may run at once in that lane")
 }
 
 func TestFallbacksToPostgreSQLAreCapped(t *testing.T) {

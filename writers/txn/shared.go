@@ -37,7 +37,7 @@ type Shared struct {
 // AsViewerIn is AsViewer for a write that may share its transaction with the others of a group, which all use one database.
 func (s *Shared) AsViewerIn(group string) Runner {
 	return func(ctx context.Context, database *pg.DB, work func(*Tx) error) error {
-		if !auth.From(ctx).SignedIn() || ctx.Err() != nil { // it will fail, and may as well do so alone
+		if !auth.From(ctx).SignedIn() || ctx.Err() != nil || database.IsSkipped(ctx) { // it will fail, and may as well do so alone
 			return AsViewer(ctx, database, work)
 		}
 		w := newWrite(ctx, unlessSuspended(work))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -16,8 +17,9 @@ var breakersOpen = telemetry.Gauge("breaker_open", "Whether a store is being ski
 // could close a store to everyone, and they spend a real request on finding out that the store is back.
 // A store that refuses connections needs no breaker: that failure is quick already.
 type breaker struct {
-	open    atomic.Bool
-	answers atomic.Int64
+	open atomic.Bool
+	// answeredAt is the last answer's time. silentAt is that of a time-out with no answer shortly before it, until a ping is answered.
+	answeredAt, silentAt atomic.Pointer[time.Time]
 	// pinger is held by the one goroutine that pings, until the store answers or ctx ends.
 	pinger *semaphore.Weighted
 	ctx    context.Context
@@ -27,7 +29,13 @@ type breaker struct {
 // startPinging is called after a call has timed out.
 func (g *Guard) startPinging() {
 	b := &g.breaker
-	if g.Ping == nil || !b.pinger.TryAcquire(1) {
+	if g.Ping == nil {
+		return
+	}
+	if last := b.answeredAt.Load(); last == nil || time.Since(*last) > g.Timeout*3/4 {
+		b.silentAt.Store(new(time.Now()))
+	}
+	if !b.pinger.TryAcquire(1) {
 		return
 	}
 	go func() {
@@ -35,16 +43,23 @@ func (g *Guard) startPinging() {
 		for b.ctx.Err() == nil && g.hangs(b.ctx) {
 			g.setOpen(true)
 		}
+		b.silentAt.Store(nil)
 		g.setOpen(false)
 	}()
 }
 
+// fellSilentSince is true for a request that has waited its turn behind a call that timed out. It would otherwise wait twice as long.
+func (b *breaker) fellSilentSince(arrival time.Time) bool {
+	silent := b.silentAt.Load()
+	return silent != nil && arrival.Before(*silent)
+}
+
 // hangs is false for a store that answers other calls meanwhile: it is busy, or this process is.
 func (g *Guard) hangs(ctx context.Context) bool {
-	answers := g.breaker.answers.Load()
+	last := g.breaker.answeredAt.Load()
 	ctx, cancel := context.WithTimeout(ctx, g.Timeout)
 	defer cancel()
-	return g.Ping(ctx) != nil && deadlinePassed(ctx) && g.breaker.answers.Load() == answers
+	return g.Ping(ctx) != nil && deadlinePassed(ctx) && g.breaker.answeredAt.Load() == last
 }
 
 func (g *Guard) setOpen(open bool) {

@@ -9,10 +9,32 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func hang(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }
+func answer(context.Context) error   { return nil }
+
+func TestARequestThatWaitedBehindATimeOutSkipsOnlyASilentStore(t *testing.T) {
+	for name, c := range map[string]struct {
+		ping          func(context.Context) error
+		answersOthers bool
+		want          error
+	}{"silent": {hang, false, errSkipped}, "busy": {hang, true, nil}, "idle, with one slow query": {answer, false, nil}} {
+		synctest.Test(t, func(t *testing.T) {
+			g := &Guard{Store: "test", Timeout: time.Second, IsOutage: func(error) bool { return true }, Ping: c.ping}
+			defer g.Close()
+			waiting := ForRequest(t.Context())
+			if c.answersOthers {
+				time.AfterFunc(g.Timeout/2, func() { _ = g.Do(t.Context(), answer) })
+			}
+			require.ErrorIs(t, g.Do(t.Context(), hang), ErrTimedOut)
+			synctest.Wait()
+			require.ErrorIs(t, g.Do(waiting, answer), c.want, name)
+			require.NoError(t, g.Do(ForRequest(t.Context()), answer), "%s: a new request still tries", name)
+		})
+	}
+}
+
 func TestABreakerOpensOnlyIfNothingIsAnswered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hang := func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }
-		answer := func(context.Context) error { return nil }
 		g := &Guard{Store: "test", Timeout: time.Second, IsOutage: func(error) bool { return true }, Ping: hang}
 		defer g.Close()
 		require.ErrorIs(t, g.Do(t.Context(), hang), ErrTimedOut)

@@ -67,26 +67,39 @@ func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc,
 	return ctx, cancel, nil
 }
 
+// Skips says whether a call would fail at once, without being sent.
+func (g *Guard) Skips(ctx context.Context) bool { return g.knownOutage(ctx) != "" }
+
 // knownOutage is why the store is being skipped, if it is.
 func (g *Guard) knownOutage(ctx context.Context) fault.Outage {
 	if g.breaker.open.Load() {
 		return fault.Unreachable
 	}
-	earlier, _ := timedOutIn(ctx).Load(g)
-	outage, _ := earlier.(fault.Outage)
-	return outage
+	r, isRequest := ctx.Value(requestKey{}).(*request)
+	if !isRequest {
+		return ""
+	}
+	if earlier, timedOut := r.timedOut.Load(g); timedOut {
+		return earlier.(fault.Outage)
+	}
+	if g.breaker.fellSilentSince(r.arrival) {
+		return fault.Unreachable
+	}
+	return ""
 }
 
 func (g *Guard) End(ctx context.Context, err error) error {
 	if err == nil || !g.IsOutage(err) {
-		g.breaker.answers.Add(1)
+		g.breaker.answeredAt.Store(new(time.Now()))
 		calls.WithLabelValues(g.Store, "answered").Inc()
 		return err
 	}
 	late := deadlinePassed(ctx)
 	outcome, outage := "failed", g.diagnose(err, late)
 	if late {
-		timedOutIn(ctx).Store(g, outage)
+		if r, isRequest := ctx.Value(requestKey{}).(*request); isRequest {
+			r.timedOut.Store(g, outage)
+		}
 		g.startPinging()
 	}
 	if late || outage == fault.TimedOut { // the store may have a limit of its own
@@ -119,14 +132,13 @@ func BypassBreaker(ctx context.Context) context.Context {
 
 type requestKey struct{}
 
-// ForRequest makes a request skip any store that has timed out in it, so that it waits for each only once.
-func ForRequest(ctx context.Context) context.Context {
-	return context.WithValue(ctx, requestKey{}, &sync.Map{})
+type request struct {
+	arrival time.Time
+	// timedOut has the outage for each Guard.
+	timedOut sync.Map
 }
 
-func timedOutIn(ctx context.Context) *sync.Map {
-	if stores, ok := ctx.Value(requestKey{}).(*sync.Map); ok {
-		return stores
-	}
-	return &sync.Map{}
+// ForRequest makes a request skip any store that has timed out in it, or has fallen silent since it arrived. So it waits for each only once.
+func ForRequest(ctx context.Context) context.Context {
+	return context.WithValue(ctx, requestKey{}, &request{arrival: time.Now()})
 }
