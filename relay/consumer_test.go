@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	product "github.com/refract/refract/app"
@@ -151,4 +153,13 @@ func TestAJoinThatIsNeverAnsweredIsTriedAgain(t *testing.T) {
 	f.consume(t.Context())
 	f.expect([]string{"a"}, nil)
 	require.True(t, ignored.Load())
+}
+
+func TestAPartitionWhoseOffsetWasRefusedOnceIsStillRead(t *testing.T) {
+	f := newFixture(t, func(context.Context, string) error { return nil }, "a")
+	refusal := f.Broker().Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetFetch}, Topic: f.TopicName(event.BillIngest), Err: kerr.TopicAuthorizationFailed, Count: -1})
+	f.consume(t.Context())
+	f.Eventually("the consumer has been refused", func() bool { return refusal.Hits() > 0 })
+	refusal.Remove()
+	f.expect([]string{"a"}, nil)
 }

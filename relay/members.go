@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -32,6 +33,7 @@ func (g group) join(ctx context.Context) (*member, error) {
 		kgo.ConsumerGroup(g.kafka.qualified(g.Name)),
 		kgo.ConsumeTopics(g.kafka.topicNames(g.Topics)...),
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.OnOffsetsFetched(requireEveryOffset),
 		kgo.DisableAutoCommit(),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		// The marker that ends a transaction has an offset too. Unless that is committed, the group looks behind for good.
@@ -53,6 +55,19 @@ func (g group) join(ctx context.Context) (*member, error) {
 		return nil, err
 	}
 	return &member{client, abandon}, nil
+}
+
+// requireEveryOffset has the client join again if the broker refused to say where a partition stands.
+// It would otherwise keep that partition, and never read it.
+func requireEveryOffset(_ context.Context, _ *kgo.Client, reply *kmsg.OffsetFetchResponse) error {
+	for _, topic := range reply.Groups[0].Topics {
+		for _, p := range topic.Partitions {
+			if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
+				return fmt.Errorf("fetch the offset of partition %d of %s: %w", p.Partition, topic.Topic, err)
+			}
+		}
+	}
+	return nil
 }
 
 // leave returns the member's id if the group could not be told.
