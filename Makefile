@@ -57,10 +57,11 @@ servers:
 CLUSTER_TESTS := Cluster RepeatedAndReordered WorkersThatDie ABadEventIsParked WipedStores BillsArriveOnATopic \
 	RebuildsAndRollbacks AnAuditRepairs WhatIsWrittenDuringAMove AMoveThatGoesWrong RateLimits/a_viewer StatusAndDeadLetters EverythingDerivedComesBack \
 	OnlyWhatASenderCommits APausedWorker OneBillDatabaseHolds APoisonEvent AnEventOfALaterRelease
+# One package at a time. A search engine that has just started opens the newest index first, and with more tests at once the oldest waits too long.
 .PHONY: cluster
 cluster: $(PGBOUNCER) $(WEED)
 	go run -tags cluster ./devstack/testenv/install
-	PATH="$(CURDIR)/$(<D):$$PATH:$(CURDIR)/$(dir $(WEED))" go test -tags cluster -parallel 3 -timeout 20m ./e2e ./cmd/refract \
+	PATH="$(CURDIR)/$(<D):$$PATH:$(CURDIR)/$(dir $(WEED))" go test -tags cluster -p 1 -parallel 3 -timeout 20m ./e2e ./cmd/refract \
 		-run "$$(printf '^Test%s|' $(CLUSTER_TESTS))^$$"
 
 # Runs each fuzz target in turn. `make test` runs only their seeds.
