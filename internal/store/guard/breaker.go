@@ -17,13 +17,21 @@ var breakersOpen = telemetry.Gauge("breaker_open", "Whether a store is being ski
 // could close a store to everyone, and they spend a real request on finding out that the store is back.
 // A store that refuses connections needs no breaker: that failure is quick already.
 type breaker struct {
-	open atomic.Bool
-	// answeredAt is the last answer's time. silentAt is that of a time-out with no answer shortly before it, until a ping is answered.
-	answeredAt, silentAt atomic.Pointer[time.Time]
+	open       atomic.Bool
+	answeredAt atomic.Pointer[time.Time]
+	silence    atomic.Pointer[silence]
 	// pinger is held by the one goroutine that pings, until the store answers or ctx ends.
 	pinger *semaphore.Weighted
 	ctx    context.Context
 	stop   context.CancelFunc
+}
+
+// A silence begins with a time-out that had no answer shortly before it, and lasts until any answer.
+type silence struct {
+	lastTimeOut time.Time
+	// hearing ends with the silence, or once a healthy store would have answered the ping.
+	hearing context.Context
+	end     context.CancelFunc
 }
 
 // startPinging is called after a call has timed out.
@@ -33,7 +41,7 @@ func (g *Guard) startPinging() {
 		return
 	}
 	if last := b.answeredAt.Load(); last == nil || time.Since(*last) > g.Timeout*3/4 {
-		b.silentAt.Store(new(time.Now()))
+		b.noteSilence(g.Timeout / 8)
 	}
 	if !b.pinger.TryAcquire(1) {
 		return
@@ -43,15 +51,36 @@ func (g *Guard) startPinging() {
 		for b.ctx.Err() == nil && g.hangs(b.ctx) {
 			g.setOpen(true)
 		}
-		b.silentAt.Store(nil)
+		b.endSilence()
 		g.setOpen(false)
 	}()
 }
 
+func (b *breaker) noteSilence(hearing time.Duration) {
+	known, next := b.silence.Load(), silence{lastTimeOut: time.Now()}
+	if known == nil {
+		next.hearing, next.end = context.WithTimeout(b.ctx, hearing)
+	} else {
+		next.hearing, next.end = known.hearing, known.end
+	}
+	b.silence.CompareAndSwap(known, &next)
+}
+
+func (b *breaker) endSilence() {
+	if ended := b.silence.Swap(nil); ended != nil {
+		ended.end()
+	}
+}
+
 // fellSilentSince is true for a request that has waited its turn behind a call that timed out. It would otherwise wait twice as long.
+// It gives the ping a moment, since one slow query on a quiet store looks the same.
 func (b *breaker) fellSilentSince(arrival time.Time) bool {
-	silent := b.silentAt.Load()
-	return silent != nil && arrival.Before(*silent)
+	known := b.silence.Load()
+	if known == nil || !arrival.Before(known.lastTimeOut) {
+		return false
+	}
+	<-known.hearing.Done()
+	return b.silence.Load() != nil
 }
 
 // hangs is false for a store that answers other calls meanwhile: it is busy, or this process is.

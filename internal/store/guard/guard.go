@@ -58,7 +58,7 @@ func (g *Guard) Do(ctx context.Context, call func(context.Context) error) error 
 // Begin and End are the two halves of Do, for a call whose answer is read later.
 func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc, error) {
 	g.once.Do(g.init)
-	if outage := g.knownOutage(ctx); outage != "" && ctx.Value(bypassKey{}) == nil {
+	if outage := g.knownOutage(ctx); outage != "" {
 		calls.WithLabelValues(g.Store, "skipped").Inc()
 		return nil, nil, outage.Of(g.Store, errSkipped)
 	}
@@ -67,11 +67,14 @@ func (g *Guard) Begin(ctx context.Context) (context.Context, context.CancelFunc,
 	return ctx, cancel, nil
 }
 
-// Skips says whether a call would fail at once, without being sent.
+// Skips says whether a call would fail without being sent.
 func (g *Guard) Skips(ctx context.Context) bool { return g.knownOutage(ctx) != "" }
 
 // knownOutage is why the store is being skipped, if it is.
 func (g *Guard) knownOutage(ctx context.Context) fault.Outage {
+	if ctx.Value(bypassKey{}) != nil {
+		return ""
+	}
 	if g.breaker.open.Load() {
 		return fault.Unreachable
 	}
@@ -91,6 +94,7 @@ func (g *Guard) knownOutage(ctx context.Context) fault.Outage {
 func (g *Guard) End(ctx context.Context, err error) error {
 	if err == nil || !g.IsOutage(err) {
 		g.breaker.answeredAt.Store(new(time.Now()))
+		g.breaker.endSilence()
 		calls.WithLabelValues(g.Store, "answered").Inc()
 		return err
 	}
