@@ -105,7 +105,7 @@ func surroundingsOf(ctx context.Context, tx *txn.Tx, posts []*ImportedPost, ment
 func (s surroundings) place(post *ImportedPost) (postRow, error) {
 	if post.Parent == 0 {
 		row := postRow{WrittenFor: social.Public, CommunityID: lo.EmptyableToPtr(post.Community), QuotedID: lo.EmptyableToPtr(post.Quoted), ReplyPolicy: post.ReplyPolicy}
-		row.Visibility = cmp.Or(post.Visibility, lo.Ternary(post.Community == 0, social.Public, social.InCommunity))
+		row.Visibility = cmp.Or(post.Visibility, social.DefaultVisibility(post.Community != 0))
 		if post.Quoted != 0 {
 			return row, checkWasPublished("quoted post", s.posts[post.Quoted])
 		}

@@ -41,11 +41,7 @@ type NewPost struct {
 
 // Create publishes a post, or saves it as a draft. The idempotency key may be nil.
 func (w Posts) Create(ctx context.Context, post NewPost, key *string) (social.PostID, error) {
-	visibility := social.Public
-	if post.CommunityID != nil {
-		visibility = social.InCommunity
-	}
-	post.Visibility = new(lo.FromPtrOr(post.Visibility, visibility))
+	post.Visibility = new(lo.FromPtrOr(post.Visibility, social.DefaultVisibility(post.CommunityID != nil)))
 	if err := cmp.Or(post.Check(), checkVisibility(*post.Visibility, post.CommunityID)); err != nil {
 		return 0, err
 	}

@@ -21,6 +21,7 @@ func TestALineThatDisagreesWithAnEarlierImportIsBadAndSoIsWhatRefersToIt(t *test
 		{strings.Replace(someone("stranger"), `"stranger"`, `"ana"`, 1), written("diary", "ana", 2020, `"visibility": "PRIVATE"`)},
 		{someone("ana", `"isPrivate": true`), written("guarded", "ana", 2020)},
 		{strings.Replace(privateClub, `"slug": "club"`, `"slug": "other"`, 1), tie("member", "ben", "community", "club")},
+		{strings.Replace(privateClub, `"owner": "ana"`, `"owner": "ben"`, 1), written("inside", "ana", 2020, `"community": "club"`)},
 		{written("root", "ana", 2019, `"visibility": "FOLLOWERS"`), written("answer", "ben", 2020, `"parent": "root"`)},
 		{written("root", "ben", 2019), tie("like", "ana", "post", "root")},
 		{tie("follow", "ben", "target", "ana", `"isPending": true`)},
@@ -37,20 +38,46 @@ func TestALineThatDisagreesWithAnEarlierImportIsBadAndSoIsWhatRefersToIt(t *test
 
 func TestNothingNewGoesUnderAKeyThatIsInDoubt(t *testing.T) {
 	site := newOldSite(t)
-	answer, deeper := written("answer", "ben", 2020, `"parent": "root"`), written("deeper", "ben", 2021, `"parent": "answer"`)
-	site.imported(site.lines(someone("ana"), someone("ben"), written("root", "ana", 2019), answer))
+	reply := func(key, parent string) string { return written(key, "ben", 2021, `"parent": "`+parent+`"`) }
+	answer, deeper := reply("answer", "root"), reply("deeper", "answer")
+	site.imported(site.lines(
+		someone("ana"), someone("ben"), someone("dee"), strings.Replace(privateClub, `"ana"`, `"dee"`, 1),
+		written("root", "ana", 2019), answer, reply("third", "answer"), written("inside", "ben", 2019, `"community": "club"`)))
 	for _, lines := range [][]string{
 		{written("root", "ana", 2019, `"visibility": "FOLLOWERS"`), answer, deeper},
-		{written("root", "ana", 2019, `"visibility": "friends"`), answer, deeper},
-		{`{"visibility": null, "type": "post", "key": "answer"}`, deeper},
-		{someone("ana", `"isPrivate": true`), written("root", "ana", 2019), answer, deeper, tie("block", "ben", "target", "ana")},
+		{written("root", "ana", 2019, `"visibility": "FOLLOWERS"`), deeper},
+		{written("root", "ana", 2019, `"visibility": "friends"`), deeper},
+		{`{"visibility": null, "type": "post", "key": "answer"}`, deeper, reply("fourth", "third")},
+		{someone("ana", `"isPrivate": true`), deeper, tie("block", "ben", "target", "ana")},
+		{someone("ben", `"isPrivate": true`), written("mine", "ana", 2021, `"parent": "answer"`)},
+		{someone("dee", `"isPrivate": true`), strings.Replace(privateClub, `"ana"`, `"dee"`, 1), reply("within", "inside")},
 		{written("twice", "ana", 2019), written("twice", "ana", 2019, `"visibility": "PRIVATE"`)},
+		{written("cut", "ana", 2019), strings.TrimSuffix(written("cut", "ana", 2019, `"visibility": "PRIVATE"`), "}")},
 		{someone("cy"), strings.Replace(someone("stranger"), `"stranger"`, `"cy"`, 1), written("diary", "cy", 2020)},
 	} {
-		require.Equal(t, exitFailed, site.start(site.lines(lines...), "--skip-bad-lines").wait(t).code)
-		require.Equal(t, 2, site.Number(`SELECT count(*) FROM posts`), lines)
+		for range 2 {
+			require.Equal(t, exitFailed, site.start(site.lines(lines...), "--skip-bad-lines").wait(t).code)
+			require.Equal(t, 4, site.Number(`SELECT count(*) FROM posts`), lines)
+			slices.Reverse(lines)
+		}
 	}
 	require.Equal(t, 1, site.Number(`SELECT count(*) FROM blocks`))
+
+	got := site.start(site.lines(`{"type": "poll", "key": "ben"}`, deeper), "--skip-bad-lines").wait(t)
+	require.Equal(t, []string{"post 1 0"}, tallies(got), "another table's key casts no doubt")
+}
+
+func TestNoLineWinsANameByComingFirst(t *testing.T) {
+	site := newOldSite(t)
+	site.imported(site.lines(someone("ben")))
+	lines := []string{someone("Ben"), someone("ben"), someone("cy"), strings.Replace(someone("dee"), `"subject": "dee"`, `"subject": "cy"`, 1)}
+	for _, key := range []string{"one", "two"} {
+		got := site.start(site.lines(append(lines, written(key, "ben", 2020))...), "--skip-bad-lines").wait(t)
+		require.Equal(t, []string{"person 0 1", "post 1 0"}, tallies(got))
+		require.Equal(t, 1, strings.Count(got.stderr, "its handle is also that of"), got.stderr)
+		require.Equal(t, 2, strings.Count(got.stderr, "its subject is also that of"), got.stderr)
+		slices.Reverse(lines)
+	}
 }
 
 func TestTwoLinesOfOneTieMustAgreeInAnyOrder(t *testing.T) {
@@ -58,10 +85,12 @@ func TestTwoLinesOfOneTieMustAgreeInAnyOrder(t *testing.T) {
 	lines := []string{
 		someone("ana", `"isPrivate": true`), someone("ben"), privateClub, tie("follow", "ben", "target", "ana"), tie("follow", "ben", "target", "ana", `"isPending": true`),
 		tie("member", "ben", "community", "club", `"isPending": true`), tie("member", "ben", "community", "club", `"role": "MODERATOR"`),
+		someone("cy"), tie("follow", "cy", "target", "ana"), tie("follow", "cy", "target", "ana", `"isPending": "true"`),
+		tie("member", "cy", "community", "club"), tie("member", "cy", "community", "club", `"isPending": null`),
 	}
 	for range 2 {
 		got := site.start(site.lines(lines...), "--skip-bad-lines").wait(t)
-		require.Equal(t, 4, strings.Count(got.stderr, "the lines differ in isPending"), got.stderr)
+		require.Equal(t, 6, strings.Count(got.stderr, "is bad, or differs in isPending"), got.stderr)
 		require.Equal(t, []string{"member 0 0", "follow 0 0"}, tallies(got)[2:])
 		slices.Reverse(lines)
 	}

@@ -227,7 +227,7 @@ func TestEachBadLineIsNamedAndStopsTheImport(t *testing.T) {
 		{written("n", "ana", 2019, `"media": [{"kind": "IMAGE", "url": "https://cdn.example.com/media/upload_4611686018427387905/x"}]`), "an upload"},
 		{written("j", "nobody", 2019), `author names the person "nobody"`}, {written("k", "ana", 2019, `"parent": "a"`), `parent names the post "a"`},
 		{written("l", "ana", 2019, `"parent": "m"`), "parent names"}, {written("m", "ana", 2019, `"parent": "l"`), "parent names"}, {written("root", "ana", 2020), "site.ndjson:3"},
-		{someone("Ana"), "its handle is also that of"}, {someone("here"), "has a profile already"}, {someone("no spaces"), "a handle is"}, {club("Taken"), "slug is taken"},
+		{someone("here"), "has a profile already"}, {someone("no spaces"), "a handle is"}, {club("Taken"), "slug is taken"},
 		{someone("cy", `"isPrivate": "yes"`), "isPrivate is true or false, and cannot be a JSON string"}, {tie("follow", "ana", "target", "ana"), "the same person"}, {tie("like", "ana", "target", "root"), `unknown field "target"`},
 	}
 	refusedWhileWriting := [][2]string{

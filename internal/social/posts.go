@@ -34,6 +34,14 @@ const (
 	Private     Visibility = "PRIVATE"
 )
 
+// DefaultVisibility is that of a post which names none.
+func DefaultVisibility(hasCommunity bool) Visibility {
+	if hasCommunity {
+		return InCommunity
+	}
+	return Public
+}
+
 const (
 	// MaxAncestors is the most ancestors whose ids a reply stores.
 	MaxAncestors = 50

@@ -56,19 +56,22 @@ func (r *run) resolve(ctx context.Context, conn pg.Conn, k kind, entries []*entr
 		}
 	}
 	rows, err := db.New(conn).Imported(ctx, lo.Uniq(wanted))
+	if err == nil {
+		err = r.disputeThreads(ctx, conn, rows)
+	}
 	imported, seen := lo.KeyBy(rows, func(row db.ImportedRow) uuid.UUID { return row.Digest }), map[uuid.UUID]bool{}
 	for _, e := range entries {
 		outcome := e.row.Outcome()
 		e.isUnchanged = lo.HasKey(imported, e.digest) || seen[e.digest]
 		// Anew, since a transaction can run again.
-		if *outcome = (writers.Imported{ID: imported[e.digest].ID, Refusal: r.dispute(k, e, imported[e.digest].Terms)}); e.isUnchanged {
+		if *outcome = (writers.Imported{ID: imported[e.digest].ID, Refusal: r.dispute(k, e, imported[e.digest])}); e.isUnchanged {
 			continue
 		}
 		for _, to := range e.references {
 			digest := r.digest(to.kind, to.key)
 			*to.into = imported[digest].ID
 			// A block is the safer for being written.
-			if outcome.Refusal == nil && (*to.into == 0 && !willExist(digest) || k.name != block && r.nodes[r.numbers[digest]].isDisputed) {
+			if outcome.Refusal == nil && (*to.into == 0 && !willExist(digest) || k.name != block && r.isDisputed(to)) {
 				outcome.Refusal = fmt.Errorf("%s names the %s %q, which is missing, or depends on a bad line", to.field, to.kind, text.Start(string(to.key), 100))
 			}
 		}

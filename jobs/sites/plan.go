@@ -33,6 +33,8 @@ type plan struct {
 	// numbers finds the node of a key, or of a name that must be unique. Node 0 stands for none.
 	numbers map[uuid.UUID]int32
 	nodes   []node
+	// clashes says of a key that another has the same subject, handle or slug. Only one that was imported before keeps it.
+	clashes map[uuid.UUID]error
 }
 
 // node is a key that the files define or refer to, or a tie that they dispute.
@@ -49,7 +51,7 @@ type node struct {
 func newPlan(site string, hosts social.Hosts, kinds []kind, lines *spool) *plan {
 	return &plan{
 		site: site, hosts: hosts, kinds: kinds, spool: lines, offsets: map[string][]int64{}, exported: map[string][]int64{},
-		unusual: map[uuid.UUID]int64{}, confirmed: map[uuid.UUID]bool{}, numbers: map[uuid.UUID]int32{}, nodes: []node{{}},
+		unusual: map[uuid.UUID]int64{}, confirmed: map[uuid.UUID]bool{}, numbers: map[uuid.UUID]int32{}, nodes: []node{{}}, clashes: map[uuid.UUID]error{},
 	}
 }
 
@@ -74,6 +76,23 @@ func (p *plan) number(digest uuid.UUID) int32 {
 	return p.numbers[digest]
 }
 
+func (p *plan) kindNamed(name string) (kind, bool) {
+	return lo.Find(p.kinds, func(k kind) bool { return k.name == strings.ToLower(name) })
+}
+
+// recordAt reads a line of the spool again.
+func (p *plan) recordAt(offset int64) (Place, record, error) {
+	if err := p.pending.Flush(); err != nil {
+		return Place{}, record{}, err
+	}
+	at, line, err := p.read(offset)
+	if err != nil {
+		return at, record{}, err
+	}
+	_, r, err := p.parse(line)
+	return at, r, err
+}
+
 func (p *plan) parse(line []byte) (kind, record, error) {
 	if !utf8.Valid(line) || !json.Valid(line) || line[0] != '{' {
 		cause := cmp.Or(json.Unmarshal(line, new(json.RawMessage)), errors.New("it is another value, or in another encoding"))
@@ -89,12 +108,12 @@ func (p *plan) parse(line []byte) (kind, record, error) {
 		case value.Type == gjson.Null && slices.Contains([]string{"visibility", "isprivate", "ispending", "status"}, field): // as an audience that a converter did not know would be
 			problem = fmt.Errorf("%s is null: give it, or leave it out", written.Str)
 		case field == "type":
-			name = strings.ToLower(value.Str)
+			name = value.Str
 		}
 		seen[strings.ToLower(written.Str)] = true
 		return true
 	})
-	k, isKnown := lo.Find(p.kinds, func(k kind) bool { return k.name == name })
+	k, isKnown := p.kindNamed(name)
 	if problem != nil || !isKnown {
 		return k, record{}, cmp.Or(problem, fmt.Errorf("type is one of %v, and not %q", xslices.Map(p.kinds, func(k kind) string { return k.name }), text.Start(name, 100)))
 	}
@@ -106,21 +125,19 @@ func (p *plan) parse(line []byte) (kind, record, error) {
 func (p *plan) add(at Place, line []byte) (problem, err error) {
 	k, r, problem := p.parse(line)
 	if problem != nil {
-		p.disputeKeyOf(k, line)
+		p.disputeRecordOf(line)
 		return problem, nil
 	}
-	var defined []int32
-	if k.ids != "" {
-		for _, name := range slices.Insert(r.names, 0, name{"key", string(r.identity[0])}) {
-			number := p.number(p.digest(lo.Ternary(name.field == "key", k.name, name.field), key(name.value)))
-			if defined = append(defined, number); p.nodes[number].isDefined {
-				return p.repeats(k, r, p.nodes[number].offset, name.field)
-			}
+	var own int32
+	if !k.isTie() {
+		if own = p.number(p.digest(k.name, r.identity...)); p.nodes[own].isDefined {
+			return p.repeats(k, r, p.nodes[own].offset)
 		}
 	}
 	offset, err := p.spool.add(at, line)
-	for _, number := range defined {
-		p.nodes[number].offset, p.nodes[number].isDefined = offset, true
+	if err == nil && !k.isTie() {
+		p.nodes[own].offset, p.nodes[own].isDefined = offset, true
+		err = p.claimNames(k, r, at, offset)
 	}
 	if at.isOptional && k.isTie() {
 		p.exported[k.name] = append(p.exported[k.name], offset)
@@ -137,24 +154,36 @@ func (p *plan) add(at Place, line []byte) (problem, err error) {
 	for _, to := range lo.Filter(r.references, func(to reference, _ int) bool { return to.kind == post }) {
 		waitsFor[to.field] = p.number(p.digest(post, to.key))
 	}
-	own := &p.nodes[defined[0]]
-	own.isPost, own.parent, own.quoted = true, waitsFor["parent"], waitsFor["quoted"]
+	p.nodes[own].isPost, p.nodes[own].parent, p.nodes[own].quoted = true, waitsFor["parent"], waitsFor["quoted"]
 	return nil, err
 }
 
-func (p *plan) repeats(k kind, later record, offset int64, field string) (problem, err error) {
-	if err := p.pending.Flush(); err != nil {
-		return nil, err
-	}
-	at, line, err := p.read(offset)
-	if err != nil {
-		return nil, err
-	}
-	earlier, err := k.read(line, p.hosts)
-	if field != "key" || !slices.Equal(earlier.terms, later.terms) {
+func alsoThatOf(field string, at Place) error {
+	return fmt.Errorf("its %s is also that of %s:%d", field, at.File, at.Line)
+}
+
+func (p *plan) repeats(k kind, later record, offset int64) (problem, err error) {
+	at, earlier, err := p.recordAt(offset)
+	if !slices.Equal(earlier.terms, later.terms) {
 		p.markDisputed(p.digest(k.name, later.identity...))
 	}
-	return fmt.Errorf("its %s is also that of %s:%d", field, at.File, at.Line), err
+	return alsoThatOf("key", at), err
+}
+
+func (p *plan) claimNames(k kind, r record, at Place, offset int64) error {
+	for _, name := range r.names {
+		number := p.number(p.digest(name.field, key(name.value)))
+		if !p.nodes[number].isDefined {
+			p.nodes[number].offset, p.nodes[number].isDefined = offset, true
+			continue
+		}
+		first, rival, err := p.recordAt(p.nodes[number].offset)
+		if err != nil {
+			return err
+		}
+		p.clashes[p.digest(k.name, r.identity...)], p.clashes[p.digest(k.name, rival.identity...)] = alsoThatOf(name.field, first), alsoThatOf(name.field, at)
+	}
+	return nil
 }
 
 // stages returns a kind's offsets in groups, none of whose records refers to its own group or a later one. Posts in a circle are refused there, as lacking their parents.

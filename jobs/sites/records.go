@@ -93,7 +93,7 @@ func readCommunity(line []byte, _ social.Hosts) (record, error) {
 	err := decode(line, &in)
 	row := &writers.ImportedCommunity{Community: in.Community}
 	slug := strings.ToLower(in.Slug)
-	r := record{identity: []key{in.Key}, terms: []key{key(slug), flag(in.IsPrivate)}, names: []name{{"slug", slug}}, row: row}
+	r := record{identity: []key{in.Key}, terms: []key{key(slug), in.Owner, flag(in.IsPrivate)}, names: []name{{"slug", slug}}, row: row}
 	r.refer("owner", person, in.Owner, &row.Owner)
 	return r, cmp.Or(err, required("key", in.Key), required("owner", in.Owner), row.Check())
 }
@@ -123,7 +123,7 @@ func readPost(line []byte, hosts social.Hosts) (record, error) {
 	row.Visibility, problems[1] = oneOf("visibility", in.Visibility, social.Public, social.Followers, social.InCommunity, social.Private)
 	row.Status, problems[2] = oneOf("status", cmp.Or(in.Status, new(string(social.Published))), social.Published, social.Draft, social.Trashed)
 	row.ReplyPolicy, problems[3] = oneOf("replyPolicy", in.ReplyPolicy, social.RepliesByEveryone, social.RepliesByFollowers, social.RepliesByFollowed, social.RepliesByMentioned, social.RepliesByNobody)
-	audience := cmp.Or(row.Visibility, lo.Ternary(in.Community == "", social.Public, social.InCommunity))
+	audience := cmp.Or(row.Visibility, social.DefaultVisibility(in.Community != ""))
 	r := record{identity: []key{in.Key}, terms: []key{in.Author, in.Parent, in.Community, key(audience), key(row.Status)}, row: row}
 	r.refer("author", person, in.Author, &row.Author)
 	r.refer("parent", post, in.Parent, &row.Parent)

@@ -71,6 +71,8 @@ type run struct {
 	Outcome
 	// isFinalPass keeps what is only left out from being reported twice.
 	isFinalPass bool
+	// doubted has the ids of the disputed records that were imported before.
+	doubted map[int64]bool
 }
 
 func (i Importer) Run(ctx context.Context, request Request) (Outcome, error) {
@@ -79,7 +81,7 @@ func (i Importer) Run(ctx context.Context, request Request) (Outcome, error) {
 		return Outcome{}, err
 	}
 	defer func() { _ = lines.file.Close() }()
-	r := &run{Importer: i, Request: request, isFinalPass: true, plan: newPlan(request.Site, i.Hosts, kindsOf(i.Writer), lines)}
+	r := &run{Importer: i, Request: request, isFinalPass: true, doubted: map[int64]bool{}, plan: newPlan(request.Site, i.Hosts, kindsOf(i.Writer), lines)}
 	if err := r.readFiles(ctx); err != nil {
 		return r.Outcome, err
 	}
@@ -114,6 +116,9 @@ func (r *run) readFiles(ctx context.Context) error {
 }
 
 func (r *run) checkAndWrite(ctx context.Context) error {
+	if err := r.disputeImported(ctx); err != nil {
+		return err
+	}
 	if r.DryRun || !r.SkipBadLines {
 		r.isFinalPass = r.DryRun
 		if err := r.pass(ctx, "checking", r.check); err != nil || r.DryRun || r.Bad > 0 {

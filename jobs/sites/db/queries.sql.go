@@ -11,6 +11,37 @@ import (
 	"github.com/google/uuid"
 )
 
+const abovePosts = `-- name: AbovePosts :many
+SELECT p.id, array_remove(p.ancestor_ids || ARRAY[p.root_id, p.community_id, p.author_id, (SELECT root.author_id FROM posts root WHERE root.id = p.root_id)], NULL)::bigint[] AS above
+FROM posts p WHERE p.id = ANY ((SELECT $1::bigint[])::bigint[])
+`
+
+type AbovePostsRow struct {
+	ID    int64
+	Above []int64
+}
+
+// The ids that each post depends on: its author, its community, the posts above it, and its thread's host.
+func (q *Queries) AbovePosts(ctx context.Context, ids []int64) ([]AbovePostsRow, error) {
+	rows, err := q.db.Query(ctx, abovePosts, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AbovePostsRow
+	for rows.Next() {
+		var i AbovePostsRow
+		if err := rows.Scan(&i.ID, &i.Above); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const imported = `-- name: Imported :many
 SELECT digest, id, terms FROM imported_records WHERE digest = ANY ((SELECT $1::uuid[])::uuid[])
 `
