@@ -53,6 +53,8 @@ func TestNothingNewGoesUnderAKeyThatIsInDoubt(t *testing.T) {
 		{someone("dee", `"isPrivate": true`), strings.Replace(privateClub, `"ana"`, `"dee"`, 1), reply("within", "inside")},
 		{written("twice", "ana", 2019), written("twice", "ana", 2019, `"visibility": "PRIVATE"`)},
 		{written("cut", "ana", 2019), strings.TrimSuffix(written("cut", "ana", 2019, `"visibility": "PRIVATE"`), "}")},
+		{written("cut", "ana", 2019), `{"key": "cut", "text": "sec`},
+		{written("first", "ana", 2019), written("first", "ana", 2019, `"visibility": "PRIVATE"`, `"key": "second"`)},
 		{someone("cy"), strings.Replace(someone("stranger"), `"stranger"`, `"cy"`, 1), written("diary", "cy", 2020)},
 	} {
 		for range 2 {

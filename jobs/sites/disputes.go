@@ -30,22 +30,27 @@ func (p *plan) markDisputed(digest uuid.UUID) {
 	p.nodes[number].isDisputed = true
 }
 
-// disputeRecordOf takes a bad line, which may have been the one that made its record private. It reads as much of the line as it can.
+// disputeRecordOf takes a bad line, which may have been the one that made its record private. One that is cut off before its type could be of any.
 func (p *plan) disputeRecordOf(line []byte) {
-	given := map[string]gjson.Result{}
+	var named []kind
 	gjson.ParseBytes(line).ForEach(func(field, value gjson.Result) bool {
-		given[strings.ToLower(field.Str)] = value
+		if k, isKnown := p.kindNamed(value.Str); isKnown && strings.EqualFold(field.Str, "type") {
+			named = append(named, k)
+		}
 		return true
 	})
-	k, _ := p.kindNamed(given["type"].Str)
-	identity := make([]key, len(k.terms.of))
-	for i, field := range k.terms.of {
-		if identity[i].UnmarshalJSON([]byte(given[field].Raw)) != nil {
-			return
-		}
+	if len(named) == 0 && !gjson.ValidBytes(line) {
+		named = p.kinds
 	}
-	if len(identity) > 0 {
-		p.markDisputed(p.digest(k.name, identity...))
+	for _, k := range lo.UniqBy(named, func(k kind) string { return k.name }) {
+		identity := make([]key, len(k.terms.of))
+		gjson.ParseBytes(line).ForEach(func(field, value gjson.Result) bool {
+			i := slices.Index(k.terms.of, strings.ToLower(field.Str))
+			if i >= 0 && identity[i].UnmarshalJSON([]byte(value.Raw)) == nil && !slices.Contains(identity, "") {
+				p.markDisputed(p.digest(k.name, identity...))
+			}
+			return true
+		})
 	}
 }
 

@@ -29,9 +29,9 @@ type breaker struct {
 // A silence begins with a time-out that had no answer shortly before it, and lasts until any answer.
 type silence struct {
 	lastTimeOut time.Time
-	// hearing ends with the silence, or once a healthy store would have answered the ping.
-	hearing context.Context
-	end     context.CancelFunc
+	// pingWait ends with the silence, or once a healthy store would have answered the ping.
+	pingWait context.Context
+	end      context.CancelFunc
 }
 
 // startPinging is called after a call has timed out.
@@ -56,12 +56,12 @@ func (g *Guard) startPinging() {
 	}()
 }
 
-func (b *breaker) noteSilence(hearing time.Duration) {
+func (b *breaker) noteSilence(pingTime time.Duration) {
 	known, next := b.silence.Load(), silence{lastTimeOut: time.Now()}
 	if known == nil {
-		next.hearing, next.end = context.WithTimeout(b.ctx, hearing)
+		next.pingWait, next.end = context.WithTimeout(b.ctx, pingTime)
 	} else {
-		next.hearing, next.end = known.hearing, known.end
+		next.pingWait, next.end = known.pingWait, known.end
 	}
 	b.silence.CompareAndSwap(known, &next)
 }
@@ -79,7 +79,7 @@ func (b *breaker) fellSilentSince(arrival time.Time) bool {
 	if known == nil || !arrival.Before(known.lastTimeOut) {
 		return false
 	}
-	<-known.hearing.Done()
+	<-known.pingWait.Done()
 	return b.silence.Load() != nil
 }
 

@@ -132,7 +132,7 @@ func Guarded[In, Out any](ctx context.Context, db *DB, call func(context.Context
 
 func (db *DB) Name() string { return db.guard.Store }
 
-// IsSkipped says that the database is known to be silent, so that a call would fail at once.
+// IsSkipped says that the database is known to be silent, so that a call would fail without being sent.
 func (db *DB) IsSkipped(ctx context.Context) bool { return db.guard.Skips(ctx) }
 
 func (db *DB) Close() {
