@@ -123,7 +123,7 @@ $(NODE_MODULES): package-lock.json
 $(PROMTOOL):
 	.ci/install-promtool $(@D)
 
-$(PGBOUNCER):
+$(PGBOUNCER): .ci/install-pgbouncer
 	.ci/install-pgbouncer $(@D)
 
 # For the example, and for the benchmark's peer, which needs a newer Node than many machines have.

@@ -44,6 +44,7 @@ max_client_conn = 900
 ; Each transaction gets another connection, and a clean one, so whatever relies on a session fails at once.
 server_round_robin = 1
 server_reset_query_always = 1
+max_prepared_statements = 0
 server_login_retry = 1
 log_connections = 0
 log_disconnections = 0
